@@ -1,0 +1,38 @@
+import type { ChatTool, ChatToolChoice, Strand } from '../format/index.ts'
+
+/** Bounds on what one turn may cost. */
+export interface Limits {
+  /** Characters of one call's arguments. */
+  callSize: number
+  /** Levels of nesting in one call's arguments. */
+  depth: number
+  /** Calls in one turn. */
+  calls: number
+}
+
+/** What the engine is told about a turn, besides its format. */
+export interface TurnOptions {
+  /** The request's tools. Absent, every name counts as declared; empty, nothing is a call. */
+  tools?: readonly ChatTool[]
+  /** `'none'` drops every call, and a named choice drops calls to other tools, each with a diagnostic. */
+  toolChoice?: ChatToolChoice
+  /** The rendered prompt, or just its tail. It settles the start state. */
+  prompt?: string
+  /** The start state, for certain. `'content'` means that reasoning is not open yet. */
+  startsIn?: Strand
+  /** The start state as a guess, which the output may correct with a `relabel` event. */
+  assume?: Strand
+  /** Calls beyond this many are dropped with a diagnostic: 1 stands for `parallel_tool_calls: false`. */
+  maxCalls?: number
+  /** Strings that end the turn when they occur in the answer. They are never looked for in reasoning or calls. */
+  stop?: readonly string[]
+  /**
+   * A JSON grammar forces the calls, so they come without the format's markup: as an array of `{ name, parameters }`
+   * or one such object or, under a named `toolChoice`, as that tool's bare arguments.
+   */
+  jsonCalls?: boolean
+  /** `false` leaves the reasoning in the content. */
+  separateReasoning?: boolean
+  /** Overrides the default limits: 64 Mi characters a call, 512 levels, 4,096 calls. */
+  limits?: Partial<Limits>
+}

@@ -1,0 +1,46 @@
+/** The two kinds of prose in a turn. */
+export type Strand = 'reasoning' | 'content'
+
+/** Something that the parser repaired, dropped or could not trust. docs/diagnostics.md lists the codes. */
+export interface Diagnostic {
+  code: string
+  message: string
+}
+
+/** What a parser reports, in the order in which the model wrote it. */
+export type ParseEvent =
+  | { type: Strand; text: string }
+  | { type: 'call-start'; index: number; id: string; name: string }
+  /** More of the call's JSON text; it is only ever appended to. */
+  | { type: 'call-arguments'; index: number; text: string }
+  /** A call that ends with `complete: false` was cut, and must not be run. */
+  | { type: 'call-end'; index: number; complete: boolean }
+  /** The start state was guessed wrongly: all the text so far was really of this kind. */
+  | { type: 'relabel'; as: Strand }
+  | { type: 'diagnostic'; code: string; message: string }
+  | { type: 'finish'; reason: string }
+
+/** A call, with its arguments as JSON text so that numbers keep their digits. */
+export interface ToolCall {
+  id: string
+  name: string
+  arguments: string
+}
+
+/** A whole turn. */
+export interface Message {
+  reasoning: string
+  content: string
+  /** Only the calls that the model finished. */
+  toolCalls: ToolCall[]
+  /** The call that the output ended in, as far as it got. */
+  cutCall?: ToolCall
+  finishReason: string
+  diagnostics: Diagnostic[]
+}
+
+/** What became of a stretch of the output. A `problem` is text that was left out and quoted in a diagnostic. */
+export type SpanKind = Strand | 'call' | 'framing' | 'problem'
+
+/** Is told what became of every character, in order, as soon as that is decided. Joined, the texts are the output. */
+export type Trace = (kind: SpanKind, text: string) => void
