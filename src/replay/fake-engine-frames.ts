@@ -1,0 +1,290 @@
+/** The engines whose wire habits the fake engine knows. */
+export const fakeEngineNames = ['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'] as const
+
+/** One of the engines that can be imitated. */
+export type FakeEngineName = (typeof fakeEngineNames)[number]
+
+/** What the fake model writes in one turn. */
+export interface FakeTurn {
+  /** The output, which is played four characters a delta unless `chunks` gives the deltas. */
+  text?: string
+  chunks?: readonly string[]
+  /** Default `stop`. */
+  finishReason?: string
+  /** Sent when the request asks for ids, spread evenly over the deltas. */
+  tokenIds?: readonly number[]
+  /** Deltas that the engine's own reasoning parser took out; they come first. */
+  parsedReasoning?: readonly string[]
+  failure?: FakeFailure
+}
+
+/** How a turn goes wrong. */
+export interface FakeFailure {
+  /**
+   * `error` is the engine's own way to report one. `garbage` sends a frame that is not JSON, `end` closes the stream
+   * with no finish reason, `reset` breaks the connection, `stall` goes silent, and `status` refuses with a 500.
+   */
+  kind: 'error' | 'garbage' | 'end' | 'reset' | 'stall' | 'status'
+  /** How many deltas come first. Default: all of them. */
+  after?: number
+  message?: string
+}
+
+/** How a turn is put on the wire. */
+export interface FrameOptions {
+  /** Default `vllm`. */
+  engine?: FakeEngineName
+  /** Default `chat`. */
+  route?: 'chat' | 'completions'
+  model?: string
+  /** Ends with a usage frame, as `stream_options.include_usage` asks. */
+  includeUsage?: boolean
+  /** Sends the turn's token ids, as `return_token_ids` asks. */
+  includeIds?: boolean
+  /** The rendered prompt, which vLLM sends when asked. */
+  promptText?: string
+  promptIds?: readonly number[]
+}
+
+type Json = Record<string, unknown>
+
+/** One frame's share of a choice: `says` is its `delta`, `message` or `text`. */
+interface Step {
+  index: number
+  says: Json
+  finish: string | null
+  ids: readonly number[] | null
+}
+
+interface Envelope {
+  id: string
+  object: string
+  created: number
+  model: string
+}
+
+/** An engine's wire habits. Key order and nulls are its own. */
+interface Shape {
+  id: string
+  /** The first chat delta, where the role has a frame of its own. */
+  opening?: Json
+  reasoningField: string
+  /** The finish reason shares a frame with the last text. */
+  finishesWithText: boolean
+  delta(fields: Json): Json
+  choice(step: Step): Json
+  chunk(envelope: Envelope, choices: Json[]): Json
+  /** The frames that report a failure in mid-stream. */
+  error(message: string): string[]
+}
+
+const DONE = 'data: [DONE]\n\n'
+const CREATED = 1798857809
+const PROMPT_TOKENS = 12
+
+const frame = (json: Json, padding = '') => `data: ${JSON.stringify(json)}${padding}\n\n`
+
+const vllm: Shape = {
+  id: 'chatcmpl-9f2c41d7',
+  opening: { role: 'assistant', content: '' },
+  reasoningField: 'reasoning',
+  finishesWithText: true,
+  delta: (fields) => fields,
+  choice: ({ index, says, finish, ids }) => ({
+    index,
+    ...says,
+    logprobs: null,
+    finish_reason: finish,
+    ...(finish && { stop_reason: null }),
+    token_ids: ids,
+  }),
+  chunk: (envelope, choices) => ({ ...envelope, choices }),
+  error: (message) => [frame({ error: { message, type: 'InternalServerError', param: null, code: 500 } }), DONE],
+}
+
+const shapes: Record<FakeEngineName, Shape> = {
+  vllm,
+  sglang: {
+    ...vllm,
+    id: '5c1e0b7a9d3f4e62a1b8c4d07e9f2a36',
+    opening: { reasoning_content: null, role: 'assistant', content: '' },
+    reasoningField: 'reasoning_content',
+    finishesWithText: false,
+    delta: (fields) => ({ reasoning_content: null, ...fields }),
+    choice: ({ index, says, finish, ids }) => ({
+      index,
+      ...says,
+      logprobs: null,
+      finish_reason: finish,
+      matched_stop: null,
+      ...(ids && { token_ids: ids }),
+    }),
+    error: (message) => [
+      `data: {"error": {"object": "error", "message": ${JSON.stringify(message)}, "type": "InternalServerError", "param": null, "code": 500}}\n\n`,
+      DONE,
+    ],
+  },
+  trtllm: {
+    ...vllm,
+    id: 'chatcmpl-3b7e55aa',
+    opening: { role: 'assistant' },
+    reasoningField: 'reasoning_content',
+    choice: ({ index, says, finish }) => ({
+      index,
+      ...says,
+      ...(finish && { finish_reason: finish }),
+      avg_decoded_tokens_per_iter: 1,
+    }),
+    error: () => [],
+  },
+  dynamo: {
+    id: 'chatcmpl-98a27d7a',
+    reasoningField: 'reasoning_content',
+    finishesWithText: false,
+    delta: (fields) => ({ ...fields, role: 'assistant' }),
+    choice: ({ index, says, finish }) => ({ index, ...says, finish_reason: finish, logprobs: null }),
+    chunk: ({ id, object, created, model }, choices) => ({
+      id,
+      choices,
+      created,
+      model,
+      service_tier: null,
+      system_fingerprint: null,
+      object,
+      usage: null,
+    }),
+    error: (message) => [frame({ error: { message, type: 'internal_server_error', code: 500 } }), DONE],
+  },
+  'llama.cpp': {
+    id: 'chatcmpl-wxGO9G5z',
+    opening: { role: 'assistant', content: null },
+    reasoningField: 'reasoning_content',
+    finishesWithText: false,
+    delta: (fields) => fields,
+    choice: ({ index, says, finish }) => ({ finish_reason: finish, index, ...says }),
+    chunk: ({ id, object, created, model }, choices) => ({
+      choices,
+      created,
+      id,
+      model,
+      system_fingerprint: 'b1-3c585b3',
+      object,
+    }),
+    error: (message) => [frame({ error: { code: 500, message, type: 'server_error' } })],
+  },
+}
+
+/** The deltas in which a turn is played. */
+export function deltasOf(turn: FakeTurn): readonly string[] {
+  return turn.chunks ?? turn.text?.match(/.{1,4}/gsu) ?? []
+}
+
+/** The SSE frames in which an engine would stream a turn. Several turns are the choices of one response. */
+export function engineFrames(turns: FakeTurn | readonly FakeTurn[], options: FrameOptions = {}): string[] {
+  const { engine = 'vllm', route = 'chat' } = options
+  const shape = shapes[engine]
+  const choices = [turns].flat()
+  const envelope = envelopeOf(options, 'chat.completion.chunk')
+  const steps = interleave(choices.map((turn, index) => stepsOf(turn, index, options)))
+  const chunks = steps.map((step) => shape.chunk(envelope, [shape.choice(step)]))
+  if (route === 'chat' && shape.opening) chunks.unshift(...choices.map((_, index) => opening(index, envelope, options)))
+  if (chunks[0]) addPrompt(chunks[0], options)
+
+  const failure = choices.find((turn) => turn.failure)?.failure
+  if (!failure) addUsage(chunks, usageOf(choices), envelope, options)
+  const frames = chunks.map((chunk, at) => (engine === 'trtllm' ? trtllmFrame(chunk, at, route) : frame(chunk)))
+  return frames.concat(failure ? failureFrames(failure, shape) : DONE)
+}
+
+/** The JSON with which an engine would answer a request that is not streamed. */
+export function engineResponse(turns: FakeTurn | readonly FakeTurn[], options: FrameOptions = {}): Json {
+  const shape = shapes[options.engine ?? 'vllm']
+  const all = [turns].flat()
+  const choices = all.map((turn, index) => {
+    const text = deltasOf(turn).join('')
+    const message = { role: 'assistant', content: text, [shape.reasoningField]: turn.parsedReasoning?.join('') ?? null }
+    return shape.choice({
+      index,
+      says: options.route === 'completions' ? { text } : { message },
+      finish: turn.finishReason ?? 'stop',
+      ids: (options.includeIds && turn.tokenIds) || null,
+    })
+  })
+  const response = { ...shape.chunk(envelopeOf(options, 'chat.completion'), choices), usage: usageOf(all) }
+  addPrompt(response, options)
+  return response
+}
+
+function envelopeOf({ engine = 'vllm', route, model = 'm' }: FrameOptions, chatObject: string): Envelope {
+  const object = route === 'completions' ? 'text_completion' : chatObject
+  return { id: shapes[engine].id, object, created: CREATED, model }
+}
+
+function opening(index: number, envelope: Envelope, { engine = 'vllm' }: FrameOptions): Json {
+  const shape = shapes[engine]
+  const says = { delta: shape.opening }
+  const choice = engine === 'trtllm' ? { index, ...says } : shape.choice({ index, says, finish: null, ids: null })
+  return shape.chunk(envelope, [choice])
+}
+
+function stepsOf(turn: FakeTurn, index: number, { engine = 'vllm', route, includeIds }: FrameOptions): Step[] {
+  const shape = shapes[engine]
+  const say = (fields: Json) =>
+    route === 'completions' ? { text: fields.content ?? '' } : { delta: shape.delta(fields) }
+  const deltas = [
+    ...(turn.parsedReasoning ?? []).map((text) => ({ [shape.reasoningField]: text })),
+    ...deltasOf(turn).map((content) => ({ content })),
+  ]
+  const ids = (includeIds && turn.tokenIds) || null
+  const idsBefore = (at: number) => Math.ceil((at * (ids?.length ?? 0)) / deltas.length)
+  const steps = deltas.map(
+    (fields, at): Step => ({
+      index,
+      says: say(fields),
+      finish: null,
+      ids: ids?.slice(idsBefore(at), idsBefore(at + 1)) ?? null,
+    }),
+  )
+  if (turn.failure) return steps.slice(0, turn.failure.after)
+  const last = (shape.finishesWithText && steps.pop()) || { index, says: say({}), ids: null }
+  return [...steps, { ...last, finish: turn.finishReason ?? 'stop' }]
+}
+
+function interleave<T>(lists: T[][]): T[] {
+  const length = Math.max(...lists.map((list) => list.length))
+  return Array.from({ length }, (_, at) => lists.flatMap((list) => list[at] ?? [])).flat()
+}
+
+/** Only vLLM echoes the prompt: beside the choices on chat, and in the first choice on completions. */
+function addPrompt(chunk: Json, { engine = 'vllm', route, includeIds, promptText, promptIds }: FrameOptions): void {
+  if (engine !== 'vllm') return
+  const ids = { prompt_token_ids: (includeIds && promptIds) || null }
+  if (route === 'completions') Object.assign((chunk.choices as Json[])[0] ?? {}, ids)
+  else Object.assign(chunk, ids, { prompt_text: promptText ?? null })
+}
+
+function usageOf(turns: readonly FakeTurn[]): Json {
+  const tokens = (turn: FakeTurn) =>
+    turn.tokenIds?.length ?? deltasOf(turn).length + (turn.parsedReasoning?.length ?? 0)
+  const written = turns.reduce((sum, turn) => sum + tokens(turn), 0)
+  return { prompt_tokens: PROMPT_TOKENS, completion_tokens: written, total_tokens: PROMPT_TOKENS + written }
+}
+
+function addUsage(chunks: Json[], usage: Json, envelope: Envelope, options: FrameOptions): void {
+  const { engine = 'vllm', route, includeUsage } = options
+  const unasked = engine === 'llama.cpp' && route === 'completions'
+  if (includeUsage && !unasked) chunks.push({ ...shapes[engine].chunk(envelope, []), usage })
+  if (engine !== 'llama.cpp') return
+  const timings = { prompt_n: usage.prompt_tokens, predicted_n: usage.completion_tokens }
+  Object.assign(chunks.at(-1) ?? {}, unasked && { usage }, { timings })
+}
+
+/** TensorRT-LLM writes its float as Python does, and leaves a space after the role frame. */
+function trtllmFrame(chunk: Json, at: number, route: string): string {
+  return frame(chunk, at === 0 && route === 'chat' ? ' ' : '').replace(/(_per_iter":1)(?=[,}])/, '$1.0')
+}
+
+function failureFrames({ kind, message = 'The engine failed.' }: FakeFailure, shape: Shape): string[] {
+  if (kind === 'error') return shape.error(message)
+  return kind === 'garbage' ? ['data: {"choices":[{"index":0,"del\n\n'] : []
+}

@@ -1,0 +1,190 @@
+import {
+  engineFrames,
+  engineResponse,
+  type FakeEngineName,
+  type FakeTurn,
+  type FrameOptions,
+} from './fake-engine-frames.ts'
+import { type FakeRequestBody, type FakeVocabulary, outputOf, refusalOf } from './fake-engine-habits.ts'
+
+export type { FakeEngineName, FakeFailure, FakeTurn, FrameOptions } from './fake-engine-frames.ts'
+export { engineFrames, engineResponse, fakeEngineNames } from './fake-engine-frames.ts'
+export type { FakeRequestBody, FakeVocabulary } from './fake-engine-habits.ts'
+
+/** What a fake engine plays, and how. */
+export interface FakeEngineOptions extends FakeVocabulary {
+  /** Played one a choice, in order and then round again; or a function that picks the turn for a request. */
+  turns: readonly FakeTurn[] | ((body: FakeRequestBody) => FakeTurn)
+  /** Default `vllm`. */
+  engine?: FakeEngineName
+  /** The name that `/v1/models` lists. */
+  model?: string
+  /** Milliseconds between frames. Default 0: as fast as they are read. */
+  pace?: number
+  /** Served by the engines that serve their template. */
+  chatTemplate?: string
+  /** The rendered prompt. Without it, the routes and fields that would show one are missing. */
+  prompt?: string | ((body: FakeRequestBody) => string)
+  /** How many of the latest requests are kept in `requests`. Default 100. */
+  keepRequests?: number
+}
+
+/** A request that the fake engine received. */
+export interface FakeRequest {
+  method: string
+  path: string
+  headers: Headers
+  body: FakeRequestBody
+  /** The client hung up before the last frame. */
+  cancelled: boolean
+}
+
+/** An inference engine with no model behind it. */
+export interface FakeEngine {
+  /** Stands in for `fetch`, and is also the `Request` handler that web servers take. It touches no network. */
+  fetch(input: string | URL | Request, init?: RequestInit): Promise<Response>
+  readonly requests: readonly FakeRequest[]
+}
+
+const OWNERS = { vllm: 'vllm', sglang: 'sglang', trtllm: 'tensorrt_llm', dynamo: 'nvidia', 'llama.cpp': 'llamacpp' }
+
+/**
+ * Plays transcripts as an engine started with no parser flags would: with its frames, probe routes and refusals.
+ *
+ *     const engine = createFakeEngine({ engine: 'sglang', turns: [{ text: 'Hello' }] })
+ *     const client = new OpenAI({ apiKey: 'none', baseURL: 'http://engine.test/v1', fetch: engine.fetch })
+ */
+export function createFakeEngine(options: FakeEngineOptions): FakeEngine {
+  const { turns, engine = 'vllm', model = 'fake-model', keepRequests = 100 } = options
+  if (!Object.hasOwn(OWNERS, engine))
+    throw new TypeError(`Unknown engine "${engine}": use ${Object.keys(OWNERS).join(', ')}.`)
+  if (typeof turns !== 'function' && !turns?.length)
+    throw new TypeError('A fake engine needs at least one turn to play.')
+  const requests: FakeRequest[] = []
+  let played = 0
+
+  const nextTurn = (body: FakeRequestBody) =>
+    typeof turns === 'function' ? turns(body) : (turns[played++ % turns.length] as FakeTurn)
+
+  function generate(request: FakeRequest, route: 'chat' | 'completions', signal: AbortSignal): Response {
+    const { body } = request
+    const refusal = refusalOf(engine, body, route === 'chat')
+    if (refusal) return errorResponse(400, refusal)
+    const choices = Array.from({ length: Number(body.n ?? 1) }, () => outputOf(nextTurn(body), engine, body, options))
+    const failure = choices.find((turn) => turn.failure)?.failure
+    if (failure && (failure.kind === 'status' || !body.stream))
+      return errorResponse(500, failure.message ?? 'The engine failed.')
+
+    const wire: FrameOptions = {
+      engine,
+      route,
+      model: typeof body.model === 'string' ? body.model : model,
+      includeUsage: (body.stream_options as FakeRequestBody | undefined)?.include_usage === true,
+      includeIds: body.return_token_ids === true,
+      promptText: body.return_prompt_text ? promptOf(options, body) : undefined,
+    }
+    if (!body.stream) return Response.json(engineResponse(choices, wire))
+    const ending = engine === 'trtllm' && failure?.kind === 'error' ? 'reset' : failure?.kind
+    const stream = play(engineFrames(choices, wire), { pace: options.pace, ending, request, signal })
+    return new Response(stream, { headers: { 'content-type': 'text/event-stream' } })
+  }
+
+  async function fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+    const sent = typeof input === 'string' || input instanceof URL || init?.method ? new Request(input, init) : input
+    const signal = init?.signal ?? sent.signal
+    signal.throwIfAborted()
+    const body = sent.method === 'POST' ? await sent.json().catch(() => undefined) : {}
+    if (typeof body !== 'object' || body === null) return errorResponse(400, 'The body is not a JSON object.')
+    const path = new URL(sent.url).pathname
+    const request = { method: sent.method, path, headers: sent.headers, body, cancelled: false }
+    if (requests.push(request) > keepRequests) requests.shift()
+
+    const route = `${sent.method} ${path}`
+    if (route === 'POST /v1/chat/completions') return generate(request, 'chat', signal)
+    if (route === 'POST /v1/completions') return generate(request, 'completions', signal)
+    const answer = probes({ ...options, engine, model }, body)[route]
+    return answer ? Response.json(answer) : errorResponse(404, 'Not Found')
+  }
+
+  return { fetch, requests }
+}
+
+function promptOf({ prompt }: FakeEngineOptions, body: FakeRequestBody): string | undefined {
+  return typeof prompt === 'function' ? prompt(body) : prompt
+}
+
+/** The routes that tell of an engine and its prompt. The fake vocabulary has one id for each code point. */
+function probes(
+  options: FakeEngineOptions & { engine: FakeEngineName },
+  body: FakeRequestBody,
+): Record<string, unknown> {
+  const { engine, model, chatTemplate } = options
+  const prompt = body.messages ? promptOf(options, body) : (body.prompt ?? body.content)
+  const tokens = typeof prompt === 'string' && Array.from(prompt, (character) => character.codePointAt(0))
+  const tokenized = tokens && { count: tokens.length, max_model_len: 131072, tokens }
+  const text = Array.isArray(body.tokens) && body.tokens.map((id) => String.fromCodePoint(id)).join('')
+  const own = {
+    vllm: {
+      'GET /version': { version: '0.33.0' },
+      'GET /tokenizer_info': chatTemplate && { chat_template: chatTemplate },
+      'POST /tokenize': tokenized,
+      'POST /detokenize': text !== false && { prompt: text },
+    },
+    sglang: {
+      'GET /model_info': { model_path: model, reasoning_parser: null, tool_call_parser: null },
+      'GET /server_info': { version: '0.5.23' },
+      'POST /v1/tokenize': tokenized,
+      'POST /v1/detokenize': text !== false && { text },
+    },
+    trtllm: { 'GET /server_info': {} },
+    dynamo: {},
+    'llama.cpp': {
+      'GET /props': { build_info: 'b1-3c585b3', bos_token: '', eos_token: '', chat_template: chatTemplate ?? '' },
+      'POST /apply-template': tokens && { prompt },
+      'POST /tokenize': tokens && { tokens },
+      'POST /detokenize': text !== false && { content: text },
+    },
+  }
+  const models = { object: 'list', data: [{ id: model, object: 'model', created: 0, owned_by: OWNERS[engine] }] }
+  return { 'GET /health': { status: 'ok' }, 'GET /v1/models': models, ...own[engine] }
+}
+
+function errorResponse(status: number, message: string): Response {
+  const type = status < 500 ? 'invalid_request_error' : 'server_error'
+  return Response.json({ error: { message, type, param: null, code: status } }, { status })
+}
+
+interface Playback {
+  pace?: number
+  ending?: string
+  request: FakeRequest
+  signal: AbortSignal
+}
+
+/** Sends a frame for each read, so a reader that stalls holds the engine back. */
+function play(frames: string[], { pace, ending, request, signal }: Playback): ReadableStream<Uint8Array> {
+  const encoder = new TextEncoder()
+  let sent = 0
+  const cancel = () => {
+    request.cancelled = sent < frames.length || ending === 'stall'
+  }
+  return new ReadableStream(
+    {
+      start(controller) {
+        signal.addEventListener('abort', () => {
+          cancel()
+          controller.error(signal.reason)
+        })
+      },
+      async pull(controller) {
+        if (pace && sent > 0) await new Promise((resolve) => setTimeout(resolve, pace))
+        if (request.cancelled) return
+        if (sent < frames.length) controller.enqueue(encoder.encode(frames[sent++]))
+        else if (ending === 'reset') controller.error(new Error('The connection was reset.'))
+        else if (ending !== 'stall') controller.close()
+      },
+      cancel,
+    },
+    { highWaterMark: 0 },
+  )
+}

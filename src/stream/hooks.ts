@@ -1,0 +1,33 @@
+import type { ParserOptions } from '../catalog/options.ts'
+import type { Message, ParseEvent } from '../format/events.ts'
+
+/** A parser that reads token ids in place of text. */
+export interface IdParser {
+  push(ids: readonly number[]): readonly ParseEvent[]
+  end(finishReason?: string): readonly ParseEvent[]
+  /** One of the caller's stop strings was met, so the engine can be cancelled. */
+  readonly stopped: boolean
+  /** How many of the ids so far were reasoning. */
+  readonly reasoningTokens: number
+}
+
+/** A model's vocabulary, as a stream needs it. What `unbraid/tokens` loads is one. */
+export interface Detokenizer {
+  /** `onText` sees the decoded deltas, for recordings. */
+  createParser(options: ParserOptions & { promptIds?: readonly number[] }, onText?: (delta: string) => void): IdParser
+  countTokens(text: string): number
+}
+
+/** One turn as its parser saw it: enough to replay it, and nothing of the conversation before it. */
+export interface RecordedTurn {
+  /** Plain data: the format is its id, and the prompt is cut to its tail. */
+  options: ParserOptions
+  chunks: string[]
+  tokenIds?: number[]
+  /** The engine's reason. A turn that failed or was abandoned has `length`, as it is parsed like one that was cut. */
+  finishReason: string
+  message: Message
+}
+
+/** Is called once a turn, also for one that failed or was abandoned. A throw never breaks the stream. */
+export type Recorder = (turn: RecordedTurn) => void
