@@ -7,6 +7,10 @@ export interface IdParser {
   end(finishReason?: string): readonly ParseEvent[]
   /** One of the caller's stop strings was met, so the engine can be cancelled. */
   readonly stopped: boolean
+  /** Which stop string that was. */
+  readonly stopString?: string
+  /** A `relabel` event can still come. */
+  readonly mayRelabel?: boolean
   /** How many of the ids so far were reasoning. */
   readonly reasoningTokens: number
 }
@@ -15,6 +19,7 @@ export interface IdParser {
 export interface Detokenizer {
   /** `onText` sees the decoded deltas, for recordings. */
   createParser(options: ParserOptions & { promptIds?: readonly number[] }, onText?: (delta: string) => void): IdParser
+  decode(ids: readonly number[]): string
   countTokens(text: string): number
 }
 

@@ -1,0 +1,77 @@
+import type { ParseEvent } from '../format/index.ts'
+import { brokenFrame } from './errors.ts'
+import { type EngineCall, isObject, mintId } from './wire.ts'
+
+interface Passed {
+  id: string
+  /** Its place among all the choice's calls, given when its name arrives. */
+  index?: number
+  /** Arguments that came before the name. */
+  early: string
+  empty: boolean
+}
+
+/**
+ * Numbers a choice's calls from 0 with no gap, as clients need, whether our parser found them or the engine's did,
+ * and turns the engine's into events.
+ */
+export class Calls {
+  #count = 0
+  /** The place of each of our parser's calls. */
+  readonly #parsed: number[] = []
+  readonly #passed: Passed[] = []
+  readonly #byEngineIndex = new Map<number, Passed>()
+
+  /** Gives one of our parser's events its place. */
+  number<Event extends ParseEvent & { index: number }>(event: Event): Event {
+    this.#parsed[event.index] ??= this.#count++
+    const index = this.#parsed[event.index]
+    return index === event.index ? event : { ...event, index }
+  }
+
+  /** Reads the engine's `tool_calls`: pieces in a delta, or whole calls in a message. */
+  pass(pieces: readonly EngineCall[], whole: boolean): ParseEvent[] {
+    if (!Array.isArray(pieces) || !pieces.every(isObject)) throw brokenFrame('tool_calls is not a list of objects')
+    return pieces.flatMap((piece: EngineCall) => this.#read((!whole && this.#find(piece)) || this.#add(piece), piece))
+  }
+
+  /** Ends the engine's calls. Unless it stopped of its own accord, the last one was cut. */
+  end(stopped: boolean): ParseEvent[] {
+    return this.#passed.flatMap(({ index, early, empty }, at, all): ParseEvent[] => {
+      if (index === undefined) {
+        return [{ type: 'diagnostic', code: 'nameless-call', message: `The engine sent a call with no name: ${early}` }]
+      }
+      const complete = stopped || at < all.length - 1
+      const end = { type: 'call-end', index, complete } as const
+      return empty && complete ? [{ type: 'call-arguments', index, text: '{}' }, end] : [end]
+    })
+  }
+
+  /** Some engines give every call the same index, or none, so a new id also starts a new call if it has a name. */
+  #find({ index, id, function: called }: EngineCall): Passed | undefined {
+    const known = index === undefined ? this.#passed.at(-1) : this.#byEngineIndex.get(index)
+    return known?.index !== undefined && id && id !== known.id && called?.name ? undefined : known
+  }
+
+  #add({ index, id }: EngineCall): Passed {
+    const call = { id: id || mintId('call_'), early: '', empty: true }
+    this.#passed.push(call)
+    if (index !== undefined) this.#byEngineIndex.set(index, call)
+    return call
+  }
+
+  #read(call: Passed, { function: called }: EngineCall): ParseEvent[] {
+    const events: ParseEvent[] = []
+    const piece = called?.arguments ?? ''
+    call.early += typeof piece === 'string' ? piece : JSON.stringify(piece)
+    if (call.index === undefined) {
+      if (!called?.name) return events
+      call.index = this.#count++
+      events.push({ type: 'call-start', index: call.index, id: call.id, name: called.name })
+    }
+    if (call.early) events.push({ type: 'call-arguments', index: call.index, text: call.early })
+    call.empty &&= !call.early
+    call.early = ''
+    return events
+  }
+}

@@ -1,0 +1,101 @@
+import { z } from 'zod'
+import type { ChatTool, ChatToolChoice, Diagnostic } from '../../format/index.ts'
+import type { Failure } from '../errors.ts'
+import type { StreamOptions } from '../options.ts'
+import type { Relay } from '../relay.ts'
+import { type EngineChunk, isObject, type Json } from '../wire.ts'
+
+/** An OpenAI chat request. */
+export interface ChatRequest extends Json {
+  model?: string
+  messages: (Json & { role: string })[]
+  tools?: ChatTool[]
+  tool_choice?: ChatToolChoice
+}
+
+/** An API that clients speak: a translation in, and a way to write the answer out. */
+export interface Dialect<Request = ChatRequest> {
+  /** Throws a `RequestError` that names the field at fault. */
+  translate(body: unknown): Exchange<Request>
+  /** The JSON body of an error response. */
+  errorBody(failure: Failure): Json
+}
+
+/** A client's request in the engine's terms, and the means to answer it in the client's. */
+export interface Exchange<Request = ChatRequest> {
+  request: Request
+  stream: boolean
+  /** The client's thinking switch, where the request cannot say it. Absent, the model's default holds. */
+  thinking?: boolean
+  /** The most tokens that the client allows for reasoning. */
+  thinkingBudget?: number
+  /** The field in which the client asked for an output format, if it did. */
+  formatField?: 'response_format' | 'text.format' | 'output_config.format'
+  /** What the translation had to leave out. */
+  warnings: Diagnostic[]
+  /** Answers from the engine's stream. */
+  relay(options: StreamOptions): Relay
+  /** Answers from the engine's whole response. It gives JSON text, so that numbers keep their digits. */
+  respond(response: EngineChunk, options: StreamOptions): string
+}
+
+/** A request is malformed, or asks for something that cannot be served. */
+export class RequestError extends Error implements Failure {
+  override readonly name = 'RequestError'
+  readonly status = 400
+  readonly code = 'invalid-request'
+  readonly param: string | undefined
+
+  constructor(param: string | undefined, problem: string) {
+    super(`${param ?? 'The request body'}: ${problem}`)
+    this.param = param
+  }
+}
+
+/** Any object, kept as it is: a schema or a tool's input may have a key such as `__proto__`, which a copy would lose. */
+export const jsonObject = z.custom<Json>(isObject, 'Invalid input: expected object')
+
+/** A field that refers to something kept on the server. */
+export const stored = z.never('This server stores nothing, so send the content itself with each request')
+
+/** A list of items, for which a bare string may stand. */
+export function listOr<Item extends z.ZodType>(fromText: (text: string) => unknown, item: Item) {
+  return z.preprocess((value) => (typeof value === 'string' ? [fromText(value)] : value), z.array(item))
+}
+
+/** Checks a body against a schema, and throws a `RequestError` for its first fault. */
+export function validate<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
+  const result = schema.safeParse(body)
+  if (result.success) return result.data
+  const { path, message } = deepest(result.error.issues[0] as z.core.$ZodIssue)
+  const param = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('')
+  throw new RequestError(param.replace(/^\./, '') || undefined, message)
+}
+
+/** Of a union's alternatives, the one that matched furthest is the one that the client meant. */
+function deepest(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string } {
+  if (issue.code !== 'invalid_union') return issue
+  const attempts = issue.errors.flatMap((issues) => issues.slice(0, 1).map(deepest))
+  const best = attempts.reduce((a, b) => (b.path.length > a.path.length ? b : a), attempts[0] ?? { ...issue, path: [] })
+  const message =
+    best.path.length > 0 ? best.message : attempts.map((each) => each.message).join(', or ') || issue.message
+  return { path: [...issue.path, ...best.path], message }
+}
+
+/** Leaves out the fields that the client did not set, since some engines refuse a null. */
+export function compact<Fields extends object>(fields: Fields): { [Key in keyof Fields]: Exclude<Fields[Key], null> } {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([, value]) => value !== undefined && value !== null),
+  ) as never
+}
+
+/** Asks for a stream with the usage that Responses and Messages must report. */
+export function streamFields(stream: boolean): Json {
+  return stream ? { stream, stream_options: { include_usage: true } } : {}
+}
+
+/** Clients offer hosted tools unasked, so refusing them would shut those clients out. */
+export function hostedToolWarning(type: string): Diagnostic {
+  const message = `The tool of type ${JSON.stringify(type)} is defined by its vendor's own API, so the model was not offered it.`
+  return { code: 'tool-dropped', message }
+}

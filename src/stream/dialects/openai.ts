@@ -1,0 +1,94 @@
+import { z } from 'zod'
+import { ChatWriter, OpenAiWriter } from '../chat-writer.ts'
+import { openAiError } from '../errors.ts'
+import type { Reading } from '../events.ts'
+import { type StreamOptions, settle } from '../options.ts'
+import { Relay } from '../relay.ts'
+import type { Json } from '../wire.ts'
+import { wrapResponse } from '../wrap.ts'
+import { type ChatRequest, type Dialect, type Exchange, validate } from './dialect.ts'
+
+/** Only what is read on the way is checked. The rest is the engine's to judge. */
+const common = z.looseObject({
+  model: z.string().optional(),
+  stream: z.boolean().nullish(),
+  n: z.int().positive().nullish(),
+  max_tokens: z.int().nullish(),
+  temperature: z.number().nullish(),
+  top_p: z.number().nullish(),
+  stop: z.union([z.string(), z.array(z.string())]).nullish(),
+  response_format: z.looseObject({ type: z.string() }).nullish(),
+})
+
+const named = z.looseObject({ name: z.string().min(1) })
+
+const chatSchema = common.extend({
+  messages: z
+    .array(
+      z.looseObject({
+        role: z.string(),
+        content: z.union([z.string(), z.array(z.looseObject({ type: z.string() }))]).nullish(),
+        tool_calls: z.array(z.looseObject({ function: named })).nullish(),
+      }),
+    )
+    .min(1),
+  tools: z
+    .array(
+      z.looseObject({
+        type: z.literal('function'),
+        function: named.extend({ parameters: z.looseObject({}).nullish() }),
+      }),
+    )
+    .nullish(),
+  tool_choice: z.union([z.enum(['auto', 'none', 'required']), z.looseObject({ type: z.string() })]).nullish(),
+  parallel_tool_calls: z.boolean().nullish(),
+  max_completion_tokens: z.int().nullish(),
+  chat_template_kwargs: z.looseObject({}).nullish(),
+})
+
+const completionSchema = common.extend({ prompt: z.union([z.string(), z.array(z.unknown())]) })
+
+/** OpenAI's Chat Completions. The request is already in the engine's terms, so it goes on as it came. */
+export const chatDialect: Dialect = {
+  errorBody: openAiError,
+  translate(body) {
+    const request = validate(chatSchema, body)
+    const echo = Boolean(request.return_token_ids || request.return_prompt_text)
+    const asked = (options: StreamOptions) => ({ n: request.n ?? 1, echo, ...options })
+    return {
+      ...basics(request),
+      request: body as ChatRequest,
+      relay(options) {
+        const settings = settle(asked(options))
+        return new Relay(settings, new ChatWriter(settings))
+      },
+      respond: (response, options) => JSON.stringify(wrapResponse(response, asked(options))),
+    }
+  },
+}
+
+/** OpenAI's Completions. Text stays text: nothing is parsed, but a stream that fails still ends in an error. */
+export const completionsDialect: Dialect<Json> = {
+  errorBody: openAiError,
+  translate: (body) => ({
+    ...basics(validate(completionSchema, body)),
+    request: body as Json,
+    relay: ({ maxEventSize }) => new Relay(settle({ maxEventSize, parse: false }), new FrameCopier()),
+    respond: (response) => JSON.stringify(response),
+  }),
+}
+
+function basics({
+  stream,
+  response_format,
+}: z.output<typeof common>): Pick<Exchange, 'stream' | 'formatField' | 'warnings'> {
+  const formatted = response_format && response_format.type !== 'text'
+  return { stream: stream ?? false, warnings: [], ...(formatted && { formatField: 'response_format' }) }
+}
+
+class FrameCopier extends OpenAiWriter {
+  write(_: Reading, data?: string): string {
+    // A line break in JSON is only spacing, but it would end the SSE field.
+    return data ? `data: ${data.replaceAll('\n', ' ')}\n\n` : ''
+  }
+}

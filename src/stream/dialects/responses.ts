@@ -1,0 +1,48 @@
+import { openAiError } from '../errors.ts'
+import { settle } from '../options.ts'
+import { Relay } from '../relay.ts'
+import type { Json } from '../wire.ts'
+import { readResponse } from '../wrap.ts'
+import { type Dialect, validate } from './dialect.ts'
+import { chatRequest, readTools, responsesSchema } from './responses-request.ts'
+import { ResponsesWriter } from './responses-writer.ts'
+
+/** The request's fields that a response repeats, with their defaults. */
+const ECHOED: Json = {
+  model: '',
+  instructions: null,
+  tools: [],
+  tool_choice: 'auto',
+  parallel_tool_calls: true,
+  reasoning: null,
+  text: { format: { type: 'text' } },
+  max_output_tokens: null,
+  temperature: null,
+  top_p: null,
+  metadata: {},
+}
+
+/** OpenAI's Responses, for clients that send the whole conversation each time. */
+export const responsesDialect: Dialect = {
+  errorBody: openAiError,
+  translate(body) {
+    const asked = validate(responsesSchema, body)
+    const { chatTools, byName, warnings } = readTools(asked)
+    const request = chatRequest(asked, chatTools)
+    const echoed = Object.entries(ECHOED).map(([field, otherwise]) => [field, (body as Json)[field] ?? otherwise])
+    const context = {
+      echoed: { ...Object.fromEntries(echoed), store: false, previous_response_id: null },
+      tools: byName,
+      sealsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
+    }
+    return {
+      request,
+      stream: asked.stream ?? false,
+      formatField: request.response_format ? 'text.format' : undefined,
+      warnings,
+      relay: (options) => new Relay(settle(options), new ResponsesWriter(context)),
+      respond: (response, options) =>
+        new ResponsesWriter(context).whole(readResponse(response, settle(options)).reading),
+    }
+  },
+}

@@ -1,0 +1,63 @@
+import { isObject, type Json } from './wire.ts'
+
+/** What went wrong, in the terms that every API's error shape is made from. */
+export interface Failure {
+  message: string
+  /** The HTTP status that suits it. */
+  status: number
+  code?: string
+  /** The request's field that is at fault. */
+  param?: string
+  /** The engine's own error object. */
+  detail?: Json
+}
+
+/** The engine reported an error, or what it sent was broken or cut short. docs/streams.md lists the codes. */
+export class StreamError extends Error implements Failure {
+  override readonly name = 'StreamError'
+  readonly code: string
+  readonly status: number
+  readonly detail?: Json
+
+  constructor(code: string, message: string, options: { status?: number; detail?: Json; cause?: unknown } = {}) {
+    super(message, options)
+    this.code = code
+    this.status = options.status ?? 502
+    this.detail = options.detail
+  }
+}
+
+/** Reads an engine's error: `{ error: { message } }`, `{ error: 'message' }`, a flat object, or plain text. */
+export function engineError(body: unknown, status?: number): StreamError {
+  const error = (isObject(body) && (body as Json).error) || body
+  const detail = isObject(error) ? (error as Json) : undefined
+  const said = detail ? (detail.message ?? detail.detail) : error
+  const message = typeof said === 'string' && said ? said : `The engine failed: ${excerpt(JSON.stringify(error))}`
+  const code = Number(detail?.code)
+  return new StreamError('engine-error', message, {
+    status: status ?? (code >= 400 && code < 600 ? code : undefined),
+    detail,
+  })
+}
+
+/** Something that the engine sent cannot be read. */
+export function brokenFrame(fault: string): StreamError {
+  return new StreamError('broken-frame', `The engine sent a broken frame: ${fault}`)
+}
+
+/** Gives whatever was thrown the shape of a stream's error. */
+export function asStreamError(error: unknown, code: string, context: string): StreamError {
+  if (error instanceof StreamError) return error
+  return new StreamError(code, `${context}: ${error instanceof Error ? error.message : error}`, { cause: error })
+}
+
+/** OpenAI's error shape. An engine's own error keeps its fields. */
+export function openAiError({ message, status, code, param, detail }: Failure): { error: Json } {
+  const type = status < 500 ? 'invalid_request_error' : 'server_error'
+  return { error: { type, param: param ?? null, code: code ?? null, ...detail, message } }
+}
+
+/** The start of a text, to quote in a message. */
+export function excerpt(text = ''): string {
+  return text.length > 200 ? `${text.slice(0, 200)}…` : text
+}

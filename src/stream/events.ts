@@ -1,0 +1,39 @@
+import type { ParseEvent } from '../format/index.ts'
+import type { Failure } from './errors.ts'
+import type { EngineChunk, Usage } from './wire.ts'
+
+/** A parse event on its way to a client. By then every `relabel` has been turned into text. */
+export type StreamEvent =
+  | Exclude<ParseEvent, { type: 'finish' }>
+  /** `stop` is the stop string that ended the turn, where that is known. */
+  | { type: 'finish'; reason: string; stop?: string }
+
+/** What one of the engine's chunks came to. */
+export interface Reading {
+  chunk: EngineChunk
+  /** The events of each of the chunk's choices, in its order. */
+  events: (readonly StreamEvent[])[]
+  /** The chunk's usage, with `reasoning_tokens` where they could be counted. */
+  usage: Usage | undefined
+}
+
+/** Spells one response as an API's SSE. Each method gives the text to send, which may be empty. */
+export interface Writer {
+  /** `data` is the engine's frame as it came, if this reading is of one. */
+  write(reading: Reading, data?: string): string
+  /** Closes a response whose every choice has finished. */
+  end(): string
+  /** Closes a response with an error. */
+  fail(failure: Failure): string
+  /** A frame that says nothing, but keeps the client waiting. */
+  keepAlive(): string
+}
+
+/** The events of a delta that says nothing. */
+export const NO_EVENTS: readonly never[] = []
+
+/** Joins two lists of events, of which one is nearly always empty. */
+export function join<T>(first: readonly T[], second: readonly T[]): readonly T[] {
+  if (first.length === 0) return second
+  return second.length === 0 ? first : [...first, ...second]
+}

@@ -1,0 +1,85 @@
+import { Choice } from './choice.ts'
+import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
+import type { Reading } from './events.ts'
+import type { Settings } from './options.ts'
+import type { Prompt } from './turn.ts'
+import { type EngineChoice, type EngineChunk, isObject, type Usage } from './wire.ts'
+
+/** Turns an engine's chunks, or its whole response, into events. Everything that reads an engine goes through here. */
+export class ChunkReader {
+  /** Stop strings have ended the response while the engine is still writing, so it should be cancelled. */
+  stoppedEarly = false
+  readonly #settings: Settings
+  readonly #prompt: Prompt = {}
+  readonly #choices = new Map<number, Choice>()
+  #checked: EngineChunk | undefined
+
+  constructor(settings: Settings) {
+    this.#settings = settings
+  }
+
+  /** Every choice has its finish reason. */
+  get finished(): boolean {
+    return this.#choices.size > 0 && [...this.#choices.values()].every((choice) => choice.finished)
+  }
+
+  /** Throws a `StreamError` if the chunk is an error, or is broken. */
+  read(chunk: EngineChunk): Reading {
+    if (chunk !== this.#checked || !chunk) this.#check(chunk)
+    const events = chunk.choices?.map((choice) => this.#readChoice(choice)) ?? []
+    return { chunk, events, usage: chunk.usage ? this.#withReasoningTokens(chunk.usage) : undefined }
+  }
+
+  /** The error of a response that ends here, unless it is whole. `stray` is what the engine sent that was not SSE. */
+  unfinished(stray = ''): StreamError | undefined {
+    if (this.finished) return undefined
+    const sent = stray && !this.#checked ? ` It sent no SSE, but: ${stray}` : ''
+    return new StreamError('unfinished', `The engine's response ended with no finish reason.${sent}`)
+  }
+
+  /** Gives up on the choices that have not finished, and releases the text that they hold. */
+  abandon(): Reading {
+    const { id, created, model } = this.#checked ?? {}
+    const open = [...this.#choices].filter(([, choice]) => !choice.finished)
+    return {
+      chunk: { id, created, model, choices: open.map(([index]) => ({ index })) },
+      events: open.map(([, choice]) => choice.abandon()),
+      usage: undefined,
+    }
+  }
+
+  #check(chunk: EngineChunk): void {
+    if (!isObject(chunk)) throw brokenFrame(`it is not an object: ${excerpt(JSON.stringify(chunk))}`)
+    if (chunk.error || chunk.object === 'error') throw engineError(chunk)
+    const choices = chunk.choices ?? []
+    if (!Array.isArray(choices) || !choices.every(isObject)) throw brokenFrame('choices is not a list of objects')
+    this.#checked = chunk
+    const ids = chunk.prompt_token_ids ?? choices[0]?.prompt_token_ids
+    if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
+    if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
+  }
+
+  #readChoice(sent: EngineChoice): Reading['events'][number] {
+    const index = sent.index ?? 0
+    let choice = this.#choices.get(index)
+    if (!choice) {
+      choice = new Choice(index, this.#settings, this.#prompt)
+      this.#choices.set(index, choice)
+    }
+    const events = choice.read(sent)
+    if (choice.finished) {
+      const all = [...this.#choices.values()]
+      this.stoppedEarly = this.finished && all.length >= this.#settings.n && all.some((each) => each.stoppedEarly)
+    }
+    return events
+  }
+
+  #withReasoningTokens(usage: Usage): Usage {
+    let total = 0
+    for (const { reasoningTokens } of this.#choices.values()) {
+      if (reasoningTokens === undefined) return usage
+      total += reasoningTokens
+    }
+    return { ...usage, completion_tokens_details: { ...usage.completion_tokens_details, reasoning_tokens: total } }
+  }
+}

@@ -1,0 +1,37 @@
+import { collect, promptTail, resolveFormat } from '../catalog/index.ts'
+import type { ParserOptions } from '../catalog/options.ts'
+import type { ParseEvent } from '../format/index.ts'
+import type { Recorder } from './hooks.ts'
+import { observe } from './options.ts'
+
+/** Gathers what goes into a parser and what comes out, for the `record` hook. */
+export class Recording {
+  readonly #options: ParserOptions
+  readonly #record: Recorder
+  readonly #chunks: string[] = []
+  readonly #ids: (readonly number[])[] = []
+  readonly #events: (readonly ParseEvent[])[] = []
+
+  constructor(options: ParserOptions, record: Recorder) {
+    const format = resolveFormat(options)
+    // An empty tail would turn a certain start into a guess.
+    const prompt = options.prompt && { prompt: promptTail(format, options.prompt) || '\n' }
+    this.#options = { ...options, format: format.id, ...prompt }
+    this.#record = record
+  }
+
+  addDelta(delta: string | readonly number[]): void {
+    if (typeof delta === 'string') this.#chunks.push(delta)
+    else this.#ids.push(delta)
+  }
+
+  addEvents(events: readonly ParseEvent[]): void {
+    this.#events.push(events)
+  }
+
+  end(finishReason: string): void {
+    const ids = this.#ids.length > 0 && { tokenIds: this.#ids.flat() }
+    const message = collect(this.#events.flat())
+    observe(() => this.#record({ options: this.#options, chunks: this.#chunks, ...ids, finishReason, message }))
+  }
+}

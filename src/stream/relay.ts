@@ -1,0 +1,140 @@
+import { createParser as createSseParser, type EventSourceMessage, type ParseError } from 'eventsource-parser'
+import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
+import type { Writer } from './events.ts'
+import type { Settings } from './options.ts'
+import { ChunkReader } from './reader.ts'
+import { FrameParser } from './shortcut.ts'
+import { type EngineChunk, parseOr } from './wire.ts'
+
+/** How long the engine may go on writing with nothing to pass on, before the client is sent a keep-alive. */
+const QUIET_MS = 10_000
+const STREAMING = { stream: true }
+
+/**
+ * The synchronous core of a stream: an engine's SSE goes in, and a client's comes out. No method throws:
+ * a failure becomes the API's error event, after the text so far. Each gives the text to send, which may be empty.
+ */
+export class Relay {
+  /** The response is over: stop reading, cancel the engine's stream if it is still open, and close the client's. */
+  done = false
+  /** Why it is over, if it failed. */
+  error: StreamError | undefined
+  readonly #reader: ChunkReader
+  readonly #writer: Writer
+  readonly #maxEventSize: number
+  readonly #decoder = new TextDecoder()
+  readonly #frames = new FrameParser()
+  readonly #sse: { feed(text: string): void }
+  #output = ''
+  #quietSince = 0
+  /** The first line that was not SSE, which may be all that a failed request has to say. */
+  #stray: string | undefined
+
+  constructor(settings: Settings, writer: Writer) {
+    this.#reader = new ChunkReader(settings)
+    this.#writer = writer
+    this.#maxEventSize = settings.maxEventSize
+    this.#sse = createSseParser({
+      // An unfinished line is buffered with its field's name and half a CRLF.
+      maxBufferSize: settings.maxEventSize + 'data: \r'.length,
+      onEvent: (event) => this.#onEvent(event),
+      onError: (error) => this.#onError(error),
+      onComment: () => {
+        this.#output ||= this.keepAlive()
+      },
+    })
+  }
+
+  /** It is over because of a stop string, so the engine is still writing. */
+  get stoppedEarly(): boolean {
+    return this.#reader.stoppedEarly
+  }
+
+  /** Takes what one read of the engine's stream gave, cut anywhere. */
+  push(input: Uint8Array | string): string {
+    if (this.done) return ''
+    try {
+      this.#sse.feed(typeof input === 'string' ? input : this.#decoder.decode(input, STREAMING))
+    } catch (error) {
+      this.#close(asStreamError(error, 'unreadable', "The engine's output cannot be read"))
+    }
+    if (this.#output) this.#quietSince = 0
+    else this.#keepClientWaiting()
+    return this.#take()
+  }
+
+  /** The engine's stream has closed. If it broke, pass what it threw. */
+  end(cause?: unknown): string {
+    if (this.done) return ''
+    let output = ''
+    if (cause === undefined && !this.#reader.finished) output = this.push('\n\n')
+    else if (!this.#reader.finished) this.#close(asStreamError(cause, 'connection-lost', "The engine's stream broke"))
+    this.#close()
+    return output + this.#take()
+  }
+
+  /** The client has gone. Ends the parsers, so that their turns are recorded. */
+  cancel(): void {
+    this.done = true
+    this.#reader.abandon()
+  }
+
+  /** A frame that keeps the client waiting, for a caller that has a timer. */
+  keepAlive(): string {
+    return this.done ? '' : this.#writer.keepAlive()
+  }
+
+  #onEvent({ event, data }: EventSourceMessage): void {
+    if (this.done || data === '') return
+    if (data.length > this.#maxEventSize) throw this.#tooLarge()
+    if (event === 'error') throw engineError(parseOr(data, data))
+    // Named events are an engine's notes beside the response, unless they are chunks after all.
+    if (event !== undefined && event !== 'message' && !parseOr<EngineChunk | undefined>(data, undefined)?.choices)
+      return
+    const chunk = this.#parse(data)
+    if (chunk !== undefined) this.#output += this.#writer.write(this.#reader.read(chunk), data)
+    if (chunk === undefined || this.#reader.stoppedEarly) this.#close()
+  }
+
+  /** Gives `undefined` for the frame that ends the stream. */
+  #parse(data: string): EngineChunk | undefined {
+    if (data[0] === '[' && data.trimEnd() === '[DONE]') return undefined
+    try {
+      return this.#frames.parse(data) as EngineChunk
+    } catch {
+      throw brokenFrame(`it is not JSON: ${excerpt(data)}`)
+    }
+  }
+
+  #onError(error: ParseError): void {
+    if (error.type === 'max-buffer-size-exceeded') throw this.#tooLarge()
+    this.#stray ??= excerpt(error.line)
+  }
+
+  #tooLarge(): StreamError {
+    const message = `The engine sent an SSE event of more than ${this.#maxEventSize} characters; maxEventSize raises the limit.`
+    return new StreamError('event-too-large', message)
+  }
+
+  #close(failure?: StreamError): void {
+    if (this.done) return
+    this.done = true
+    this.error = failure ?? this.#reader.unfinished(this.#stray)
+    if (this.error) this.#output += this.#writer.write(this.#reader.abandon()) + this.#writer.fail(this.error)
+    else this.#output += this.#writer.end()
+  }
+
+  #keepClientWaiting(): void {
+    const now = Date.now()
+    this.#quietSince ||= now
+    if (now - this.#quietSince < QUIET_MS) return
+    this.#quietSince = now
+    this.#output = this.keepAlive()
+  }
+
+  #take(): string {
+    const output = this.#output
+    this.#output = ''
+    return output
+  }
+}

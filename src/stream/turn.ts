@@ -1,0 +1,80 @@
+import { createParser, resolveFormat } from '../catalog/index.ts'
+import type { ParserOptions } from '../catalog/options.ts'
+import { type ParseEvent, renderTurn } from '../format/index.ts'
+import type { IdParser } from './hooks.ts'
+import type { Settings } from './options.ts'
+import { Recording } from './recording.ts'
+import { Relabeller } from './relabel.ts'
+
+/** What the engine has told of its prompt. */
+export interface Prompt {
+  text?: string
+  ids?: readonly number[]
+}
+
+/** What a turn is read from. An `answer` is the text that is left when the engine has taken out the reasoning. */
+type Source = 'text' | 'answer' | 'ids'
+
+type Delta = string | readonly number[]
+
+/** A parser of text or of ids. */
+interface DeltaParser extends Omit<IdParser, 'push' | 'reasoningTokens'> {
+  push(delta: Delta): readonly ParseEvent[]
+  readonly reasoningTokens?: number
+}
+
+const unparsed: DeltaParser = {
+  push: (text: string) => [{ type: 'content', text }],
+  end: (reason = 'stop') => [{ type: 'finish', reason }],
+  stopped: false,
+  mayRelabel: false,
+}
+
+/** One run of a parser, from the state that the engine's prompt implies, and recorded if that was asked for. */
+export class Turn {
+  readonly readsIds: boolean
+  readonly parser: DeltaParser = unparsed
+  readonly #relabeller = new Relabeller()
+  readonly #recording: Recording | undefined
+
+  constructor({ parser, detokenizer, record }: Settings, prompt: Prompt, source: Source) {
+    this.readsIds = source === 'ids'
+    if (!parser) return
+    const promptIds = parser.prompt || prompt.text ? undefined : prompt.ids
+    // A parser of ids decodes only the prompt's tail, but the others and a recording need text.
+    const decoded = promptIds && (record || !this.readsIds) ? detokenizer?.decode(promptIds) : undefined
+    const text = parser.prompt || prompt.text || decoded
+    const options = source === 'answer' ? afterReasoning(parser) : { ...parser, ...(text && { prompt: text }) }
+    const recording = record && new Recording(options, record)
+    this.#recording = recording
+    this.parser =
+      detokenizer && this.readsIds
+        ? detokenizer.createParser({ ...options, promptIds }, recording?.addDelta.bind(recording))
+        : createParser(options)
+  }
+
+  push(delta: Delta): readonly ParseEvent[] {
+    this.#recording?.addDelta(delta)
+    const events = this.parser.push(delta)
+    this.#recording?.addEvents(events)
+    return events
+  }
+
+  end(finishReason: string): readonly ParseEvent[] {
+    const events = this.parser.end(finishReason)
+    this.#recording?.addEvents(events)
+    this.#recording?.end(finishReason)
+    return events
+  }
+
+  /** Carries out any `relabel` among the events that are about to be sent together. */
+  relabel(events: readonly ParseEvent[]): readonly ParseEvent[] {
+    return this.#relabeller.apply(events, this.parser.mayRelabel ?? true)
+  }
+}
+
+/** Starts in the answer, as the parser would after reading the reasoning that the engine took out. */
+function afterReasoning({ startsIn, assume, ...options }: ParserOptions): ParserOptions {
+  const turn = renderTurn(resolveFormat(options), { reasoning: '…', content: 'ANSWER' })
+  return { ...options, prompt: turn.slice(0, turn.indexOf('ANSWER')) }
+}

@@ -1,0 +1,115 @@
+import { collect } from '../catalog/index.ts'
+import { type Message, OptionsError } from '../format/index.ts'
+import { ChatBuilder } from './chat.ts'
+import { ChatWriter } from './chat-writer.ts'
+import { StreamError } from './errors.ts'
+import type { Reading } from './events.ts'
+import { type Settings, type StreamOptions, settle } from './options.ts'
+import { ChunkReader } from './reader.ts'
+import { Relay } from './relay.ts'
+import type { ChatChunk, ChatCompletion, EngineChunk } from './wire.ts'
+
+/**
+ * Turns an engine's chat or completions SSE into `chat.completion.chunk` SSE with the strands apart.
+ * If the engine fails, the client gets the text so far and then an error frame.
+ *
+ *     const response = await fetch(url, { method: 'POST', body })
+ *     return new Response(wrapStream(response.body, { format: 'qwen3', tools }))
+ */
+export function wrapStream(
+  body: ReadableStream<Uint8Array> | null,
+  options: StreamOptions,
+): ReadableStream<Uint8Array> {
+  const settings = settle(options)
+  return relayStream(body, new Relay(settings, new ChatWriter(settings)))
+}
+
+/** Runs a relay as a web stream. It reads only when it is read, and cancelling it cancels the source. */
+export function relayStream(body: ReadableStream<Uint8Array> | null, relay: Relay): ReadableStream<Uint8Array> {
+  if (typeof body?.getReader !== 'function') {
+    throw new OptionsError(
+      "wrapStream needs a ReadableStream, such as a Response's body. For an SDK's stream, use wrapChunks.",
+    )
+  }
+  const source = body.getReader()
+  const encoder = new TextEncoder()
+  let cancelled = false
+
+  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+    let output = ''
+    while (!output && !relay.done) {
+      try {
+        const { done, value } = await source.read()
+        output = done ? relay.end() : relay.push(value)
+      } catch (error) {
+        output = relay.end(error ?? 'no reason was given')
+      }
+    }
+    if (cancelled) return
+    controller.enqueue(encoder.encode(output))
+    if (!relay.done) return
+    controller.close()
+    source.cancel().catch(() => {})
+  }
+
+  function cancel(reason: unknown): Promise<void> {
+    cancelled = true
+    relay.cancel()
+    return source.cancel(reason)
+  }
+
+  return new ReadableStream({ pull, cancel }, { highWaterMark: 0 })
+}
+
+/**
+ * Does what `wrapStream` does, for the chunk objects that an SDK's stream yields.
+ * If the engine fails, it yields the text so far and then throws.
+ */
+export function wrapChunks(
+  chunks: AsyncIterable<EngineChunk> | Iterable<EngineChunk>,
+  options: StreamOptions,
+): AsyncGenerator<ChatChunk, void, undefined> {
+  const settings = settle(options)
+  if (typeof chunks !== 'object' || !chunks || !(Symbol.asyncIterator in chunks || Symbol.iterator in chunks)) {
+    throw new OptionsError('wrapChunks needs an iterable of chunks: await the request, and give it `stream: true`.')
+  }
+  return chatChunks(chunks, settings)
+}
+
+async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineChunk>, settings: Settings) {
+  const reader = new ChunkReader(settings)
+  const builder = new ChatBuilder(settings)
+  try {
+    for await (const chunk of chunks) {
+      for (const built of builder.chunks(reader.read(chunk))) yield built
+      if (reader.stoppedEarly) return
+    }
+    const unfinished = reader.unfinished()
+    if (unfinished) throw unfinished
+  } catch (error) {
+    yield* builder.chunks(reader.abandon())
+    throw error
+  } finally {
+    reader.abandon()
+  }
+}
+
+/** Does what `wrapStream` does, for a whole chat or completions response. An engine's error is thrown. */
+export function wrapResponse(response: EngineChunk, options: StreamOptions): ChatCompletion {
+  const settings = settle(options)
+  const { reading, messages } = readResponse(response, settings)
+  return new ChatBuilder(settings).completion(reading, messages)
+}
+
+/** Reads a whole response as a stream of one chunk. It is whole, so a choice that gives no finish reason has stopped. */
+export function readResponse(response: EngineChunk, settings: Settings): { reading: Reading; messages: Message[] } {
+  const reader = new ChunkReader(settings)
+  const choices = Array.isArray(response?.choices) && {
+    choices: response.choices.map(
+      (choice, index) => choice && { index, ...choice, finish_reason: choice.finish_reason || 'stop' },
+    ),
+  }
+  const reading = reader.read(choices ? { ...response, ...choices } : response)
+  if (reading.events.length === 0) throw new StreamError('unfinished', "The engine's response has no choices.")
+  return { reading, messages: reading.events.map((events) => collect(events)) }
+}
