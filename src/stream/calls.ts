@@ -29,22 +29,18 @@ export class Calls {
     return index === event.index ? event : { ...event, index }
   }
 
-  /** Reads the engine's `tool_calls`: pieces in a delta, or whole calls in a message. */
-  pass(pieces: readonly EngineCall[], whole: boolean): ParseEvent[] {
-    if (!Array.isArray(pieces) || !pieces.every(isObject)) throw brokenFrame('tool_calls is not a list of objects')
-    return pieces.flatMap((piece: EngineCall) => this.#read((!whole && this.#find(piece)) || this.#add(piece), piece))
+  /** Reads a delta's `tool_calls`. The pieces of several calls may alternate, so none ends before the choice does. */
+  pass(pieces: readonly EngineCall[]): ParseEvent[] {
+    return checked(pieces).flatMap((piece) => this.#read(this.#find(piece) ?? this.#add(piece), piece))
   }
 
-  /** Ends the engine's calls. Unless it stopped of its own accord, the last one was cut. */
-  end(stopped: boolean): ParseEvent[] {
-    return this.#passed.flatMap(({ index, early, empty }, at, all): ParseEvent[] => {
-      if (index === undefined) {
-        return [{ type: 'diagnostic', code: 'nameless-call', message: `The engine sent a call with no name: ${early}` }]
-      }
-      const complete = stopped || at < all.length - 1
-      const end = { type: 'call-end', index, complete } as const
-      return empty && complete ? [{ type: 'call-arguments', index, text: '{}' }, end] : [end]
-    })
+  /** Ends the engine's calls, and reads those of a whole message. Unless it stopped by itself, the last one was cut. */
+  end(stopped: boolean, whole?: readonly EngineCall[] | null): ParseEvent[] {
+    const read = new Map(checked(whole ?? []).map((piece) => [this.#add(piece), piece]))
+    return this.#passed.flatMap((call, at, all) => [
+      ...this.#read(call, read.get(call) ?? {}),
+      ...endOf(call, stopped || at < all.length - 1),
+    ])
   }
 
   /** Some engines give every call the same index, or none, so a new id also starts a new call if it has a name. */
@@ -74,4 +70,17 @@ export class Calls {
     call.early = ''
     return events
   }
+}
+
+function endOf({ index, early, empty }: Passed, complete: boolean): ParseEvent[] {
+  if (index === undefined) {
+    return [{ type: 'diagnostic', code: 'nameless-call', message: `The engine sent a call with no name: ${early}` }]
+  }
+  const end = { type: 'call-end', index, complete } as const
+  return empty && complete ? [{ type: 'call-arguments', index, text: '{}' }, end] : [end]
+}
+
+function checked(calls: readonly EngineCall[]): readonly EngineCall[] {
+  if (Array.isArray(calls) && calls.every(isObject)) return calls
+  throw brokenFrame('tool_calls is not a list of objects')
 }

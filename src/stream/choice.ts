@@ -1,16 +1,18 @@
 import type { ParseEvent } from '../format/index.ts'
 import { Calls } from './calls.ts'
 import { brokenFrame, excerpt } from './errors.ts'
-import { join, NO_EVENTS, type StreamEvent } from './events.ts'
+import { type Finish, join, NO_EVENTS, type StreamEvent } from './events.ts'
 import { observe, type Settings } from './options.ts'
 import { type Prompt, Turn } from './turn.ts'
-import type { EngineChoice, EngineDelta } from './wire.ts'
+import type { EngineChoice } from './wire.ts'
 
 /** Reads one choice of a response: raw text or ids go to a parser, and what the engine has parsed passes by it. */
 export class Choice {
   finished = false
   /** One of the caller's stop strings ended it while the engine was still writing. */
   stoppedEarly = false
+  /** Known once the choice has finished, given a detokenizer. */
+  reasoningTokens: number | undefined
   readonly #index: number
   readonly #settings: Settings
   readonly #prompt: Prompt
@@ -18,9 +20,10 @@ export class Choice {
   /** Begun at the first text or id, when it is known whether the engine takes out the reasoning itself. */
   #turn: Turn | undefined
   #engineReasons = false
+  /** All the text so far is whitespace. */
+  #blank = true
   /** The reasoning, kept only to count its tokens. */
   #reasoning = ''
-  #reasoningTokens: number | undefined
 
   constructor(index: number, settings: Settings, prompt: Prompt) {
     this.#index = index
@@ -28,42 +31,38 @@ export class Choice {
     this.#prompt = prompt
   }
 
-  /** Known once the choice has finished, given a detokenizer. */
-  get reasoningTokens(): number | undefined {
-    return this.#reasoningTokens
-  }
-
   read(choice: EngineChoice): readonly StreamEvent[] {
-    const delta = choice.delta ?? choice.message
-    const text = textOf(delta ? delta.content : choice.text)
+    const text = textOf((choice.delta ?? choice.message)?.content ?? choice.text)
     if (this.finished) return this.#report(text && !this.stoppedEarly ? [lateText(text)] : NO_EVENTS)
 
     const ids = this.#settings.detokenizer && choice.token_ids
     if (ids?.length) this.#turn ??= new Turn(this.#settings, this.#prompt, 'ids')
-    const events = this.#turn?.readsIds ? this.#number(this.#turn.push(ids ?? [])) : this.#readText(text, delta, choice)
-    const stopped = this.#turn?.parser.stopped
-    if (!choice.finish_reason && !stopped) return this.#report(events)
-
+    const events = this.#turn?.readsIds ? this.#number(this.#turn.push(ids ?? [])) : this.#readText(text, choice)
+    const parser = this.#turn?.parser
+    if (!parser?.stopped) return choice.finish_reason ? this.#finish(events, choice) : this.#report(events)
     this.stoppedEarly = !choice.finish_reason
-    const stop = stopped ? this.#turn?.parser.stopString : (choice.stop_reason ?? choice.matched_stop)
-    return this.#finish(events, (!stopped && choice.finish_reason) || 'stop', stop)
+    return this.#finish(events, { ...choice, finish_reason: 'stop', stop_reason: parser.stopString })
   }
 
   /** Releases the held text of a choice that will never finish. An open call is cut. */
   abandon(): readonly StreamEvent[] {
-    return this.finished ? NO_EVENTS : this.#finish(NO_EVENTS, 'length').slice(0, -1)
+    return this.finished ? NO_EVENTS : this.#finish(NO_EVENTS, { finish_reason: 'length' }).slice(0, -1)
   }
 
-  #readText(text: string, delta: EngineDelta | null | undefined, choice: EngineChoice): readonly ParseEvent[] {
-    let events: readonly ParseEvent[] = NO_EVENTS
-    const reasoning = textOf(delta?.reasoning_content || delta?.reasoning)
-    if (reasoning) {
-      events = [{ type: 'reasoning', text: reasoning }]
-      this.#engineReasons = true
-    }
+  #readText(text: string, { delta, message }: EngineChoice): readonly ParseEvent[] {
+    const said = delta ?? message
+    const reasoning = textOf(said?.reasoning_content || said?.reasoning)
+    let events = reasoning ? this.#passReasoning(reasoning) : NO_EVENTS
     if (text) events = join(events, this.#number(this.#textTurn().push(text)))
-    if (delta?.tool_calls) events = join(events, this.#calls.pass(delta.tool_calls, delta === choice.message))
-    return events
+    this.#blank &&= text.trim() === ''
+    return delta?.tool_calls ? join(events, this.#calls.pass(delta.tool_calls)) : events
+  }
+
+  #passReasoning(text: string): readonly ParseEvent[] {
+    // A blank line before the reasoning began a turn in the wrong state.
+    if (this.#blank) this.#turn = undefined
+    this.#engineReasons = true
+    return [{ type: 'reasoning', text }]
   }
 
   #textTurn(): Turn {
@@ -75,22 +74,22 @@ export class Choice {
     return events.some(isOfCall) ? events.map((event) => (isOfCall(event) ? this.#calls.number(event) : event)) : events
   }
 
-  #finish(last: readonly ParseEvent[], engineReason: string, stop?: unknown): readonly StreamEvent[] {
+  #finish(last: readonly ParseEvent[], choice: EngineChoice): readonly StreamEvent[] {
     this.finished = true
     const turn = this.#textTurn()
-    const stopped = engineReason === 'stop' || engineReason === 'tool_calls'
-    const passed = this.#calls.end(stopped)
-    const events = [...last, ...this.#number(turn.end(stopped ? 'stop' : engineReason))]
-    const parsed = events.pop() as ParseEvent & { type: 'finish' }
-    const called = stopped && parsed.reason === 'stop' && passed.some(isOfCall)
-    const reason = called ? 'tool_calls' : parsed.reason
-    const all = this.#report([
-      ...events,
-      ...passed,
-      { type: 'finish', reason, ...(typeof stop === 'string' && { stop }) },
-    ])
-    this.#reasoningTokens = turn.parser.reasoningTokens ?? this.#settings.detokenizer?.countTokens(this.#reasoning)
-    return all
+    const engineReason = choice.finish_reason === 'tool_calls' ? 'stop' : String(choice.finish_reason)
+    const parsed = [...last, ...this.#number(turn.end(engineReason))]
+    const { reason } = parsed.pop() as Finish
+    // Ids hold the calls too, so the engine's own reading of them is not needed.
+    const passed = this.#calls.end(engineReason === 'stop', turn.readsIds ? [] : choice.message?.tool_calls)
+    const finish: Finish = {
+      type: 'finish',
+      reason: reason === 'stop' && passed.some(isOfCall) ? 'tool_calls' : reason,
+    }
+    const stop = choice.stop_reason ?? choice.matched_stop
+    const events = this.#report([...parsed, ...passed, typeof stop === 'string' ? { ...finish, stop } : finish])
+    this.reasoningTokens = turn.parser.reasoningTokens ?? this.#settings.detokenizer?.countTokens(this.#reasoning)
+    return events
   }
 
   #report(parsed: readonly StreamEvent[]): readonly StreamEvent[] {

@@ -2,11 +2,11 @@ import type { ParseEvent } from '../format/index.ts'
 import type { Failure } from './errors.ts'
 import type { EngineChunk, Usage } from './wire.ts'
 
+/** The event that closes a turn. `stop` is the stop string that ended it, where that is known. */
+export type Finish = { type: 'finish'; reason: string; stop?: string }
+
 /** A parse event on its way to a client. By then every `relabel` has been turned into text. */
-export type StreamEvent =
-  | Exclude<ParseEvent, { type: 'finish' }>
-  /** `stop` is the stop string that ended the turn, where that is known. */
-  | { type: 'finish'; reason: string; stop?: string }
+export type StreamEvent = Exclude<ParseEvent, { type: 'finish' }> | Finish
 
 /** What one of the engine's chunks came to. */
 export interface Reading {

@@ -1,4 +1,3 @@
-import { collect } from '../catalog/index.ts'
 import type { ParseEvent, Strand } from '../format/index.ts'
 
 type Relabel = Extract<ParseEvent, { type: 'relabel' }>
@@ -28,11 +27,7 @@ function resend(sent: Record<Strand, string>, events: readonly ParseEvent[], rel
   const wrong = relabel.as === 'content' ? 'reasoning' : 'content'
   const at = events.indexOf(relabel)
   const before = events.slice(0, at)
-  const text = collect([
-    { type: wrong, text: sent[wrong] },
-    ...before.filter((event) => event.type === wrong),
-    relabel,
-  ])[relabel.as]
+  const text = sent[wrong] + before.map((event) => (event.type === wrong ? event.text : '')).join('')
   const resent = before.filter((event) => event.type !== wrong)
   if (text) resent.unshift({ type: relabel.as, text })
   if (sent[wrong]) {

@@ -1,9 +1,6 @@
 import { type Failure, StreamError } from '../errors.ts'
-import type { Reading, StreamEvent, Writer } from '../events.ts'
+import type { Finish, Reading, StreamEvent, Writer } from '../events.ts'
 import type { Json, Usage } from '../wire.ts'
-
-/** The event that closes a turn. */
-export type Finish = Extract<StreamEvent, { type: 'finish' }>
 
 const ORDERLY_REASONS = ['stop', 'tool_calls', 'length', 'content_filter']
 

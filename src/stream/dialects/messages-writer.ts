@@ -79,6 +79,8 @@ export class MessagesWriter extends EventWriter {
         this.#blocks[event.index] = this.#index + 1
         return this.#start('tool_use', { id: event.id, name: event.name, input: {} })
       case 'call-arguments':
+        // An engine's call with no arguments is known as such only at the end, and its block began with `{}`.
+        if (event.text === '{}' && this.#blocks[event.index] !== this.#index) return ''
         return delta(this.#blocks[event.index], 'input_json_delta', 'partial_json', event.text)
       case 'call-end':
         // Clients may run a call once its block stops, so a cut one stays open in case an error follows.
