@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Replays the shared corpus whole, in its own chunks, by character and at random splits.
+set -euo pipefail
+corpus="$1/conformance"
+
+report=$(node dist/src/cli/main.js replay "$corpus" --random-splits 12) || { echo "$report"; exit 1; }
+echo "$report"
+
+# A reader that skipped lines would pass too, so count them another way.
+cases=$(find "$corpus/" -name '*.jsonl' -exec cat {} + | grep -c .)
+grep -q "$cases passed, 0 failed" <<<"$report" || { echo "Expected all $cases cases to run." >&2; exit 1; }

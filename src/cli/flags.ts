@@ -1,0 +1,45 @@
+/** Flags that several commands share. */
+import { resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { type Command, InvalidArgumentError } from 'commander'
+import type { Format } from '../format/index.ts'
+import { InputError } from '../replay/files.ts'
+
+/** What `withFormatFlags` adds. */
+export interface FormatFlags {
+  format?: string
+  model?: string
+}
+
+/** Adds `--format` and `--model`. */
+export function withFormatFlags(command: Command): Command {
+  return command
+    .option('-f, --format <format>', 'a format id or alias, or the path of a module that exports a format')
+    .option('-m, --model <name>', 'a Hub id, path, GGUF file name or Ollama tag, from which to detect the format')
+}
+
+/** Reads a flag's value as a whole number in a range. */
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (value: string) => number {
+  return (value) => {
+    if (/^\d+$/.test(value) && Number(value) >= min && Number(value) <= max) return Number(value)
+    const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`
+    throw new InvalidArgumentError(`Give a whole number ${range}.`)
+  }
+}
+
+/** Imports the format that a path names, relative to `base`. An id or alias comes back as it is. */
+export async function loadFormat(value: string | undefined, base = '.'): Promise<string | Format | undefined> {
+  if (value === undefined || !/^\.{0,2}[\\/]|\.[cm]?[jt]s$/i.test(value)) return value
+  const url = pathToFileURL(resolve(base, value)).href
+  const exported: Record<string, unknown> = await import(url).catch((error) => {
+    throw new InputError(value, error?.url === url ? 'no such file' : error)
+  })
+  const [format, another] = isFormat(exported.default) ? [exported.default] : Object.values(exported).filter(isFormat)
+  if (format && !another) return format
+  throw new InputError(value, 'write `export default defineFormat({ ... })` to say which format to use')
+}
+
+/** By its shape, since the module may import another copy of unbraid than the one that runs the command. */
+function isFormat(value: unknown): value is Format {
+  return typeof value === 'object' && value !== null && 'id' in value && 'markers' in value
+}

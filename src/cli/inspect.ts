@@ -1,0 +1,92 @@
+import { writeFile } from 'node:fs/promises'
+import type { Command } from 'commander'
+import { type Case, withFormat } from '../replay/case.ts'
+import { checkCase } from '../replay/check.ts'
+import { describeFailure, titleOf } from '../replay/describe.ts'
+import { InputError, nameOf, readText } from '../replay/files.ts'
+import { inspectorPage } from '../replay/inspect/html.ts'
+import { spanKinds, timelineOf } from '../replay/inspect/timeline.ts'
+import { readPieces } from '../replay/pieces.ts'
+import { casesIn, isTranscriptFile, type ReadOptions, readCases } from '../replay/read.ts'
+import { noCaseIn } from '../replay/replay.ts'
+import { wholeNumber } from './flags.ts'
+import { withoutWindowsLineEnds } from './raw-text.ts'
+import { STYLES, StrandView } from './strands.ts'
+import { inert, paint, print, warn } from './terminal.ts'
+import { type SelectFlags, selection } from './transcript-flags.ts'
+import { type TurnFlags, turnOptions, withTurnFlags } from './turn-flags.ts'
+
+interface InspectFlags extends SelectFlags, TurnFlags {
+  html?: string
+  limit: number
+}
+
+/** `unbraid inspect` */
+export function define(command: Command): void {
+  withTurnFlags(command)
+    .description('Shows what became of each character of a turn: reasoning, content, call, framing or problem.')
+    .argument('[file]', 'a transcript, a folder of them, a saved event stream or raw output', '-')
+    .option('--id <pattern>', 'show only the cases whose id holds this text, in which * stands for anything')
+    .option('--limit <count>', 'the most cases to show', wholeNumber(1), 50)
+    .option('--html <file>', 'write one self-contained page that steps through the stream')
+    .action(run)
+}
+
+async function run(path: string, flags: InspectFlags): Promise<void> {
+  const overrides = await turnOptions({ ...flags, format: undefined, model: undefined })
+  const onError = (error: Error) => {
+    warn(error.message)
+    process.exitCode = 2
+  }
+  const cases: Case[] = []
+  for await (const turn of readTurns(path, { ...(await selection(flags)), onError })) {
+    if (cases.length === flags.limit) {
+      warn(`showing the first ${flags.limit} cases; pick others with --id, or raise --limit`)
+      break
+    }
+    const finishReason = flags.finishReason ?? turn.finishReason
+    cases.push({ ...turn, finishReason, options: { ...turn.options, ...overrides, format: turn.options.format } })
+  }
+  if (cases.length === 0) return process.exitCode ? undefined : onError(noCaseIn(path))
+  if (flags.html !== undefined) return writePage(flags.html, cases)
+  await print(`${spanKinds.map((kind) => paint(STYLES[kind], `■ ${kind}`)).join('  ')}\n`)
+  for (const turn of cases) await print(await show(turn))
+}
+
+/** Where the name does not say that a file is a transcript, its text does; anything else is raw output. */
+async function* readTurns(path: string, options: ReadOptions): AsyncGenerator<Case> {
+  if (isTranscriptFile(path) || (options.format ?? options.model) === undefined) return yield* readCases(path, options)
+  const text = await readText(path).catch((error) => {
+    if (error.cause?.code !== 'EISDIR') throw error
+  })
+  if (text === undefined) return yield* readCases(path, options)
+  if (/^\s*[[{].*?"(?:text|chunks)"\s*:|(?:^|\n)data: ?\{/s.test(text)) {
+    for await (const piece of readPieces(path, [Buffer.from(text)])) yield* casesIn(piece, path, options)
+    return
+  }
+  const raw = withoutWindowsLineEnds(text, path)
+  yield { id: nameOf(path), options: withFormat({}, options), text: raw, finishReason: 'stop', exact: true }
+}
+
+async function writePage(path: string, cases: Case[]): Promise<void> {
+  await writeFile(path, await inspectorPage(cases)).catch((error) => {
+    throw new InputError(path, error)
+  })
+  await print(`Wrote ${inert(path)}\n`)
+}
+
+/** The output in colour, and under it what a client would get. */
+async function show(turn: Case): Promise<string> {
+  const { cells, notes, steps } = timelineOf(turn)
+  const marked = cells.map(({ kind, text, start }) => {
+    const here = notes.filter(({ at }) => at > start && at <= start + text.length)
+    const visible = inert(kind === 'framing' || kind === 'problem' ? text.replaceAll('\n', '↵\n') : text)
+    return paint(STYLES[kind], visible) + here.map(({ code }) => paint(['inverse', 'red'], `‹${code}›`)).join('')
+  })
+  const { failure } = await checkCase(turn)
+  return [
+    `\n${paint('bold', inert(titleOf(turn)))}  ${inert(turn.options.format.id)}\n\n${marked.join('')}\n\n`,
+    new StrandView().show(steps.flat()),
+    failure ? `\n${paint(['bold', 'red'], 'FAIL')} ${describeFailure(turn, failure)}\n` : '',
+  ].join('')
+}

@@ -1,0 +1,67 @@
+import type { Command } from 'commander'
+import { collect, createParser } from '../catalog/index.ts'
+import type { ParserOptions } from '../catalog/options.ts'
+import type { ParseEvent } from '../format/index.ts'
+import { readRawText } from './raw-text.ts'
+import { StrandView } from './strands.ts'
+import { print, printJson } from './terminal.ts'
+import { type TurnFlags, turnOptions, withTurnFlags } from './turn-flags.ts'
+
+interface ParseFlags extends TurnFlags {
+  json?: boolean
+  sse?: boolean
+  ids?: boolean
+  tokenizer?: string
+}
+
+/** A turn's events, a batch for each read of the input. */
+export type EventBatches = AsyncIterable<readonly ParseEvent[]>
+
+/** `unbraid parse` */
+export function define(command: Command): void {
+  withTurnFlags(command)
+    .description("Shows the reasoning, content and tool calls in a model's raw output, as it arrives.")
+    .argument('[file]', 'the output; standard input if absent or -', '-')
+    .option('--json', 'print the whole message as JSON at the end')
+    .option('--sse', "read an engine's event stream, as curl -N prints it")
+    .option('--ids', 'read token ids: a JSON array, or numbers set apart by commas or spaces')
+    .option('--tokenizer <model>', 'a folder or Hub id whose tokenizer decodes the ids (default: --model)')
+    .action(run)
+}
+
+async function run(path: string, flags: ParseFlags): Promise<void> {
+  if ((flags.format ?? flags.model ?? flags.tokenizer) === undefined) {
+    throw new Error('give --format or --model; `unbraid formats` lists them')
+  }
+  const options = await turnOptions(flags)
+  const detokenizer = flags.ids || flags.tokenizer ? await loadTokenizer(flags, options) : undefined
+  options.format ??= detokenizer?.format
+  if (flags.sse) return (await import('./parse-sse.ts')).printStream(path, { ...options, detokenizer }, !!flags.json)
+  const batches = detokenizer
+    ? (await import('./parse-ids.ts')).idEvents(path, detokenizer, options, flags.finishReason)
+    : textEvents(path, options, flags.finishReason)
+  await (flags.json ? printMessage(batches) : printStrands(batches))
+}
+
+async function loadTokenizer({ model, tokenizer = model }: ParseFlags, { format }: ParserOptions) {
+  if (tokenizer === undefined)
+    throw new Error('--ids needs --tokenizer or --model: a folder or Hub id with a tokenizer')
+  return (await import('../tokens/index.ts')).loadModel(tokenizer, { format })
+}
+
+async function* textEvents(path: string, options: ParserOptions, finishReason?: string): EventBatches {
+  const parser = createParser(options)
+  for await (const delta of readRawText(path)) yield parser.push(delta)
+  yield parser.end(finishReason)
+}
+
+async function printStrands(batches: EventBatches): Promise<void> {
+  const view = new StrandView()
+  for await (const events of batches) await print(view.show(events))
+}
+
+async function printMessage(batches: EventBatches): Promise<void> {
+  const all: (readonly ParseEvent[])[] = []
+  for await (const events of batches) all.push(events)
+  await printJson(collect(all.flat()))
+}

@@ -1,0 +1,51 @@
+import { once } from 'node:events'
+import type { AddressInfo } from 'node:net'
+import { serve } from '@hono/node-server'
+import type { Case } from '../replay/case.ts'
+import { createFakeEngine, type FakeEngineName } from '../replay/fake-engine.ts'
+import { InputError } from '../replay/files.ts'
+import { type ReadOptions, readCases } from '../replay/read.ts'
+import { noCaseIn } from '../replay/replay.ts'
+import { print } from './terminal.ts'
+
+/** The flags of `unbraid replay --serve`. */
+export interface ServeFlags {
+  engine: FakeEngineName
+  pace: number
+  host: string
+  port: number
+}
+
+/** Plays the cases in turn over HTTP. A request whose `model` is a case's id gets that case. */
+export async function serveCases(paths: string[], selected: ReadOptions, flags: ServeFlags): Promise<void> {
+  const cases: Case[] = []
+  for await (const turn of readCases(paths, selected)) cases.push(turn)
+  const [first] = cases
+  if (!first) throw noCaseIn(paths)
+  const byId = new Map<unknown, Case>(cases.map((turn) => [turn.id, turn]))
+  let played = 0
+  const upcoming = (model: unknown) => byId.get(model) ?? cases[played % cases.length] ?? first
+  const { fetch } = createFakeEngine({
+    engine: flags.engine,
+    pace: flags.pace,
+    model: modelOf(first),
+    keepRequests: 0,
+    turns({ model }) {
+      const turn = upcoming(model)
+      if (!byId.has(model)) played++
+      return turn
+    },
+  })
+  const server = serve({ fetch: (request) => fetch(request), hostname: flags.host, port: flags.port })
+  await once(server, 'listening').catch((error) => {
+    throw new InputError(`${flags.host}:${flags.port}`, error)
+  })
+  const { address, family, port } = server.address() as AddressInfo
+  const url = `http://${family === 'IPv6' ? `[${address}]` : address}:${port}/v1`
+  await print(`Playing ${cases.length} ${cases.length === 1 ? 'case' : 'cases'} as ${flags.engine} at ${url}\n`)
+}
+
+/** A name from which a client can detect the format. */
+function modelOf({ options }: Case): string {
+  return options.model ?? options.format.models[0]?.name ?? options.format.id
+}

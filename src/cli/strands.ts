@@ -1,0 +1,60 @@
+import type { ParseEvent, SpanKind } from '../format/index.ts'
+import { inert, paint, type Style } from './terminal.ts'
+
+/** The colour of each kind of text, in every command. */
+export const STYLES: Record<SpanKind, Style> = {
+  reasoning: 'magenta',
+  content: 'green',
+  call: 'cyan',
+  framing: 'gray',
+  problem: 'red',
+}
+
+/** Turns events into text for a terminal, with a heading wherever the strand changes. */
+export class StrandView {
+  private strand: string | undefined
+  private atLineStart = true
+
+  show(events: readonly ParseEvent[]): string {
+    return events.map((event) => this.showOne(event)).join('')
+  }
+
+  private showOne(event: ParseEvent): string {
+    switch (event.type) {
+      case 'reasoning':
+      case 'content':
+        return this.enter(event.type, event.type, event.type) + this.text(event.type, event.text)
+      case 'call-start':
+        return this.enter(`call ${event.index}`, 'call', `call ${event.name}`, event.id)
+      case 'call-arguments':
+        return this.enter(`call ${event.index}`, 'call', 'call, continued') + this.text('call', event.text)
+      case 'call-end':
+        return event.complete ? '' : this.heading('problem', 'cut', 'this call is unfinished and must not be run')
+      case 'relabel':
+        return this.heading('problem', 'relabel', `the text so far was really ${event.as}`)
+      case 'diagnostic':
+        return this.heading('problem', event.code, event.message)
+      case 'finish':
+        return this.heading('framing', 'finish', event.reason)
+    }
+  }
+
+  private enter(strand: string, kind: SpanKind, title: string, detail?: string): string {
+    const heading = strand === this.strand ? '' : this.heading(kind, title, detail)
+    this.strand = strand
+    return heading
+  }
+
+  private heading(kind: SpanKind, title: string, detail = ''): string {
+    const line = `${paint('bold', paint(STYLES[kind], `── ${inert(title)}`))}${detail && `  ${inert(detail)}`}`
+    const lineBreak = this.atLineStart ? '' : '\n'
+    this.strand = undefined
+    this.atLineStart = true
+    return `${lineBreak}${line}\n`
+  }
+
+  private text(kind: SpanKind, text: string): string {
+    this.atLineStart = text.endsWith('\n')
+    return paint(STYLES[kind], inert(text))
+  }
+}

@@ -1,0 +1,53 @@
+/** The flags that describe a turn of raw output, for `parse` and `inspect`. */
+import { type Command, Option } from 'commander'
+import type { ParserOptions } from '../catalog/options.ts'
+import type { ChatTool, Strand } from '../format/index.ts'
+import { blaming, InputError, readText } from '../replay/files.ts'
+import { type FormatFlags, loadFormat, withFormatFlags } from './flags.ts'
+
+/** What `withTurnFlags` adds. */
+export interface TurnFlags extends FormatFlags {
+  prompt?: string
+  tools?: string
+  startsIn?: Strand
+  finishReason?: string
+}
+
+/** Adds the format's flags, and those for the prompt, the tools and the two ends of the turn. */
+export function withTurnFlags(command: Command): Command {
+  return withFormatFlags(command)
+    .option('--prompt <file>', 'the rendered prompt or its tail, which settles the start state; or the text itself')
+    .option('--tools <file>', 'a JSON array of OpenAI chat tools, or a request that holds one; or the JSON itself')
+    .addOption(new Option('--starts-in <strand>', 'the start state, for certain').choices(['reasoning', 'content']))
+    .option('--finish-reason <reason>', "the engine's reason for stopping, such as length (default: stop)")
+}
+
+/** The parser options that the flags give, and no key for the others. */
+export async function turnOptions({ format, model, prompt, tools, startsIn }: TurnFlags): Promise<ParserOptions> {
+  const options: ParserOptions = {
+    format: await loadFormat(format),
+    model,
+    startsIn,
+    prompt: prompt === undefined ? undefined : (await fileOrText(prompt)).replaceAll('\r\n', '\n'),
+    tools: tools === undefined ? undefined : await readTools(tools),
+  }
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined))
+}
+
+/** A value that names no file stands for itself, but only if it holds markup or JSON: a mistyped path must not. */
+function fileOrText(value: string): Promise<string> {
+  return readText(value).catch((error) => {
+    const isMissing = ['ENOENT', 'ENAMETOOLONG'].includes(error.cause?.code)
+    if (isMissing && /[<[{\n]/.test(value)) return value
+    throw error
+  })
+}
+
+async function readTools(value: string): Promise<ChatTool[]> {
+  const text = await fileOrText(value)
+  const name = text === value ? '--tools' : value
+  const json = blaming(name, () => JSON.parse(text))
+  const tools = json?.tools ?? json
+  if (Array.isArray(tools)) return tools
+  throw new InputError(name, 'give an array of tools, or a request with a "tools" array')
+}

@@ -1,0 +1,53 @@
+/** An engine's event stream as `curl -N` saves it, read by the same relay that `wrapStream` runs. */
+import type { Reading } from '../stream/events.ts'
+import type { RecordedTurn } from '../stream/hooks.ts'
+import { type StreamOptions, settle } from '../stream/options.ts'
+import { Relay } from '../stream/relay.ts'
+import { type Case, type CaseDefaults, withFormat } from './case.ts'
+import { InputError } from './files.ts'
+
+/** A relay that writes nothing, and tells `onReading` what each frame came to. */
+export function listeningRelay(options: StreamOptions, onReading?: (reading: Reading) => void): Relay {
+  const silent = () => ''
+  const write = (reading: Reading) => {
+    onReading?.(reading)
+    return ''
+  }
+  return new Relay(settle(options), { write, end: silent, fail: silent, keepAlive: silent })
+}
+
+/** A case for each choice of each response. A stream that broke gives its text so far, and then an error. */
+export function* readCapture(text: string, file: string, firstLine: number, defaults: CaseDefaults) {
+  const options = withFormat({}, defaults)
+  const turns: RecordedTurn[] = []
+  const open = () => listeningRelay({ ...options, record: (turn) => turns.push(turn) })
+  let relay = open()
+  let start = firstLine
+  let line = firstLine
+
+  function* close(): Generator<Case> {
+    relay.end()
+    const id = `${file}:${start}`
+    for (const [choice, { options: recorded, chunks, finishReason }] of turns.splice(0).entries()) {
+      const turn = { text: chunks.join(''), chunks, finishReason, options: { ...recorded, format: options.format } }
+      yield { id: choice === 0 ? id : `${id}#${choice + 1}`, file, line: start, exact: true, ...turn }
+    }
+    if (relay.error) throw new InputError(`${file}:${line}`, relay.error)
+  }
+
+  for (const [index, row] of text
+    .replace(/^\uFEFF/, '')
+    .split('\n')
+    .entries()) {
+    const isData = row.startsWith('data:')
+    if (isData && relay.done) {
+      if (row.includes('[DONE]')) continue
+      yield* close()
+      relay = open()
+      start = firstLine + index
+    }
+    if (isData) line = firstLine + index
+    relay.push(`${row}\n`)
+  }
+  yield* close()
+}

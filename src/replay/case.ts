@@ -1,0 +1,169 @@
+import type { JSONPath } from 'jsonc-parser'
+import { z } from 'zod'
+import { createParser, resolveFormat } from '../catalog/index.ts'
+import type { ParserOptions } from '../catalog/options.ts'
+import type { Format } from '../format/index.ts'
+import { sourceFinder } from './exact-json.ts'
+
+/** A call as a case expects it. A missing key is not judged. */
+export interface ExpectedCall {
+  /** Judged only where the model wrote it, since a minted id is new on every run. */
+  id?: string
+  name?: string
+  /** JSON text. */
+  arguments?: string
+  /** The case gave the arguments as a value, so their spacing and key order are free. */
+  byValue?: boolean
+}
+
+/** Any part of a message. A missing key is not judged. */
+export interface Expectation {
+  reasoning?: string
+  content?: string
+  toolCalls?: ExpectedCall[]
+  /** `null` says that no call was cut. */
+  cutCall?: ExpectedCall | null
+  finishReason?: string
+  diagnostics?: { code: string; message?: string }[]
+}
+
+/** One turn of a model's output, with all that is needed to parse it again. */
+export interface Case {
+  id: string
+  /** Where it was read. */
+  file?: string
+  line?: number
+  /** Ready for `createParser`. */
+  options: ParserOptions & { format: Format }
+  text: string
+  /** The deltas as they arrived; joined, they are `text`. */
+  chunks?: string[]
+  tokenIds?: number[]
+  /** The engine's. */
+  finishReason: string
+  expect?: Expectation
+  /** Whether `expect` holds to the byte, as in a recording, or up to outer whitespace and the spelling of JSON. */
+  exact: boolean
+}
+
+/** What to make of cases that do not name a built-in format. */
+export interface CaseDefaults {
+  /** The format of cases that name neither a format nor a model. */
+  format?: string | Format
+  /** The same, by a model's name. */
+  model?: string
+  /** Formats of your own, which cases may then name by id or alias. */
+  formats?: readonly Format[]
+}
+
+/** Written as a record so that the compiler notices an option that a transcript could not carry. */
+const optionKeys = Object.keys({
+  format: true,
+  model: true,
+  tools: true,
+  toolChoice: true,
+  prompt: true,
+  startsIn: true,
+  assume: true,
+  maxCalls: true,
+  stop: true,
+  jsonCalls: true,
+  separateReasoning: true,
+  limits: true,
+} satisfies Record<keyof ParserOptions, true>)
+
+const expectedCall = z.object({
+  id: z.string().optional(),
+  name: z.string().optional(),
+  arguments: z.unknown().optional(),
+})
+
+/** Other languages write `null` for what JavaScript leaves out. */
+const optional = <T extends z.ZodType>(type: T) => type.nullish().transform((value) => value ?? undefined)
+
+const expectation = z.object({
+  reasoning: optional(z.string()),
+  content: optional(z.string()),
+  toolCalls: optional(z.array(expectedCall)),
+  cutCall: expectedCall.nullish(),
+  finishReason: optional(z.string()),
+  diagnostics: optional(z.array(z.object({ code: z.string(), message: z.string().optional() }))),
+  // Unknown keys are allowed, but these would look like a test and judge nothing.
+  reasoning_content: z.undefined('write "reasoning"').optional(),
+  tool_calls: z.undefined('write "toolCalls"').optional(),
+  finish_reason: z.undefined('write "finishReason"').optional(),
+})
+
+const storedCase = z.object(
+  {
+    version: optional(z.literal(1, 'this release reads only version 1')),
+    id: optional(z.union([z.string(), z.number().transform(String)])),
+    text: optional(z.string()),
+    chunks: optional(z.array(z.string())),
+    tokenIds: optional(z.array(z.int().nonnegative())),
+    finishReason: optional(z.string()),
+    expect: optional(expectation),
+  },
+  'a case is a JSON object',
+)
+
+/** Checks `value` against `schema`, and throws its first fault as one line. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value)
+  const [issue] = error?.issues ?? []
+  if (!issue) return data as T
+  throw new Error(issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${issue.message}` : issue.message)
+}
+
+/** Reads the case that the JSON text `json` holds, or throws what is wrong with it. */
+export function parseCase(json: string, file: string, line: number, defaults: CaseDefaults): Case {
+  const value = JSON.parse(json)
+  const { version, id, chunks, tokenIds, finishReason, expect, text = chunks?.join('') } = validate(storedCase, value)
+  if (text === undefined) throw new Error('a case needs "text" or "chunks"')
+  if (chunks && chunks.join('') !== text) throw new Error('"chunks", joined, are not the "text"')
+  const exact = version === 1
+  const given = Object.fromEntries(optionKeys.filter((key) => value[key] != null).map((key) => [key, value[key]]))
+  const options = withFormat(exact ? given : withKnownStart(given), defaults)
+  createParser(options) // A wrong option is a fault of the line, not a failure of the parser.
+  return {
+    id: id ?? `${file}:${line}`,
+    file,
+    line,
+    options,
+    text,
+    chunks,
+    tokenIds,
+    finishReason: finishReason ?? 'stop',
+    expect: expect && withArgumentText(expect, json),
+    exact,
+  }
+}
+
+/** A case written by hand starts in content unless it says otherwise. */
+function withKnownStart(options: ParserOptions): ParserOptions {
+  const saysStart = (options.startsIn ?? options.prompt ?? options.assume) !== undefined
+  return saysStart ? options : { ...options, startsIn: 'content' }
+}
+
+/** Settles the format that `options` or the defaults name. */
+export function withFormat(options: ParserOptions, defaults: CaseDefaults): Case['options'] {
+  const { format, model } = (options.format ?? options.model) === undefined ? defaults : options
+  if ((format ?? model) === undefined) throw new Error('no format is named: give --format or --model')
+  const name = typeof format === 'string' ? format.toLowerCase() : undefined
+  const own = defaults.formats?.find(({ id, aliases }) => [id, ...aliases].some((key) => key.toLowerCase() === name))
+  return { ...options, ...(model && { model }), format: own ?? resolveFormat({ format, model }) }
+}
+
+/** Takes arguments that are given as a value from the case's source, where their numbers still have every digit. */
+function withArgumentText(expect: z.output<typeof expectation>, json: string): Expectation {
+  const sourceAt = sourceFinder(json)
+  const read = ({ arguments: given, ...call }: z.output<typeof expectedCall>, ...path: JSONPath): ExpectedCall =>
+    given === undefined || typeof given === 'string'
+      ? { ...call, arguments: given }
+      : { ...call, arguments: sourceAt(['expect', ...path, 'arguments']), byValue: true }
+  return {
+    ...expect,
+    toolCalls: expect.toolCalls?.map((call, index) => read(call, 'toolCalls', index)),
+    cutCall: expect.cutCall && read(expect.cutCall, 'cutCall'),
+  }
+}

@@ -1,0 +1,103 @@
+import type { Detokenizer } from '../stream/hooks.ts'
+import { audit } from './audit.ts'
+import type { Case } from './case.ts'
+import { compare, type Difference, type Outcome } from './compare.ts'
+import { InputError, reasonOf } from './files.ts'
+import { cutAt, type Split, type SplitOptions, shrink, splitsOf } from './splits.ts'
+import { type ForeignParser, feed, parseDeltas, toOutcome } from './subject.ts'
+
+/** How to run each case. */
+export interface CheckOptions extends SplitOptions {
+  /** The parser to test, if not unbraid's. */
+  parser?: ForeignParser
+  /** Replays the cases that hold token ids from their ids, which tell a control token from text that spells one. */
+  detokenizer?: Detokenizer
+}
+
+/** Why a case failed. */
+export interface Failure {
+  /** Not what `expect` says; not the same under every split; markup in the prose; prose in no field; an exception. */
+  kind: 'expectation' | 'split' | 'leak' | 'loss' | 'crash'
+  /** The run that first showed it, such as `whole` or `by character`. */
+  run: string
+  /** The fewest cuts found that still provoke it, as offsets into the text. None, if the whole text does. */
+  cuts: readonly number[]
+  differences: Difference[]
+}
+
+/** What became of one case. */
+export interface CaseResult {
+  case: Case
+  status: 'passed' | 'failed' | 'skipped'
+  failure?: Failure
+}
+
+type Fault = Pick<Failure, 'kind' | 'differences'>
+
+/** Runs a case whole, in its own chunks, by character and at random splits, up to its first failure. */
+export async function checkCase(turn: Case, options: CheckOptions = {}): Promise<CaseResult> {
+  const { parser, detokenizer } = options
+  const failure = detokenizer && turn.tokenIds && !parser ? checkIds(turn, detokenizer) : await checkText(turn, options)
+  if (failure === 'skipped') return { case: turn, status: 'skipped' }
+  return failure ? { case: turn, status: 'failed', failure } : { case: turn, status: 'passed' }
+}
+
+async function checkText(turn: Case, options: CheckOptions): Promise<Failure | 'skipped' | undefined> {
+  const whole = await attempt(turn, [], options.parser)
+  if (!whole) return 'skipped'
+  if ('kind' in whole) return { ...whole, run: 'whole', cuts: [] }
+  const fault = judge(turn, whole)
+  if (fault) return { ...fault, run: 'whole', cuts: [] }
+
+  // We promise the same bytes under any split. Others are held to the case's own convention.
+  const convention = { text: turn.text, exact: turn.exact || !options.parser }
+  const reference = { ...whole, cutCall: whole.cutCall ?? null }
+  const faultAt = async (cuts: Split['cuts']): Promise<Fault | undefined> => {
+    const outcome = await attempt(turn, cuts, options.parser)
+    return !outcome || 'kind' in outcome ? outcome : faultOf('split', compare(reference, outcome, convention))
+  }
+  for (const split of splitsOf(turn, options, options.parser !== undefined)) {
+    let smallest = await faultAt(split.cuts)
+    if (!smallest) continue
+    const cuts = await shrink(split.cuts, async (fewer) => {
+      const found = await faultAt(fewer)
+      smallest = found ?? smallest
+      return found !== undefined
+    })
+    return { ...smallest, run: split.name, cuts }
+  }
+}
+
+/** One run. What the parser throws is its failure, unless the parser could not be reached at all. */
+async function attempt(turn: Case, cuts: Split['cuts'], parser?: ForeignParser): Promise<Outcome | Fault | undefined> {
+  try {
+    const deltas = cutAt(turn.text, cuts)
+    if (!parser) return parseDeltas(deltas, turn)
+    const answer = await parser(deltas, turn)
+    return answer === undefined ? undefined : toOutcome(answer)
+  } catch (error) {
+    if (error instanceof InputError) throw error
+    return { kind: 'crash', differences: [{ field: 'result', expected: 'a message', actual: reasonOf(error) }] }
+  }
+}
+
+function judge(turn: Case, outcome: Outcome): Fault | undefined {
+  if (turn.expect) return faultOf('expectation', compare(turn.expect, outcome, turn))
+  const { leaks, losses } = audit(turn, outcome)
+  return faultOf('leak', leaks) ?? faultOf('loss', losses)
+}
+
+function faultOf(kind: Fault['kind'], differences: Difference[]): Fault | undefined {
+  return differences.length > 0 ? { kind, differences } : undefined
+}
+
+function checkIds(turn: Case, detokenizer: Detokenizer): Failure | undefined {
+  const { options, tokenIds = [], finishReason, text, expect = {} } = turn
+  const run = (pieces: number[][]) => feed(detokenizer.createParser(options), pieces, finishReason)
+  const whole = run([tokenIds])
+  const byToken = run(tokenIds.map((id) => [id]))
+  const fault =
+    faultOf('expectation', compare(expect, whole, turn)) ??
+    faultOf('split', compare(whole, byToken, { text, exact: true }))
+  return fault && { ...fault, run: 'from token ids', cuts: [] }
+}

@@ -1,0 +1,73 @@
+import type { Message, ToolCall } from '../format/index.ts'
+import type { Case, Expectation, ExpectedCall } from './case.ts'
+import { canonicalJson, isJson } from './exact-json.ts'
+
+/** One field of a message that is not what it should be. */
+export interface Difference {
+  /** Such as `content` or `toolCalls[0].arguments`. */
+  field: string
+  expected: string
+  actual: string
+}
+
+/** A message of which another project's parser may give only the first three fields. */
+export type Outcome = Pick<Message, 'reasoning' | 'content' | 'toolCalls'> & Partial<Message>
+
+type Convention = Pick<Case, 'text' | 'exact'>
+
+/** Where `actual` departs from the parts that `expected` holds. */
+export function compare(expected: Expectation, actual: Outcome, convention: Convention): Difference[] {
+  const prose = (text?: string) => (convention.exact ? text : text?.trim())
+  return [
+    ...differ('reasoning', prose(expected.reasoning), prose(actual.reasoning)),
+    ...differ('content', prose(expected.content), prose(actual.content)),
+    ...compareCalls(expected.toolCalls, actual.toolCalls, convention),
+    ...differ('finishReason', expected.finishReason, actual.finishReason),
+    // Only our own parser reports these two.
+    ...(actual.diagnostics ? compareCutCall(expected.cutCall, actual.cutCall, convention) : []),
+    ...(actual.diagnostics ? compareDiagnostics(expected.diagnostics, actual.diagnostics) : []),
+  ]
+}
+
+function differ(field: string, expected: string | undefined, actual: string | undefined): Difference[] {
+  return expected === undefined || actual === undefined || expected === actual ? [] : [{ field, expected, actual }]
+}
+
+function spell(calls: ExpectedCall[]): string {
+  return calls.map((call) => `${call.name ?? '…'}(${call.arguments ?? '…'})`).join(', ') || '(none)'
+}
+
+function compareCalls(expected: ExpectedCall[] | undefined, actual: ToolCall[], convention: Convention): Difference[] {
+  if (!expected) return []
+  if (expected.length !== actual.length) return differ('toolCalls', spell(expected), spell(actual))
+  return actual.flatMap((call, index) => compareCall(`toolCalls[${index}]`, expected[index] ?? {}, call, convention))
+}
+
+function compareCutCall(expected: Expectation['cutCall'], actual: ToolCall | undefined, convention: Convention) {
+  if (expected === undefined) return []
+  if (expected && actual) return compareCall('cutCall', expected, actual, convention)
+  return differ('cutCall', spell(expected ? [expected] : []), spell(actual ? [actual] : []))
+}
+
+function compareCall(field: string, expected: ExpectedCall, actual: ToolCall, { text, exact }: Convention) {
+  const judgesId = expected.id !== undefined && expected.id !== actual.id && isModelsId(actual.id, text)
+  const byValue = (expected.byValue || !exact) && expected.arguments !== actual.arguments
+  const value = (json?: string) => (byValue && json !== undefined && isJson(json) ? canonicalJson(json, exact) : json)
+  return [
+    ...(judgesId ? differ(`${field}.id`, expected.id, actual.id) : []),
+    ...differ(`${field}.name`, expected.name, actual.name),
+    ...differ(`${field}.arguments`, value(expected.arguments), value(actual.arguments)),
+  ]
+}
+
+/** Whether a call's id stands in the model's output, and so is the same on every run. */
+export function isModelsId(id: string, text: string): boolean {
+  return id !== '' && text.includes(id)
+}
+
+function compareDiagnostics(expected: Expectation['diagnostics'], actual: Message['diagnostics']): Difference[] {
+  if (!expected) return []
+  const codes = (list: { code: string }[]) => list.map(({ code }) => code).join(', ') || '(none)'
+  if (codes(expected) !== codes(actual)) return differ('diagnostics', codes(expected), codes(actual))
+  return actual.flatMap(({ message }, index) => differ(`diagnostics[${index}]`, expected[index]?.message, message))
+}

@@ -1,0 +1,56 @@
+import { createReadStream } from 'node:fs'
+import { buffer } from 'node:stream/consumers'
+import { getSystemErrorMap } from 'node:util'
+
+/** A file, or a line of one, that cannot be used. The message begins with its name. */
+export class InputError extends Error {
+  override name = 'InputError'
+
+  constructor(place: string, cause: unknown) {
+    super(`${place}: ${reasonOf(cause)}`, { cause })
+  }
+}
+
+/** Why something failed, in words that need no stack trace. */
+export function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error)
+  const { code, errno } = error as NodeJS.ErrnoException
+  if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') return 'not UTF-8 text; save it as UTF-8'
+  if (error instanceof SyntaxError && error.message.includes('JSON')) return `not valid JSON: ${error.message}`
+  return (errno && getSystemErrorMap().get(errno)?.[1]) || error.message
+}
+
+/** What to call a path in a message, given that `-` is standard input. */
+export function nameOf(path: string): string {
+  return path === '-' ? 'standard input' : path
+}
+
+/** The bytes of a file, or of standard input for `-`, as they arrive. */
+export async function* readBytes(path: string): AsyncGenerator<Buffer> {
+  try {
+    yield* path === '-' ? process.stdin : createReadStream(path)
+  } catch (error) {
+    throw new InputError(nameOf(path), error)
+  }
+}
+
+/** Runs `read`, and blames `place` for whatever it throws. */
+export function blaming<T>(place: string, read: () => T): T {
+  try {
+    return read()
+  } catch (error) {
+    throw new InputError(place, error)
+  }
+}
+
+/** The text of a UTF-8 file, without its byte-order mark. */
+export async function readText(path: string): Promise<string> {
+  const bytes = await buffer(readBytes(path))
+  return blaming(nameOf(path), () => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+}
+
+/** The value in a JSON file. */
+export async function readJson(path: string): Promise<unknown> {
+  const text = await readText(path)
+  return blaming(nameOf(path), () => JSON.parse(text))
+}

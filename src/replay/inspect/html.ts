@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto'
+import { readFile } from 'node:fs/promises'
+import { formats } from '../../catalog/index.ts'
+import type { Case } from '../case.ts'
+import { type Timeline, type Turn, timelineOf } from './timeline.ts'
+
+/** A turn as the page holds it: plain data, with its format as an id. */
+export interface PageTurn extends Turn {
+  id: string
+  /** Only for a user's own format, which the page's parser does not have. */
+  timeline?: Timeline
+}
+
+/** One HTML page that shows the cases and runs the real parser. It loads nothing, and its policy lets it send nothing. */
+export async function inspectorPage(cases: readonly Case[]): Promise<string> {
+  const built = (name: string) => readFile(new URL(`./page/${name}`, import.meta.url), 'utf8')
+  const [markup, style, script] = await Promise.all([built('body.html'), built('bundle.css'), built('bundle.js')])
+  const hash = (text: string) => `'sha256-${createHash('sha256').update(text).digest('base64')}'`
+  // With no `<` in it, nothing that a model wrote can close the element.
+  const data = JSON.stringify(cases.map(toPageTurn)).replaceAll('<', '\\u003c')
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${hash(style)}; script-src ${hash(script)}">
+<title>unbraid inspect</title>
+<style>${style}</style>
+</head>
+<body>
+${markup}
+<script id="turns" type="application/json">${data}</script>
+<script>${script}</script>
+</body>
+</html>
+`
+}
+
+function toPageTurn(turn: Case): PageTurn {
+  const { id, options, text, chunks, finishReason } = turn
+  const timeline = formats.includes(options.format) ? undefined : timelineOf(turn)
+  return { id, options: { ...options, format: options.format.id }, text, chunks, finishReason, timeline }
+}

@@ -1,0 +1,77 @@
+import type { Case } from './case.ts'
+import { type CaseResult, type CheckOptions, checkCase } from './check.ts'
+import { describeFailure } from './describe.ts'
+import { InputError, nameOf } from './files.ts'
+import { type ReadOptions, readCases } from './read.ts'
+
+/** How many cases came to each end. */
+export type Counts = Record<CaseResult['status'], number>
+
+/** The score of a replay, in all and by format id. */
+export interface Report extends Counts {
+  formats: Map<string, Counts>
+}
+
+/** How to read and run transcripts. */
+export interface ReplayOptions extends ReadOptions, CheckOptions {
+  /** Is told of each case as it finishes. The report keeps only counts, so that memory stays flat. */
+  onResult?: (result: CaseResult) => void | Promise<void>
+}
+
+/** One case as a test: `run` rejects with a diff if the case fails. */
+export interface CaseTest {
+  name: string
+  run(): Promise<void>
+}
+
+/** Runs every case in the given files and folders, and counts the results. */
+export function replay(paths: string | readonly string[], options: ReplayOptions = {}): Promise<Report> {
+  return replayCases(readCases(paths, options), options)
+}
+
+/** The same, for cases from anywhere. */
+export async function replayCases(cases: AsyncIterable<Case> | Iterable<Case>, options: ReplayOptions = {}) {
+  const report: Report = { passed: 0, failed: 0, skipped: 0, formats: new Map() }
+  for await (const turn of cases) {
+    const result = await checkCase(turn, options)
+    const { id } = turn.options.format
+    const counts = report.formats.get(id) ?? { passed: 0, failed: 0, skipped: 0 }
+    report.formats.set(id, counts)
+    counts[result.status]++
+    report[result.status]++
+    await options.onResult?.(result)
+  }
+  return report
+}
+
+/**
+ * Makes each case a test for any runner.
+ *
+ *     for (const { name, run } of await loadTests('transcripts')) test(name, run)
+ */
+export async function loadTests(
+  paths: string | readonly string[],
+  options: ReadOptions & CheckOptions = {},
+): Promise<CaseTest[]> {
+  const tests: CaseTest[] = []
+  for await (const turn of readCases(paths, options)) {
+    tests.push({ name: turn.id, run: () => assertCases([turn], options) })
+  }
+  if (tests.length === 0) throw noCaseIn(paths)
+  return tests
+}
+
+/** Rejects with the diff of every case that fails. */
+export async function assertCases(cases: Iterable<Case>, options: CheckOptions): Promise<void> {
+  const failures: string[] = []
+  for (const turn of cases) {
+    const { failure } = await checkCase(turn, options)
+    if (failure) failures.push(describeFailure(turn, failure))
+  }
+  if (failures.length > 0) throw new Error(failures.join('\n\n'))
+}
+
+/** Finding nothing is an error, or a mistyped path would pass for a green run. */
+export function noCaseIn(paths: string | readonly string[]): InputError {
+  return new InputError([paths].flat().map(nameOf).join(', '), 'no case found')
+}

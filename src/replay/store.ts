@@ -1,0 +1,24 @@
+/** How a turn and its message are written into a transcript. */
+import type { Message, ToolCall } from '../format/index.ts'
+import type { RecordedTurn } from '../stream/hooks.ts'
+import type { Expectation } from './case.ts'
+import { isModelsId } from './compare.ts'
+
+/** All of a message that is the same on every run. A diagnostic's wording is left out, as it may improve. */
+export function expectationOf(message: Message, text: string): Expectation {
+  const stable = ({ id, ...call }: ToolCall) => (isModelsId(id, text) ? { id, ...call } : call)
+  return {
+    reasoning: message.reasoning,
+    content: message.content,
+    toolCalls: message.toolCalls.map(stable),
+    ...(message.cutCall && { cutCall: stable(message.cutCall) }),
+    finishReason: message.finishReason,
+    diagnostics: message.diagnostics.map(({ code }) => ({ code })),
+  }
+}
+
+/** A turn as one line of a transcript. */
+export function recordingLine(id: string, { options, chunks, tokenIds, finishReason, message }: RecordedTurn): string {
+  const expect = expectationOf(message, chunks.join(''))
+  return `${JSON.stringify({ version: 1, id, ...options, chunks, tokenIds, finishReason, expect })}\n`
+}

@@ -1,0 +1,91 @@
+import { resolveFormat } from '../catalog/index.ts'
+import type { ParserOptions } from '../catalog/options.ts'
+import { type Format, renderTurn, type TurnValue } from '../format/index.ts'
+import type { Case, Expectation } from './case.ts'
+import { assertCases } from './replay.ts'
+import { type Scenario, scenariosFor, tools } from './scenarios.ts'
+
+/** What else to check a format against. */
+export interface SuiteOptions {
+  /** The model's Jinja chat template. Every scenario is then also spelled by it, which finds a wrong declaration. */
+  chatTemplate?: string
+}
+
+/** Spells a turn as a model would, with the options that say how it starts. It throws if it has no way to. */
+export type Speller = (turn: TurnValue) => { text: string; options: ParserOptions }
+
+/**
+ * Runs the shared scenarios against a format, at every two-way split and by character.
+ * It rejects with a diff of each one that fails.
+ *
+ *     test('my format', () => checkFormat(myFormat, { chatTemplate }))
+ */
+export async function checkFormat(format: string | Format, options: SuiteOptions = {}): Promise<void> {
+  await assertCases(await scenarioCases(format, options), { allSplits: true })
+}
+
+/** The shared scenarios, as cases in one format. What the format or its template cannot say is left out. */
+export async function scenarioCases(named: string | Format, { chatTemplate }: SuiteOptions = {}): Promise<Case[]> {
+  const format = resolveFormat({ format: named })
+  const scenarios = scenariosFor(format)
+  const [stop = ''] = format.stops
+  const declared: Speller = (turn) => ({ text: renderTurn(format, turn) + stop, options: { startsIn: 'content' } })
+  const cases = spellAll(scenarios, format, declared, format.id)
+  if (chatTemplate === undefined) return cases
+  const { templateSpeller } = await import('./template-speller.ts')
+  const rendered = scenarios.filter(({ needsEscapes }) => !needsEscapes)
+  return [
+    ...cases,
+    ...spellAll(rendered, format, templateSpeller(format, chatTemplate), `${format.id}, by its template`),
+  ]
+}
+
+function spellAll(scenarios: Scenario[], format: Format, spell: Speller, label: string): Case[] {
+  spell({ content: 'Hello.' }) // Whatever cannot spell even this is broken, and must say why.
+  return scenarios.flatMap((scenario) => {
+    const spelled = trySpelling(scenario, spell) ?? trySpelling({ ...scenario, reasoning: undefined }, spell)
+    const text = spelled && delivered(spelled.text, scenario, format)
+    if (!spelled || text === undefined) return []
+    return {
+      id: `${label}: ${scenario.name}`,
+      options: { format, tools, ...spelled.options, ...scenario.options },
+      text,
+      finishReason: scenario.finishReason ?? 'stop',
+      expect: expectationOf(scenario, text),
+      exact: true,
+    }
+  })
+}
+
+function trySpelling(turn: TurnValue, spell: Speller): ReturnType<Speller> | undefined {
+  try {
+    const spelled = spell(turn)
+    return turn.toolCalls?.some(({ name }) => !spelled.text.includes(name)) ? undefined : spelled
+  } catch {
+    return undefined
+  }
+}
+
+/** The text as the engine hands it over. */
+function delivered(text: string, { cutAfter, hidesStop }: Scenario, { stops }: Format): string | undefined {
+  if (cutAfter) return text.includes(cutAfter) ? text.slice(0, text.indexOf(cutAfter) + cutAfter.length) : undefined
+  const stop = hidesStop && stops.find((token) => text.trimEnd().endsWith(token))
+  return stop ? text.trimEnd().slice(0, -stop.length) : text
+}
+
+/** The scenario's own turn, less the prose that was cut off or never spelled. */
+function expectationOf({ reasoning = '', content = '', toolCalls = [], cutAfter, keptCalls }: Scenario, text: string) {
+  const written = (prose: string) => {
+    if (cutAfter && prose.includes(cutAfter)) return prose.slice(0, prose.indexOf(cutAfter) + cutAfter.length)
+    return [prose, prose.trim()].find((form) => text.includes(form)) ?? ''
+  }
+  const cutCall = cutAfter ? toolCalls.at(-1) : undefined
+  const finished = toolCalls.slice(0, cutCall ? -1 : keptCalls)
+  return {
+    reasoning: written(reasoning),
+    content: written(content),
+    toolCalls: finished.map((call) => ({ name: call.name, arguments: JSON.stringify(call.arguments), byValue: true })),
+    cutCall: cutCall ? { name: cutCall.name } : null,
+    finishReason: cutAfter ? 'length' : finished.length > 0 ? 'tool_calls' : 'stop',
+  } satisfies Expectation
+}

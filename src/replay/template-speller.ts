@@ -1,0 +1,37 @@
+import type { Format, TurnValue } from '../format/index.ts'
+import { createRenderer, type PromptMessage } from '../tokens/index.ts'
+import { tools } from './scenarios.ts'
+import type { Speller } from './suite.ts'
+
+const question = { role: 'user', content: 'Hello?' }
+
+/** Spells a turn as the template writes it into a history, less the prompt that would have asked for it. */
+export function templateSpeller(format: Format, chatTemplate: string): Speller {
+  const renderer = createRenderer(chatTemplate, { bos_token: '', eos_token: format.stops[0] ?? '' })
+  return (turn) => {
+    const thinks = turn.reasoning !== undefined
+    const request = { tools, chat_template_kwargs: { enable_thinking: thinks, thinking: thinks } }
+    const prompt = renderer.renderPrompt({ ...request, messages: [question] })
+    const history = renderer.renderPrompt({
+      ...request,
+      messages: [question, messageOf(turn)],
+      add_generation_prompt: false,
+    })
+    const start = sharedLength(prompt, history, [...format.markers, ...format.controls])
+    return { text: history.slice(start), options: { prompt: history.slice(0, start) } }
+  }
+}
+
+function messageOf({ reasoning, content = '', toolCalls }: TurnValue): PromptMessage {
+  // Nine letters and digits is the one shape of id that every template accepts.
+  const calls = toolCalls?.map((call, index) => ({ id: `call0000${index}`, type: 'function', function: call }))
+  return { role: 'assistant', content, reasoning_content: reasoning, tool_calls: calls }
+}
+
+/** Where the model takes over. A history may differ from the prompt's end, and then part from it inside a marker. */
+function sharedLength(prompt: string, history: string, markers: string[]): number {
+  let length = 0
+  while (length < prompt.length && prompt[length] === history[length]) length++
+  const straddling = markers.map((marker) => history.indexOf(marker, length - marker.length + 1))
+  return Math.min(length, ...straddling.filter((at) => at >= 0))
+}
