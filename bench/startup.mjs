@@ -5,6 +5,8 @@ import { fileURLToPath } from 'node:url'
 const ROUNDS = 40
 const bin = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url))
 const input = '<think>Hm.</think>Yes.<tool_call>{"name": "f", "arguments": {"n": 1}}</tool_call>'
+// Variables such as NODE_EXTRA_CA_CERTS slow both sides alike, which would flatter the ratio.
+const env = {}
 const commands = {
   'node -e 0': ['-e', '0'],
   'unbraid parse --format': [bin, 'parse', '--format', 'qwen3'],
@@ -15,7 +17,7 @@ const best = Object.fromEntries(Object.keys(commands).map((name) => [name, Infin
 for (let round = 0; round < ROUNDS; round++) {
   for (const [name, args] of Object.entries(commands)) {
     const start = performance.now()
-    execFileSync(process.execPath, args, { input: args[0] === bin ? input : undefined })
+    execFileSync(process.execPath, args, { input: args[0] === bin ? input : undefined, env })
     best[name] = Math.min(best[name], performance.now() - start)
   }
 }

@@ -31,6 +31,7 @@ for (const colorScheme of ['light', 'dark']) {
     deviceScaleFactor: 1.5,
   })
   await page.locator('#step').fill(String(turn.chunks.length - 4))
+  await page.locator('#step').blur()
   await page.screenshot({ path: `docs/inspect-${colorScheme}.png`, fullPage: true })
 }
 await browser.close()

@@ -81,12 +81,12 @@ async function show(turn: Case): Promise<string> {
   const marked = cells.map(({ kind, text, start }) => {
     const here = notes.filter(({ at }) => at > start && at <= start + text.length)
     const visible = inert(kind === 'framing' || kind === 'problem' ? text.replaceAll('\n', '↵\n') : text)
-    return paint(STYLES[kind], visible) + here.map(({ code }) => paint(['inverse', 'red'], `‹${code}›`)).join('')
+    return paint(STYLES[kind], visible) + here.map(({ code }) => paint('bgRed', `‹${code}›`)).join('')
   })
   const { failure } = await checkCase(turn)
   return [
     `\n${paint('bold', inert(titleOf(turn)))}  ${inert(turn.options.format.id)}\n\n${marked.join('')}\n\n`,
     new StrandView().show(steps.flat()),
-    failure ? `\n${paint(['bold', 'red'], 'FAIL')} ${describeFailure(turn, failure)}\n` : '',
+    failure ? `\n${paint('red', 'FAIL')} ${describeFailure(turn, failure)}\n` : '',
   ].join('')
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
-import { reasonOf } from '../replay/files.ts'
-import { warn } from './terminal.ts'
+import { BAD_USAGE, openStdout, print, warn } from './terminal.ts'
 
 /** Each command's code is loaded only when it is named, so that none pays for another's dependencies. */
 const commands: Record<string, { summary: string; load(): Promise<{ define(command: Command): void }> }> = {
@@ -13,34 +13,25 @@ const commands: Record<string, { summary: string; load(): Promise<{ define(comma
   formats: { summary: 'list the formats, or say which one a model uses', load: () => import('./formats.ts') },
 }
 
-const BAD_USAGE = 2
-
 async function run(args: string[]): Promise<void> {
   const program = new Command('unbraid')
     .description("Turns an open-weight model's raw output into reasoning, content and tool calls.")
     .option('-V, --version', 'print the version')
     .enablePositionalOptions()
     .exitOverride()
-    .configureOutput({ outputError: (text) => warn(text.replace(/^error: /, '')) })
+    .configureOutput({ writeOut: print, outputError: (text) => warn(text.replace(/^error: /, '')) })
   program.on('option:version', () => {
-    console.log(process.getBuiltinModule('node:module').createRequire(import.meta.url)('unbraid/package.json').version)
+    console.log(createRequire(import.meta.url)('unbraid/package.json').version)
     throw new CommanderError(0, 'version', '')
   })
   const named = args.find((arg) => Object.hasOwn(commands, arg))
+  if (named !== 'parse') openStdout()
   for (const [name, { summary, load }] of Object.entries(commands)) {
     const command = program.command(name).summary(summary)
     if (name === named) (await load()).define(command)
   }
   await program.parseAsync(args, { from: 'user' })
 }
-
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  // A reader that has seen enough, such as `head`, is no fault.
-  if (error.code === 'EPIPE') process.exit()
-  warn(`standard output: ${reasonOf(error)}`)
-  process.exit(BAD_USAGE)
-})
-process.stderr.on('error', () => {})
 
 run(process.argv.slice(2)).catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && BAD_USAGE

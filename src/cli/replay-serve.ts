@@ -23,6 +23,7 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
   const [first] = cases
   if (!first) throw noCaseIn(paths)
   const byId = new Map<unknown, Case>(cases.map((turn) => [turn.id, turn]))
+  const playing = new WeakMap<object, Case>()
   let played = 0
   const upcoming = (model: unknown) => byId.get(model) ?? cases[played % cases.length] ?? first
   const { fetch } = createFakeEngine({
@@ -30,11 +31,13 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
     pace: flags.pace,
     model: modelOf(first),
     keepRequests: 0,
-    turns({ model }) {
-      const turn = upcoming(model)
-      if (!byId.has(model)) played++
+    turns(body) {
+      const turn = upcoming(body.model)
+      if (!byId.has(body.model)) played++
+      playing.set(body, turn)
       return turn
     },
+    prompt: (body) => promptOf(playing.get(body) ?? upcoming(body.model)),
   })
   const server = serve({ fetch: (request) => fetch(request), hostname: flags.host, port: flags.port })
   await once(server, 'listening').catch((error) => {
@@ -48,4 +51,11 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
 /** A name from which a client can detect the format. */
 function modelOf({ options }: Case): string {
   return options.model ?? options.format.models[0]?.name ?? options.format.id
+}
+
+/** The end of a prompt that starts a client's parser as the case's started. Empty, if that was a guess. */
+function promptOf({ options: { prompt = '', startsIn, format } }: Case): string {
+  if (startsIn === undefined) return prompt
+  const [header = ''] = [format.turn].flat()
+  return startsIn === 'reasoning' ? header + (format.reasoning?.open ?? '') : header
 }

@@ -21,7 +21,7 @@ export function textReporter(): Reporter {
       const lines = describeFailure(turn, failure)
         .replace(/^ {2}- .*/gm, (line) => paint('green', line))
         .replace(/^ {2}\+ .*/gm, (line) => paint('red', line))
-      await print(`${paint(['bold', 'red'], 'FAIL')} ${lines}\n\n`)
+      await print(`${paint('red', 'FAIL')} ${lines}\n\n`)
     },
     async end(report) {
       if (report.formats.size === 0) return

@@ -1,6 +1,7 @@
-import { createReadStream } from 'node:fs'
+import { read } from 'node:fs'
+import { type FileHandle, open } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
-import { getSystemErrorMap } from 'node:util'
+import { getSystemErrorMap, promisify } from 'node:util'
 
 /** A file, or a line of one, that cannot be used. The message begins with its name. */
 export class InputError extends Error {
@@ -27,17 +28,33 @@ export function nameOf(path: string): string {
 
 /** The bytes of a file, or of standard input for `-`, as they arrive. */
 export async function* readBytes(path: string): AsyncGenerator<Buffer> {
+  let file: FileHandle | undefined
   try {
-    yield* path === '-' ? process.stdin : createReadStream(path)
+    if (path !== '-') file = await open(path)
+    yield* readDescriptor(file?.fd ?? 0)
   } catch (error) {
-    throw new InputError(nameOf(path), error)
+    // Only a stream can wait on an input that does not block.
+    if (file || (error as NodeJS.ErrnoException).code !== 'EAGAIN') throw new InputError(nameOf(path), error)
+    yield* process.stdin
+  } finally {
+    await file?.close()
   }
 }
 
-/** Runs `read`, and blames `place` for whatever it throws. */
-export function blaming<T>(place: string, read: () => T): T {
+/** Loading Node's streams would add a sixth to the time that `unbraid parse` takes. */
+async function* readDescriptor(fd: number): AsyncGenerator<Buffer> {
+  const space = Buffer.allocUnsafe(65_536)
+  for (;;) {
+    const { bytesRead } = await promisify(read)(fd, space, 0, space.length, null)
+    if (bytesRead === 0) return
+    yield Buffer.from(space.subarray(0, bytesRead))
+  }
+}
+
+/** Runs `attempt`, and blames `place` for whatever it throws. */
+export function blaming<T>(place: string, attempt: () => T): T {
   try {
-    return read()
+    return attempt()
   } catch (error) {
     throw new InputError(place, error)
   }

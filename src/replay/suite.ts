@@ -48,7 +48,7 @@ function spellAll(scenarios: Scenario[], format: Format, spell: Speller, label: 
     if (!spelled || text === undefined) return []
     return {
       id: `${label}: ${scenario.name}`,
-      options: { format, tools, ...spelled.options, ...scenario.options },
+      options: { tools, ...spelled.options, ...scenario.options, format },
       text,
       finishReason: scenario.finishReason ?? 'stop',
       expect: expectationOf(scenario, text),
