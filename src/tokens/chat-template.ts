@@ -1,0 +1,89 @@
+import { ModelError, messageOf, PromptError } from './errors.ts'
+import { discoverHabits, type Habits } from './habits.ts'
+import { adaptHistory, textOf } from './history.ts'
+import { compileTemplate } from './jinja/interpreter.ts'
+import { type CheckedMessage, checkRequest, type PromptRequest } from './request.ts'
+
+/** Renders requests with one model's chat template. */
+export interface Renderer {
+  /** The request's prompt, as Python's transformers renders it. Throws a `PromptError` rather than guess. */
+  renderPrompt(request: PromptRequest): string
+  /** `false` if the template ignores `tools`, so that the model never learns of them. */
+  readonly showsTools: boolean
+}
+
+/** The tokens that a template may name, such as `bos_token` and `eos_token`. */
+export type SpecialTokens = Readonly<Record<string, string>>
+
+/** Compiles a chat template. To render text needs no tokenizer. */
+export function createRenderer(chatTemplate: string, specialTokens: SpecialTokens = {}): Renderer {
+  const template = new ChatTemplate(chatTemplate, specialTokens, 'The chat template')
+  return { renderPrompt: (request) => template.render(template.variablesFor(request)), showsTools: template.showsTools }
+}
+
+/** All that a request tells a template. */
+export interface Variables {
+  messages: object[]
+  continue_final_message: boolean
+}
+
+/** Marks where a continued message ends. transformers uses this text, and some templates look for it. */
+const CONTINUE_HERE = 'CONTINUE_FINAL_MESSAGE_TAG '
+
+/** A compiled template and its habits. Rendering takes two steps, so that the request's text can be guarded between. */
+export class ChatTemplate {
+  readonly #run: (variables: object) => string
+  readonly #habits: Habits
+  readonly #origin: string
+
+  constructor(source: string, specialTokens: SpecialTokens, origin: string) {
+    try {
+      const run = compileTemplate(source)
+      this.#run = (variables) => run({ bos_token: '', eos_token: '', ...specialTokens, ...variables })
+    } catch (cause) {
+      throw new ModelError(`${origin} cannot be read as Jinja: ${messageOf(cause)}`, { cause })
+    }
+    this.#habits = discoverHabits(source, this.#run)
+    this.#origin = origin
+  }
+
+  get showsTools(): boolean {
+    return this.#habits.showsTools
+  }
+
+  variablesFor(input: PromptRequest): Variables {
+    const request = checkRequest(input)
+    const continued = request.continue_final_message ?? false
+    const variables = {
+      documents: null,
+      reasoning_effort: request.reasoning_effort ?? undefined,
+      ...request.chat_template_kwargs,
+      messages: adaptHistory(continued ? markEnd(request.messages) : request.messages, this.#habits),
+      tools: request.tools?.length ? request.tools : null,
+      add_generation_prompt: !continued && (request.add_generation_prompt ?? true),
+      continue_final_message: continued,
+    }
+    return variables
+  }
+
+  render({ continue_final_message, ...variables }: Variables): string {
+    try {
+      const prompt = this.#run(variables)
+      return continue_final_message ? cutAtMark(prompt) : prompt
+    } catch (cause) {
+      throw new PromptError(`${this.#origin} cannot render this request: ${messageOf(cause)}`, { cause })
+    }
+  }
+}
+
+function markEnd(messages: CheckedMessage[]): CheckedMessage[] {
+  const last = messages.at(-1) as CheckedMessage
+  return messages.with(-1, { ...last, content: textOf(last.content) + CONTINUE_HERE })
+}
+
+function cutAtMark(prompt: string): string {
+  const at = prompt.lastIndexOf(CONTINUE_HERE.trim())
+  if (at < 0) throw new Error('it leaves out the message that continue_final_message is to go on with')
+  // A template that trimmed the mark's own space would have trimmed the message's too.
+  return prompt.startsWith(CONTINUE_HERE, at) ? prompt.slice(0, at) : prompt.slice(0, at).trimEnd()
+}

@@ -1,0 +1,82 @@
+import { randomBytes } from 'node:crypto'
+
+/** Text that nobody can guess. It is all digits, which survive a template's escaping and changes of case. */
+export function randomMark(): string {
+  return BigInt(`0x1${randomBytes(16).toString('hex')}`).toString()
+}
+
+const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|-]/g, '\\$&')
+
+/** The spellings of a vocabulary's control tokens, and the ways to keep text from being taken for one. */
+export class ControlTokens {
+  readonly #tokens: ReadonlySet<string>
+  /** Every start of a token, the whole of it included. */
+  readonly #starts = new Set<string>()
+  readonly #all: string
+  readonly #longest: number
+  readonly #pattern: RegExp
+  readonly #firstCharacters: RegExp
+  readonly #mark = randomMark()
+
+  constructor(tokens: readonly string[]) {
+    const longestFirst = tokens.toSorted((a, b) => b.length - a.length)
+    this.#tokens = new Set(tokens)
+    this.#all = tokens.join('\n')
+    this.#longest = longestFirst[0]?.length ?? 0
+    this.#pattern = new RegExp(longestFirst.map(escapeRegExp).join('|') || '(?!)', 'g')
+    this.#firstCharacters = new RegExp(`[${escapeRegExp([...new Set(tokens.map((token) => token[0]))].join(''))}]`)
+    for (const token of tokens) for (let n = 1; n <= token.length; n++) this.#starts.add(token.slice(0, n))
+  }
+
+  endsWithOne(text: string): boolean {
+    return text.length > 1 && (this.#tokens.has(text) || this.endsWithOne(text.slice(1)))
+  }
+
+  mayStartIn(text: string): boolean {
+    return this.#firstCharacters.test(text)
+  }
+
+  /** The longest end of `text` that is a token or may grow into one. */
+  openEnd(text: string): string {
+    let end = text.slice(-this.#longest)
+    while (end && !this.#starts.has(end)) end = end.slice(1)
+    return end
+  }
+
+  replace(text: string, replacer: (token: string) => string): string {
+    return text.replace(this.#pattern, replacer)
+  }
+
+  /**
+   * Breaks each token in `text` with a mark, and a start of one at its end, which what follows it could complete.
+   *
+   *     a<|end|>b<|e   →   a<MARK|end|>b<MARK|e
+   */
+  guard(text: string): string {
+    const broken = (token: string) => token[0] + this.#mark + this.guard(token.slice(1))
+    const guarded = this.replace(text, broken)
+    const { length } = guarded.trimEnd()
+    const open = this.openEnd(guarded.slice(0, length))
+    if (!open) return guarded
+    return guarded.slice(0, length - open.length) + broken(open) + guarded.slice(length)
+  }
+
+  /** Guards the text between the `spared` markers, each stretch by itself. */
+  guardAround(spared: readonly string[], text: string): string {
+    const [marker, ...others] = spared
+    if (!marker) return this.guard(text)
+    return text
+      .split(marker)
+      .map((stretch) => this.guardAround(others, stretch))
+      .join(marker)
+  }
+
+  /** Guards a key. Templates write keys between brackets, so the inside of a token is enough to spell one. */
+  guardKey(key: string): string {
+    return /\W/.test(key) && this.#all.includes(key) ? this.#mark + this.guard(key) : this.guard(key)
+  }
+
+  unguard(text: string): string {
+    return text.replaceAll(this.#mark, '')
+  }
+}

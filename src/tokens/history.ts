@@ -1,0 +1,66 @@
+import { messageOf, PromptError } from './errors.ts'
+import type { Habits } from './habits.ts'
+import { dumps, lift, loads } from './jinja/values.ts'
+import type { CheckedCall, CheckedMessage } from './request.ts'
+
+/** Respells an OpenAI conversation as a template with these habits reads it. */
+export function adaptHistory(messages: CheckedMessage[], habits: Habits): object[] {
+  const withArguments = messages.map((message, at) => {
+    const calls = message.tool_calls?.map((call, n) => adaptCall(call, `messages[${at}].tool_calls[${n}]`, habits))
+    return { ...message, tool_calls: calls?.length ? calls : undefined }
+  })
+  return (habits.parallelCalls ? withArguments : oneCallATurn(withArguments)).map((each) => adaptMessage(each, habits))
+}
+
+function adaptMessage({ reasoning_content, reasoning, ...message }: CheckedMessage, habits: Habits): object {
+  const role = message.role === 'developer' && !habits.developerRole ? 'system' : message.role
+  const content = habits.partsFor.has(role) ? (message.content ?? '') : textOf(message.content)
+  const thought = reasoning_content || reasoning
+  const adapted = { ...message, role, content }
+  if (!thought) return adapted
+  if (habits.contentBesideReasoning || !message.tool_calls || !content) return habits.placeReasoning(adapted, thought)
+  return habits.placeReasoning({ ...adapted, content: '' }, `${thought}\n\n${textOf(content)}`)
+}
+
+/** A message's content as one text. */
+export function textOf(content: CheckedMessage['content']): string {
+  return Array.isArray(content) ? content.map((part) => part.text).join('\n') : (content ?? '')
+}
+
+function adaptCall(call: CheckedCall, path: string, habits: Habits): CheckedCall {
+  const args = adaptArguments(call.function.arguments ?? '', path, habits) as CheckedCall['function']['arguments']
+  return { ...call, type: call.type ?? 'function', function: { ...call.function, arguments: args } }
+}
+
+function adaptArguments(given: string | object, path: string, habits: Habits): unknown {
+  if (typeof given !== 'string') return habits.argumentObjects ? given : dumps(lift(given))
+  const json = given.trim() === '' ? '{}' : given
+  if (!habits.argumentObjects) return json
+  try {
+    const args = loads(json)
+    if (args instanceof Map) return args
+    throw new TypeError('it is another kind of value')
+  } catch (error) {
+    // A model's malformed call goes back to it as it was written, where the template allows.
+    if (habits.argumentText) return json
+    throw new PromptError(`${path}.function.arguments must be a JSON object for this template: ${messageOf(error)}`)
+  }
+}
+
+/** Turns parallel calls into a call and its result, then the next, so that the template loses none. */
+function oneCallATurn(messages: CheckedMessage[]): CheckedMessage[] {
+  const turns: { lead: CheckedMessage; results: CheckedMessage[] }[] = []
+  for (const message of messages) {
+    const last = turns.at(-1)
+    if (last && message.role === 'tool') last.results.push(message)
+    else turns.push({ lead: message, results: [] })
+  }
+  return turns.flatMap(({ lead, results }) => {
+    const pairs = lead.tool_calls?.flatMap((call, n) => {
+      const answered = results.findIndex((result) => (result.tool_call_id ?? call.id) === call.id)
+      const result = answered < 0 ? [] : results.splice(answered, 1)
+      return [{ ...(n === 0 ? lead : { role: lead.role }), tool_calls: [call] }, ...result]
+    })
+    return [...(pairs ?? [lead]), ...results]
+  })
+}

@@ -1,0 +1,98 @@
+import { createParser, type Parser, type ParserOptions, resolveFormat } from '../catalog/index.ts'
+import type { Format, ParseEvent } from '../format/index.ts'
+import type { IdParser } from '../stream/hooks.ts'
+import { StreamDecoder } from './decoder.ts'
+import { LookAlikes, undisguise } from './look-alikes.ts'
+import { ReasoningCount } from './reasoning-count.ts'
+import type { Vocabulary } from './vocabulary.ts'
+
+/** A parser's options, with what only matters for ids. */
+export interface IdParserOptions extends ParserOptions {
+  /** The prompt as ids. It settles the start state as `prompt` does, and only its tail is decoded. */
+  promptIds?: readonly number[]
+}
+
+const NO_EVENTS: readonly ParseEvent[] = Object.freeze([])
+
+export class TokenParser implements IdParser {
+  readonly #vocabulary: Vocabulary
+  readonly #decoder: StreamDecoder
+  readonly #lookAlikes: LookAlikes | undefined
+  readonly #count = new ReasoningCount()
+  readonly #parser: Parser
+  readonly #onText: ((delta: string) => void) | undefined
+
+  constructor(vocabulary: Vocabulary, { promptIds, ...options }: IdParserOptions, onText?: (delta: string) => void) {
+    const prompt = promptIds?.length ? decodeTail(vocabulary, promptIds, resolveFormat(options)) : options.prompt
+    this.#vocabulary = vocabulary
+    this.#decoder = new StreamDecoder(vocabulary, Boolean(prompt))
+    this.#lookAlikes = underGrammar(options) ? undefined : new LookAlikes(vocabulary.controls)
+    this.#onText = onText
+    // The caller's stop strings are text, and must match whichever tokens spell them.
+    const stop = options.stop?.flatMap((text) => [...new Set([text, this.#disguisedCopy(text)])])
+    this.#parser = createParser({ ...options, prompt, stop }, this.#count.trace)
+  }
+
+  get stopped(): boolean {
+    return this.#parser.stopped
+  }
+
+  get stopString(): string | undefined {
+    return this.#parser.stopString && undisguise(this.#parser.stopString)
+  }
+
+  get mayRelabel(): boolean {
+    return this.#parser.mayRelabel
+  }
+
+  get reasoningTokens(): number {
+    return this.#count.tokens
+  }
+
+  push(ids: readonly number[]): readonly ParseEvent[] {
+    // An unknown id throws here, before any of its neighbours' events could be lost.
+    if (ids.length > 1) for (const id of ids) this.#vocabulary.piece(id)
+    let delta = ''
+    const batches = ids.map((id) => {
+      const text = this.#decoder.next(id)
+      const seen = this.#lookAlikes?.disguise(text, this.#vocabulary.isControl(id)) ?? text
+      delta += text
+      this.#count.addToken(seen.length)
+      return seen ? this.#receive(this.#parser.push(seen)) : NO_EVENTS
+    })
+    if (delta) this.#onText?.(delta)
+    return batches.length === 1 ? (batches[0] as readonly ParseEvent[]) : batches.flat()
+  }
+
+  end(finishReason?: string): readonly ParseEvent[] {
+    const rest = this.#decoder.end()
+    if (rest) this.#onText?.(rest)
+    return this.#receive([...(rest ? this.#parser.push(rest) : NO_EVENTS), ...this.#parser.end(finishReason)])
+  }
+
+  #receive(events: readonly ParseEvent[]): readonly ParseEvent[] {
+    for (const event of events) if (event.type === 'relabel') this.#count.relabel(event.as)
+    return this.#lookAlikes?.restore(events) ?? events
+  }
+
+  #disguisedCopy(text: string): string {
+    return new LookAlikes(this.#vocabulary.controls).disguise(text, false)
+  }
+}
+
+/** A grammar is given its markers as text, and may have them sampled in ordinary pieces. */
+function underGrammar({ constrained, toolChoice }: ParserOptions): boolean {
+  return constrained ?? (toolChoice === 'required' || typeof toolChoice === 'object')
+}
+
+/** Decodes back to where the last turn opened, or a little further. */
+function decodeTail(vocabulary: Vocabulary, ids: readonly number[], format: Format): string {
+  const openers = [format.turn].flat()
+  for (let count = 32; ; count *= 4) {
+    const decoder = new StreamDecoder(vocabulary, true)
+    const lookAlikes = new LookAlikes(vocabulary.controls)
+    let tail = ''
+    for (const id of ids.slice(-count)) tail += lookAlikes.disguise(decoder.next(id), vocabulary.isControl(id))
+    if (count >= ids.length || openers.some((opener) => tail.includes(opener))) return tail
+  }
+}

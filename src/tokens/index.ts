@@ -1,0 +1,7 @@
+export { createRenderer, type Renderer, type SpecialTokens } from './chat-template.ts'
+export type { Decoder } from './decoder.ts'
+export { ModelError, PromptError } from './errors.ts'
+export type { IdParserOptions } from './id-parser.ts'
+export { type LoadOptions, loadModel } from './load.ts'
+export { createModel, type Model, type ModelParts } from './model.ts'
+export type { PromptMessage, PromptRequest } from './request.ts'

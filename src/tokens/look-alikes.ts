@@ -1,0 +1,51 @@
+import type { ParseEvent } from '../format/index.ts'
+import type { ControlTokens } from './control-tokens.ts'
+
+// Unicode keeps these two noncharacters for a program's own use. An ESCAPE that the model wrote is doubled.
+const ESCAPE = '\uFDD0'
+const BREAK = `${ESCAPE}\uFDD1`
+const DISGUISES = /\uFDD0(?:\uFDD1|(\uFDD0))/g
+
+/**
+ * Keeps ordinary tokens that spell a control token from being parsed as one. A break goes in before the look-alike's
+ * last character, so nothing has to be held back, and comes out of the events again.
+ *
+ *     "</" "think" ">"   →   "</" "think" "BREAK>"
+ */
+export class LookAlikes {
+  readonly #controls: ControlTokens
+  /** The end of the ordinary text so far, while it may grow into a control token. */
+  #open = ''
+  #used = false
+
+  constructor(controls: ControlTokens) {
+    this.#controls = controls
+  }
+
+  /** Takes the next token's text, and gives what the parser is to see. */
+  disguise(text: string, isControl: boolean): string {
+    if (isControl) this.#open = ''
+    if (isControl || !(this.#open || this.#controls.mayStartIn(text) || text.includes(ESCAPE))) return text
+    let disguised = ''
+    for (const char of text) {
+      this.#open = this.#controls.openEnd(this.#open + char)
+      const inserted = char === ESCAPE ? ESCAPE : this.#controls.endsWithOne(this.#open) ? BREAK : ''
+      this.#used ||= inserted !== ''
+      disguised += inserted + char
+    }
+    return disguised
+  }
+
+  restore(events: readonly ParseEvent[]): readonly ParseEvent[] {
+    return this.#used ? events.map(restoreEvent) : events
+  }
+}
+
+export function undisguise(text: string): string {
+  return text.replace(DISGUISES, '$1')
+}
+
+function restoreEvent(event: ParseEvent): ParseEvent {
+  const restored = (value: unknown) => (typeof value === 'string' ? undisguise(value) : value)
+  return Object.fromEntries(Object.entries(event).map(([field, value]) => [field, restored(value)])) as ParseEvent
+}

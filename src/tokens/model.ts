@@ -1,0 +1,93 @@
+import { detectFormat, formats, resolveFormat } from '../catalog/index.ts'
+import type { Format } from '../format/index.ts'
+import type { Detokenizer, IdParser } from '../stream/hooks.ts'
+import { ChatTemplate, type Renderer, type SpecialTokens } from './chat-template.ts'
+import { type Decoder, StreamDecoder } from './decoder.ts'
+import { ModelError } from './errors.ts'
+import { type IdParserOptions, TokenParser } from './id-parser.ts'
+import type { PromptRequest } from './request.ts'
+import { guardVariables } from './safe-prompt.ts'
+import { Vocabulary } from './vocabulary.ts'
+
+/** A model's tokenizer, chat template and format. It is a `detokenizer` for `wrapStream`, and serves any number of turns. */
+export interface Model extends Detokenizer, Renderer {
+  /** The format that was given, else the template's, else the name's. */
+  readonly format: Format | undefined
+  readonly chatTemplate: string | undefined
+  /** The request's prompt as ids. Text in the request that looks like a control token stays text. */
+  encodePrompt(request: PromptRequest): number[]
+  /** A parser of ids, for the model's format unless the options name one. `onText` sees the decoded deltas. */
+  createParser(options?: IdParserOptions, onText?: (delta: string) => void): IdParser
+  /** An incremental detokenizer. Given the ids that came before, it keeps the space before the first word. */
+  createDecoder(promptIds?: readonly number[]): Decoder
+  /** Encodes text that you trust: what looks like a control token becomes one. Adds no token of its own. */
+  encode(text: string): number[]
+  /** The text of these ids, with control tokens kept. */
+  decode(ids: readonly number[]): string
+}
+
+/** A model's files, already read. */
+export interface ModelParts {
+  /** The parsed tokenizer.json. */
+  tokenizer: object
+  /** The parsed tokenizer_config.json, which names the special tokens and may hold the template. */
+  tokenizerConfig?: object
+  /** The chat template's source. It outranks the one in `tokenizerConfig`. */
+  chatTemplate?: string
+  /** The model's Hub id or folder, for errors and for detecting the format. */
+  name?: string
+  /** Overrides the detected format. */
+  format?: string | Format
+}
+
+/** Builds a model from JSON objects. That takes about a second for a real vocabulary, so do it once. */
+export function createModel({ tokenizer, tokenizerConfig = {}, name, ...parts }: ModelParts): Model {
+  const owner = name ? ` of ${name}` : ''
+  const chatTemplate = parts.chatTemplate ?? templateIn(tokenizerConfig)
+  const format = parts.format ? resolveFormat({ format: parts.format }) : detectFormat({ model: name, chatTemplate })
+  const template =
+    chatTemplate && new ChatTemplate(chatTemplate, specialTokensIn(tokenizerConfig), `The chat template${owner}`)
+  const markup = [chatTemplate, ...[format, ...formats].flatMap((each) => each?.markers)].join('\n')
+  const vocabulary = new Vocabulary(tokenizer, tokenizerConfig, markup, `The tokenizer.json${owner}`)
+
+  const renderWith = (request: PromptRequest, guarded: boolean) => {
+    if (!template) throw new ModelError(`${name ?? 'The model'} has no chat template. Pass one as \`chatTemplate\`.`)
+    const variables = template.variablesFor(request)
+    return template.render(
+      guarded ? guardVariables(variables, vocabulary.controls, reasoningMarkers(format)) : variables,
+    )
+  }
+  return {
+    format,
+    chatTemplate,
+    showsTools: template ? template.showsTools : false,
+    renderPrompt: (request) => renderWith(request, false),
+    encodePrompt: (request) => vocabulary.encode(renderWith(request, true)),
+    createParser: (options = {}, onText) =>
+      new TokenParser(vocabulary, { ...options, format: options.format ?? format }, onText),
+    createDecoder: (promptIds = []) => new StreamDecoder(vocabulary, promptIds.length > 0),
+    encode: (text) => vocabulary.encode(text),
+    decode(ids) {
+      const decoder = new StreamDecoder(vocabulary, false)
+      return decoder.push(ids) + decoder.end()
+    },
+    countTokens: (text) => vocabulary.count(text),
+  }
+}
+
+/** Where a turn is a list of messages, these markers frame other things too, and no client leaves them in content. */
+function reasoningMarkers(format: Format | undefined): string[] {
+  return format?.reasoning && !format.messages ? [format.reasoning.open.trim(), format.reasoning.close.trim()] : []
+}
+
+/** Older configs list several templates by name. The one for tools also serves requests that have none. */
+function templateIn({ chat_template: given }: { chat_template?: unknown }): string | undefined {
+  const named = (name: string) => (Array.isArray(given) ? given.find((each) => each?.name === name)?.template : given)
+  const template = named('tool_use') ?? named('default')
+  return typeof template === 'string' ? template : undefined
+}
+
+function specialTokensIn(config: object): SpecialTokens {
+  const tokens = Object.entries(config).map(([name, token]) => [name, token?.content ?? token])
+  return Object.fromEntries(tokens.filter(([name, token]) => name.endsWith('_token') && typeof token === 'string'))
+}
