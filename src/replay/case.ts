@@ -69,6 +69,7 @@ const optionKeys = Object.keys({
   stop: true,
   jsonCalls: true,
   separateReasoning: true,
+  constrained: true,
   limits: true,
 } satisfies Record<keyof ParserOptions, true>)
 

@@ -80,7 +80,7 @@ async function* readLines(source: Bytes, name: string): AsyncGenerator<Buffer> {
 function* cutDocument(bytes: Buffer, name: string, firstLine: number): Generator<Piece> {
   const text = blaming(name, () => textOf(bytes))
   const errors: ParseError[] = []
-  const root = blaming(name, () => parseTree(text.replace(/^\uFEFF/, ' '), errors, { disallowComments: true }))
+  const root = blaming(name, () => parseTree(text.replace(/^\uFEFF/, ' '), errors, { allowTrailingComma: true }))
   const [error] = errors
   let start = 0
   let line = firstLine
