@@ -1,4 +1,8 @@
-import type { ChatTool, ChatToolChoice, Strand } from '../format/index.ts'
+import { type ChatTool, type ChatToolChoice, OptionsError, type Strand } from '../format/index.ts'
+
+/** The openai SDK's types allow kinds of tool and of choice that no format can spell. They are accepted and ignored. */
+type ToolOption = ChatTool | { type: 'custom'; function?: never }
+type ToolChoiceOption = ChatToolChoice | { type: 'custom' | 'allowed_tools'; function?: never }
 
 /** Bounds on what one turn may cost. */
 export interface Limits {
@@ -13,9 +17,9 @@ export interface Limits {
 /** What the engine is told about a turn, besides its format. */
 export interface TurnOptions {
   /** The request's tools. Absent, every name counts as declared; empty, nothing is a call. */
-  tools?: readonly ChatTool[]
+  tools?: readonly ToolOption[]
   /** `'none'` drops every call, and a named choice drops calls to other tools, each with a diagnostic. */
-  toolChoice?: ChatToolChoice
+  toolChoice?: ToolChoiceOption
   /** The rendered prompt, or just its tail. It settles the start state. */
   prompt?: string
   /** The start state, for certain. `'content'` means that reasoning is not open yet. */
@@ -33,6 +37,74 @@ export interface TurnOptions {
   jsonCalls?: boolean
   /** `false` leaves the reasoning in the content. */
   separateReasoning?: boolean
+  /** A grammar steers the sampling, so a marker counts even where token ids show that ordinary tokens spelled it. */
+  constrained?: boolean
   /** Overrides the default limits: 64 Mi characters a call, 512 levels, 4,096 calls. */
   limits?: Partial<Limits>
+}
+
+export const DEFAULT_LIMITS: Limits = { callSize: 64 * 1024 * 1024, depth: 512, calls: 4096 }
+
+const isStrand = (value: unknown): boolean => value === 'reasoning' || value === 'content'
+const isBoolean = (value: unknown): boolean => typeof value === 'boolean'
+const isCount = (value: unknown): boolean => typeof value === 'number' && value >= 0 && Math.floor(value) === value
+
+function isTool(tool: ToolOption | null): boolean {
+  return tool?.type === 'custom' || (typeof tool?.function?.name === 'string' && tool.function.name !== '')
+}
+
+function isToolChoice(choice: ToolChoiceOption): boolean {
+  if (typeof choice === 'string') return choice === 'auto' || choice === 'none' || choice === 'required'
+  return typeof choice.function?.name === 'string' || choice.type === 'custom' || choice.type === 'allowed_tools'
+}
+
+function isLimits(limits: object): boolean {
+  return (
+    typeof limits === 'object' &&
+    Object.entries(limits).every(([key, value]) => key in DEFAULT_LIMITS && isCount(value))
+  )
+}
+
+const CHECKS: { [Key in keyof TurnOptions]-?: [test: (value: never) => boolean, expected: string] } = {
+  tools: [
+    (tools: unknown) => Array.isArray(tools) && tools.every(isTool),
+    "a list of { type: 'function', function: { name, parameters } }",
+  ],
+  toolChoice: [isToolChoice, "'auto', 'none', 'required' or { type: 'function', function: { name } }"],
+  prompt: [(prompt: unknown) => typeof prompt === 'string', 'the rendered prompt as text'],
+  startsIn: [isStrand, "'reasoning' or 'content'"],
+  assume: [isStrand, "'reasoning' or 'content'"],
+  maxCalls: [isCount, 'a whole number'],
+  stop: [
+    (stop: unknown) => Array.isArray(stop) && stop.every((text) => typeof text === 'string' && text !== ''),
+    'a list of strings, none empty',
+  ],
+  jsonCalls: [isBoolean, 'true or false'],
+  separateReasoning: [isBoolean, 'true or false'],
+  constrained: [isBoolean, 'true or false'],
+  limits: [isLimits, 'an object with whole numbers for callSize, depth or calls'],
+}
+
+/** Finds an option by any spelling of its name, such as `tool_choice`. */
+const simplify = (key: string): string => key.replace(/[_-]/g, '').toLowerCase()
+const KEYS = new Map(
+  Object.keys(CHECKS).flatMap(
+    (key) =>
+      [
+        [key, key],
+        [simplify(key), key],
+      ] as [string, keyof TurnOptions][],
+  ),
+)
+
+/** Throws an `OptionsError` for a wrong value or a misspelt name. Other keys pass, since wrappers add their own. */
+export function checkTurnOptions(options: TurnOptions): void {
+  for (const key in options) {
+    const known = KEYS.get(key) ?? (key === 'format' || key === 'model' ? undefined : KEYS.get(simplify(key)))
+    if (known === undefined) continue
+    if (known !== key) throw new OptionsError(`The option "${key}" is spelled "${known}".`)
+    const [test, expected] = CHECKS[known]
+    if (options[known] != null && !test(options[known] as never))
+      throw new OptionsError(`The option "${key}" must be ${expected}.`)
+  }
 }

@@ -1,6 +1,20 @@
 /** The two kinds of prose in a turn. */
 export type Strand = 'reasoning' | 'content'
 
+/** The codes of the parser's own diagnostics. */
+export type DiagnosticCode =
+  | 'bent-markup'
+  | 'call-in-reasoning'
+  | 'cut-call'
+  | 'dropped-call'
+  | 'invalid-arguments'
+  | 'limit-exceeded'
+  | 'missing-call'
+  | 'skipped-text'
+  | 'stripped-tokens'
+  | 'type-mismatch'
+  | 'undeclared-tool'
+
 /** Something that the parser repaired, dropped or could not trust. docs/diagnostics.md lists the codes. */
 export interface Diagnostic {
   code: string

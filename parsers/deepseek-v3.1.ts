@@ -1,0 +1,18 @@
+import { json } from '../src/bodies/index.ts'
+import { defineFormat } from '../src/format/index.ts'
+
+/** DeepSeek V3.1: a name and bare JSON. The bars are U+FF5C and the low lines U+2581, not ASCII.
+ *    …</think>…<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>f<｜tool▁sep｜>{"n": 3}<｜tool▁call▁end｜><｜tool▁calls▁end｜> */
+export const deepseekV31 = defineFormat({
+  id: 'deepseek-v3.1',
+  aliases: ['deepseek31'],
+  models: [{ name: 'DeepSeek-V3.1 and V3.2-Exp', match: /deepseek-?(chat-)?v3[.-]?(1(?!\d)|2-exp)/ }],
+  template: [/<｜tool▁sep｜>/],
+  // After a tool's result there is no assistant header.
+  turn: ['<｜Assistant｜>', '<｜tool▁output▁end｜>', '<｜tool▁outputs▁end｜>'],
+  stops: ['<｜end▁of▁sentence｜>'],
+  controls: ['<｜begin▁of▁sentence｜>', '<｜User｜>', '<｜Assistant｜>'],
+  reasoning: { open: '<think>', close: '</think>' },
+  section: { open: '<｜tool▁calls▁begin｜>', close: '<｜tool▁calls▁end｜>' },
+  call: { open: '<｜tool▁call▁begin｜>{name}<｜tool▁sep｜>', close: '<｜tool▁call▁end｜>', body: json() },
+})

@@ -1,0 +1,15 @@
+import { defineFormat } from '../src/format/index.ts'
+import { deepseekV32 } from './deepseek-v3.2.ts'
+import { dsml } from './dsml.ts'
+
+/** DeepSeek V4: V3.2's calls under a renamed block.
+ *    …</think>…\n\n<｜DSML｜tool_calls>\n<｜DSML｜invoke name="f">\n…\n</｜DSML｜invoke>\n</｜DSML｜tool_calls> */
+export const deepseekV4 = defineFormat({
+  ...deepseekV32,
+  ...dsml('｜DSML｜', 'tool_calls', 'deepseek_xml'),
+  id: 'deepseek-v4',
+  aliases: ['deepseek4'],
+  models: [{ name: 'DeepSeek-V4', match: /deepseek-?v4(?![.\d])/ }],
+  template: [/｜DSML｜/, /tool_calls>/],
+  turn: '<｜Assistant｜>',
+})

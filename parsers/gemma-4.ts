@@ -1,0 +1,36 @@
+import { record } from '../src/bodies/index.ts'
+import { defineFormat } from '../src/format/index.ts'
+
+/** Gemma 4: bare keys, and strings that stand raw between two quote tokens.
+ *    <|channel>thought\n…\n<channel|>…<|tool_call>call:f{n:3,s:<|"|>a "b"<|"|>}<tool_call|><|tool_response> */
+export const gemma4 = defineFormat({
+  id: 'gemma-4',
+  aliases: ['gemma4-no-thinking'],
+  models: [
+    { name: 'Gemma 4 and DiffusionGemma', match: /gemma-?4(?![\db])|diffusiongemma/ },
+    { name: 'Nemotron 3.5 Bolt-E4B', match: /nemotron-3.*bolt-e4b/ },
+  ],
+  template: [/<\|tool_call>/, /<\|"\|>/],
+  // Results are appended inside the model's own turn.
+  turn: ['<|turn>model', '<tool_response|>'],
+  stops: ['<turn|>', '<|tool_response>', '<eos>'],
+  controls: [
+    '<|channel>',
+    '<channel|>',
+    '<|tool_call>',
+    '<tool_call|>',
+    '<|"|>',
+    '<|turn>',
+    '<tool_response|>',
+    '<|think|>',
+    '<bos>',
+  ],
+  reasoning: { open: '<|channel>thought\n', close: '\n<channel|>' },
+  call: {
+    open: '<|tool_call>call:{name}',
+    close: '<tool_call|>',
+    bare: 'call:{name}',
+    body: record({ quote: '<|"|>' }),
+  },
+  stripped: ['thought\n'],
+})

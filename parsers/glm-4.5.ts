@@ -1,0 +1,26 @@
+import { tagged } from '../src/bodies/index.ts'
+import { defineFormat } from '../src/format/index.ts'
+import { glm47, glmArguments } from './glm-4.7.ts'
+
+/** GLM-4.5 and 4.6: GLM-4.7's markers on lines of their own, and the model opens its reasoning itself.
+ *    \n<think>…</think>\n…\n<tool_call>f\n<arg_key>n</arg_key>\n<arg_value>3</arg_value>\n</tool_call><|observation|> */
+export const glm45 = defineFormat({
+  ...glm47,
+  id: 'glm-4.5',
+  aliases: ['glm', 'glm45_moe', 'glm46', 'ling3'],
+  models: [
+    { name: 'GLM-4.5 and 4.6', match: /glm-?4[.-]?[56](?!\d|b)/ },
+    { name: 'Ling-3.0', match: /\bling-?3/, startsIn: 'reasoning' },
+    { name: 'Ring-2.6', match: /\bring-?2\.6/ },
+  ],
+  template: [/<tool_call>/, /<\/arg_key>(\\n|\s)+<arg_value>/],
+  startsIn: 'content',
+  reasoning: { open: '\n<think>', close: '</think>\n' },
+  call: {
+    before: '\n',
+    separator: '\n',
+    open: '<tool_call>{name}\n',
+    close: '\n</tool_call>',
+    body: tagged({ ...glmArguments, open: '<arg_key>{key}</arg_key>\n<arg_value>', separator: '\n' }),
+  },
+})

@@ -1,0 +1,28 @@
+import { type TaggedOptions, tagged } from '../src/bodies/index.ts'
+import { defineFormat } from '../src/format/index.ts'
+
+export const glmArguments: TaggedOptions = {
+  open: '<arg_key>{key}</arg_key><arg_value>',
+  close: '</arg_value>',
+  bent: { open: ['<arg_key>{key}</arg_key>\n', '{key}</arg_key><arg_value>', '<tool_call>{key}</arg_key><arg_value>'] },
+  xgrammar: 'glm_xml',
+}
+
+/** GLM-4.7 and 5: no whitespace between markers, and no end token: the model stops by writing the next role's.
+ *    …</think>…<tool_call>f<arg_key>n</arg_key><arg_value>3</arg_value></tool_call><|observation|> */
+export const glm47 = defineFormat({
+  id: 'glm-4.7',
+  aliases: ['glm47_moe', 'glm5', 'poolside_v1', 'laguna'],
+  models: [
+    { name: 'GLM-4.7 and 5', match: /glm-?(4[.-]?7|5)(?!\d|b)/ },
+    { name: 'Laguna', match: /\blaguna-(xs|s|m|l)\b/, startsIn: 'content' },
+    { name: 'Atria-Dawn and Macaron-V1', match: /atria-dawn|macaron-v1/ },
+  ],
+  template: [/<tool_call>/, /<\/arg_key><arg_value>/],
+  turn: '<|assistant|>',
+  stops: ['<|user|>', '<|observation|>', '<|endoftext|>'],
+  controls: ['<|assistant|>', '<|system|>', '<sop>'],
+  startsIn: 'reasoning',
+  reasoning: { open: '<think>', close: '</think>' },
+  call: { open: '<tool_call>{name}', close: '</tool_call>', body: tagged(glmArguments) },
+})

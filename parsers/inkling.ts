@@ -1,0 +1,49 @@
+import { envelope } from '../src/bodies/index.ts'
+import { defineFormat, type Route } from '../src/format/index.ts'
+
+const MODEL = '<|message_model|>'
+const THINKING = '<|content_thinking|>'
+const TEXT = '<|content_text|>'
+const TOOL_JSON = '<|content_invoke_tool_json|>'
+const OTHER_KINDS = [
+  '<|content_invoke_tool_text|>',
+  '<|content_tool_error|>',
+  '<|content_xml|>',
+  '<|content_invoke_tool|>',
+]
+const END = '<|end_message|>'
+
+/** Before the kind stands a tool's or an author's name. If no kind follows, that was a short answer. */
+function route(header: string, kind: string): Route {
+  if (kind === '') return { kind: 'content', text: header.replace(MODEL, '') }
+  if (OTHER_KINDS.includes(kind)) return { kind: 'content', problem: `Read a ${kind} block as content.` }
+  return { kind: kind === TOOL_JSON ? 'call' : kind === THINKING ? 'reasoning' : 'content' }
+}
+
+/** Inkling: a list of blocks in any order, each with a kind. The first may lack its opener.
+ *    <|content_thinking|>…<|end_message|><|message_model|>f<|content_invoke_tool_json|>{"name":"f","args":{"n":3}}<|end_message|> */
+export const inkling = defineFormat({
+  id: 'inkling',
+  aliases: ['inkling2', 'tml_v0'],
+  models: [{ name: 'Inkling and Inkling 2', match: /\binkling/ }],
+  template: [/<\|message_model\|>/],
+  turn: MODEL,
+  stops: ['<|content_model_end_sampling|>', '<|endoftext|>'],
+  controls: [
+    ...[MODEL, THINKING, TEXT, TOOL_JSON, END, ...OTHER_KINDS],
+    ...['message_user', 'message_system', 'message_tool', 'begin_of_text', 'model_trigger_generation'].map(
+      (name) => `<|${name}|>`,
+    ),
+    ...['content_image', 'content_audio_input', 'audio_end'].map((name) => `<|${name}|>`),
+  ],
+  messages: {
+    open: MODEL,
+    terminators: [THINKING, TEXT, TOOL_JSON, ...OTHER_KINDS],
+    close: [END],
+    mayBeHeader: (text) => /^\s*[\w.:/-]*\s?$/.test(text.replace(MODEL, '')) && !/[ \t]$/.test(text),
+    route,
+  },
+  reasoning: { open: THINKING, close: END },
+  content: { open: TEXT, close: END },
+  call: { open: `{name}${TOOL_JSON}`, close: END, body: envelope({ arguments: 'args', compact: true }) },
+})

@@ -1,0 +1,42 @@
+import { json } from '../src/bodies/index.ts'
+import { defineFormat, type Holes, type Identity } from '../src/format/index.ts'
+
+/** The id is the only place that names the tool, and a history with foreign ids teaches the model to mangle it. */
+function identify({ name, index, id = '' }: Holes, tools: () => readonly string[]): Identity {
+  if (name !== undefined) return { name, id: `functions.${name}:${index}` }
+  const declared = tools()
+  const plain = id.replace(/^functions\./, '').replace(/:\d+$/, '')
+  if (declared.includes(plain) || id.includes(':')) return { name: plain, id }
+  const [inside] = declared.filter((tool) => id.includes(tool)).sort((a, b) => b.length - a.length)
+  const only = declared.length === 1 ? declared[0] : undefined
+  return { name: inside ?? only ?? plain, id, problem: `The call's id ${id} does not spell out its tool.` }
+}
+
+/** Kimi K2: the call's id holds the tool's name.
+ *    …</think>…<|tool_calls_section_begin|><|tool_call_begin|>functions.f:0<|tool_call_argument_begin|>{"n": 3}<|tool_call_end|>… */
+export const kimiK2 = defineFormat({
+  id: 'kimi-k2',
+  aliases: ['kimi_k25'],
+  models: [
+    { name: 'Kimi-K2 and Kimi-Linear', match: /kimi-?k2|kimi-linear/ },
+    { name: 'Kimi-K2.5, K2.6 and K2.7', match: /kimi-?k2[.-]?[567](?!\d)/, startsIn: 'reasoning' },
+  ],
+  template: [/<\|tool_calls_section_begin\|>/],
+  turn: '<|im_assistant|>assistant<|im_middle|>',
+  stops: ['<|im_end|>'],
+  controls: ['<|im_assistant|>', '<|im_middle|>', '<|im_user|>', '<|im_system|>'],
+  reasoning: { open: '<think>', close: '</think>' },
+  section: {
+    open: '<|tool_calls_section_begin|>',
+    close: '<|tool_calls_section_end|>',
+    bent: { open: ['<|tool_call_section_begin|>'], close: ['<|tool_call_section_end|>'] },
+  },
+  call: {
+    open: '<|tool_call_begin|>functions.{name}:{index}<|tool_call_argument_begin|>',
+    close: '<|tool_call_end|>',
+    bent: { open: ['<|tool_call_begin|>{id}<|tool_call_argument_begin|>'] },
+    identify,
+    body: json(),
+  },
+  callId: ({ name, index }) => `functions.${name}:${index}`,
+})

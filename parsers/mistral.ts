@@ -1,0 +1,38 @@
+import { envelope, json } from '../src/bodies/index.ts'
+import { defineFormat } from '../src/format/index.ts'
+
+/** Mistral: a call has no closer, and ends with its JSON. Tokenizers before v11 write one array of calls instead.
+ *    [THINK]…[/THINK]…[TOOL_CALLS]f[ARGS]{"n": 3}</s>
+ *    [TOOL_CALLS][{"name": "f", "arguments": {"n": 3}, "id": "abcdefgh1"}]</s> */
+export const mistral = defineFormat({
+  id: 'mistral',
+  aliases: ['mistral_v13', 'ministral'],
+  models: [
+    { name: 'Mistral Nemo, Small, Medium and Large', match: /mistral-(nemo(?!-?tron|-minitron)|small|medium|large)/ },
+    {
+      name: 'Mistral-7B v0.3 and Mixtral-8x22B',
+      match: /mistral-7b(-instruct)?-v0\.3|mixtral-8x22b|^mistral(-7b|-latest)?$/,
+    },
+    { name: 'Ministral, Magistral and Devstral', match: /ministral|magistral|devstral/ },
+  ],
+  template: [/\[TOOL_CALLS\]/],
+  turn: ['[/INST]', '[/TOOL_RESULTS]'],
+  stops: ['</s>'],
+  controls: ['[THINK]', '[/THINK]', '[TOOL_CALLS]', '[ARGS]', '[CALL_ID]'],
+  reasoning: { open: '[THINK]', close: '[/THINK]', also: { open: ['<think>'], close: ['</think>'] } },
+  call: {
+    open: '[TOOL_CALLS]{name}[ARGS]',
+    close: '',
+    also: { open: ['[TOOL_CALLS]{name}[CALL_ID]{id}[ARGS]'] },
+    bent: { open: ['[TOOL_CALLS]{name}'] },
+    body: json(),
+  },
+  otherCalls: [
+    {
+      section: { open: '[TOOL_CALLS][', close: ']', bent: { open: ['[TOOL_CALLS][ ['], close: ['] ]'] } },
+      call: { separator: ', ', open: '', close: '', body: envelope() },
+    },
+  ],
+  // The maker's validator refuses a history with any other shape of id.
+  callId: ({ unique }) => unique.slice(-9),
+})

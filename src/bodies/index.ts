@@ -1,0 +1,5 @@
+export { type EnvelopeBody, type EnvelopeOptions, envelope } from './envelope.ts'
+export { type JsonBody, json } from './json.ts'
+export { keywords, type LiteralBody, pythonValues, record } from './literals.ts'
+export { type NestedBody, type NestedOptions, nested } from './nested.ts'
+export { type TaggedBody, type TaggedOptions, tagged } from './tagged.ts'

@@ -1,0 +1,155 @@
+import {
+  ahead,
+  type Body,
+  type BodyReader,
+  type CallSink,
+  literal,
+  Markers,
+  type Match,
+  optional,
+  type Surroundings,
+  sequence,
+} from '../format/index.ts'
+import { HeldJson, JsonScanner } from './json-scanner.ts'
+import { isObject, notate, parseJson, SPACED_JSON, skipSpace } from './text.ts'
+
+export interface JsonBody extends Body {
+  readonly kind: 'json'
+}
+
+/** Arguments as one JSON object: `{"city": "Paris"}`. */
+export function json(): JsonBody {
+  return {
+    kind: 'json',
+    lead: literal('{'),
+    spellings: [],
+    render: (call) => notate(call.arguments, SPACED_JSON),
+    compile(around) {
+      const exits = jsonExits(around)
+      return (call) => new JsonArguments(call, exits)
+    },
+  }
+}
+
+type Exit = 'close' | 'stop'
+
+export interface JsonExits {
+  outsideStrings: Markers<Exit>
+  /** In a string a marker is data, except for a stop token at the very end. */
+  insideStrings: Markers<Exit>
+}
+
+export function jsonExits({ close, stop, end }: Surroundings): JsonExits {
+  return {
+    outsideStrings: new Markers<Exit>([
+      [sequence(optional(literal('\n')), ahead(close)), 'close'],
+      [ahead(stop), 'stop'],
+    ]),
+    insideStrings: new Markers<Exit>([[ahead(stop, end), 'stop']]),
+  }
+}
+
+/** Passes on arguments that are written as JSON. `next` reads what follows them, where they sit inside something. */
+export class JsonArguments implements BodyReader<Exit> {
+  private scanner: JsonScanner | undefined
+  /** A value that is no object, kept until it is whole: it may be an object in disguise. */
+  private held: HeldJson | undefined
+
+  constructor(
+    private readonly call: CallSink,
+    private readonly exits: JsonExits,
+    private readonly next?: BodyReader,
+  ) {}
+
+  get markers(): Markers<Exit> {
+    return this.scanner?.inString ? this.exits.insideStrings : this.exits.outsideStrings
+  }
+
+  take({ exit }: Match<Exit>): boolean {
+    if (exit === 'stop') this.call.halt()
+    else {
+      if (this.scanner !== undefined) this.settle(this.scanner)
+      this.call.finish()
+    }
+    return true
+  }
+
+  read(text: string, at: number): number {
+    if (this.scanner === undefined) return this.begin(text, at)
+    const end = this.scanner.read(text, at)
+    if (!this.scanner.done) return end
+    this.settle(this.scanner)
+    if (this.next) this.call.enter(this.next)
+    else this.call.finish()
+    return end
+  }
+
+  end(): boolean {
+    if (this.held) this.call.write(this.held.text)
+    return false
+  }
+
+  private begin(text: string, at: number): number {
+    const { call, exits } = this
+    if (skipSpace(text, at) > at) return skipSpace(text, at)
+    if (text[at] === '{') this.scanner = new JsonScanner(call, exits.outsideStrings, exits.insideStrings)
+    else if (this.next === undefined && text[at] !== '"') call.enter(new RawArguments(call, exits))
+    else {
+      this.held = new HeldJson(call)
+      this.scanner = new JsonScanner(this.held, exits.outsideStrings, exits.insideStrings)
+    }
+    return at
+  }
+
+  private settle({ done, valid, repaired }: JsonScanner): void {
+    if (this.held !== undefined) this.unwrap(this.held.text)
+    else if (!done || !valid) reportInvalid(this.call)
+    else if (repaired) this.call.report('bent-markup', 'Escaped raw control characters in a JSON string.')
+  }
+
+  /** Models sometimes encode the object twice, or write `null` for no arguments. */
+  private unwrap(text: string): void {
+    const value = parseJson(text)
+    const inner = value === null || value === '' ? '{}' : value
+    if (typeof inner === 'string' && isObject(parseJson(inner))) {
+      this.call.write(inner)
+      this.call.report('bent-markup', `Read the arguments ${text} as an object.`)
+    } else {
+      this.call.write(text)
+      reportInvalid(this.call)
+    }
+  }
+}
+
+/** Passes on arguments that are not JSON at all, such as the code for a built-in tool, up to the call's end. */
+export class RawArguments implements BodyReader<Exit> {
+  readonly markers: Markers<Exit>
+
+  constructor(
+    private readonly call: CallSink,
+    exits: JsonExits,
+  ) {
+    this.markers = exits.outsideStrings
+    reportInvalid(call)
+  }
+
+  take({ exit }: Match<Exit>): boolean {
+    if (exit === 'stop') this.call.halt()
+    else this.call.finish()
+    return true
+  }
+
+  read(text: string, at: number): number {
+    const end = this.markers.skip(text, at + 1)
+    this.call.write(text.slice(at, end))
+    return end
+  }
+
+  end(): boolean {
+    return true
+  }
+}
+
+function reportInvalid(call: CallSink): void {
+  call.report('invalid-arguments', 'The arguments are not a valid JSON object; they are passed on as written.')
+}

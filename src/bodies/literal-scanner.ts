@@ -1,0 +1,199 @@
+import { type Markers, NO_MARKERS } from '../format/index.ts'
+import type { JsonSink, ValueScanner } from './json-scanner.ts'
+import { QuotedString } from './quoted-string.ts'
+import { escapeJson, isSpace } from './text.ts'
+import { CONSTANTS, IS_NUMBER } from './value.ts'
+
+const OPENERS = '([{'
+const CLOSERS = ')]}'
+
+interface Container {
+  closer: string
+  isObject: boolean
+  isEmpty: boolean
+}
+
+export interface LiteralOptions {
+  /** How many containers stand round this value. With none, round brackets hold keyword arguments. */
+  around: number
+  /** Reading stops before these, outside strings. */
+  markers?: Markers<unknown>
+}
+
+/**
+ * Turns a Python-like literal into JSON as it arrives, evaluating nothing:
+ *    (city='Paris', tags=["a", None], at={lat: 1.5},)
+ * Keys may be bare, `=` and `:` are alike, and commas may trail. Whatever it is given, the result is valid JSON.
+ */
+export class LiteralScanner implements ValueScanner {
+  done = false
+  readonly valid = true
+  /** Something was not a literal, and was read as a string or left out. */
+  repaired = false
+  /** Text that has no place in the result. */
+  skipped = ''
+  private readonly containers: Container[] = []
+  /** Containers past the depth limit, which are only counted. */
+  private excess = 0
+  /** The key whose value comes next, as the inside of a JSON string. */
+  private key: string | undefined
+  /** A bare word, or a key in quotes, so far. */
+  private word = ''
+  private wordIsKey = false
+  /** Brackets that the word has opened, as in `len(x)`. */
+  private wordDepth = 0
+  private string: QuotedString | undefined
+
+  constructor(
+    private readonly sink: JsonSink,
+    private readonly options: LiteralOptions,
+  ) {}
+
+  get inString(): boolean {
+    return this.string !== undefined
+  }
+
+  /** What is still held, for a call that was cut. */
+  get unwritten(): string {
+    return (this.key ?? '') + this.word
+  }
+
+  read(text: string, from: number): number {
+    const markers = this.options.markers ?? NO_MARKERS
+    let at = from
+    while (at < text.length && !this.done) {
+      if (this.string !== undefined) {
+        at = this.string.read(text, at)
+        if (this.string.done) this.endString()
+      } else if (at > from && markers.mayBegin(text, at)) break
+      else this.readStructure(text[at++] as string)
+    }
+    return at
+  }
+
+  /**
+   * Begins a string whose quotes are markers, and returns where its text goes. If a bare value is under way,
+   * the marker closes that instead, its opening quote having been forgotten.
+   */
+  openString(): ((json: string) => void) | undefined {
+    if (this.word !== '' && !this.awaitsKey) {
+      this.writeValue(`"${escapeJson(this.word)}"`)
+      this.repaired = true
+      return undefined
+    }
+    this.endWord()
+    this.wordIsKey = this.awaitsKey
+    if (!this.wordIsKey) this.writeValue('"')
+    return this.wordIsKey ? (json) => this.extendWord(json) : (json) => this.sink.write(json)
+  }
+
+  endString(): void {
+    this.string = undefined
+    if (!this.wordIsKey) this.sink.write('"')
+  }
+
+  /** Closes whatever is open, for a call that has ended without doing so. */
+  closeAll(): void {
+    this.repaired ||= !this.done
+    this.excess = 0
+    while (this.containers.length > 0) this.close()
+  }
+
+  private get top(): Container | undefined {
+    return this.containers[this.containers.length - 1]
+  }
+
+  private get awaitsKey(): boolean {
+    return this.top?.isObject === true && this.key === undefined
+  }
+
+  private readStructure(character: string): void {
+    const isFresh = this.word === '' && !this.wordIsKey
+    if (this.wordDepth > 0) this.readWord(character)
+    else if (character === ',') this.endMember()
+    else if (CLOSERS.includes(character)) this.close()
+    else if ((character === ':' || character === '=') && this.awaitsKey) this.endKey()
+    else if (!isFresh) this.readWord(character)
+    else if (OPENERS.includes(character) && !this.awaitsKey) this.open(character)
+    else if (character === '"' || character === "'") this.openQuoted(character)
+    else if (!isSpace(character.charCodeAt(0))) this.readWord(character)
+  }
+
+  private readWord(character: string): void {
+    if (OPENERS.includes(character)) this.wordDepth++
+    else if (CLOSERS.includes(character)) this.wordDepth--
+    this.extendWord(this.wordIsKey ? escapeJson(character.trim()) : character)
+  }
+
+  private extendWord(text: string): void {
+    this.word = this.sink.hold(this.word, text)
+  }
+
+  private openQuoted(quote: string): void {
+    const followers = `,${this.top?.closer ?? ''}${this.awaitsKey ? ':=' : ''}`
+    this.string = new QuotedString(quote, followers, this.openString() as (json: string) => void)
+  }
+
+  private endKey(): void {
+    this.key = this.wordIsKey ? this.word : escapeJson(this.word.trim())
+    this.word = ''
+    this.wordIsKey = false
+  }
+
+  private endWord(): void {
+    const word = this.word.trim()
+    if (word !== '' && this.awaitsKey) this.skipped = this.sink.hold(this.skipped, ` ${word}`)
+    else if (word !== '') {
+      const json = CONSTANTS.get(word) ?? numberIn(word)
+      this.repaired ||= json === undefined
+      this.writeValue(json ?? `"${escapeJson(word)}"`)
+    }
+    this.word = ''
+    this.wordIsKey = false
+  }
+
+  private endMember(): void {
+    this.endWord()
+    if (this.key === undefined) return
+    this.repaired = true
+    this.writeValue('null')
+  }
+
+  private open(opener: string): void {
+    const { containers, options } = this
+    const isObject = opener === '{' || (opener === '(' && options.around + containers.length === 0)
+    if (this.excess > 0 || !this.sink.nest(options.around + containers.length + 1)) {
+      this.excess++
+      return
+    }
+    this.writeValue(isObject ? '{' : '[')
+    containers.push({ closer: CLOSERS[OPENERS.indexOf(opener)] as string, isObject, isEmpty: true })
+  }
+
+  private close(): void {
+    this.endMember()
+    if (this.excess > 0) this.excess--
+    else this.sink.write(this.containers.pop()?.isObject ? '}' : ']')
+    this.done = this.containers.length === 0
+  }
+
+  /** Writes a value, or its start, after the comma and key that it needs. */
+  private writeValue(json: string): void {
+    const { top, key } = this
+    this.sink.write((top === undefined || top.isEmpty ? '' : ',') + (key === undefined ? '' : `"${key}":`) + json)
+    if (top !== undefined) top.isEmpty = false
+    this.key = undefined
+    this.word = ''
+  }
+}
+
+/** Python's spellings of a number (`+1`, `.5`, `2.`, `1_000`) as JSON, with the same digits. */
+function numberIn(word: string): string | undefined {
+  if (IS_NUMBER.test(word)) return word
+  const json = word
+    .replace(/^\+/, '')
+    .replace(/(?<=\d)_(?=\d)/g, '')
+    .replace(/^(-?)\.(?=\d)/, '$10.')
+    .replace(/(?<=\d)\.(?!\d)/, '.0')
+  return IS_NUMBER.test(json) ? json : undefined
+}

@@ -1,0 +1,145 @@
+import {
+  ahead,
+  type Body,
+  type BodyReader,
+  type CallSink,
+  either,
+  GAP,
+  literal,
+  Markers,
+  type Match,
+  NAME,
+  NO_MARKERS,
+  oneOf,
+  optional,
+  type Surroundings,
+  sequence,
+} from '../format/index.ts'
+import { LiteralScanner } from './literal-scanner.ts'
+import type { ValueLanguage } from './tagged.ts'
+import { escapeJson, type Notation, notate, reportSkipped, SPACED_JSON } from './text.ts'
+
+/** Arguments as literals of a programming language. */
+export interface LiteralBody extends Body {
+  readonly kind: 'keywords' | 'record'
+  /** The marker on both sides of a string, if that is not an ordinary quote. */
+  readonly quote?: string
+}
+
+const PYTHON_CONSTANTS = new Map<unknown, string>([
+  [true, 'True'],
+  [false, 'False'],
+  [null, 'None'],
+])
+
+const PYTHON: Notation = { ...SPACED_JSON, scalar: (value) => PYTHON_CONSTANTS.get(value) ?? JSON.stringify(value) }
+
+/** For `tagged()`: arrays and objects may be written as Python prints them, as well as in JSON. */
+export const pythonValues: ValueLanguage = {
+  notation: PYTHON,
+  structures: (sink, around) => new LiteralScanner(sink, { around }),
+}
+
+/** Python's keyword arguments: `(city='Paris', days=2)`. They are parsed, never evaluated. */
+export function keywords(): LiteralBody {
+  return {
+    kind: 'keywords',
+    lead: sequence(literal('('), GAP, either(literal(')'), sequence(NAME, GAP, literal('=')))),
+    spellings: [],
+    render(call) {
+      const written = Object.entries(call.arguments).map(([key, value]) => `${key}=${notate(value, PYTHON)}`)
+      return `(${written.join(', ')})`
+    },
+    compile: (around) => compile(around),
+  }
+}
+
+/** An object with bare keys, whose strings stand raw between two markers: `{city:<q>Paris<q>,days:2}`. */
+export function record({ quote }: { quote: string }): LiteralBody {
+  const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
+  return {
+    kind: 'record',
+    quote,
+    lead: oneOf(/[{(]/),
+    spellings: [quote],
+    render: (call) => notate(call.arguments, { comma: ',', colon: ':', key: String, scalar }),
+    compile: (around) => compile(around, quote),
+  }
+}
+
+type Exit = 'quote' | 'unclosed-string' | 'close' | 'stop'
+
+interface Exits {
+  outsideStrings: Markers<Exit>
+  inRawString: Markers<Exit>
+}
+
+function compile({ close, fullClose, stop, end }: Surroundings, quote?: string): (call: CallSink) => BodyReader {
+  const marker = quote === undefined ? either() : literal(quote)
+  const exits: Exits = {
+    outsideStrings: new Markers<Exit>([
+      [marker, 'quote'],
+      [ahead(close), 'close'],
+      [ahead(stop), 'stop'],
+    ]),
+    inRawString: new Markers<Exit>([
+      [sequence(marker, ahead(GAP, either(oneOf(/[,:)\]}]/), close, end))), 'quote'],
+      [sequence(optional(literal('}')), ahead(fullClose)), 'unclosed-string'],
+      [ahead(stop, end), 'stop'],
+    ]),
+  }
+  return (call) => new LiteralReader(call, exits)
+}
+
+class LiteralReader implements BodyReader<Exit> {
+  private readonly scanner: LiteralScanner
+  /** Takes the text of the raw string that is open. */
+  private raw: ((json: string) => void) | undefined
+
+  constructor(
+    private readonly call: CallSink,
+    private readonly exits: Exits,
+  ) {
+    this.scanner = new LiteralScanner(call, { around: 0, markers: exits.outsideStrings })
+  }
+
+  get markers(): Markers<Exit> {
+    if (this.raw !== undefined) return this.exits.inRawString
+    return this.scanner.inString ? NO_MARKERS : this.exits.outsideStrings
+  }
+
+  take({ exit }: Match<Exit>): boolean {
+    if (exit === 'stop') this.call.halt()
+    else if (this.raw === undefined && exit === 'quote') this.raw = this.scanner.openString()
+    else {
+      if (this.raw !== undefined) this.scanner.endString()
+      this.raw = undefined
+      if (exit !== 'quote') this.finish()
+    }
+    return true
+  }
+
+  read(text: string, at: number): number {
+    if (this.raw !== undefined) {
+      const end = this.exits.inRawString.skip(text, at + 1)
+      this.raw(escapeJson(text.slice(at, end)))
+      return end
+    }
+    const end = this.scanner.read(text, at)
+    if (this.scanner.done) this.finish()
+    return end
+  }
+
+  end(): boolean {
+    reportSkipped(this.call, `${this.scanner.skipped} ${this.scanner.unwritten}`)
+    return false
+  }
+
+  private finish(): void {
+    const { call, scanner } = this
+    scanner.closeAll()
+    reportSkipped(call, scanner.skipped)
+    if (scanner.repaired) call.report('bent-markup', 'Mended arguments that lack a quote, a bracket or a value.')
+    call.finish()
+  }
+}

@@ -1,0 +1,184 @@
+import {
+  ahead,
+  type Body,
+  type BodyReader,
+  type CallSink,
+  fill,
+  Markers,
+  type Match,
+  OptionsError,
+  partsOf,
+  spelled,
+} from '../format/index.ts'
+import { ARRAY, NULL, OBJECT, Shape, STRING } from './schema.ts'
+import { escapeJson, isObject, reportSkipped, skipSpace } from './text.ts'
+import { JSON_STRUCTURES, RawValue } from './value.ts'
+
+/** `open` and `close` both hold `{key}`. */
+export interface NestedOptions {
+  open: string
+  close: string
+  /** The key of each element of an array. */
+  item: string
+  /** The `json_schema` style under which xgrammar writes these arguments, if it has one. */
+  xgrammar?: string
+}
+
+export interface NestedBody extends Body, Readonly<NestedOptions> {
+  readonly kind: 'nested'
+}
+
+type Exit = 'open' | 'close' | 'end' | 'stop'
+
+/** Arguments as a tree of elements, typed by the schema at every depth: `<tags><item>a</item></tags>`. */
+export function nested(options: NestedOptions): NestedBody {
+  const { open, close, item } = options
+  if (!open?.includes?.('{key}') || !close?.includes?.('{key}') || !item) {
+    throw new OptionsError(
+      'nested() needs "open" and "close" that hold {key}, and "item", the key of an array\'s elements.',
+    )
+  }
+  const inside = (value: unknown): string => {
+    if (!Array.isArray(value) && !isObject(value)) return value === null ? '' : String(value)
+    const children = Object.entries(value).map(([key, child]) => [Array.isArray(value) ? item : key, child] as const)
+    return children.map(([key, child]) => fill(open, { key }) + inside(child) + fill(close, { key })).join('')
+  }
+  return {
+    ...options,
+    kind: 'nested',
+    lead: spelled(partsOf(open)[0] as string),
+    spellings: [open, close],
+    render: (call) => inside(call.arguments),
+    compile(around) {
+      const markers = new Markers<Exit>([
+        [ahead(around.close), 'end'],
+        [ahead(around.stop, around.end), 'stop'],
+        [spelled(close), 'close'],
+        [spelled(open), 'open'],
+      ])
+      return (call) => new NestedReader(call, markers, item)
+    },
+  }
+}
+
+interface Element {
+  key: string
+  shape: Shape
+  /** Unknown until the first child or text. */
+  kind?: 'object' | 'array'
+  children: number
+  leaf?: RawValue
+}
+
+class NestedReader implements BodyReader<Exit> {
+  private readonly parents: Element[] = []
+  private element: Element
+  /** Whitespace that may begin a leaf, or stray text among children. */
+  private held = ''
+
+  constructor(
+    private readonly call: CallSink,
+    readonly markers: Markers<Exit>,
+    private readonly item: string,
+  ) {
+    this.element = { key: '', shape: new Shape(call.parameters), kind: 'object', children: 0 }
+  }
+
+  take({ exit, holes: { key = '' } }: Match<Exit>): boolean {
+    if (exit === 'stop') this.call.halt()
+    else if (exit === 'end') this.finish()
+    else if (exit === 'open') return this.element.leaf === undefined && this.open(key)
+    else if (this.parents.length === 0 || (key !== this.element.key && this.element.leaf !== undefined)) return false
+    else this.close(key === this.element.key)
+    return true
+  }
+
+  read(text: string, at: number): number {
+    const { element } = this
+    const end = this.markers.skip(text, at + 1)
+    const piece = text.slice(at, end)
+    if (element.leaf === undefined && element.kind === undefined && skipSpace(piece, 0) < piece.length) this.beginLeaf()
+    if (element.leaf !== undefined) element.leaf.write(piece)
+    else this.held = this.call.hold(this.held, piece)
+    return end
+  }
+
+  end(stopped: boolean): boolean {
+    const isWhole = stopped && this.parents.length === 0 && this.held.trim() === ''
+    if (isWhole) this.closeAll()
+    else reportSkipped(this.call, this.element.leaf?.unwritten ?? this.held)
+    return isWhole
+  }
+
+  private open(key: string): boolean {
+    const { call, element, parents } = this
+    this.dropHeld()
+    element.kind ??= this.holdsArray(key) ? 'array' : 'object'
+    if (!call.nest(parents.length + 1)) return true
+    const isArray = element.kind === 'array'
+    const before = element.children > 0 ? ',' : isArray ? '[' : '{'
+    call.write(isArray ? before : `${before}"${escapeJson(key)}":`)
+    parents.push(element)
+    this.element = {
+      key,
+      shape: isArray ? element.shape.item(element.children) : element.shape.property(key),
+      children: 0,
+    }
+    element.children++
+    return true
+  }
+
+  private holdsArray(firstKey: string): boolean {
+    const { shape } = this.element
+    const containers = shape.types & (ARRAY | OBJECT)
+    return containers === ARRAY || (containers !== OBJECT && firstKey === this.item && !shape.declares(firstKey))
+  }
+
+  private beginLeaf(): RawValue {
+    const { element } = this
+    const { key, shape } = element
+    element.leaf = new RawValue(this.call, {
+      key,
+      shape,
+      types: shape.types,
+      depth: this.parents.length,
+      structures: JSON_STRUCTURES,
+    })
+    element.leaf.write(this.held)
+    this.held = ''
+    return element.leaf
+  }
+
+  private close(isNamed: boolean): void {
+    const { call, element } = this
+    if (!isNamed) call.report('bent-markup', `The element "${element.key}" lacks its closer.`)
+    const empty = element.kind === undefined && element.leaf === undefined ? emptyValue(element.shape.types) : undefined
+    if (element.kind !== undefined) call.write(element.kind === 'array' ? ']' : '}')
+    else if (empty !== undefined) call.write(empty)
+    else (element.leaf ?? this.beginLeaf()).close()
+    this.dropHeld()
+    this.element = this.parents.pop() as Element
+  }
+
+  private closeAll(): void {
+    while (this.parents.length > 0) this.close(false)
+    this.dropHeld()
+    if (this.element.children > 0) this.call.write('}')
+  }
+
+  private finish(): void {
+    this.closeAll()
+    this.call.finish()
+  }
+
+  private dropHeld(): void {
+    reportSkipped(this.call, this.held)
+    this.held = ''
+  }
+}
+
+/** `[]`, `{}`, `null` and `""` are all written as an empty element, so only the schema can tell them apart. */
+function emptyValue(types: number): string | undefined {
+  if (types === 0 || types & STRING) return undefined
+  return types & ARRAY ? '[]' : types & OBJECT ? '{}' : types & NULL ? 'null' : undefined
+}

@@ -1,0 +1,135 @@
+import {
+  type BodyReader,
+  type CallSink,
+  type Holes,
+  type Markers,
+  type Match,
+  unescapeAttribute,
+} from '../format/index.ts'
+import { JsonArguments, type JsonExits } from './json.ts'
+import { Shape, STRING } from './schema.ts'
+import { escapeJson, isObject, parseJson, reportSkipped, skipSpace } from './text.ts'
+import { NOT_STRING, RawValue, type Structures } from './value.ts'
+
+export type TaggedExit =
+  'argument' | 'bent-argument' | 'unclosed-argument' | 'close' | 'unclosed-close' | 'stray' | 'stop'
+
+export interface TaggedGrammar {
+  betweenValues: Markers<TaggedExit>
+  inStrayText: Markers<TaggedExit>
+  inValue: Markers<TaggedExit>
+  json: JsonExits
+  stringType: string | undefined
+  structures: Structures
+  escapes: Readonly<Record<string, string>> | undefined
+}
+
+/** Keys under which a model may wrap all its arguments as one JSON value. */
+const WRAPPERS = ['arguments', 'input']
+
+export class TaggedReader implements BodyReader<TaggedExit> {
+  markers: Markers<TaggedExit>
+  private readonly shape: Shape
+  private readonly keys = new Set<string>()
+  private value: RawValue | undefined
+  /** The opener of a first argument that may be a wrapper. Its text is held until that is known. */
+  private wrapper: Holes | undefined
+  private held = ''
+
+  constructor(
+    private readonly call: CallSink,
+    private readonly grammar: TaggedGrammar,
+  ) {
+    this.markers = grammar.betweenValues
+    this.shape = new Shape(call.parameters)
+  }
+
+  take({ exit, holes, text }: Match<TaggedExit>): boolean {
+    const { call } = this
+    if (exit === 'unclosed-argument' && !this.awaits(this.keyOf(holes))) return false
+    if (exit === 'unclosed-argument' || exit === 'unclosed-close')
+      call.report('bent-markup', 'A value lacks its closer.')
+    else if (exit === 'bent-argument' || exit === 'stray')
+      call.report('bent-markup', `Read past the bent marker ${text.trim()}`)
+
+    if (exit === 'stop') call.halt()
+    else if (exit === 'close' || exit === 'unclosed-close') {
+      this.closeArguments()
+      call.finish()
+    } else if (exit !== 'stray') this.openArgument(holes)
+    return true
+  }
+
+  read(text: string, at: number): number {
+    if (this.markers === this.grammar.betweenValues) return this.readBetween(text, at)
+    const end = this.markers.skip(text, at + 1)
+    if (this.value !== undefined) this.value.write(text.slice(at, end))
+    else this.held = this.call.hold(this.held, text.slice(at, end))
+    return end
+  }
+
+  end(stopped: boolean): boolean {
+    const isWhole = stopped && this.markers === this.grammar.betweenValues
+    if (isWhole) this.closeArguments()
+    else reportSkipped(this.call, this.value?.unwritten ?? this.held)
+    return isWhole
+  }
+
+  private readBetween(text: string, at: number): number {
+    const end = skipSpace(text, at)
+    if (end > at) return end
+    if (text[at] === '{' && this.keys.size === 0) this.call.enter(new JsonArguments(this.call, this.grammar.json))
+    else this.markers = this.grammar.inStrayText
+    return at
+  }
+
+  private keyOf({ key = '' }: Holes): string {
+    return unescapeAttribute(key, this.grammar.escapes)
+  }
+
+  private awaits(key: string): boolean {
+    return this.shape.declares(key) && !this.keys.has(key)
+  }
+
+  private openArgument(holes: Holes): void {
+    this.closeValue()
+    const key = this.keyOf(holes)
+    const mayWrap = this.keys.size === 0 && WRAPPERS.includes(key) && this.shape.hasKeys && !this.shape.declares(key)
+    if (mayWrap) this.wrapper = holes
+    else this.value = this.beginValue(holes)
+    this.markers = this.grammar.inValue
+  }
+
+  private beginValue(holes: Holes): RawValue {
+    const { call, grammar, keys } = this
+    const key = this.keyOf(holes)
+    if (keys.has(key)) call.report('bent-markup', `The argument "${key}" is given twice.`)
+    call.write(`${keys.size === 0 ? '{"' : ',"'}${escapeJson(key)}":`)
+    keys.add(key)
+    const shape = this.shape.property(key)
+    const types = holes.type === undefined ? shape.types : holes.type === grammar.stringType ? STRING : NOT_STRING
+    return new RawValue(call, { key, shape, types, depth: 1, structures: grammar.structures })
+  }
+
+  private closeValue(): void {
+    if (this.wrapper !== undefined) {
+      this.value = this.beginValue(this.wrapper)
+      this.value.write(this.held)
+    } else if (this.held !== '') reportSkipped(this.call, this.held)
+    this.value?.close()
+    this.value = undefined
+    this.wrapper = undefined
+    this.held = ''
+  }
+
+  private closeArguments(): void {
+    const wrapped = this.wrapper && parseJson(this.held)
+    if (isObject(wrapped) && Object.keys(wrapped).every((key) => this.shape.declares(key))) {
+      this.call.report('bent-markup', `Unwrapped the arguments from "${this.wrapper?.key}".`)
+      this.call.write(this.held.trim())
+      return
+    }
+    this.closeValue()
+    if (this.keys.size > 0) this.call.write('}')
+  }
+}

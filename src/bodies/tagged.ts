@@ -1,0 +1,132 @@
+import {
+  ahead,
+  allSpellings,
+  anyOf,
+  type Body,
+  either,
+  escapeAttribute,
+  fill,
+  GAP,
+  isMarkup,
+  literal,
+  Markers,
+  OptionsError,
+  optional,
+  type Pair,
+  type Pattern,
+  partsOf,
+  type Rule,
+  rightSpellings,
+  rulesFor,
+  type Surroundings,
+  sequence,
+  spelled,
+} from '../format/index.ts'
+import { jsonExits } from './json.ts'
+import { typeName } from './schema.ts'
+import { type TaggedExit, type TaggedGrammar, TaggedReader } from './tagged-reader.ts'
+import { type Notation, notate, SPACED_JSON } from './text.ts'
+import { JSON_STRUCTURES, type Structures } from './value.ts'
+
+/** The language that values other than strings are written in. */
+export interface ValueLanguage {
+  notation: Notation
+  structures: Structures
+}
+
+/** `open` holds `{key}`. A line break that ends `open` or begins `close` is framing; all else between them is the value. */
+export interface TaggedOptions extends Pair {
+  /** Written between two arguments. */
+  separator?: string
+  /** What `{type}` holds for a string, and for anything else if that is not the name of its JSON type. */
+  types?: { string: string; other?: string }
+  /** Default: JSON. */
+  values?: ValueLanguage
+  /** The `json_schema` style under which xgrammar writes these arguments, if it has one. */
+  xgrammar?: string
+}
+
+export interface TaggedBody extends Body, Readonly<TaggedOptions> {
+  readonly kind: 'tagged'
+}
+
+const NEWLINE = literal('\n')
+
+/** Each argument between markers, strings raw: `<parameter=city>\nParis\n</parameter>`. */
+export function tagged(options: TaggedOptions): TaggedBody {
+  if (!options?.open?.includes?.('{key}') || !options.close?.trim?.()) {
+    throw new OptionsError(
+      'tagged() needs an "open" that holds {key} and a "close", as in <arg name="{key}"> and </arg>.',
+    )
+  }
+  const { open, close, separator = '', types, values } = options
+  const beginnings = allSpellings(options, 'open').map((spelling) =>
+    isMarkup(spelling) ? (partsOf(spelling)[0] as string) : spelling,
+  )
+  return {
+    ...options,
+    kind: 'tagged',
+    lead: anyOf([...beginnings, close]),
+    spellings: [open, close],
+    render(call, escapes) {
+      const written = Object.entries(call.arguments).map(([key, value]) => {
+        const isString = typeof value === 'string'
+        const type = isString ? types?.string : (types?.other ?? typeName(value))
+        const text = isString ? value : notate(value, values?.notation ?? SPACED_JSON)
+        return fill(open, { key: escapeAttribute(key, escapes), type }) + text + close
+      })
+      return written.join(separator)
+    },
+    compile(around) {
+      const grammar = compile(options, around)
+      return (call) => new TaggedReader(call, grammar)
+    },
+  }
+}
+
+function opener(spelling: string): Pattern {
+  return spelling.endsWith('\n') ? sequence(spelled(spelling), optional(NEWLINE)) : spelled(spelling)
+}
+
+function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
+  const openers = (only: (spelling: string) => boolean): Rule<TaggedExit>[] =>
+    rulesFor(options, 'open', (spelling, bent) => [
+      only(spelling) ? opener(spelling) : either(),
+      bent ? 'bent-argument' : 'argument',
+    ])
+  const ends: Rule<TaggedExit>[] = [
+    [ahead(around.close), 'close'],
+    [ahead(around.stop), 'stop'],
+  ]
+  const strayCloser: Rule<TaggedExit> = [spelled(options.close), 'stray']
+  return {
+    betweenValues: new Markers([...openers(() => true), ...ends, strayCloser]),
+    inStrayText: new Markers([...openers(isMarkup), ...ends]),
+    inValue: new Markers(
+      valueEnds(
+        options,
+        around,
+        openers(() => true),
+      ),
+    ),
+    json: jsonExits(around),
+    stringType: options.types?.string,
+    structures: options.values?.structures ?? JSON_STRUCTURES,
+    escapes: around.escapes,
+  }
+}
+
+/** A closer is data unless markup follows it. Without a closer, it takes stronger evidence to end a value. */
+function valueEnds(options: TaggedOptions, around: Surroundings, openers: Rule<TaggedExit>[]): Rule<TaggedExit>[] {
+  const framing = options.close.startsWith('\n') ? optional(NEWLINE) : sequence()
+  const closer = sequence(framing, anyOf(rightSpellings(options, 'close')), GAP)
+  const mangled = sequence(framing, anyOf(options.bent?.close ?? []), GAP)
+  const beforeClose = options.separator?.includes('\n') || options.close.includes('\n') ? optional(NEWLINE) : sequence()
+  return [
+    ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
+    [sequence(closer, ahead(either(around.close, around.end))), 'close'],
+    [sequence(either(mangled, NEWLINE), opener(options.open)), 'unclosed-argument'],
+    [sequence(either(mangled, beforeClose), ahead(around.fullClose)), 'unclosed-close'],
+    [ahead(around.stop, around.end), 'stop'],
+  ]
+}

@@ -1,0 +1,177 @@
+import type { CallSink } from '../format/index.ts'
+import { HeldJson, JSON_NUMBER, JsonScanner, type JsonSink, type ValueScanner } from './json-scanner.ts'
+import { ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, type Shape, STRING } from './schema.ts'
+import { escapeJson, parseJson, skipSpace } from './text.ts'
+
+/** Any type but a raw string: what a marker means when it says that its value is JSON. */
+export const NOT_STRING = INTEGER | NUMBER | BOOLEAN | NULL | ARRAY | OBJECT
+
+export const IS_NUMBER = new RegExp(`^${JSON_NUMBER.source}$`)
+const IS_INTEGER = /^-?\d+(\.0+)?$/
+const MAY_BE_NUMBER = /^-?(\d[\d.eE+-]*)?$/
+
+/** The words for JSON's constants, Python's included. */
+export const CONSTANTS = new Map([
+  ['true', 'true'],
+  ['false', 'false'],
+  ['null', 'null'],
+  ['True', 'true'],
+  ['False', 'false'],
+  ['None', 'null'],
+])
+
+/** Text that is still undecided at this length is simply held to its end, so that it is not read over and over. */
+const LONGEST_WORD = 64
+
+/** Makes the scanner for an array or object that stands inside `depth` containers. */
+export type Structures = (sink: JsonSink, depth: number) => ValueScanner
+
+export const JSON_STRUCTURES: Structures = (sink, depth) => new JsonScanner(sink, undefined, undefined, depth)
+
+/** Where a value stands. */
+export interface Place {
+  key: string
+  shape: Shape
+  /** The types that it may have; none if nothing says. */
+  types: number
+  depth: number
+  structures: Structures
+}
+
+/** Writes a value that is spelled as raw text as JSON. It streams as soon as its type is sure. */
+export class RawValue {
+  private isString = false
+  /** Reads an array or object. For a value that may yet be a string, it only tries the text out. */
+  private scanner: ValueScanner | undefined
+  private streams = false
+  private hasExtra = false
+  private held = ''
+  private tried: HeldJson | undefined
+  private isBlank = true
+
+  constructor(
+    private readonly call: CallSink,
+    private readonly place: Place,
+  ) {
+    if (place.types === STRING) this.becomeString()
+  }
+
+  write(text: string): void {
+    if (this.isString) this.call.write(escapeJson(text))
+    else if (this.scanner !== undefined) this.scan(this.scanner, text, 0)
+    else this.decide(text)
+  }
+
+  close(): void {
+    if (this.streams) this.closeStructure(this.scanner as ValueScanner)
+    else if (!this.isString) this.closeHeld()
+    if (this.isString) this.call.write('"')
+  }
+
+  /** What is still held, for a value that was cut. */
+  get unwritten(): string {
+    return this.held
+  }
+
+  private get mayBeString(): boolean {
+    return this.place.types === 0 || (this.place.types & STRING) !== 0
+  }
+
+  private allows(types: number): boolean {
+    return this.place.types === 0 || (this.place.types & types) !== 0
+  }
+
+  private decide(text: string): void {
+    const start = skipSpace(text, 0)
+    if (this.isBlank && start < text.length) {
+      this.isBlank = false
+      if (this.opensStructure(text[start] as string)) {
+        this.scan(this.beginStructure(), text, start)
+        return
+      }
+    }
+    const wasShort = this.held.length < LONGEST_WORD
+    this.held = this.call.hold(this.held, text)
+    if (wasShort && this.mayBeString && !this.mayBeScalar(this.held.slice(0, LONGEST_WORD).trim())) this.becomeString()
+  }
+
+  private opensStructure(first: string): boolean {
+    return first === '"'
+      ? this.place.types === 0
+      : (first === '[' && this.allows(ARRAY)) || (first === '{' && this.allows(OBJECT))
+  }
+
+  private mayBeScalar(start: string): boolean {
+    if (start === '' || (this.allows(INTEGER) && MAY_BE_NUMBER.test(start))) return true
+    for (const [word, json] of CONSTANTS) if (word.startsWith(start) && this.allowsConstant(word, json)) return true
+    return false
+  }
+
+  private allowsConstant(word: string, json: string): boolean {
+    return this.place.types === 0 ? word === json : this.allows(json === 'null' ? NULL : BOOLEAN)
+  }
+
+  private beginStructure(): ValueScanner {
+    const { call, place } = this
+    this.streams = !this.mayBeString
+    if (this.streams) this.held = ''
+    else {
+      this.tried = new HeldJson(call)
+      // Brackets in text that has already proved to be a string are no nesting.
+      this.tried.nest = (depth) => scanner.valid && !scanner.repaired && call.nest(depth)
+    }
+    const structures = place.types === 0 ? JSON_STRUCTURES : place.structures
+    const scanner = structures(this.tried ?? call, place.depth)
+    this.scanner = scanner
+    return scanner
+  }
+
+  private scan(scanner: ValueScanner, text: string, from: number): void {
+    if (!this.streams) this.held = this.call.hold(this.held, text)
+    const end = scanner.done ? from : scanner.read(text, from)
+    const extra = this.hasExtra ? end : skipSpace(text, end)
+    this.hasExtra ||= extra < text.length
+    if (this.streams) this.call.write(text.slice(extra))
+    else if (this.hasExtra || !scanner.valid || scanner.repaired || this.held === '') this.becomeString()
+  }
+
+  private closeStructure({ done, valid, repaired }: ValueScanner): void {
+    const { call, place } = this
+    if (!done || !valid || this.hasExtra) {
+      call.report('invalid-arguments', `The value of "${place.key}" is not valid JSON; it is passed on as written.`)
+    } else if (repaired) call.report('bent-markup', `Mended the value of "${place.key}".`)
+  }
+
+  private closeHeld(): void {
+    const json =
+      this.scanner === undefined ? this.scalar(this.held.trim()) : this.scanner.done ? this.tried?.text : undefined
+    if (json !== undefined) this.call.write(json)
+    else {
+      if (!this.mayBeString)
+        this.call.report('type-mismatch', `The value of "${this.place.key}" is not of its type; it stays a string.`)
+      this.becomeString()
+    }
+  }
+
+  private scalar(text: string): string | undefined {
+    const { shape, types } = this.place
+    if (!this.mayBeString) {
+      if (IS_NUMBER.test(text)) return text
+      return (
+        CONSTANTS.get(text) ??
+        CONSTANTS.get(text.toLowerCase()) ??
+        (typeof parseJson(text) === 'string' ? text : undefined)
+      )
+    }
+    if (types !== 0 && shape.lists(this.held)) return undefined
+    if (IS_NUMBER.test(text)) return this.allows(IS_INTEGER.test(text) ? INTEGER : NUMBER) ? text : undefined
+    const json = CONSTANTS.get(text)
+    return json !== undefined && this.allowsConstant(text, json) ? json : undefined
+  }
+
+  private becomeString(): void {
+    if (!this.isString) this.call.write(`"${escapeJson(this.held)}`)
+    this.isString = true
+    this.held = ''
+  }
+}

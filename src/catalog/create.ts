@@ -1,0 +1,38 @@
+import { checkTurnOptions, collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
+import { type Format, type Message, OptionsError, type Trace } from '../format/index.ts'
+import { explainFormat } from './detect.ts'
+import { withJsonCalls } from './json-calls.ts'
+import type { ParserOptions } from './options.ts'
+import { resolveFormat } from './resolve.ts'
+
+/**
+ * Makes the parser for one turn. A mistake in the options throws an `OptionsError`; model output never throws.
+ * `trace` is told what became of every character.
+ *
+ * @example
+ * const parser = createParser({ format: 'qwen3' })
+ * parser.push('<think>Easy.</think>4') // → a reasoning event and a content event
+ * parser.end('stop')                   // → [{ type: 'finish', reason: 'stop' }]
+ */
+export function createParser(options: ParserOptions, trace?: Trace): Parser {
+  if (typeof options !== 'object' || options === null)
+    throw new OptionsError("Pass options, such as { format: 'qwen3' }.")
+  checkTurnOptions(options)
+  const format = resolveFormat(options)
+  const detected = options.model == null ? undefined : explainFormat(options)
+  const habit = (detected?.format === format ? detected.model?.startsIn : undefined) ?? format.startsIn ?? 'content'
+  const read = options.jsonCalls ? withJsonCalls(format, typeof options.toolChoice === 'object') : format
+  return new TurnParser(read, options, habit, typeof trace === 'function' ? trace : undefined)
+}
+
+/** Reads a whole output: exactly one `push`, then `end`, then `collect`. */
+export function parse(text: string, options: ParserOptions & { finishReason?: string | null }): Message {
+  const parser = createParser(options)
+  return collect([...parser.push(text), ...parser.end(options.finishReason)])
+}
+
+/** The least of a prompt that gives the same start state. It holds nothing of the conversation before the turn. */
+export function promptTail(format: Format, prompt: string): string {
+  const { marker, text } = tailOf(format, prompt)
+  return marker + text
+}

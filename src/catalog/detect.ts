@@ -1,0 +1,75 @@
+import { formats } from '../../parsers/index.ts'
+import type { Format, Model } from '../format/index.ts'
+
+/** What there is to tell a model's format by. */
+export interface Clues {
+  /** A Hub id, a local path, a GGUF file name or an Ollama tag. */
+  model?: string | null
+  /** The source of the model's chat template. It outranks the name. */
+  chatTemplate?: string | null
+}
+
+/** A format, and why it was chosen. */
+export interface Detection {
+  format: Format
+  /** The line of models that the name belongs to, if it is of this format. */
+  model?: Model
+  reason: string
+}
+
+/** Parts of a path that say nothing about the model, so that the folder above is asked instead. */
+const NAMELESS =
+  /^(|\.|snapshots|blobs|main|latest|final|merged|hf|gguf|weights|original|(checkpoint|step|epoch|v)?-?[\d.]*|[\da-f]{12,}|(ggml-)?(model|consolidated)([.-].*)?|(ud-)?(i?q\d|b?f(p)?\d|int\d|awq|gptq)[\w.-]*)$/
+
+/** Names recur, in a gateway on every request. */
+const seen = new Map<string, Detection | undefined>()
+const MAX_SEEN = 1000
+
+/** The format of a model, from its chat template or its name. Unknown means `undefined`, never a guess. */
+export function detectFormat(clues: Clues): Format | undefined {
+  return explainFormat(clues)?.format
+}
+
+/** As `detectFormat`, with the reason. */
+export function explainFormat({ model, chatTemplate }: Clues): Detection | undefined {
+  const named = typeof model === 'string' ? byName(model) : undefined
+  const templated = typeof chatTemplate === 'string' ? byTemplate(chatTemplate) : undefined
+  if (templated === undefined) return named
+  return named?.format === templated.format ? { ...templated, model: named.model } : templated
+}
+
+function byTemplate(template: string): Detection | undefined {
+  const fitting = formats.filter((format) => format.template?.every((clue) => clue.test(template)))
+  const [best, second] = fitting.sort((a, b) => clueCount(b) - clueCount(a))
+  if (best === undefined || clueCount(best) === clueCount(second)) return undefined
+  return { format: best, reason: `its chat template matches ${best.template?.join(' and ')}` }
+}
+
+function clueCount(format: Format | undefined): number {
+  return format?.template?.length ?? 0
+}
+
+function byName(model: string): Detection | undefined {
+  if (seen.has(model)) return seen.get(model)
+  const segments = model
+    .trim()
+    .toLowerCase()
+    .replace(/[_:\s]+/g, '-')
+    .split(/[/\\]/)
+  const detection = matchName(segments.findLast((segment) => !NAMELESS.test(segment)) ?? '')
+  if (seen.size >= MAX_SEEN) seen.clear()
+  if (model.length <= MAX_SEEN) seen.set(model, detection)
+  return detection
+}
+
+/** The earliest match wins, then the longest: a name begins with the model that wrote it, and its teacher comes later. */
+function matchName(name: string): Detection | undefined {
+  const matches = formats.flatMap((format) =>
+    format.models.flatMap((model) => {
+      const found = model.match.exec(name)
+      return found ? [{ format, model, start: found.index, length: found[0].length }] : []
+    }),
+  )
+  const [best] = matches.sort((a, b) => a.start - b.start || b.length - a.length)
+  return best && { format: best.format, model: best.model, reason: `its name is that of ${best.model.name}` }
+}

@@ -1,0 +1,21 @@
+import { envelope, json } from '../bodies/index.ts'
+import type { CallSyntax, Format } from '../format/index.ts'
+
+const listed = { open: '', close: '', separator: ', ', body: envelope({ arguments: 'parameters' }) }
+
+/** How calls are written under a plain JSON grammar, when any tool may be called and when one is named. */
+const ANY_TOOL: CallSyntax[] = [{ section: { open: '[', close: ']' }, call: listed }, { call: listed }]
+const NAMED_TOOL: CallSyntax[] = [{ call: { open: '', close: '', body: json() } }]
+
+const variants = new WeakMap<Format, { anyTool: Format; namedTool: Format }>()
+
+/** A format that also reads calls that a JSON grammar forced. */
+export function withJsonCalls(format: Format, isNamed: boolean): Format {
+  const reading = (syntaxes: CallSyntax[]): Format => ({
+    ...format,
+    otherCalls: [...syntaxes, ...(format.otherCalls ?? [])],
+  })
+  const both = variants.get(format) ?? { anyTool: reading(ANY_TOOL), namedTool: reading(NAMED_TOOL) }
+  variants.set(format, both)
+  return isNamed ? both.namedTool : both.anyTool
+}

@@ -1,0 +1,58 @@
+import { formats } from '../../parsers/index.ts'
+import { type Format, OptionsError } from '../format/index.ts'
+import { detectFormat } from './detect.ts'
+import type { FormatChoice } from './options.ts'
+
+/** Engines differ on case and separators: `kimi_k2`, `Kimi-K2`, `deepseekv31`. */
+const simplify = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '')
+
+const byName = new Map<string, Format>(
+  formats.flatMap((format) =>
+    [format.id, ...format.aliases].flatMap(
+      (name) =>
+        [
+          [name, format],
+          [simplify(name), format],
+        ] as const,
+    ),
+  ),
+)
+
+/** The format that the options name. Throws an `OptionsError` if they name none. */
+export function resolveFormat({ format, model }: FormatChoice): Format {
+  if (typeof format === 'string') return byName.get(format) ?? byName.get(simplify(format)) ?? unknownFormat(format)
+  if (format != null) {
+    if (Array.isArray(format.markers)) return format
+    throw new OptionsError('The option "format" must be the name of a format, or the result of defineFormat().')
+  }
+  const detected = detectFormat({ model })
+  if (detected) return detected
+  const problem =
+    model == null ? 'Pass "model" or' : `The format of the model ${JSON.stringify(model)} is not known. Pass`
+  throw new OptionsError(`${problem} "format", one of: ${formats.map(({ id }) => id).join(', ')}.`)
+}
+
+function unknownFormat(name: string): never {
+  const distance = (format: Format): number =>
+    Math.min(
+      ...[format.id, ...format.aliases].map((known) => editDistance(simplify(name).slice(0, 64), simplify(known))),
+    )
+  const nearest = formats.toSorted((a, b) => distance(a) - distance(b)).slice(0, 3)
+  const detected = detectFormat({ model: name })
+  const hint = detected ? ` It looks like a model's name: pass it as "model", or use "${detected.id}".` : ''
+  throw new OptionsError(
+    `Unknown format ${JSON.stringify(name)}. The nearest are ${nearest.map(({ id }) => id).join(', ')}.${hint}`,
+  )
+}
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, index) => index)
+  for (const letter of a) {
+    let left = (row[0] as number) + 1
+    row = row.map((above, at, previous) => {
+      if (at > 0) left = Math.min(left + 1, above + 1, (previous[at - 1] as number) + (letter === b[at - 1] ? 0 : 1))
+      return left
+    })
+  }
+  return row[b.length] as number
+}

@@ -1,0 +1,273 @@
+import type {
+  BodyReader,
+  CallSink,
+  DiagnosticCode,
+  Ending,
+  Identity,
+  JsonSchema,
+  Markers,
+  Match,
+} from '../format/index.ts'
+import type { CallRules, ClosingExit } from './call-rules.ts'
+import { uniqueText } from './ids.ts'
+import type { TurnMode } from './scanner.ts'
+import type { Turn } from './turn.ts'
+
+/** `cut` is for a call that passed a limit: it has ended for the client, but its text still has to be read past. */
+type Fate = 'unnamed' | 'live' | 'dropped' | 'cut'
+
+/** A call, from its opener to its closer. Its body reads the arguments; this decides what becomes of them. */
+export class OpenCall implements TurnMode, CallSink {
+  parameters: JsonSchema | undefined
+  private body: BodyReader
+  private fate: Fate = 'unnamed'
+  private index = 0
+  private size = 0
+  /** Arguments that came before the name. */
+  private early = ''
+  /** The text of a call that may have to be quoted instead. */
+  private source = ''
+  private objection = 'The call has no name'
+  private next: 'closing' | 'halt' | undefined
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly rules: CallRules,
+    /** Where the turn goes on. */
+    private readonly after: TurnMode,
+    { name, id }: Identity,
+  ) {
+    turn.enter(this)
+    turn.witness?.('opened')
+    if (name !== undefined) this.identify(name, id)
+    this.body = rules.parts.reader(this)
+  }
+
+  get markers(): Markers<unknown> {
+    return this.body.markers
+  }
+
+  take(match: Match<unknown>): boolean {
+    if (!this.body.take(match)) return false
+    this.account(match.text)
+    this.moveOn()
+    return true
+  }
+
+  read(text: string, at: number): number {
+    const end = this.body.read(text, at)
+    if (this.fate !== 'live' || this.turn.output.trace !== undefined) this.account(text.slice(at, end))
+    if (this.next !== undefined) this.moveOn()
+    return end
+  }
+
+  unfinished(text: string, ending: Ending): boolean {
+    if (ending === 'stop' && text.trim() === '') return false
+    this.body.end(false)
+    this.account(text, 'problem')
+    this.cut(text)
+    return true
+  }
+
+  end(ending: Ending): void {
+    this.stop(ending)
+    this.turn.scanner.mode.end(ending)
+  }
+
+  identify(name: string, id?: string): void {
+    const { turn } = this
+    const tool = turn.tool(name)
+    this.parameters = tool?.parameters
+    const objection = objectionTo(turn, name)
+    if (this.fate !== 'unnamed') return
+    if (objection !== undefined) {
+      this.fate = 'dropped'
+      this.objection = objection
+    } else if (turn.calls > turn.limits.calls) this.fate = 'cut'
+    else this.announce(name, id)
+    if (tool === undefined && turn.options.tools !== undefined) {
+      if (objection === undefined)
+        this.report('undeclared-tool', `The model called "${name}", which is not among the tools.`)
+      else turn.witness?.('undeclared-tool')
+    }
+    turn.witness?.('named')
+    if (this.early !== '') this.write(this.early)
+  }
+
+  write(json: string): void {
+    if (json === '') return
+    if (this.fate === 'unnamed') this.early = this.hold(this.early, json)
+    if (this.fate !== 'live') return
+    const { output, limits, witness } = this.turn
+    if (witness !== undefined && this.size === 0 && json.startsWith('{')) witness('arguments')
+    const room = limits.callSize - this.size
+    this.size += json.length
+    if (json.length <= room) output.arguments(this.index, json)
+    else {
+      const fitting = json.slice(0, room).replace(/[\ud800-\udbff]$/, '')
+      if (fitting !== '') output.arguments(this.index, fitting)
+      this.exceed(`${limits.callSize} characters (limits.callSize)`)
+    }
+  }
+
+  hold(held: string, more: string): string {
+    const { callSize } = this.turn.limits
+    if (this.size + held.length + more.length > callSize) this.exceed(`${callSize} characters (limits.callSize)`)
+    return this.fate === 'cut' ? '' : held + more
+  }
+
+  nest(depth: number): boolean {
+    const { limits } = this.turn
+    if (depth > limits.depth) this.exceed(`${limits.depth} levels of nesting (limits.depth)`)
+    return depth <= limits.depth
+  }
+
+  report(code: DiagnosticCode, message: string): void {
+    if (this.fate !== 'cut') this.turn.report(code, message)
+  }
+
+  enter(reader: BodyReader): void {
+    this.body = reader
+  }
+
+  finish(): void {
+    this.next = 'closing'
+  }
+
+  halt(): void {
+    this.next = 'halt'
+  }
+
+  /** Notes text as the call's own. */
+  account(text: string, kind: 'call' | 'problem' = 'call'): void {
+    if (this.fate === 'unnamed' || this.fate === 'dropped') this.source = this.hold(this.source, text)
+    this.turn.output.account(this.fate === 'dropped' || this.fate === 'cut' ? 'problem' : kind, text)
+  }
+
+  /** Ends the call as one that the model finished, with or without its closers. */
+  complete(closed: boolean): void {
+    const { turn } = this
+    if (this.fate === 'live') {
+      if (this.size === 0) turn.output.arguments(this.index, '{}')
+      turn.output.emit({ type: 'call-end', index: this.index, complete: true })
+      turn.finishedCalls++
+    } else this.quote()
+    turn.witness?.(closed ? 'closed' : 'unclosed')
+    turn.enter(this.after)
+  }
+
+  /** The turn ends with the arguments whole, before the call's last closer. */
+  endUnclosed(ending: Ending, hasCloser: boolean): void {
+    if (ending === 'cut') this.cut('')
+    else {
+      if (!this.rules.closesUnseen) this.report('bent-markup', 'The call lacks a closer.')
+      this.complete(hasCloser)
+    }
+  }
+
+  private announce(name: string, id: string | undefined): void {
+    const { turn } = this
+    const index = turn.calls++
+    this.fate = 'live'
+    this.index = index
+    this.source = ''
+    id ??= turn.format.callId?.({ name, index, unique: uniqueText() }) ?? `call_${uniqueText()}`
+    turn.output.emit({ type: 'call-start', index, id, name })
+    if (index === turn.limits.calls) this.exceed(`${index} calls in a turn (limits.calls)`)
+  }
+
+  private moveOn(): void {
+    if (this.next === 'halt') this.stop('stop')
+    else if (this.next === undefined) return
+    else if (this.rules.pieces.length === 0) this.complete(true)
+    else this.turn.enter(new Closing(this.turn, this.rules, this))
+  }
+
+  stop(ending: Ending): void {
+    const isWhole = this.body.end(ending === 'stop') || (this.rules.closesUnseen && this.size === 0)
+    if (isWhole) this.endUnclosed(ending, false)
+    else this.cut('')
+  }
+
+  private cut(held: string): void {
+    const { turn } = this
+    const rest = this.fate === 'unnamed' ? this.source : held
+    if (this.fate === 'dropped') this.quote()
+    else this.abandon('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`)
+    turn.enter(turn.afterCall)
+  }
+
+  private exceed(limit: string): void {
+    this.abandon('limit-exceeded', `The call is cut at the limit of ${limit}.`)
+  }
+
+  private abandon(code: DiagnosticCode, message: string): void {
+    const { turn } = this
+    if (this.fate === 'live') turn.output.emit({ type: 'call-end', index: this.index, complete: false })
+    this.report(code, message)
+    turn.hasCutCall = true
+    this.fate = 'cut'
+    this.source = ''
+    this.early = ''
+  }
+
+  private quote(): void {
+    this.report('dropped-call', `${this.objection}, so this was dropped: ${this.source}`)
+  }
+}
+
+/** Why the request rules a call out, if it does. */
+function objectionTo({ options, calls, chosenTool }: Turn, name: string): string | undefined {
+  if (options.tools?.length === 0) return 'The request has no tools'
+  if (options.toolChoice === 'none') return 'The tool choice is "none"'
+  if (chosenTool !== undefined && name !== chosenTool) return `The tool choice is "${chosenTool}"`
+  if (calls >= (options.maxCalls ?? Number.POSITIVE_INFINITY)) return `The request allows ${options.maxCalls} call(s)`
+  return undefined
+}
+
+/** After the arguments, where the call's closers are due. */
+export class Closing implements TurnMode<ClosingExit> {
+  readonly markers: Markers<ClosingExit>
+  private closers = 0
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly rules: CallRules,
+    private readonly call: OpenCall,
+  ) {
+    this.markers = rules.parts.closing
+  }
+
+  take({ exit, text }: Match<ClosingExit>): boolean {
+    const { call } = this
+    call.account(text, exit === 'junk' ? 'problem' : 'call')
+    if (exit === 'junk') call.report('skipped-text', `Skipped text after a call's arguments: ${text.trim()}`)
+    else if (exit === 'piece') this.closers++
+    else {
+      if (exit === 'bent' || this.closers + 1 !== this.rules.pieces.length)
+        call.report('bent-markup', "The call's closer is bent.")
+      call.complete(true)
+    }
+    return true
+  }
+
+  read(_text: string, at: number): number {
+    this.stop('stop')
+    return at
+  }
+
+  unfinished(text: string): boolean {
+    const isCloser = this.rules.pieces.some((piece) => piece.startsWith(text.trim()))
+    if (isCloser) this.call.account(text)
+    return isCloser
+  }
+
+  stop(ending: Ending): void {
+    this.call.endUnclosed(ending, this.closers > 0)
+  }
+
+  end(ending: Ending): void {
+    this.stop(ending)
+    this.turn.scanner.mode.end(ending)
+  }
+}

@@ -1,0 +1,66 @@
+import type { Ending } from '../format/index.ts'
+import type { Judge, Trial } from './trial.ts'
+import type { Sign, Turn } from './turn.ts'
+
+/** What the calls inside reasoning turned out to be. */
+export type DraftVerdict =
+  /** If reasoning never closes, the first call ends it. */
+  | { real: true; reasoningCloses: boolean }
+  /** Before `closersFrom`, a reasoning closer is part of a drafted value. */
+  | { real: false; closersFrom: number }
+
+interface DraftedCall {
+  start: number
+  end?: number
+  flawed: boolean
+}
+
+/** Calls inside reasoning are real only if the model stops with nothing after them but more reasoning. */
+export class DraftJudge implements Judge {
+  private readonly calls: DraftedCall[] = []
+  private closedAt: number | undefined
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly decide: (verdict: DraftVerdict) => void,
+  ) {}
+
+  hear(sign: Sign, position: number): false | undefined {
+    const call = this.calls.at(-1)
+    if (sign === 'reasoning-closed') this.closedAt ??= position
+    else if (sign === 'text') return call === undefined || this.closedAt !== undefined ? false : undefined
+    else if (sign === 'opened') {
+      if (this.closedAt !== undefined) return false
+      this.calls.push({ start: position, flawed: false })
+    } else if (call !== undefined && call.end === undefined) {
+      if (sign === 'closed' || sign === 'unclosed') call.end = position
+      else if (sign !== 'named' && sign !== 'arguments') call.flawed = true
+    }
+    return undefined
+  }
+
+  conclude(verdict: boolean | undefined, { start, source, reach }: Trial, ending: Ending | undefined): void {
+    const runaway = this.calls.find((call) => this.swallowsCloser(call, source))
+    if (verdict === undefined && ending === 'stop' && runaway === undefined && this.calls.length > 0) {
+      this.decide({ real: true, reasoningCloses: this.closedAt !== undefined })
+      return
+    }
+    this.turn.doubtedUntil = start + (runaway === undefined ? (this.closedAt ?? reach) : reach)
+    this.decide({
+      real: false,
+      closersFrom: start + (runaway?.start ?? this.closedAt ?? (this.calls.length > 0 ? reach : 0)),
+    })
+  }
+
+  /**
+   * A draft that breaks off in a value takes the end of reasoning for data, and runs on into the answer:
+   *    <call><value>ls -l … no, wait.</think><call><value>ls -a</value></call>
+   */
+  private swallowsCloser({ start, end, flawed }: DraftedCall, source: string): boolean {
+    const { format, grammar } = this.turn
+    const text = source.slice(start, end)
+    const closer = text.indexOf(format.reasoning?.close.trim() ?? '')
+    const opensAgain = grammar.calls.some(({ triggers }) => triggers.some((trigger) => text.includes(trigger, closer)))
+    return closer >= 0 && (flawed || end === undefined || opensAgain)
+  }
+}

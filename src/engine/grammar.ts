@@ -1,0 +1,124 @@
+import {
+  allSpellings,
+  anyOf,
+  callSyntaxes,
+  type Format,
+  isMarkup,
+  literal,
+  Markers,
+  type Messages,
+  partsOf,
+  type Rule,
+  rulesFor,
+  sequence,
+  spelled,
+  zeroOrMore,
+} from '../format/index.ts'
+import { CallRules, type Opener, stopOf } from './call-rules.ts'
+
+// The markers that prose listens for only at times, as flags.
+export const THINK_OPEN = 1
+export const THINK_CLOSE = 2
+/** Call markup in plain text, which is prose when a request has no tools. */
+export const PLAIN_CALLS = 4
+/** The answer has not begun. */
+export const ANSWER_START = 8
+
+/** `reserved` markers are made of special tokens, so they are never prose. */
+export type ProseExit =
+  | Opener
+  | { type: 'think-open' | 'think-close'; reserved: boolean; bent: boolean }
+  | { type: 'stray'; reserved: boolean }
+  | { type: 'answer-open' | 'answer-close' | 'stop' | 'control' | 'stripped' }
+  | { type: 'header-open' | 'header-field' | 'header-end' | 'message-close' }
+
+const grammars = new WeakMap<Format, Grammar>()
+
+/** A format, compiled. Each part is built when a turn first needs it, and then shared by all turns. */
+export class Grammar {
+  readonly calls: CallRules[]
+  /** The token that begins a message, in a format that has messages. */
+  readonly messageOpener: string
+  private readonly proseMarkers: (Markers<ProseExit> | undefined)[] = new Array(2 * ANSWER_START).fill(undefined)
+
+  static of(format: Format): Grammar {
+    let grammar = grammars.get(format)
+    if (grammar === undefined) {
+      grammar = new Grammar(format)
+      grammars.set(format, grammar)
+    }
+    return grammar
+  }
+
+  private constructor(readonly format: Format) {
+    this.messageOpener = partsOf(format.messages?.open ?? '')[0] ?? ''
+    this.calls = callSyntaxes(format).map((syntax) => new CallRules(format, syntax))
+  }
+
+  prose(live: number): Markers<ProseExit> {
+    const { messages } = this.format
+    this.proseMarkers[live] ??= new Markers([
+      ...(messages ? messageRules(messages, this.messageOpener) : this.blockRules(live)),
+      ...this.callRules(live),
+      ...this.tokenRules(live),
+    ])
+    return this.proseMarkers[live]
+  }
+
+  /** Whether a marker is made of one of the format's special tokens. */
+  isControl(spelling: string): boolean {
+    return this.format.controls.some((control) => spelling.includes(control))
+  }
+
+  /** Bars mark a token as reserved for markup, even in a vocabulary that does not flag it as special. */
+  isReserved(spelling: string): boolean {
+    return /[|｜]/.test(spelling) || this.isControl(spelling)
+  }
+
+  private blockRules(live: number): Rule<ProseExit>[] {
+    const { reasoning, content } = this.format
+    const think = (side: 'open' | 'close', flag: number): Rule<ProseExit>[] =>
+      reasoning === undefined
+        ? []
+        : rulesFor<ProseExit>(reasoning, side, (spelling, bent) => {
+            const reserved = this.isControl(spelling)
+            return [anyOf(reserved || live & flag ? [spelling] : []), { type: `think-${side}`, reserved, bent }]
+          })
+    return [
+      ...think('open', THINK_OPEN),
+      ...think('close', THINK_CLOSE),
+      [anyOf(allSpellings(content, 'open')), { type: 'answer-open' }],
+      [anyOf(allSpellings(content, 'close')), { type: 'answer-close' }],
+    ]
+  }
+
+  private callRules(live: number): Rule<ProseExit>[] {
+    // In a list of messages, the format's own calls begin in a header.
+    return this.calls.slice(this.format.messages ? 1 : 0).flatMap((rules): Rule<ProseExit>[] => {
+      const reserved = this.isReserved(rules.triggers[0] ?? '')
+      const isLive = (reserved || live & PLAIN_CALLS) && (!rules.isBare || live & ANSWER_START)
+      return isLive ? [...rules.openers(), [rules.strays(), { type: 'stray', reserved }]] : []
+    })
+  }
+
+  private tokenRules(live: number): Rule<ProseExit>[] {
+    const { controls, stripped = [] } = this.format
+    const signs = stripped.filter((sign) => live & ANSWER_START || (isMarkup(sign) && sign.startsWith('<')))
+    return [
+      [sequence(stopOf(this.format), zeroOrMore(/[\r\n]/)), { type: 'stop' }],
+      [anyOf(controls), { type: 'control' }],
+      ...signs.map(
+        (sign): Rule<ProseExit> => [sign.endsWith('\n') ? literal(sign) : spelled(sign), { type: 'stripped' }],
+      ),
+    ]
+  }
+}
+
+function messageRules({ fields = [], terminators, close }: Messages, opener: string): Rule<ProseExit>[] {
+  return [
+    [literal(opener), { type: 'header-open' }],
+    [anyOf(fields), { type: 'header-field' }],
+    [anyOf(terminators), { type: 'header-end' }],
+    [anyOf(close), { type: 'message-close' }],
+  ]
+}

@@ -1,0 +1,112 @@
+import type { Ending, Markers, Match, Messages, Route } from '../format/index.ts'
+import { Closing, OpenCall } from './call.ts'
+import type { CallRules } from './call-rules.ts'
+import type { ProseExit } from './grammar.ts'
+import type { TurnMode } from './scanner.ts'
+import type { Strands } from './strands.ts'
+import type { Turn } from './turn.ts'
+
+/** A header this long has lost its terminator. */
+const MAX_HEADER = 512
+
+/** Where the bodies that are not calls are read. */
+interface TextBody extends TurnMode<ProseExit> {
+  readonly strands: Strands
+  isIntact: boolean
+}
+
+/** Between messages. Text here means nothing until a marker says what it is, so it is collected and read once. */
+export class Header implements TurnMode<ProseExit> {
+  readonly markers: Markers<ProseExit>
+  private text = ''
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly messages: Messages,
+    private readonly prose: TextBody,
+  ) {
+    this.markers = turn.grammar.prose(0)
+  }
+
+  take(match: Match<ProseExit>): boolean {
+    const { exit, text } = match
+    this.prose.isIntact = true
+    if (exit.type === 'header-end') this.route(text)
+    else if (exit.type === 'header-field' && this.text.length < MAX_HEADER) this.text += text
+    else {
+      this.endUnterminated('stop')
+      if (exit.type === 'header-open' || exit.type === 'header-field') this.text = text
+      else this.turn.output.account('framing', text)
+    }
+    return true
+  }
+
+  read(text: string, at: number): number {
+    const room = MAX_HEADER - this.text.length
+    const end = Math.min(this.markers.skip(text, at + 1), at + room)
+    const header = this.text + text.slice(at, end)
+    if (room > 0 && this.messages.mayBeHeader(header)) {
+      this.text = header
+      return end
+    }
+    if (room > 0) this.release()
+    else this.route('')
+    return at
+  }
+
+  unfinished(text: string, ending: Ending): boolean {
+    // Inside a header, the start of a marker is surely one.
+    const isMarker = ending === 'cut' && this.prose.isIntact
+    if (isMarker) {
+      this.endUnterminated(ending)
+      this.turn.output.account('framing', text)
+    }
+    return isMarker
+  }
+
+  end(ending: Ending): void {
+    this.endUnterminated(ending)
+    this.prose.end(ending)
+  }
+
+  /** The text is no header after all, but the start of an answer. */
+  private release(): void {
+    const opener = this.text.startsWith(this.turn.grammar.messageOpener) ? this.turn.grammar.messageOpener : ''
+    this.follow({ kind: 'content', text: this.text.slice(opener.length) }, '')
+  }
+
+  private endUnterminated(ending: Ending): void {
+    const { turn, prose } = this
+    if (this.text === '') return
+    this.route('')
+    const { mode } = turn.scanner
+    if (mode instanceof OpenCall || mode instanceof Closing) mode.stop(ending)
+    else if (prose.strands.isThinking) prose.strands.endThought()
+    else prose.strands.writer.pause()
+    turn.enter(this)
+  }
+
+  private route(terminator: string): void {
+    this.follow(
+      this.text.trim() === '' && terminator === '' ? { kind: 'content' } : this.messages.route(this.text, terminator),
+      terminator,
+    )
+  }
+
+  private follow({ kind, name, text = '', problem }: Route, terminator: string): void {
+    const { turn, prose } = this
+    const header = this.text.slice(0, this.text.length - text.length) + terminator
+    this.text = ''
+    if (problem) turn.report('bent-markup', problem)
+    if (kind === 'call') {
+      prose.strands.beginCall()
+      const call = new OpenCall(turn, turn.grammar.calls[0] as CallRules, this, { name })
+      call.account(header)
+    } else {
+      turn.output.account('framing', header)
+      prose.strands.settle(kind)
+      turn.enter(prose)
+    }
+    for (let at = 0; at < text.length; ) at = turn.scanner.mode.read(text, at)
+  }
+}

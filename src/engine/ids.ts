@@ -1,0 +1,13 @@
+const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789'
+const BASE = ALPHABET.length
+
+let stem = ''
+let count = 0
+
+/** 24 letters and digits: a random stem and a counter, since drawing them all would cost more than parsing a call. */
+export function uniqueText(): string {
+  if (count === 0)
+    stem = Array.from(crypto.getRandomValues(new Uint8Array(22)), (byte) => ALPHABET[byte % BASE]).join('')
+  count = (count + 1) % (BASE * BASE)
+  return stem + ALPHABET[Math.floor(count / BASE)] + ALPHABET[count % BASE]
+}

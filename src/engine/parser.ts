@@ -1,0 +1,152 @@
+import type { Ending, Format, ParseEvent, Strand, Trace } from '../format/index.ts'
+import type { TurnOptions } from './options.ts'
+import { tailOf } from './prompt.ts'
+import { Prose } from './prose.ts'
+import { isLineBreak } from './strand.ts'
+import type { Start } from './strands.ts'
+import { Turn } from './turn.ts'
+
+/** Reads one turn. */
+export interface Parser {
+  /** Reads the next piece of the output. The events are the caller's to keep. */
+  push(delta: string): readonly ParseEvent[]
+  /** Ends the turn with the engine's finish reason. The last of the events is `finish`. */
+  end(finishReason?: string | null): readonly ParseEvent[]
+  /** One of the caller's stop strings has been met, so the rest of the output is not needed. */
+  readonly stopped: boolean
+  /** Which one. */
+  readonly stopString: string | undefined
+  /** A `relabel` event may still come. */
+  readonly mayRelabel: boolean
+}
+
+/** The finish reasons with which a model ends its turn by itself. Any other means that it was cut off. */
+const STOPS = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_sequence', 'end_turn']
+
+/** Longer deltas are searched faster by the scanner. */
+const SHORT_DELTA = 48
+
+export class TurnParser implements Parser {
+  private readonly turn: Turn
+  private readonly prose: Prose
+  /** In the middle of prose with nothing held: the characters that could change that. */
+  private firsts: Uint8Array | undefined
+  private strand: Strand = 'content'
+  private endsInSpace = false
+  private ended = false
+
+  /** `habit` is where the model's output usually starts. */
+  constructor(format: Format, options: TurnOptions, habit: Strand, trace?: Trace) {
+    const tail = options.startsIn == null && options.prompt != null ? tailOf(format, options.prompt).text : ''
+    this.turn = new Turn(format, options, trace && tail ? skipping(tail.length, trace) : trace)
+    this.prose = new Prose(this.turn, startOf(format, options, habit))
+    if (tail !== '') this.readPrompt(tail)
+  }
+
+  get stopped(): boolean {
+    return this.stopString !== undefined
+  }
+
+  get stopString(): string | undefined {
+    return this.prose.strands.stops?.met
+  }
+
+  get mayRelabel(): boolean {
+    const { guessed, isThinking } = this.prose.strands
+    const { content, messages } = this.turn.format
+    return guessed || (isThinking && content !== undefined && messages === undefined)
+  }
+
+  push(delta: string): readonly ParseEvent[] {
+    const { firsts } = this
+    if (firsts === undefined || typeof delta !== 'string' || delta.length > SHORT_DELTA) return this.scan(delta)
+    // Most deltas are a word of prose, which goes out as it came in.
+    let code = 0x0a
+    for (let at = 0; at < delta.length; at++) {
+      code = delta.charCodeAt(at)
+      if (firsts[code & 0xff] === 1) return this.scan(delta)
+    }
+    if (isLineBreak(code) || (code & 0xfc00) === 0xd800) return this.scan(delta)
+    this.endsInSpace = code <= 0x20
+    return [{ type: this.strand, text: delta }]
+  }
+
+  end(finishReason?: string | null): readonly ParseEvent[] {
+    const { turn } = this
+    const given = finishReason ?? 'stop'
+    this.resume()
+    this.ended = true
+    turn.scanner.end(STOPS.includes(given) ? 'stop' : ('cut' satisfies Ending))
+    if (turn.scanner.halted) this.prose.strands.answer.pause()
+    const reason = this.stopped ? 'stop' : given
+    const isForced = turn.options.toolChoice === 'required' || turn.chosenTool !== undefined
+    if (isForced && turn.calls === 0)
+      turn.report('missing-call', 'The tool choice demands a call, but the model made none.')
+    const hasCalls = STOPS.includes(reason) && turn.finishedCalls > 0
+    turn.output.emit({ type: 'finish', reason: turn.hasCutCall ? 'length' : hasCalls ? 'tool_calls' : reason })
+    return turn.output.drain()
+  }
+
+  private scan(delta: string): readonly ParseEvent[] {
+    if (typeof delta !== 'string')
+      throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
+    const { scanner, output } = this.turn
+    this.resume()
+    scanner.push(delta)
+    if (scanner.mode === this.prose && scanner.isIdle && output.trace === undefined) {
+      const { writer } = this.prose.strands
+      if (writer.isFlowing) {
+        this.firsts = this.prose.markers.firsts
+        this.strand = writer.strand
+        this.endsInSpace = writer.endsInSpace
+      }
+    }
+    return output.drain()
+  }
+
+  /** Leaves the shortcut. */
+  private resume(): void {
+    if (this.ended) throw new Error('This parser has ended. Create one for each turn.')
+    if (this.firsts === undefined) return
+    this.prose.strands.writer.endsInSpace = this.endsInSpace
+    this.firsts = undefined
+  }
+
+  /** Runs the prompt's own part of the turn through the same modes, unheard, except for a call that it leaves open. */
+  private readPrompt(tail: string): void {
+    const { turn, prose } = this
+    const { scanner, output, grammar } = turn
+    const { strands } = prose
+    const { stops } = strands
+    if (stops) stops.muted = true
+    scanner.push(tail)
+    const opensCall = grammar.calls.some(({ triggers }) => triggers.some((trigger) => scanner.held.includes(trigger)))
+    if (!opensCall) scanner.flush('cut')
+    if (stops) stops.muted = false
+    strands.writer.forgetWhitespace()
+    strands.mayOpen ||= strands.isThinking && !strands.writer.begun
+    prose.isIntact = strands.thought.begun || strands.answer.begun || (prose.isIntact && prose.header !== undefined)
+
+    const events = output.drain()
+    const hasOpenCall =
+      events.findLast(({ type }) => type === 'call-start' || type === 'call-end')?.type === 'call-start'
+    if (hasOpenCall) for (const event of events) if (event.type.startsWith('call-')) output.emit(event)
+    if (!hasOpenCall) turn.calls = turn.finishedCalls = 0
+  }
+}
+
+function startOf({ reasoning, messages }: Format, { startsIn, prompt, assume }: TurnOptions, habit: Strand): Start {
+  if (startsIn != null) return { strand: startsIn, guessed: false }
+  // A header says what each message is, so there is nothing to guess.
+  if (prompt != null || messages !== undefined || reasoning === undefined) return { strand: 'content', guessed: false }
+  return { strand: assume ?? habit, guessed: true }
+}
+
+/** A trace that does not hear of the first `length` characters. */
+function skipping(length: number, trace: Trace): Trace {
+  let left = length
+  return (kind, text) => {
+    if (text.length > left) trace(kind, text.slice(left))
+    left = Math.max(0, left - text.length)
+  }
+}

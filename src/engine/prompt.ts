@@ -1,0 +1,44 @@
+import { allSpellings, type Format } from '../format/index.ts'
+
+/** The part of a prompt that bears on the start state: a turn marker, and what the model is to go on from. */
+export interface PromptTail {
+  marker: string
+  text: string
+}
+
+export function tailOf(format: Format, prompt: string): PromptTail {
+  const turn = afterLast(prompt, [format.turn].flat())
+  const unclosed = afterLast(turn.text, format.stops)
+  return turn.marker !== '' && unclosed.marker === '' ? turn : { marker: '', text: openMarkup(format, unclosed.text) }
+}
+
+/** With no turn marker, the text may be anyone's, so only markup at its very edge counts. */
+function openMarkup({ messages, reasoning, content }: Format, text: string): string {
+  if (messages) {
+    const header = afterLast(text, messages.close).text
+    return [...(messages.fields ?? []), ...messages.terminators].some((marker) => header.startsWith(marker))
+      ? header
+      : ''
+  }
+  const opener = reasoning?.open.trim()
+  if (opener && text.trimStart().startsWith(opener)) return text
+  const markers = [
+    ...allSpellings(reasoning, 'open'),
+    ...allSpellings(reasoning, 'close'),
+    ...allSpellings(content, 'open'),
+  ]
+  const end = text.trimEnd()
+  return markers.find((marker) => end.endsWith(marker.trim())) ?? ''
+}
+
+/** Each search covers only what the ones before have left, so a long prompt is rarely read at all. */
+function afterLast(whole: string, markers: readonly string[]): PromptTail {
+  const tail = { marker: '', text: whole }
+  for (const marker of markers) {
+    const at = tail.text.lastIndexOf(marker)
+    if (at < 0) continue
+    tail.marker = marker
+    tail.text = tail.text.slice(at + marker.length)
+  }
+  return tail
+}

@@ -1,0 +1,96 @@
+import type { Strand } from '../format/index.ts'
+import { ANSWER_START, PLAIN_CALLS, THINK_CLOSE, THINK_OPEN } from './grammar.ts'
+import { StopStrings } from './stop-strings.ts'
+import { StrandWriter } from './strand.ts'
+import type { Turn } from './turn.ts'
+
+/** Where a turn starts, and whether that is only a guess. */
+export interface Start {
+  strand: Strand
+  guessed: boolean
+}
+
+/** Knows whether prose is reasoning or the answer, and how sure that is. */
+export class Strands {
+  isThinking = false
+  /** The start state is a guess that the output has neither confirmed nor corrected. */
+  guessed: boolean
+  /** An opener here begins reasoning, or repeats the prompt's. */
+  mayOpen = true
+  hasCall = false
+  writer: StrandWriter
+  readonly answer: StrandWriter
+  /** The same as `answer` when the caller wants reasoning left in. */
+  readonly thought: StrandWriter
+  readonly stops: StopStrings | undefined
+
+  constructor(
+    private readonly turn: Turn,
+    start: Start,
+  ) {
+    const { output, options, scanner } = turn
+    this.answer = new StrandWriter('content', output)
+    this.thought = options.separateReasoning === false ? this.answer : new StrandWriter('reasoning', output)
+    this.writer = this.answer
+    this.stops = options.stop?.length ? new StopStrings(options.stop, this.answer, scanner) : undefined
+    this.guessed = start.guessed
+    this.switchTo(start.strand)
+  }
+
+  get isJoined(): boolean {
+    return this.thought === this.answer
+  }
+
+  /** The flags of the markers that mean something here. */
+  get live(): number {
+    const atStart = !this.writer.begun && !this.hasCall
+    const mayOpen = this.mayOpen && (atStart || (this.guessed && !this.isThinking))
+    return (
+      (mayOpen ? THINK_OPEN | THINK_CLOSE : this.isThinking ? THINK_CLOSE : 0) |
+      (this.turn.options.tools?.length === 0 ? 0 : PLAIN_CALLS) |
+      (!this.isThinking && !this.hasCall && (atStart || (this.isJoined && this.writer.atEdge)) ? ANSWER_START : 0)
+    )
+  }
+
+  switchTo(strand: Strand): void {
+    if (this.isJoined) this.stops?.flush()
+    this.isThinking = strand === 'reasoning'
+    this.writer = this.isThinking ? this.thought : this.answer
+    this.answer.stops = this.isThinking ? undefined : this.stops
+  }
+
+  /** The output has shown where reasoning begins or ends. */
+  settle(strand: Strand): void {
+    this.guessed = false
+    this.mayOpen = false
+    this.switchTo(strand)
+  }
+
+  /** The text so far was really of the other strand. */
+  relabel(as: Strand): void {
+    const { writer } = this
+    this.stops?.flush()
+    if (writer.begun && !this.isJoined) this.turn.output.emit({ type: 'relabel', as })
+    this.settle(as)
+    if (!this.isJoined) this.writer.succeed(writer)
+  }
+
+  /** Ends a thought at a marker that leaves no text. */
+  endThought(): void {
+    if (this.isJoined) this.writer.separate('\n\n')
+    else this.writer.close()
+    this.settle('content')
+  }
+
+  /** The turn goes on, or ends, with reasoning still open. */
+  abandonThought(): void {
+    if (this.guessed) this.relabel('content')
+    else this.endThought()
+  }
+
+  beginCall(): void {
+    this.hasCall = true
+    this.writer.pause(true)
+    this.answer.pause(true)
+  }
+}

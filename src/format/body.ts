@@ -1,0 +1,78 @@
+import type { DiagnosticCode } from './events.ts'
+import type { Markers, Match } from './markers.ts'
+import type { Pattern } from './pattern.ts'
+import type { JsonSchema } from './tools.ts'
+
+/** A place in a turn. It listens for its own markers only, and reads whatever lies between them. */
+export interface Mode<Exit = unknown> {
+  readonly markers: Markers<Exit>
+  /** Acts on a marker. `false` means that it is ordinary text after all. */
+  take(match: Match<Exit>): boolean
+  /** Reads text that is no marker, and returns where it stopped. It reads something, or moves on to another mode. */
+  read(text: string, at: number): number
+}
+
+/** Reads the arguments of one call. */
+export interface BodyReader<Exit = unknown> extends Mode<Exit> {
+  /**
+   * The output ends here. Returns whether only closing markers are missing; the arguments may then be completed,
+   * but only if the model `stopped` by itself.
+   */
+  end(stopped: boolean): boolean
+}
+
+/** The call that a body is read into. */
+export interface CallSink {
+  /** The schema of the tool's arguments, if it is known. */
+  readonly parameters: JsonSchema | undefined
+  /** Names the call, for a body that holds the name itself. */
+  identify(name: string, id?: string): void
+  /** Appends to the arguments' JSON text. */
+  write(json: string): void
+  /** Joins text that must be kept back, within the size limit: past it, the call is cut and nothing is kept. */
+  hold(held: string, more: string): string
+  /** Whether this depth is within the limit: past it, the call is cut. */
+  nest(depth: number): boolean
+  report(code: DiagnosticCode, message: string): void
+  /** Hands the rest of the body to another reader. */
+  enter(reader: BodyReader): void
+  /** The arguments are whole. If none were written, they are `{}`. */
+  finish(): void
+  /** A stop token comes next. */
+  halt(): void
+}
+
+/** What may follow a body, which it needs to know where it ends. */
+export interface Surroundings {
+  /** Any markup that comes after the arguments: a closer, or the next call. */
+  readonly close: Pattern
+  /** The call's whole closer, followed by another call, a section's closer or the end of the turn. */
+  readonly fullClose: Pattern
+  /** A stop token. */
+  readonly stop: Pattern
+  /** The end of the output, with or without a stop token. */
+  readonly end: Pattern
+  readonly escapes: Readonly<Record<string, string>> | undefined
+}
+
+/** A call's name and arguments, as values. */
+export interface CallValue {
+  name: string
+  arguments: Record<string, unknown>
+}
+
+/** A syntax for a call's arguments. */
+export interface Body {
+  readonly kind: string
+  /** The body spells the tool's name, so the call's opener does not. */
+  readonly holdsName?: boolean
+  /** How the body begins. An opener that proves too little by itself counts only when this follows. */
+  readonly lead: Pattern
+  /** A beginning that proves nothing until a name turns up. */
+  readonly doubtfulLead?: Pattern
+  /** The spellings of the body's own markers. */
+  readonly spellings: readonly string[]
+  render(call: CallValue, escapes?: Readonly<Record<string, string>>): string
+  /** Called once for each format; the result makes a reader for each call. */
+  compile(around: Surroundings): (call: CallSink) => BodyReader
+}

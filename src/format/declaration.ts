@@ -1,0 +1,129 @@
+import type { Body } from './body.ts'
+import type { Strand } from './events.ts'
+import type { Holes } from './pattern.ts'
+
+/**
+ * Markers are spelled exactly as the chat template writes them, and read leniently: whitespace between their parts is
+ * optional. A spelling may have holes: `{name}`, `{key}`, `{type}`, `{index}`, `{id}`, and `{any}` for text to ignore.
+ */
+export interface Pair {
+  open: string
+  close: string
+  /** Other right spellings. */
+  also?: Spellings
+  /** Slips that models make. They are read, with a diagnostic, and never written. */
+  bent?: Spellings
+}
+
+export interface Spellings {
+  open?: readonly string[]
+  close?: readonly string[]
+}
+
+/** Who a call is for. `problem` says what had to be repaired to find out. */
+export interface Identity {
+  name: string | undefined
+  id?: string | undefined
+  problem?: string | undefined
+}
+
+/** How one call is spelled. An opener that is empty or mere punctuation counts only at the start of the answer. */
+export interface Call extends Pair {
+  body: Body
+  /** Written between the answer and the first call. */
+  before?: string
+  /** Written between two calls. */
+  separator?: string
+  /** What is left of `open` when the model forgets its first marker. In a `section`, that is `open` itself. */
+  bare?: string
+  /** Reads the opener's holes, where they do not simply hold the name. `tools` lists the declared names. */
+  identify?(holes: Holes, tools: () => readonly string[]): Identity
+}
+
+/** A way to write calls. */
+export interface CallSyntax {
+  /** Wraps all the calls of a turn. */
+  section?: Pair
+  call: Call
+}
+
+/** What a message's header says of its body. */
+export interface Route {
+  kind: Strand | 'call'
+  name?: string | undefined
+  /** The end of the header, where that is really the start of the body. */
+  text?: string | undefined
+  problem?: string | undefined
+}
+
+/**
+ * For a format whose turn is a list of messages, each a header and a body. Headers are read by `route`;
+ * the format's `reasoning`, `content` and `call` then say how each kind of message is written.
+ */
+export interface Messages {
+  /** Begins a message. The prompt may hold the first one. */
+  open: string
+  /** Tokens that stand inside a header, and begin one where `open` was forgotten. */
+  fields?: readonly string[]
+  /** Tokens that end a header. */
+  terminators: readonly string[]
+  /** Tokens that end a body of any kind. */
+  close: readonly string[]
+  /** Opens an answer that calls follow, where that differs from `content.open`. */
+  preamble?: string
+  /** Whether the text may be a header, or the start of one. If not, no longer text may be either. */
+  mayBeHeader(text: string): boolean
+  /** `terminator` is empty for a header that something else ended. */
+  route(header: string, terminator: string): Route
+}
+
+/** A line of models that writes a format. */
+export interface Model {
+  /** As people know it. */
+  name: string
+  /** Tried on a model's name in lower case, with `_`, `:` and spaces turned into `-`. */
+  match: RegExp
+  /** Where its output usually starts, if that differs from the format's habit. */
+  startsIn?: Strand
+}
+
+/** How a family of models spells a turn. Parsing, detection and grammars all come from this. */
+export interface FormatDeclaration extends CallSyntax {
+  id: string
+  /** What engines call this format. */
+  aliases?: readonly string[]
+  models?: readonly Model[]
+  /** A chat template is of this format if it matches all of these. Among several formats, the most clues win. */
+  template?: readonly RegExp[]
+  /** What the prompt ends with before the model's own text: the assistant's header, or the end of a tool's result. */
+  turn: string | readonly string[]
+  /** The tokens that end a turn. */
+  stops: readonly string[]
+  /** Written at the end of every turn, before the stop token. */
+  end?: string
+  /** Special tokens that must never reach a field, even where they make no sense. */
+  controls?: readonly string[]
+  /** Where the output usually starts when nothing tells. Default: `'content'`. */
+  startsIn?: Strand
+  reasoning?: Pair
+  /** Wraps the answer. */
+  content?: Pair
+  messages?: Messages
+  /** Further ways to write calls, which are read but never written. */
+  otherCalls?: readonly CallSyntax[]
+  /** How characters are escaped in names and keys, in the order of escaping. */
+  escapes?: Readonly<Record<string, string>>
+  /** What the markup turns into when an engine strips its special tokens. */
+  stripped?: readonly string[]
+  /** Shapes an id for a call that has none, from 24 unique letters and digits. Default: `call_` and those. */
+  callId?(call: { name: string; index: number; unique: string }): string
+}
+
+/** A checked declaration, from `defineFormat`. Spread one into a declaration to make a variant. */
+export interface Format extends Readonly<FormatDeclaration> {
+  readonly aliases: readonly string[]
+  readonly models: readonly Model[]
+  readonly controls: readonly string[]
+  /** Every literal piece of the format's markup. */
+  readonly markers: readonly string[]
+}

@@ -1,0 +1,106 @@
+import type { Pair } from './declaration.ts'
+import type { Rule } from './markers.ts'
+import {
+  either,
+  GAP,
+  type Holes,
+  hole,
+  literal,
+  oneOf,
+  oneOrMore,
+  optional,
+  type Pattern,
+  sequence,
+  zeroOrMore,
+} from './pattern.ts'
+
+const HOLE = /\{(name|key|type|index|id|any)\}/g
+const ATTRIBUTE = / (\w+)="\{(\w+)\}"/g
+/** Cuts a spelling where a model may add or omit whitespace: at attributes, holes, spaces and whole tokens. */
+const PART = /((?: \w+="\{\w+\}")+|\{(?:name|key|type|index|id|any)\}|\s+|<[^<>\s{}[\]]+>|\[[A-Z_/]+\])/
+
+/** What a bare name is made of. */
+export const NAME: Pattern = oneOrMore(/[^ \t\r\n<>"'`(){}[\],;=]/)
+
+const FILLINGS: Record<string, Pattern> = {
+  '{name}': hole('name', NAME),
+  '{id}': hole('id', NAME),
+  '{type}': hole('type', NAME),
+  '{index}': hole('index', oneOrMore(/[0-9]/)),
+  '{key}': hole('key', sequence(oneOf(/[^ \t\r\n<>]/), zeroOrMore(/[^\n<>]/))),
+  '{any}': zeroOrMore(/[^\n<>]/),
+}
+
+/** A spelling's markers, words and holes, without the whitespace between them. */
+export function partsOf(spelling: string): string[] {
+  return spelling.split(PART).filter((part) => part.trim() !== '')
+}
+
+/** Reads a spelling leniently: `gap` may stand between its parts, and attributes may come in any order. */
+export function spelled(spelling: string, gap: Pattern = GAP): Pattern {
+  const parts = partsOf(spelling).map((part, index) => {
+    // With nothing before it, a key that could hold spaces would hold back whole lines of prose.
+    if (index === 0 && part === '{key}') return hole('key', NAME)
+    return part.startsWith(' ')
+      ? attributes(part)
+      : part.startsWith('{')
+        ? (FILLINGS[part] ?? literal(part))
+        : literal(part)
+  })
+  return sequence(...parts.flatMap((part, index) => (index === 0 ? [part] : [gap, part])))
+}
+
+/** The first attribute is required. Each of the others may come before it, after it or not at all. */
+function attributes(run: string): Pattern {
+  const [first, ...others] = [...run.matchAll(ATTRIBUTE)].map(([, label, filling]) => {
+    const value = (characters: RegExp): Pattern => hole(filling as keyof Holes, zeroOrMore(characters))
+    const quoted = (quote: string): Pattern =>
+      sequence(literal(quote), value(new RegExp(`[^${quote}\\n]`)), literal(quote))
+    return sequence(literal(`${label}=`), either(quoted('"'), quoted("'"), hole(filling as keyof Holes, NAME)))
+  })
+  const before = others.map((other) => optional(sequence(other, GAP)))
+  return sequence(...before, first as Pattern, ...others.map((other) => optional(sequence(GAP, other))))
+}
+
+export function anyOf(spellings: readonly string[]): Pattern {
+  return either(...spellings.map((spelling) => spelled(spelling)))
+}
+
+/** The right ways to write one side of a pair, the template's own first. */
+export function rightSpellings(pair: Pair, side: 'open' | 'close'): string[] {
+  return [pair[side], ...(pair.also?.[side] ?? [])]
+}
+
+/** Every way to write one side of a pair, slips included. */
+export function allSpellings(pair: Pair | undefined, side: 'open' | 'close'): string[] {
+  return pair ? [...rightSpellings(pair, side), ...(pair.bent?.[side] ?? [])] : []
+}
+
+/** A rule for each way to write one side of a pair. */
+export function rulesFor<Exit>(
+  pair: Pair,
+  side: 'open' | 'close',
+  rule: (spelling: string, bent: boolean) => Rule<Exit>,
+): Rule<Exit>[] {
+  return allSpellings(pair, side).map((spelling) => rule(spelling, pair.bent?.[side]?.includes(spelling) === true))
+}
+
+/** Writes a spelling with its holes filled. A hole with no value is left empty. */
+export function fill(spelling: string, holes: Holes): string {
+  return spelling.replace(HOLE, (_, name: keyof Holes) => holes[name] ?? '')
+}
+
+/** The text between a spelling's holes. */
+export function literalsOf(spelling: string): string[] {
+  return spelling.split(HOLE).filter((_, index) => index % 2 === 0)
+}
+
+/** Applies a format's `escapes` to an attribute. */
+export function escapeAttribute(text: string, escapes: Readonly<Record<string, string>> = {}): string {
+  return Object.entries(escapes).reduce((escaped, [plain, entity]) => escaped.replaceAll(plain, entity), text)
+}
+
+export function unescapeAttribute(text: string, escapes: Readonly<Record<string, string>> | undefined): string {
+  if (escapes === undefined) return text
+  return Object.entries(escapes).reduceRight((decoded, [plain, entity]) => decoded.replaceAll(entity, plain), text)
+}
