@@ -1,3 +1,4 @@
+import { escapeJson } from '../bodies/text.ts'
 import { ChatBuilder } from './chat.ts'
 import { type Failure, openAiError } from './errors.ts'
 import type { Reading, StreamEvent, Writer } from './events.ts'
@@ -47,7 +48,7 @@ export class ChatWriter extends OpenAiWriter {
     if (!event) return this.#template(reading)[0] ?? ''
     if (!('text' in event)) return this.#spell(reading)
     const template = this.#template(reading, event)
-    const text = JSON.stringify(event.text)
+    const text = escapeJson(event.text)
     return template.length === 2 ? template[0] + text + template[1] : template.join(text)
   }
 
@@ -55,7 +56,7 @@ export class ChatWriter extends OpenAiWriter {
     const key = event?.type === 'call-arguments' ? event.index : event?.type
     let template = this.#templates.get(key)
     if (!template) {
-      template = this.#spell({ ...reading, events: [event ? [{ ...event, text: HOLE }] : []] }).split(`"${HOLE}"`)
+      template = this.#spell({ ...reading, events: [event ? [{ ...event, text: HOLE }] : []] }).split(HOLE)
       this.#templates.set(key, template)
     }
     return template

@@ -1,10 +1,7 @@
+import { escapeJson } from '../bodies/text.ts'
 import type { EngineChunk, Json } from './wire.ts'
 
 const DELTA_FIELDS = ['content', 'reasoning_content', 'reasoning']
-
-/** What cannot stand for itself in a JSON string. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids exactly these
-const NOT_LITERAL = /["\\\u0000-\u001f]/
 
 /**
  * `JSON.parse` for a stream's frames, nearly all of which differ from the one before only in their text.
@@ -36,7 +33,7 @@ export class FrameParser {
     // Comparing slices is several times as fast as startsWith and endsWith.
     if (end < start || data.slice(end) !== this.#tail || data.slice(0, start) !== this.#head) return undefined
     const text = data.slice(start, end)
-    if (!NOT_LITERAL.test(text)) return text
+    if (escapeJson(text) === text) return text
     return closingQuote(data, start) === end ? JSON.parse(data.slice(start - 1, end + 1)) : undefined
   }
 

@@ -33,27 +33,33 @@ export function relayStream(body: ReadableStream<Uint8Array> | null, relay: Rela
   }
   const source = body.getReader()
   const encoder = new TextEncoder()
-  let cancelled = false
+  let client: ReadableStreamDefaultController<Uint8Array> | undefined
+  let reading = false
 
-  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    let output = ''
-    while (!output && !relay.done) {
-      try {
-        const { done, value } = await source.read()
-        output = done ? relay.end() : relay.push(value)
-      } catch (error) {
-        output = relay.end(error ?? 'no reason was given')
-      }
-    }
-    if (cancelled) return
-    controller.enqueue(encoder.encode(output))
-    if (!relay.done) return
-    controller.close()
-    source.cancel().catch(() => {})
+  // Callbacks, where an async loop would be plainer: at one frame a read, its promises cost a tenth of the time.
+  function read(): void {
+    reading = true
+    source.read().then(onRead, onBreak)
+  }
+  const onRead = ({ done, value }: ReadableStreamReadResult<Uint8Array>) => send(done ? relay.end() : relay.push(value))
+  const onBreak = (error: unknown) => send(relay.end(error ?? 'no reason was given'))
+
+  function send(output: string): void {
+    reading = false
+    if (output) client?.enqueue(encoder.encode(output))
+    if (relay.done) {
+      client?.close()
+      source.cancel().catch(() => {})
+    } else if (!output) read()
+  }
+
+  function pull(controller: typeof client): void {
+    client = controller
+    if (!reading) read()
   }
 
   function cancel(reason: unknown): Promise<void> {
-    cancelled = true
+    client = undefined
     relay.cancel()
     return source.cancel(reason)
   }

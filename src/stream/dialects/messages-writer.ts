@@ -1,3 +1,4 @@
+import { escapeJson } from '../../bodies/text.ts'
 import type { Message, ToolCall } from '../../format/index.ts'
 import type { Failure } from '../errors.ts'
 import type { Reading, StreamEvent } from '../events.ts'
@@ -29,7 +30,7 @@ export function anthropicError({ status, message }: Failure): { type: 'error'; e
 const frame = (type: string, fields: Json) => namedFrame(type, fieldsOf(fields))
 
 const delta = (index: number | undefined, type: string, field: string, text: string) =>
-  namedFrame('content_block_delta', `,"index":${index},"delta":{"type":"${type}","${field}":${JSON.stringify(text)}}`)
+  namedFrame('content_block_delta', `,"index":${index},"delta":{"type":"${type}","${field}":"${escapeJson(text)}"}`)
 
 /** Writes a turn as Anthropic's content blocks. */
 export class MessagesWriter extends EventWriter {

@@ -1,3 +1,4 @@
+import { escapeJson } from '../../bodies/text.ts'
 import type { Strand } from '../../format/index.ts'
 import { type Failure, openAiError } from '../errors.ts'
 import type { Reading, StreamEvent } from '../events.ts'
@@ -142,7 +143,7 @@ export class ResponsesWriter extends EventWriter {
   }
 
   #delta({ deltaType, address }: Output, text: string): string {
-    return namedFrame(deltaType, `${address},"delta":${JSON.stringify(text)},"sequence_number":${this.#sequence++}`)
+    return namedFrame(deltaType, `${address},"delta":"${escapeJson(text)}","sequence_number":${this.#sequence++}`)
   }
 
   #end(output: Output, status: Status): string {

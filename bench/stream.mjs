@@ -1,0 +1,88 @@
+// wrapStream, bytes to bytes, beside a relay that parses no markup at all. Usage: node bench/stream.mjs [ENGINE...]
+import { createParser as createSseParser } from 'eventsource-parser'
+import { wrapStream } from 'unbraid'
+import { engineFrames, fakeEngineNames } from '../dist/src/replay/fake-engine.js'
+import { measure } from './measure.mjs'
+
+/** How many times as fast as the relay wrapStream must be, by frames in a read. */
+const TARGETS = new Map([
+  [1, 2],
+  [32, 3],
+])
+
+const prose = 'The user wants a plan, so I should weigh each option first. If "fast" matters most, caching wins.\n\n'
+const code = 'export function area(shape) {\n  if (shape.sides < 3) throw new Error("not a polygon")\n  return 0\n}\n'
+const parameters = { type: 'object', properties: { path: { type: 'string' }, text: { type: 'string' } } }
+const tools = [{ type: 'function', function: { name: 'write', parameters } }]
+
+const workloads = {
+  text: { format: 'qwen3', text: `<think>\n${prose.repeat(150)}</think>\n\n${prose.repeat(50)}` },
+  'JSON arguments': {
+    format: 'qwen3',
+    text: `<tool_call>\n${JSON.stringify({ name: 'write', arguments: { path: 'a.js', text: code.repeat(200) } })}\n</tool_call>`,
+  },
+  'XML arguments': {
+    format: 'qwen3-coder',
+    text: `<tool_call>\n<function=write>\n<parameter=text>\n${code.repeat(200)}\n</parameter>\n</function>\n</tool_call>`,
+  },
+}
+
+/** Reads each frame and writes it out again, with one encode for each read. */
+function relay(body) {
+  const decoder = new TextDecoder()
+  const encoder = new TextEncoder()
+  let output = ''
+  const sse = createSseParser({
+    onEvent({ data }) {
+      output += `data: ${data === '[DONE]' ? data : JSON.stringify(JSON.parse(data))}\n\n`
+    },
+  })
+  function transform(bytes, controller) {
+    sse.feed(decoder.decode(bytes, { stream: true }))
+    if (output) controller.enqueue(encoder.encode(output))
+    output = ''
+  }
+  return body.pipeThrough(new TransformStream({ transform }))
+}
+
+function readsOf(frames, size) {
+  const reads = Array.from({ length: Math.ceil(frames.length / size) }, (_, at) =>
+    frames.slice(at * size, (at + 1) * size),
+  )
+  return reads.map((read) => new TextEncoder().encode(read.join('')))
+}
+
+/** Runs the reads through a stage, and fails unless its stream ends well. */
+async function drain(reads, stage) {
+  let next = 0
+  const pull = (controller) => (next < reads.length ? controller.enqueue(reads[next++]) : controller.close())
+  const reader = stage(new ReadableStream({ pull })).getReader()
+  let last
+  for (let read = await reader.read(); !read.done; read = await reader.read()) last = read.value
+  if (!new TextDecoder().decode(last).endsWith('data: [DONE]\n\n')) throw new Error('The stream did not finish.')
+}
+
+const rows = []
+for (const engine of process.argv.length > 2 ? process.argv.slice(2) : fakeEngineNames) {
+  for (const [workload, { format, text }] of Object.entries(workloads)) {
+    const frames = engineFrames({ text }, { engine, includeUsage: true })
+    for (const [size, target] of TARGETS) {
+      const reads = readsOf(frames, size)
+      const ns = await measure({
+        ours: () => drain(reads, (body) => wrapStream(body, { format, tools, startsIn: 'content' })),
+        relay: () => drain(reads, relay),
+      })
+      const speedUp = ns.relay / ns.ours
+      rows.push({
+        engine,
+        workload,
+        'frames a read': size,
+        'ns a frame': Math.round(ns.ours / frames.length),
+        "relay's": Math.round(ns.relay / frames.length),
+        'times as fast': Number(speedUp.toFixed(2)),
+        'meets target': speedUp >= target,
+      })
+    }
+  }
+}
+console.table(rows)
