@@ -2,12 +2,12 @@
 import { copyFile, readFile } from 'node:fs/promises'
 import { build } from 'esbuild'
 
-/** Leaves each `import()` to load tsc's output, except that of `unbraid parse`, whose start-up time counts. */
+/** Leaves each `import()` to load tsc's output, so that the bundle holds only what `unbraid parse` needs. */
 const otherCommandsStayApart = {
   name: 'other-commands-stay-apart',
   setup({ onResolve }) {
     onResolve({ filter: /^\..*\.ts$/ }, ({ kind, path }) => {
-      if (kind === 'dynamic-import' && path !== './parse.ts') return { path: path.replace(/ts$/, 'js'), external: true }
+      if (kind === 'dynamic-import') return { path: path.replace(/ts$/, 'js'), external: true }
     })
   },
 }

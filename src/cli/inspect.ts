@@ -5,7 +5,7 @@ import { checkCase } from '../replay/check.ts'
 import { describeFailure, titleOf } from '../replay/describe.ts'
 import { InputError, nameOf, readText } from '../replay/files.ts'
 import { inspectorPage } from '../replay/inspect/html.ts'
-import { spanKinds, timelineOf } from '../replay/inspect/timeline.ts'
+import { spanKinds, type Timeline, timelineOf } from '../replay/inspect/timeline.ts'
 import { readPieces } from '../replay/pieces.ts'
 import { casesIn, isTranscriptFile, type ReadOptions, readCases } from '../replay/read.ts'
 import { noCaseIn } from '../replay/replay.ts'
@@ -77,16 +77,25 @@ async function writePage(path: string, cases: Case[]): Promise<void> {
 
 /** The output in colour, and under it what a client would get. */
 async function show(turn: Case): Promise<string> {
-  const { cells, notes, steps } = timelineOf(turn)
-  const marked = cells.map(({ kind, text, start }) => {
-    const here = notes.filter(({ at }) => at > start && at <= start + text.length)
-    const visible = inert(kind === 'framing' || kind === 'problem' ? text.replaceAll('\n', '↵\n') : text)
-    return paint(STYLES[kind], visible) + here.map(({ code }) => paint('bgRed', `‹${code}›`)).join('')
-  })
+  const timeline = timelineOf(turn)
   const { failure } = await checkCase(turn)
   return [
-    `\n${paint('bold', inert(titleOf(turn)))}  ${inert(turn.options.format.id)}\n\n${marked.join('')}\n\n`,
-    new StrandView().show(steps.flat()),
+    `\n${paint('bold', inert(titleOf(turn)))}  ${inert(turn.options.format.id)}\n\n${coloured(timeline)}\n\n`,
+    new StrandView().show(timeline.steps.flat()),
     failure ? `\n${paint('red', 'FAIL')} ${describeFailure(turn, failure)}\n` : '',
   ].join('')
+}
+
+/** One run of colour for each stretch of a kind, and each diagnostic's code where it arose. */
+function coloured({ cells, notes }: Timeline): string {
+  let shown = ''
+  let run = ''
+  for (const [index, { kind, text, start }] of cells.entries()) {
+    run += kind === 'framing' || kind === 'problem' ? text.replaceAll('\n', '↵\n') : text
+    const here = notes.filter(({ at }) => at > start && at <= start + text.length)
+    if (here.length === 0 && cells[index + 1]?.kind === kind) continue
+    shown += paint(STYLES[kind], inert(run)) + here.map(({ code }) => paint('bgRed', `‹${code}›`)).join('')
+    run = ''
+  }
+  return shown
 }

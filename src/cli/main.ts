@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
+import * as parse from './parse.ts'
 import { BAD_USAGE, openStdout, print, warn } from './terminal.ts'
 
-/** Each command's code is loaded only when it is named, so that none pays for another's dependencies. */
+/** A command is loaded only when it is named, so that none pays for another's dependencies. `parse` has none. */
 const commands: Record<string, { summary: string; load(): Promise<{ define(command: Command): void }> }> = {
-  parse: { summary: "take a model's output apart, live", load: () => import('./parse.ts') },
+  parse: { summary: "take a model's output apart, live", load: async () => parse },
   serve: { summary: 'run a proxy that parses what an engine writes', load: () => import('./serve.ts') },
   replay: { summary: 'run transcripts as tests, or play them as an engine', load: () => import('./replay.ts') },
   inspect: { summary: 'show what became of each character of a turn', load: () => import('./inspect.ts') },

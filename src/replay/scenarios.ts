@@ -1,6 +1,6 @@
 /** Turns that every format must read back. Each is written once here, and spelled by each format in its own way. */
 import type { ParserOptions } from '../catalog/options.ts'
-import type { ChatTool, Format, JsonSchema, TurnValue } from '../format/index.ts'
+import { type ChatTool, type Format, isMarkup, type JsonSchema, type TurnValue } from '../format/index.ts'
 
 /** A turn, and what happens to it on the way to the parser. */
 export interface Scenario extends TurnValue {
@@ -97,11 +97,17 @@ const calls: Scenario[] = [
   { name: 'a limit of one call', toolCalls: [weather, time], options: { maxCalls: 1 }, keptCalls: 1 },
 ]
 
-/** The scenarios for one format: those above, and some that quote its own markers. */
-export function scenariosFor({ markers }: Format): Scenario[] {
-  const quoting = markers.flatMap((marker): Scenario[] => [
-    { name: `${JSON.stringify(marker)} inside a value`, toolCalls: [write(`before ${marker} after`)] },
-    { name: `a false start of ${JSON.stringify(marker)}`, reasoning, content: `See ${marker.slice(0, -1)}~ here.` },
-  ])
-  return [...prose, ...calls, ...quoting]
+/** The scenarios for one format: those above that it can say, and some that quote its own markers. */
+export function scenariosFor({ markers, controls, section, call }: Format): Scenario[] {
+  const callsCanFollowText = isMarkup((section ?? call).open)
+  const sayable = calls.filter((scenario) => callsCanFollowText || !scenario.content)
+  const inValues = markers.map((marker) => ({
+    name: `${JSON.stringify(marker)} inside a value`,
+    toolCalls: [write(`before ${marker} after`)],
+  }))
+  const falseStarts = markers
+    .map((marker) => marker.slice(0, -1))
+    .filter((start) => ![...markers, ...controls].some((whole) => start.includes(whole)))
+    .map((start) => ({ name: `the false start ${JSON.stringify(start)}`, reasoning, content: `See ${start}~ here.` }))
+  return [...prose, ...sayable, ...inValues, ...falseStarts]
 }
