@@ -3,28 +3,30 @@ import { defineFormat, type Route } from '../src/format/index.ts'
 
 const CHANNELS = ['analysis', 'commentary', 'final']
 const WORDS = ['assistant', ...CHANNELS]
-/** What a header is made of, so that the rest of one that never ends can be told apart as text. */
-const FIELDS = /^(?:\s*(?:<\|\w+\|>|(?:assistant|analysis|commentary|final|json)\b|to=[^\s<{]*))*\s?/
+const TOKEN = /<\|(?:start|channel|constrain)\|>/
+/** What a header is made of, so that anything else in one can be told apart. */
+const FIELDS =
+  /^(?:\s*(?:<\|(?:start|channel|constrain)\|>|(?:assistant|analysis|commentary|final|json|code)\b|to=[^\s<{]*))*\s?/
 
-function mayBeHeader(text: string): boolean {
-  if (text.includes('<|')) return true
-  const rest = text.slice(FIELDS.exec(text)?.[0].length).trimStart()
-  return [...WORDS, 'to=', 'json'].some((word) => word.startsWith(rest))
+const afterFields = (text: string): string => text.replace(FIELDS, '')
+const mayBeField = (text: string): boolean =>
+  [...WORDS, 'to=', 'json'].some((word) => word.startsWith(text.trimStart()))
+
+/** In a header that never ends, what follows the fields is the body. With no marker at all, everything is. */
+function bodyIn(header: string): string {
+  if (!TOKEN.test(header) && !header.includes('to=')) return header
+  const rest = afterFields(header.split(TOKEN).at(-1) ?? '')
+  return mayBeField(rest) ? '' : rest
 }
 
 function route(header: string, terminator: string): Route {
-  const fields = terminator ? header : (FIELDS.exec(header)?.[0] ?? '')
-  const rest = header.slice(fields.length)
-  const isCutWord =
-    fields.includes('<|') && /^\w*$/.test(rest) && [...WORDS, 'to', 'json'].some((word) => word.startsWith(rest))
-  const text = fields.includes('<|') || fields.includes('to=') ? (isCutWord ? '' : rest) : terminator ? '' : header
-  const problem = text ? 'A message has no <|message|> after its header.' : undefined
-  const recipient = /\bto=(?!assistant\b)([^\s<]+)/.exec(fields)?.[1]
-  if (recipient) return { kind: 'call', name: recipient.replace(/^functions\./, ''), text, problem }
-  const channel = (fields.match(/analysis|commentary|final/g) ?? []).at(-1)
-  if (channel || !terminator)
-    return { kind: channel === 'analysis' && text !== header ? 'reasoning' : 'content', text, problem }
-  return { kind: 'content', problem: `The header ${header} names no known channel.` }
+  const text = terminator ? '' : bodyIn(header)
+  const fields = header.slice(0, header.length - text.length)
+  const name = /\bto=(?!assistant\b)(?:functions\.)?([^\s<]+)/.exec(fields)?.[1]
+  const channel = fields.match(/analysis|commentary|final/g)?.at(-1)
+  const isBent = text !== '' || !mayBeField(afterFields(fields)) || (terminator !== '' && !name && !channel)
+  const problem = isBent ? `Read past the bent header ${fields}` : undefined
+  return { kind: name ? 'call' : channel === 'analysis' ? 'reasoning' : 'content', name, text, problem }
 }
 
 const recipient = 'to=functions.{name}'
@@ -45,7 +47,7 @@ export const harmony = defineFormat({
     terminators: ['<|message|>'],
     close: ['<|end|>', '<|call|>', '<|return|>'],
     preamble: '<|channel|>commentary<|message|>',
-    mayBeHeader,
+    mayBeHeader: (text) => TOKEN.test(text) || mayBeField(afterFields(text)),
     route,
   },
   reasoning: { open: '<|channel|>analysis<|message|>', close: '<|end|>' },

@@ -40,7 +40,7 @@ export const inkling = defineFormat({
     open: MODEL,
     terminators: [THINKING, TEXT, TOOL_JSON, ...OTHER_KINDS],
     close: [END],
-    mayBeHeader: (text) => /^\s*[\w.:/-]*\s?$/.test(text.replace(MODEL, '')) && !/[ \t]$/.test(text),
+    mayBeHeader: (text) => /^\s*[\w.:/-]*\n?$/.test(text.replace(MODEL, '')),
     route,
   },
   reasoning: { open: THINKING, close: END },

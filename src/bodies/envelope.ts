@@ -61,6 +61,7 @@ export function envelope(options: EnvelopeOptions = {}): EnvelopeBody {
     arguments: argumentsKey,
     compact,
     holdsName: true,
+    needsLead: true,
     lead: sequence(OPEN, literal(`"${name}"`), GAP, literal(':'), GAP, literal('"'), oneOf(/[^"'\n]/)),
     doubtfulLead: sequence(OPEN, oneOf(/["'a-z]/)),
     spellings: [],

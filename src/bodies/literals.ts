@@ -44,6 +44,7 @@ export const pythonValues: ValueLanguage = {
 export function keywords(): LiteralBody {
   return {
     kind: 'keywords',
+    needsLead: true,
     lead: sequence(literal('('), GAP, either(literal(')'), sequence(NAME, GAP, literal('=')))),
     spellings: [],
     render(call) {
@@ -59,6 +60,7 @@ export function record({ quote }: { quote: string }): LiteralBody {
   const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
   return {
     kind: 'record',
+    needsLead: true,
     quote,
     lead: oneOf(/[{(]/),
     spellings: [quote],

@@ -3,6 +3,7 @@ import {
   allSpellings,
   anyOf,
   type Body,
+  decisive,
   either,
   escapeAttribute,
   fill,
@@ -124,7 +125,7 @@ function valueEnds(options: TaggedOptions, around: Surroundings, openers: Rule<T
   const beforeClose = options.separator?.includes('\n') || options.close.includes('\n') ? optional(NEWLINE) : sequence()
   return [
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
-    [sequence(closer, ahead(either(around.close, around.end))), 'close'],
+    [decisive(sequence(closer, ahead(either(around.close, around.end)))), 'close'],
     [sequence(either(mangled, NEWLINE), opener(options.open)), 'unclosed-argument'],
     [sequence(either(mangled, beforeClose), ahead(around.fullClose)), 'unclosed-close'],
     [ahead(around.stop, around.end), 'stop'],

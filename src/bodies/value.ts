@@ -60,6 +60,7 @@ export class RawValue {
     if (this.isString) this.call.write(escapeJson(text))
     else if (this.scanner !== undefined) this.scan(this.scanner, text, 0)
     else this.decide(text)
+    if (this.held !== '') this.held = this.call.hold(this.held, '')
   }
 
   close(): void {
@@ -91,7 +92,7 @@ export class RawValue {
       }
     }
     const wasShort = this.held.length < LONGEST_WORD
-    this.held = this.call.hold(this.held, text)
+    this.held += text
     if (wasShort && this.mayBeString && !this.mayBeScalar(this.held.slice(0, LONGEST_WORD).trim())) this.becomeString()
   }
 
@@ -127,12 +128,12 @@ export class RawValue {
   }
 
   private scan(scanner: ValueScanner, text: string, from: number): void {
-    if (!this.streams) this.held = this.call.hold(this.held, text)
+    if (!this.streams) this.held += text
     const end = scanner.done ? from : scanner.read(text, from)
     const extra = this.hasExtra ? end : skipSpace(text, end)
     this.hasExtra ||= extra < text.length
     if (this.streams) this.call.write(text.slice(extra))
-    else if (this.hasExtra || !scanner.valid || scanner.repaired || this.held === '') this.becomeString()
+    else if (this.hasExtra || !scanner.valid || scanner.repaired) this.becomeString()
   }
 
   private closeStructure({ done, valid, repaired }: ValueScanner): void {

@@ -143,7 +143,7 @@ export class CallRules {
   private header(spelling: string): Pattern {
     const { body } = this.call
     const opener = spelled(spelling)
-    if (body.holdsName || spelling === '') return sequence(opener, ahead(gapAfter(spelling), body.lead))
+    if (body.needsLead || spelling === '') return sequence(opener, ahead(gapAfter(spelling), body.lead))
     const lead = either(body.lead, anyOf(this.pieces.filter(isMarkup)))
     if (endsInHole(spelling)) return sequence(opener, ahead(GAP, lead))
     return spelling.endsWith('\n')

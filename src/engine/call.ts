@@ -113,7 +113,7 @@ export class OpenCall implements TurnMode, CallSink {
   hold(held: string, more: string): string {
     const { callSize } = this.turn.limits
     if (this.size + held.length + more.length > callSize) this.exceed(`${callSize} characters (limits.callSize)`)
-    return this.fate === 'cut' ? '' : held + more
+    return this.fate === 'cut' ? more : held + more
   }
 
   nest(depth: number): boolean {

@@ -11,7 +11,7 @@ export type DraftVerdict =
 
 interface DraftedCall {
   start: number
-  end?: number
+  ended: boolean
   flawed: boolean
 }
 
@@ -31,16 +31,18 @@ export class DraftJudge implements Judge {
     else if (sign === 'text') return call === undefined || this.closedAt !== undefined ? false : undefined
     else if (sign === 'opened') {
       if (this.closedAt !== undefined) return false
-      this.calls.push({ start: position, flawed: false })
-    } else if (call !== undefined && call.end === undefined) {
-      if (sign === 'closed' || sign === 'unclosed') call.end = position
+      this.calls.push({ start: position, ended: false, flawed: false })
+    } else if (call?.ended === false) {
+      if (sign === 'closed' || sign === 'unclosed') call.ended = true
       else if (sign !== 'named' && sign !== 'arguments') call.flawed = true
     }
     return undefined
   }
 
   conclude(verdict: boolean | undefined, { start, source, reach }: Trial, ending: Ending | undefined): void {
-    const runaway = this.calls.find((call) => this.swallowsCloser(call, source))
+    const runaway = this.calls.find((call, index) =>
+      this.swallowsCloser(call, source.slice(call.start, this.calls[index + 1]?.start ?? this.closedAt)),
+    )
     if (verdict === undefined && ending === 'stop' && runaway === undefined && this.calls.length > 0) {
       this.decide({ real: true, reasoningCloses: this.closedAt !== undefined })
       return
@@ -56,11 +58,10 @@ export class DraftJudge implements Judge {
    * A draft that breaks off in a value takes the end of reasoning for data, and runs on into the answer:
    *    <call><value>ls -l … no, wait.</think><call><value>ls -a</value></call>
    */
-  private swallowsCloser({ start, end, flawed }: DraftedCall, source: string): boolean {
+  private swallowsCloser({ ended, flawed }: DraftedCall, text: string): boolean {
     const { format, grammar } = this.turn
-    const text = source.slice(start, end)
     const closer = text.indexOf(format.reasoning?.close.trim() ?? '')
     const opensAgain = grammar.calls.some(({ triggers }) => triggers.some((trigger) => text.includes(trigger, closer)))
-    return closer >= 0 && (flawed || end === undefined || opensAgain)
+    return closer >= 0 && (flawed || !ended || opensAgain)
   }
 }

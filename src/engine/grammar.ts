@@ -6,6 +6,7 @@ import {
   isMarkup,
   literal,
   Markers,
+  type Match,
   type Messages,
   partsOf,
   type Rule,
@@ -39,6 +40,7 @@ export class Grammar {
   readonly calls: CallRules[]
   /** The token that begins a message, in a format that has messages. */
   readonly messageOpener: string
+  private controls: Markers<null> | undefined
   private readonly proseMarkers: (Markers<ProseExit> | undefined)[] = new Array(2 * ANSWER_START).fill(undefined)
 
   static of(format: Format): Grammar {
@@ -63,6 +65,12 @@ export class Grammar {
       ...this.tokenRules(live),
     ])
     return this.proseMarkers[live]
+  }
+
+  /** The control token that a text begins with, or nothing. */
+  leadingControl(text: string): string {
+    this.controls ??= new Markers([[anyOf(this.format.controls), null]])
+    return (this.controls.match(text, 0, 'cut') as Match<null> | undefined)?.text ?? ''
   }
 
   /** Whether a marker is made of one of the format's special tokens. */

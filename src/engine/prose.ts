@@ -53,13 +53,13 @@ export class Prose implements TurnMode<ProseExit> {
     this.isIntact = true
     switch (exit.type) {
       case 'call':
-        return this.takeOpener(match as Match<Opener>)
+        return this.takeOpener(match as Match<Opener>) || this.swallowControl(match)
       case 'think-open':
         return this.openThought(match as ThinkMatch)
       case 'think-close':
         return this.closeThought(match as ThinkMatch)
       case 'stray':
-        return this.takeStray(match, exit.reserved)
+        return this.takeStray(match, exit.reserved) || this.swallowControl(match)
       case 'answer-open':
       case 'answer-close':
         if (strands.isThinking) this.leaveThoughtUnclosed(exit.type === 'answer-close')
@@ -106,6 +106,12 @@ export class Prose implements TurnMode<ProseExit> {
     this.strands.writer.pause()
     this.turn.output.account('framing', marker)
     return true
+  }
+
+  /** Markup that proves to be prose still loses the control token that it begins with. */
+  private swallowControl(match: Match<ProseExit>): boolean {
+    match.text = this.turn.grammar.leadingControl(match.text)
+    return match.text !== '' && this.swallow(match.text)
   }
 
   private openThought({ exit, text }: ThinkMatch): boolean {

@@ -48,6 +48,7 @@ export class StrandWriter {
       this.send(this.held + text.slice(from, end))
       this.held = text.slice(end)
     } else this.held += text.slice(end)
+    if (this.stops?.met !== undefined) this.forgetWhitespace()
     // An endless run of line breaks is let go in whole blocks, so that the result does not depend on the deltas.
     if (this.held.length >= MAX_HELD) this.send(this.takeHeld(this.held.length - (this.held.length % MAX_HELD)))
   }
@@ -80,7 +81,7 @@ export class StrandWriter {
     this.carried = ''
   }
 
-  /** Drops whitespace that was the prompt's, without interrupting the strand. */
+  /** Drops the whitespace that is held, without interrupting the strand. */
   forgetWhitespace(): void {
     this.output.account('framing', this.takeHeld())
     this.carried = ''

@@ -32,7 +32,7 @@ export class Automaton {
   private readonly alphabet: string[]
   private readonly wideSymbols = new Map<number, number>()
 
-  constructor(patterns: readonly Pattern[]) {
+  constructor(private readonly patterns: readonly Pattern[]) {
     const ascii = Array.from({ length: ASCII }, (_, code) => String.fromCharCode(code))
     const wide = new Set(patterns.flatMap(({ source }) => source.match(/[\u0080-\uffff]/g) ?? []))
     this.alphabet = [...ascii, '', '\uffff']
@@ -63,8 +63,8 @@ export class Automaton {
   private stateAt(entries: Step[]): State {
     const reached = new Set(entries)
     for (const step of reached) if (step.reads === undefined) for (const next of step.next) reached.add(next)
-    const steps = [...reached].filter((step) => step.reads !== undefined)
     const accepts = this.finals.findIndex((final) => reached.has(final))
+    const steps = this.patterns[accepts]?.isDecisive ? [] : [...reached].filter((step) => step.reads !== undefined)
     const key = `${accepts} ${steps.map((step) => this.idOf(step)).sort()}`
     const state = this.states.get(key) ?? new State(steps, accepts, this.alphabet.length)
     this.states.set(key, state)

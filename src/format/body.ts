@@ -29,7 +29,7 @@ export interface CallSink {
   identify(name: string, id?: string): void
   /** Appends to the arguments' JSON text. */
   write(json: string): void
-  /** Joins text that must be kept back, within the size limit: past it, the call is cut and nothing is kept. */
+  /** Joins text that must be kept back, within the size limit: past it, the call is cut and only `more` is kept. */
   hold(held: string, more: string): string
   /** Whether this depth is within the limit: past it, the call is cut. */
   nest(depth: number): boolean
@@ -68,6 +68,8 @@ export interface Body {
   readonly holdsName?: boolean
   /** How the body begins. An opener that proves too little by itself counts only when this follows. */
   readonly lead: Pattern
+  /** No opener counts without the lead. */
+  readonly needsLead?: boolean
   /** A beginning that proves nothing until a name turns up. */
   readonly doubtfulLead?: Pattern
   /** The spellings of the body's own markers. */

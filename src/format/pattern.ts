@@ -23,6 +23,8 @@ export interface Pattern {
   readonly source: string
   /** The hole that each of the source's groups captures. */
   readonly holes: readonly (keyof Holes)[]
+  /** A match ends the search, though a longer one might follow. */
+  readonly isDecisive?: boolean
   link(next: Step): Step
 }
 
@@ -86,6 +88,10 @@ export function hole(name: keyof Holes, pattern: Pattern): Pattern {
 export function ahead(...parts: Pattern[]): Pattern {
   const { source, holes, link } = sequence(...parts)
   return { source: `(${source})`, holes: ['ahead', ...holes], link }
+}
+
+export function decisive(pattern: Pattern): Pattern {
+  return { ...pattern, isDecisive: true }
 }
 
 /** Optional whitespace. */
