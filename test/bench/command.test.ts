@@ -1,0 +1,46 @@
+import { spawnSync } from 'node:child_process'
+import { expect, test } from 'vitest'
+
+function bench(args, ...cases) {
+  const input = cases.map((one) => JSON.stringify(one)).join('\n')
+  return spawnSync(process.execPath, ['dist/src/cli/main.js', 'bench', '--rounds', '1', ...args], {
+    input,
+    encoding: 'utf8',
+  })
+}
+
+const slow = { timeout: 60_000 }
+
+test('a built-in workload is shown as a table', slow, () => {
+  const { status, stdout } = bench(['--model', 'Qwen/Qwen3-8B', '--workload', 'short', 'calls'])
+  expect(status).toBe(0)
+  expect(stdout).toMatch(/^format .* x baseline\nqwen3 +calls( +[\d.]+){5}\nqwen3 +short( +[\d.]+){5}\n$/)
+})
+
+test('transcripts are summed by format, in their own chunks, and a wrong message fails', slow, () => {
+  const { status, stdout, stderr } = bench(
+    ['-', '--json'],
+    { format: 'qwen3', chunks: ['One', ' two three'], expect: { content: 'One two three' } },
+    { format: 'qwen3', text: 'é b c' },
+    { format: 'mistral', text: 'Yes', expect: { content: 'No' } },
+  )
+  expect(JSON.parse(stdout)).toMatchObject([
+    { format: 'qwen3', turns: 2, deltas: 5, bytes: 19, wrong: 0 },
+    { format: 'mistral', turns: 1, wrong: 1 },
+  ])
+  expect(stderr).toContain('mistral, transcripts: 1 of 1 turns')
+  expect(status).toBe(1)
+})
+
+test.each([
+  [['--workload', 'nope'], 'english'],
+  [['--format', 'qwen4x'], 'qwen3'],
+  [['missing.jsonl'], 'missing.jsonl'],
+  [['-', '--workload', 'short'], 'not both'],
+  [['-'], 'no '],
+])('%j is refused in one line', slow, (args, words) => {
+  const { status, stderr } = bench(args)
+  expect(stderr).toMatch(/^unbraid: .*\n$/)
+  expect(stderr).toContain(words)
+  expect(status).toBe(2)
+})
