@@ -1,5 +1,7 @@
 /** The second half of the build, after tsc: the two things that must be single files. */
-import { copyFile, readFile } from 'node:fs/promises'
+import { copyFile, readFile, rename, writeFile } from 'node:fs/promises'
+import { setFlagsFromString } from 'node:v8'
+import { Script } from 'node:vm'
 import { build } from 'esbuild'
 
 /** Leaves each `import()` to load tsc's output, so that the bundle holds only what `unbraid parse` needs. */
@@ -25,19 +27,39 @@ const lazyBuiltins = {
   },
 }
 
-/** Finding and loading the modules of the parser and of commander takes longer than Node itself takes to start. */
-async function bundleCommand() {
+/** To find, load and compile the modules of the parser and of commander takes twice as long as to start Node. */
+async function bundleCommand(folder) {
   const licence = await readFile(new URL('LICENSE', import.meta.resolve('commander')), 'utf8')
-  await build({
+  const { outputFiles } = await build({
     entryPoints: ['src/cli/main.ts'],
-    outfile: 'dist/src/cli/main.js',
+    write: false,
     bundle: true,
     minify: true,
     platform: 'node',
     format: 'esm',
-    footer: { js: `/* This file includes commander.\n${licence}*/` },
+    define: { 'import.meta.url': 'moduleUrl' },
     plugins: [otherCommandsStayApart, lazyBuiltins],
   })
+  // Only a script can be given bytecode, and a script has no `import`, so the launcher lends its own.
+  const body = outputFiles[0].text.replace(/^#!.*/, '').replace(/\bimport\(/g, 'importModule(')
+  const source = `(function (moduleUrl, importModule) {'use strict';${body}})\n/* Includes commander.\n${licence}*/`
+  await replace(`${folder}/main.bundle.js`, source)
+  await replace(`${folder}/main.bytecode`, bytecodeOf(source))
+  await replace(`${folder}/main.js`, await readFile(new URL('launcher.js', import.meta.url)), 0o755)
+}
+
+/** V8 would otherwise compile each function only when it is first called. */
+function bytecodeOf(source) {
+  setFlagsFromString('--no-lazy')
+  const script = new Script(source)
+  setFlagsFromString('--lazy')
+  return script.createCachedData()
+}
+
+/** In one step, since V8 trusts bytecode not to be half written. */
+async function replace(path, content, mode) {
+  await writeFile(`${path}.${process.pid}`, content, { mode })
+  await rename(`${path}.${process.pid}`, path)
 }
 
 async function bundlePage(page) {
@@ -46,4 +68,4 @@ async function bundlePage(page) {
   await copyFile(`${page}/body.html`, `dist/${page}/body.html`)
 }
 
-await Promise.all([bundleCommand(), bundlePage('src/replay/inspect/page')])
+await Promise.all([bundleCommand('dist/src/cli'), bundlePage('src/replay/inspect/page')])

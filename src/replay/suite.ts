@@ -43,7 +43,7 @@ export async function scenarioCases(named: string | Format, { chatTemplate }: Su
 function spellAll(scenarios: Scenario[], format: Format, spell: Speller, label: string): Case[] {
   spell({ content: 'Hello.' }) // Whatever cannot spell even this is broken, and must say why.
   return scenarios.flatMap((scenario) => {
-    const spelled = trySpelling(scenario, spell) ?? trySpelling({ ...scenario, reasoning: undefined }, spell)
+    const spelled = trySpelling(scenario, spell)
     const text = spelled && delivered(spelled.text, scenario, format)
     if (!spelled || text === undefined) return []
     return {

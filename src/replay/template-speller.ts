@@ -18,8 +18,20 @@ export function templateSpeller(format: Format, chatTemplate: string): Speller {
       add_generation_prompt: false,
     })
     const start = sharedLength(prompt, history, [...format.markers, ...format.controls])
-    return { text: history.slice(start), options: { prompt: history.slice(0, start) } }
+    const text = history.slice(start)
+    if (wasReshaped(turn, text, format)) throw new Error('The template cannot hold this turn.')
+    return { text, options: { prompt: history.slice(0, start) } }
   }
+}
+
+/** The renderer fits a turn to a narrow template, by joining its answer to its reasoning or making it several turns. */
+function wasReshaped(
+  { reasoning, content, toolCalls = [] }: TurnValue,
+  text: string,
+  { turn, messages }: Format,
+): boolean {
+  if (reasoning && content && text.includes(`${reasoning}\n\n${content}`)) return true
+  return toolCalls.length > 1 && !messages && [turn].flat().some((header) => text.includes(header))
 }
 
 function messageOf({ reasoning, content = '', toolCalls }: TurnValue): PromptMessage {
