@@ -10,12 +10,13 @@ const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|-]/g, '\\$
 /** The spellings of a vocabulary's control tokens, and the ways to keep text from being taken for one. */
 export class ControlTokens {
   readonly #tokens: ReadonlySet<string>
+  /** Flags each UTF-16 unit that a token starts with. */
+  readonly #firstUnits = new Uint8Array(0x10000)
   /** Every start of a token, the whole of it included. */
   readonly #starts = new Set<string>()
   readonly #all: string
   readonly #longest: number
   readonly #pattern: RegExp
-  readonly #firstCharacters: RegExp
   readonly #mark = randomMark()
 
   constructor(tokens: readonly string[]) {
@@ -24,16 +25,18 @@ export class ControlTokens {
     this.#all = tokens.join('\n')
     this.#longest = longestFirst[0]?.length ?? 0
     this.#pattern = new RegExp(longestFirst.map(escapeRegExp).join('|') || '(?!)', 'g')
-    this.#firstCharacters = new RegExp(`[${escapeRegExp([...new Set(tokens.map((token) => token[0]))].join(''))}]`)
-    for (const token of tokens) for (let n = 1; n <= token.length; n++) this.#starts.add(token.slice(0, n))
+    for (const token of tokens) {
+      this.#firstUnits[token.charCodeAt(0)] = 1
+      for (let n = 1; n <= token.length; n++) this.#starts.add(token.slice(0, n))
+    }
   }
 
   endsWithOne(text: string): boolean {
     return text.length > 1 && (this.#tokens.has(text) || this.endsWithOne(text.slice(1)))
   }
 
-  mayStartIn(text: string): boolean {
-    return this.#firstCharacters.test(text)
+  mayStartWith(unit: number): boolean {
+    return this.#firstUnits[unit] === 1
   }
 
   /** The longest end of `text` that is a token or may grow into one. */

@@ -50,24 +50,25 @@ export class TokenParser implements IdParser {
   }
 
   push(ids: readonly number[]): readonly ParseEvent[] {
+    if (ids.length === 1) return this.#pushOne(ids[0] as number)
     // An unknown id throws here, before any of its neighbours' events could be lost.
-    if (ids.length > 1) for (const id of ids) this.#vocabulary.piece(id)
-    let delta = ''
-    const batches = ids.map((id) => {
-      const text = this.#decoder.next(id)
-      const seen = this.#lookAlikes?.disguise(text, this.#vocabulary.isControl(id)) ?? text
-      delta += text
-      this.#count.addToken(seen.length)
-      return seen ? this.#receive(this.#parser.push(seen)) : NO_EVENTS
-    })
-    if (delta) this.#onText?.(delta)
-    return batches.length === 1 ? (batches[0] as readonly ParseEvent[]) : batches.flat()
+    for (const id of ids) this.#vocabulary.piece(id)
+    return ids.flatMap((id) => this.#pushOne(id))
   }
 
   end(finishReason?: string): readonly ParseEvent[] {
     const rest = this.#decoder.end()
     if (rest) this.#onText?.(rest)
     return this.#receive([...(rest ? this.#parser.push(rest) : NO_EVENTS), ...this.#parser.end(finishReason)])
+  }
+
+  #pushOne(id: number): readonly ParseEvent[] {
+    const text = this.#decoder.next(id)
+    const seen = this.#lookAlikes?.disguise(text, this.#vocabulary.isControl(id)) ?? text
+    this.#count.addToken(seen.length)
+    if (text === '') return NO_EVENTS
+    this.#onText?.(text)
+    return this.#receive(this.#parser.push(seen))
   }
 
   #receive(events: readonly ParseEvent[]): readonly ParseEvent[] {

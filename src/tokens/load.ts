@@ -59,6 +59,6 @@ async function readJson<Shape extends object>(path: string): Promise<Shape | und
     if (json?.constructor === Object) return json
     throw new TypeError('it holds another kind of value')
   } catch (cause) {
-    throw new ModelError(`${path} is not a JSON object: ${messageOf(cause)}`, { cause })
+    throw new ModelError(`${path} is not a JSON object: ${messageOf(cause).replace(/\s+/g, ' ')}`, { cause })
   }
 }

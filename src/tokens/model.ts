@@ -64,7 +64,11 @@ export function createModel({ tokenizer, tokenizerConfig = {}, name, ...parts }:
     renderPrompt: (request) => renderWith(request, false),
     encodePrompt: (request) => vocabulary.encode(renderWith(request, true)),
     createParser: (options = {}, onText) =>
-      new TokenParser(vocabulary, { ...options, format: options.format ?? format }, onText),
+      new TokenParser(
+        vocabulary,
+        { ...options, format: options.format ?? format, model: options.model ?? name },
+        onText,
+      ),
     createDecoder: (promptIds = []) => new StreamDecoder(vocabulary, promptIds.length > 0),
     encode: (text) => vocabulary.encode(text),
     decode(ids) {

@@ -1,0 +1,24 @@
+import { build } from 'esbuild'
+import { expect, test } from 'vitest'
+
+/** The Hugging Face packages that a module reaches through imports of these kinds. */
+async function reached(entry, kinds) {
+  const options = { entryPoints: [entry], bundle: true, write: false, metafile: true, packages: 'external' }
+  const { inputs } = (await build({ ...options, format: 'esm', platform: 'node' })).metafile
+  const files = new Set([entry])
+  for (const file of files) {
+    for (const { path, kind } of inputs[file]?.imports ?? []) if (kinds.includes(kind)) files.add(path)
+  }
+  return [...files].filter((file) => file.startsWith('@huggingface/')).sort()
+}
+
+test('importing unbraid loads no Hugging Face package', async () => {
+  expect(await reached('src/index.ts', ['import-statement', 'dynamic-import'])).toEqual([])
+})
+
+test("importing unbraid/tokens leaves the Hub's client until it is needed", async () => {
+  expect(await reached('src/tokens/index.ts', ['import-statement'])).toEqual([
+    '@huggingface/jinja',
+    '@huggingface/tokenizers',
+  ])
+})

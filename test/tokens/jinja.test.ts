@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest'
+import { compileTemplate } from '../../src/tokens/jinja/interpreter.ts'
+import { loads } from '../../src/tokens/jinja/values.ts'
+import cases from './jinja-cases.json' with { type: 'json' }
+
+// checks/tokens/jinja.mjs holds these same expectations to Python's Jinja2.
+test.each(cases)('%s', (template, expected) => {
+  expect(compileTemplate(template)({})).toBe(expected)
+})
+
+test('JSON keeps its floats, big integers and key order', () => {
+  const data = loads('{"b": 1.0, "2": 9007199254740993, "__proto__": [1E2, -0.0, 1e-7, 1e16]}')
+  expect(compileTemplate('{{ data | tojson }}')({ data })).toBe(
+    '{"b": 1.0, "2": 9007199254740993, "__proto__": [100.0, -0.0, 1e-07, 1e+16]}',
+  )
+})
+
+test.each(["{{ 'a' + {} }}", "{{ 'a' in none }}", '{{ missing | tojson }}', "{{ strftime_now('%j') }}"])(
+  '%s is refused, not guessed at',
+  (template) => expect(() => compileTemplate(template)({})).toThrow(),
+)
+
+test('a template saved with a byte-order mark and CRLF renders as a clean one', () => {
+  expect(compileTemplate('\uFEFF{% if true %}\r\na\r\n{% endif %}\r\n')({})).toBe('a\n')
+})
+
+test('a list that a template appends to is its own copy', () => {
+  const list = [1]
+  expect(compileTemplate('{% set _ = list.append(2) %}{{ list.pop(0) }}{{ list }}')({ list })).toBe('1[2]')
+  expect(list).toEqual([1])
+})
