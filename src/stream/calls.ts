@@ -22,11 +22,13 @@ export class Calls {
   readonly #passed: Passed[] = []
   readonly #byEngineIndex = new Map<number, Passed>()
 
-  /** Gives one of our parser's events its place. */
-  number<Event extends ParseEvent & { index: number }>(event: Event): Event {
-    this.#parsed[event.index] ??= this.#count++
-    const index = this.#parsed[event.index]
-    return index === event.index ? event : { ...event, index }
+  /** Gives our parser's calls their places, which differ from its own numbers only after a call of the engine's. */
+  number(events: readonly ParseEvent[]): readonly ParseEvent[] {
+    for (let at = 0; at < events.length; at++) {
+      if (events[at]?.type === 'call-start') this.#parsed.push(this.#count++)
+    }
+    if (this.#passed.length === 0) return events
+    return events.map((event) => ('index' in event ? { ...event, index: this.#parsed[event.index] as number } : event))
   }
 
   /** Reads a delta's `tool_calls`. The pieces of several calls may alternate, so none ends before the choice does. */

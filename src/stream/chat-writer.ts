@@ -63,7 +63,7 @@ export class ChatWriter extends OpenAiWriter {
   }
 
   #spell(reading: Reading): string {
-    return this.#builder.chunks(reading).map(dataFrame).join('')
+    return this.#builder.chunks(reading).reduce((output, chunk) => output + dataFrame(chunk), '')
   }
 }
 

@@ -22,6 +22,8 @@ const DELTA_FIELDS = ['role', 'content', 'reasoning', 'reasoning_content', 'tool
 /** On every chunk, so no reason to send one. */
 const ROUTINE_FIELDS = ['system_fingerprint', 'service_tier']
 
+type ChunkChoice = ChatChunk['choices'][number]
+
 /** Spells events as OpenAI's chat objects, round all that the engine sent beside its text. */
 export class ChatBuilder {
   readonly #settings: Settings
@@ -42,61 +44,56 @@ export class ChatBuilder {
 
   /** A chunk for each event. What came beside the text rides on the last, which is empty if the text is being held. */
   chunks({ chunk, events, usage }: Reading): ChatChunk[] {
-    const extras = without(chunk, this.#chunkFields)
-    const news = Boolean(usage) || saysSomething(without(extras, ROUTINE_FIELDS))
-    const choices = (chunk.choices ?? []).flatMap((choice, at) => this.#choices(choice, events[at] ?? [], news))
-    const groups = choices.length === 0 && news ? [[]] : choices.map((choice) => [choice])
-    const envelope = this.#envelopeOf(chunk, 'chat.completion.chunk' as const)
-    return groups.map((group, at) => ({
-      ...envelope,
-      ...extras,
-      choices: group,
-      ...(usage && at === groups.length - 1 && { usage }),
-    }))
+    const news = Boolean(usage) || hasExtras(chunk, this.#chunkFields)
+    const chunks: ChatChunk[] = []
+    const add = (choices: ChunkChoice[]) =>
+      chunks.push(carry(chunk, this.#chunkFields, this.#envelopeOf(chunk, 'chat.completion.chunk' as const, choices)))
+    chunk.choices?.forEach((choice, at) => {
+      for (const each of this.#choices(choice, events[at] ?? [], news)) add([each])
+    })
+    if (news && chunks.length === 0) add([])
+    if (usage) Object.assign(chunks.at(-1) as ChatChunk, { usage })
+    return chunks
   }
 
   /** A whole response, from each choice's message. */
   completion({ chunk, usage }: Reading, messages: readonly Message[]): ChatCompletion {
-    const choices = messages.map((message, at) => {
+    const choices = messages.map((collected, at) => {
       const choice = chunk.choices?.[at] ?? {}
-      return {
-        index: choice.index ?? at,
-        message: { ...this.#message(message), ...without(choice.message ?? {}, DELTA_FIELDS) },
-        ...this.#choiceExtras(choice),
-        finish_reason: message.finishReason,
-      }
+      const message = carry(choice.message ?? {}, DELTA_FIELDS, this.#message(collected))
+      return this.#carryChoice(choice, { index: choice.index ?? at, message, finish_reason: collected.finishReason })
     })
-    const envelope = this.#envelopeOf(chunk, 'chat.completion' as const)
-    return { ...envelope, ...without(chunk, this.#chunkFields), choices, ...(usage && { usage }) }
+    const response = carry(chunk, this.#chunkFields, this.#envelopeOf(chunk, 'chat.completion' as const, choices))
+    return usage ? { ...response, usage } : response
   }
 
-  #envelopeOf<Kind>({ id, created, model }: EngineChunk, object: Kind): ChatEnvelope & { object: Kind } {
+  #envelopeOf<Kind, Choices>({ id, created, model }: EngineChunk, object: Kind, choices: Choices) {
     this.#envelope ??= {
       id: id ?? mintId('chatcmpl-'),
       created: created ?? unixTime(),
       model: model ?? this.#settings.parser?.model ?? '',
     }
     const first = this.#envelope
-    return { id: id ?? first.id, object, created: created ?? first.created, model: model ?? first.model }
+    return { id: id ?? first.id, object, created: created ?? first.created, model: model ?? first.model, choices }
   }
 
-  #choices(choice: EngineChoice, events: readonly StreamEvent[], news: boolean): ChatChunk['choices'] {
+  #choices(choice: EngineChoice, events: readonly StreamEvent[], news: boolean): ChunkChoice[] {
     const index = choice.index ?? 0
-    const choices = events.flatMap((event): ChatChunk['choices'] => {
+    const said = choice.delta ?? {}
+    const choices: ChunkChoice[] = []
+    for (const event of events) {
       const delta = this.#delta(event)
-      return delta ? [{ index, delta, finish_reason: event.type === 'finish' ? event.reason : null }] : []
-    })
-    const extras = this.#choiceExtras(choice)
-    const deltaExtras = without(choice.delta ?? {}, DELTA_FIELDS)
-    const last = choices.pop()
-    if (last || news || saysSomething(extras) || saysSomething(deltaExtras)) {
-      const delta = { ...last?.delta, ...deltaExtras }
-      choices.push({ index, delta, ...extras, finish_reason: last?.finish_reason ?? null })
+      if (delta) choices.push({ index, delta, finish_reason: event.type === 'finish' ? event.reason : null })
     }
-    // The role goes alone: the openai SDK counts twice any logprobs that come with a choice's first chunk.
-    if (!this.#opened.has(index)) choices.unshift({ index, delta: { role: 'assistant' }, finish_reason: null })
+    if (choices.length === 0 && (news || hasExtras(choice, this.#choiceFields) || hasExtras(said, DELTA_FIELDS))) {
+      choices.push({ index, delta: {}, finish_reason: null })
+    }
+    const last = choices.at(-1)
+    if (last) carry(said, DELTA_FIELDS, this.#carryChoice(choice, last).delta)
+    if (this.#opened.has(index)) return choices
     this.#opened.add(index)
-    return choices
+    // The role goes alone: the openai SDK counts twice any logprobs that come with a choice's first chunk.
+    return [{ index, delta: { role: 'assistant' }, finish_reason: null }, ...choices]
   }
 
   #delta(event: StreamEvent): ChatDelta | undefined {
@@ -127,13 +124,19 @@ export class ChatBuilder {
   }
 
   #reasoning(text: string): Pick<ChatDelta, 'reasoning' | 'reasoning_content'> {
-    return Object.fromEntries(this.#settings.reasoningFields.map((field) => [field, text]))
+    const fields: ChatDelta = {}
+    for (const field of this.#settings.reasoningFields) fields[field] = text
+    return fields
   }
 
-  #choiceExtras(choice: EngineChoice): Json {
-    const extras = without(choice, this.#choiceFields)
-    if (choice.logprobs) extras.logprobs = chatLogprobs(choice.logprobs)
-    return extras
+  /** Until the finish, a choice's null fields are only bytes on every frame. */
+  #carryChoice<Built extends Pick<ChunkChoice, 'logprobs' | 'finish_reason'>>(
+    choice: EngineChoice,
+    built: Built,
+  ): Built {
+    carry(choice, this.#choiceFields, built, built.finish_reason !== null)
+    if (choice.logprobs) built.logprobs = chatLogprobs(choice.logprobs)
+    return built
   }
 }
 
@@ -159,15 +162,18 @@ function chatLogprobs(logprobs: CompletionLogprobs): object {
   return { content }
 }
 
-/** `__proto__` is left out too, as assigning it would change the copy's prototype. */
-function without(object: object, fields: readonly string[]): Json {
-  const rest: Json = {}
-  for (const field of Object.keys(object)) {
-    if (!fields.includes(field) && field !== '__proto__') rest[field] = (object as Json)[field]
+/** Copies all but the `known` fields, and `__proto__`, which would change the copy's prototype. */
+function carry<Target extends object>(source: object, known: readonly string[], target: Target, nulls = true): Target {
+  for (const field in source) {
+    const value = (source as Json)[field]
+    if ((nulls || value !== null) && !known.includes(field) && field !== '__proto__') (target as Json)[field] = value
   }
-  return rest
+  return target
 }
 
-function saysSomething(fields: Json): boolean {
-  return Object.values(fields).some((value) => value !== null && value !== undefined)
+/** Some field beyond the `known` ones has something to say. */
+function hasExtras(source: object, known: readonly string[]): boolean {
+  return Object.keys(source).some(
+    (field) => (source as Json)[field] != null && !known.includes(field) && !ROUTINE_FIELDS.includes(field),
+  )
 }

@@ -37,7 +37,7 @@ export class Choice {
 
     const ids = this.#settings.detokenizer && choice.token_ids
     if (ids?.length) this.#turn ??= new Turn(this.#settings, this.#prompt, 'ids')
-    const events = this.#turn?.readsIds ? this.#number(this.#turn.push(ids ?? [])) : this.#readText(text, choice)
+    const events = this.#turn?.readsIds ? this.#calls.number(this.#turn.push(ids ?? [])) : this.#readText(text, choice)
     const parser = this.#turn?.parser
     if (!parser?.stopped) return choice.finish_reason ? this.#finish(events, choice) : this.#report(events)
     this.stoppedEarly = !choice.finish_reason
@@ -53,7 +53,7 @@ export class Choice {
     const said = delta ?? message
     const reasoning = textOf(said?.reasoning_content || said?.reasoning)
     let events = reasoning ? this.#passReasoning(reasoning) : NO_EVENTS
-    if (text) events = join(events, this.#number(this.#textTurn().push(text)))
+    if (text) events = join(events, this.#calls.number(this.#textTurn().push(text)))
     this.#blank &&= text.trim() === ''
     return delta?.tool_calls ? join(events, this.#calls.pass(delta.tool_calls)) : events
   }
@@ -70,21 +70,17 @@ export class Choice {
     return this.#turn
   }
 
-  #number(events: readonly ParseEvent[]): readonly ParseEvent[] {
-    return events.some(isOfCall) ? events.map((event) => (isOfCall(event) ? this.#calls.number(event) : event)) : events
-  }
-
   #finish(last: readonly ParseEvent[], choice: EngineChoice): readonly StreamEvent[] {
     this.finished = true
     const turn = this.#textTurn()
     const engineReason = choice.finish_reason === 'tool_calls' ? 'stop' : String(choice.finish_reason)
-    const parsed = [...last, ...this.#number(turn.end(engineReason))]
+    const parsed = [...last, ...this.#calls.number(turn.end(engineReason))]
     const { reason } = parsed.pop() as Finish
     // Ids hold the calls too, so the engine's own reading of them is not needed.
     const passed = this.#calls.end(engineReason === 'stop', turn.readsIds ? [] : choice.message?.tool_calls)
     const finish: Finish = {
       type: 'finish',
-      reason: reason === 'stop' && passed.some(isOfCall) ? 'tool_calls' : reason,
+      reason: reason === 'stop' && passed.some(({ type }) => type === 'call-end') ? 'tool_calls' : reason,
     }
     const stop = choice.stop_reason ?? choice.matched_stop
     const events = this.#report([...parsed, ...passed, typeof stop === 'string' ? { ...finish, stop } : finish])
@@ -95,17 +91,15 @@ export class Choice {
   #report(parsed: readonly StreamEvent[]): readonly StreamEvent[] {
     const events = this.#turn?.relabel(parsed) ?? parsed
     const { onDiagnostic, detokenizer } = this.#settings
+    if (!onDiagnostic && !detokenizer) return events
     for (const event of events) {
       if (event.type === 'reasoning' && detokenizer && !this.#turn?.readsIds) this.#reasoning += event.text
-      if (event.type === 'diagnostic')
-        observe(() => onDiagnostic?.({ code: event.code, message: event.message }, this.#index))
+      if (event.type !== 'diagnostic') continue
+      const { code, message } = event
+      observe(() => onDiagnostic?.({ code, message }, this.#index))
     }
     return events
   }
-}
-
-function isOfCall(event: ParseEvent): event is ParseEvent & { index: number } {
-  return event.type === 'call-arguments' || event.type === 'call-start' || event.type === 'call-end'
 }
 
 function textOf(value: unknown): string {

@@ -1,6 +1,6 @@
 import { Choice } from './choice.ts'
 import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
-import type { Reading } from './events.ts'
+import type { Reading, StreamEvent } from './events.ts'
 import type { Settings } from './options.ts'
 import type { Prompt } from './turn.ts'
 import { type EngineChoice, type EngineChunk, isObject, type Usage } from './wire.ts'
@@ -26,7 +26,7 @@ export class ChunkReader {
   /** Throws a `StreamError` if the chunk is an error, or is broken. */
   read(chunk: EngineChunk): Reading {
     if (chunk !== this.#checked || !chunk) this.#check(chunk)
-    const events = chunk.choices?.map((choice) => this.#readChoice(choice)) ?? []
+    const events = chunk.choices?.map(this.#readChoice) ?? []
     return { chunk, events, usage: chunk.usage ? this.#withReasoningTokens(chunk.usage) : undefined }
   }
 
@@ -59,7 +59,7 @@ export class ChunkReader {
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
   }
 
-  #readChoice(sent: EngineChoice): Reading['events'][number] {
+  readonly #readChoice = (sent: EngineChoice): readonly StreamEvent[] => {
     const index = sent.index ?? 0
     let choice = this.#choices.get(index)
     if (!choice) {

@@ -98,7 +98,7 @@ export class Relay {
 
   /** Gives `undefined` for the frame that ends the stream. */
   #parse(data: string): EngineChunk | undefined {
-    if (data[0] === '[' && data.trimEnd() === '[DONE]') return undefined
+    if (data.length < 10 && data.trim() === '[DONE]') return undefined
     try {
       return this.#frames.parse(data) as EngineChunk
     } catch {

@@ -1,4 +1,4 @@
-import { escapeJson } from '../bodies/text.ts'
+import { BACKSLASH, QUOTE } from '../bodies/text.ts'
 import type { EngineChunk, Json } from './wire.ts'
 
 const DELTA_FIELDS = ['content', 'reasoning_content', 'reasoning']
@@ -19,6 +19,7 @@ export class FrameParser {
   /** The object in the frame that holds the text, if the frame can be repeated. */
   #holder: Json | undefined
   #field = ''
+  #copied = false
 
   parse(data: string): unknown {
     const text = this.#holder && this.#textOf(data)
@@ -32,9 +33,8 @@ export class FrameParser {
     const end = data.length - this.#tail.length
     // Comparing slices is several times as fast as startsWith and endsWith.
     if (end < start || data.slice(end) !== this.#tail || data.slice(0, start) !== this.#head) return undefined
-    const text = data.slice(start, end)
-    if (escapeJson(text) === text) return text
-    return closingQuote(data, start) === end ? JSON.parse(data.slice(start - 1, end + 1)) : undefined
+    if (!this.#copied) [this.#head, this.#tail, this.#copied] = [copyOf(this.#head), copyOf(this.#tail), true]
+    return textBetween(data, start, end)
   }
 
   #learn(data: string, frame: unknown): void {
@@ -55,6 +55,7 @@ export class FrameParser {
     if (tail.includes(key) || tail.includes('\\u') || head.includes('\\u')) return
     this.#head = head
     this.#tail = tail
+    this.#copied = false
     this.#holder = holder
     this.#field = field
   }
@@ -63,6 +64,21 @@ export class FrameParser {
 /** Where the JSON string whose text begins at `start` ends. */
 function closingQuote(data: string, start: number): number {
   let at = start
-  while (at < data.length && data[at] !== '"') at += data[at] === '\\' ? 2 : 1
+  while (at < data.length && data.charCodeAt(at) !== QUOTE) at += data.charCodeAt(at) === BACKSLASH ? 2 : 1
   return at
+}
+
+/** The value of the JSON string whose text runs from `start` to `end`, unless it is not just one string. */
+function textBetween(data: string, start: number, end: number): string | undefined {
+  for (let at = start; at < end; at++) {
+    const code = data.charCodeAt(at)
+    if (code >= 0x20 && code !== QUOTE && code !== BACKSLASH) continue
+    return closingQuote(data, at) === end ? JSON.parse(data.slice(start - 1, end + 1)) : undefined
+  }
+  return data.slice(start, end)
+}
+
+/** A slice keeps the whole read that it was cut from alive, and is slower to compare. Joining makes a plain string. */
+function copyOf(slice: string): string {
+  return [slice.slice(0, 1), slice.slice(1)].join('')
 }

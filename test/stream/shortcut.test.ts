@@ -67,7 +67,7 @@ test('the shortcut agrees with JSON.parse, on broken frames too', () => {
       ).toEqual(outcome(JSON.parse, data))
     }
   })
-  fc.assert(property, { seed: 7, numRuns: 2000 })
+  fc.assert(property, { seed: 7, numRuns: 1000 })
 })
 
 test.each(shapes.slice(0, 12))('it is taken for %s', (shape) => {

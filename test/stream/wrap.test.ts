@@ -179,6 +179,12 @@ describe('what the engine has parsed', () => {
     expect(choices[0]).toMatchObject({ message, finish_reason: 'tool_calls' })
   })
 
+  test('so do several, of which only the last can have been cut', () => {
+    const calls = ['f', 'g', 'h'].map((name) => ({ id: name, type: 'function', function: { name, arguments: '{}' } }))
+    const { choices } = wrapResponse({ choices: [{ message: { tool_calls: calls }, finish_reason: 'length' }] }, qwen)
+    expect(choices[0].message).toMatchObject({ tool_calls: calls.slice(0, 2), cut_call: calls[2] })
+  })
+
   test('parse: false needs no format and leaves the text alone', async () => {
     expect(joined(await wrapped(engineFrames({ text: qwenTurn }), { parse: false })).content).toBe(qwenTurn)
   })
@@ -202,6 +208,12 @@ describe('the start state', () => {
       content: 'It is four',
       codes: expect.arrayContaining(['resent']),
     })
+  })
+
+  test('so does one that Kimi K3 closes from inside its reasoning, after a certain start', async () => {
+    const text = '<|open|>think<|sep|>It is four<|close|>response<|sep|>'
+    const result = joined(await wrapped(engineFrames({ text }), { format: 'kimi-k3', startsIn: 'content' }))
+    expect(result.content).toBe('It is four')
   })
 
   test('a whole response is relabelled with nothing doubled', () => {
