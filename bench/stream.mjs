@@ -1,4 +1,6 @@
-// wrapStream, bytes to bytes, beside a relay that parses no markup at all. Usage: node bench/stream.mjs [ENGINE...]
+// wrapStream, bytes to bytes, beside a relay that parses no markup at all.
+// Usage: node bench/stream.mjs [--logprobs] [ENGINE...]. With --logprobs no frame repeats the one before.
+import { parseArgs } from 'node:util'
 import { createParser as createSseParser } from 'eventsource-parser'
 import { wrapStream } from 'unbraid'
 import { engineFrames, fakeEngineNames } from '../dist/src/replay/fake-engine.js'
@@ -62,10 +64,17 @@ async function drain(reads, stage) {
   if (!new TextDecoder().decode(last).endsWith('data: [DONE]\n\n')) throw new Error('The stream did not finish.')
 }
 
+const withLogprobs = (frame, at) =>
+  frame
+    .replace('"logprobs":null', '"other":null')
+    .replace('"index":0,', `"index":0,"logprobs":{"content":[{"logprob":-${at}}]},`)
+
+const { values, positionals } = parseArgs({ options: { logprobs: { type: 'boolean' } }, allowPositionals: true })
 const rows = []
-for (const engine of process.argv.length > 2 ? process.argv.slice(2) : fakeEngineNames) {
+for (const engine of positionals.length > 0 ? positionals : fakeEngineNames) {
   for (const [workload, { format, text }] of Object.entries(workloads)) {
-    const frames = engineFrames({ text }, { engine, includeUsage: true })
+    const plain = engineFrames({ text }, { engine, includeUsage: true })
+    const frames = values.logprobs ? plain.map(withLogprobs) : plain
     for (const [size, target] of TARGETS) {
       const reads = readsOf(frames, size)
       const ns = await measure({
