@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises'
+import { setFlagsFromString } from 'node:v8'
 import { SingleBar } from 'cli-progress'
 import { type Command, Option } from 'commander'
 import { commandParser } from '../replay/command.ts'
@@ -59,6 +60,8 @@ async function run(given: string[], flags: ReplayFlags): Promise<void> {
   const paths = given.length > 0 ? given : ['-']
   const selected = await selection(flags)
   if (flags.serve) return (await import('./replay-serve.ts')).serveCases(paths, selected, flags)
+  // Each case leaves much garbage and nothing else, and V8 would let that pile up to several times the live heap.
+  setFlagsFromString('--heap-growing-percent=15')
   if (flags.update) await update(paths, selected, flags)
   await check(paths, selected, flags)
 }

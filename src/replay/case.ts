@@ -158,10 +158,14 @@ export function withFormat(options: ParserOptions, defaults: CaseDefaults): Case
 /** Takes arguments that are given as a value from the case's source, where their numbers still have every digit. */
 function withArgumentText(expect: z.output<typeof expectation>, json: string): Expectation {
   const sourceAt = sourceFinder(json)
+  const textOf = (value: unknown, path: JSONPath) => {
+    const text = JSON.stringify(value)
+    return /\d|null/.test(text) ? sourceAt(['expect', ...path, 'arguments']) : text
+  }
   const read = ({ arguments: given, ...call }: z.output<typeof expectedCall>, ...path: JSONPath): ExpectedCall =>
     given === undefined || typeof given === 'string'
       ? { ...call, arguments: given }
-      : { ...call, arguments: sourceAt(['expect', ...path, 'arguments']), byValue: true }
+      : { ...call, arguments: textOf(given, path), byValue: true }
   return {
     ...expect,
     toolCalls: expect.toolCalls?.map((call, index) => read(call, 'toolCalls', index)),
