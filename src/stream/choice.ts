@@ -32,12 +32,17 @@ export class Choice {
   }
 
   read(choice: EngineChoice): readonly StreamEvent[] {
-    const text = textOf((choice.delta ?? choice.message)?.content ?? choice.text)
+    const said = choice.delta ?? choice.message
+    const text = textOf(said?.content ?? choice.text)
+    const reasoning = textOf(said?.reasoning_content || said?.reasoning)
     if (this.finished) return this.#report(text && !this.stoppedEarly ? [lateText(text)] : NO_EVENTS)
 
+    if (reasoning && !this.#engineReasons) this.#noteEngineReasoning()
     const ids = this.#settings.detokenizer && choice.token_ids
     if (ids?.length) this.#turn ??= new Turn(this.#settings, this.#prompt, 'ids')
-    const events = this.#turn?.readsIds ? this.#calls.number(this.#turn.push(ids ?? [])) : this.#readText(text, choice)
+    const events = this.#turn?.readsIds
+      ? this.#calls.number(this.#turn.push(ids ?? []))
+      : this.#readText(reasoning, text, choice)
     const parser = this.#turn?.parser
     if (!parser?.stopped) return choice.finish_reason ? this.#finish(events, choice) : this.#report(events)
     this.stoppedEarly = !choice.finish_reason
@@ -49,20 +54,18 @@ export class Choice {
     return this.finished ? NO_EVENTS : this.#finish(NO_EVENTS, { finish_reason: 'length' }).slice(0, -1)
   }
 
-  #readText(text: string, { delta, message }: EngineChoice): readonly ParseEvent[] {
-    const said = delta ?? message
-    const reasoning = textOf(said?.reasoning_content || said?.reasoning)
-    let events = reasoning ? this.#passReasoning(reasoning) : NO_EVENTS
+  #readText(reasoning: string, text: string, { delta }: EngineChoice): readonly ParseEvent[] {
+    let events: readonly ParseEvent[] = reasoning ? [{ type: 'reasoning', text: reasoning }] : NO_EVENTS
     if (text) events = join(events, this.#calls.number(this.#textTurn().push(text)))
     this.#blank &&= text.trim() === ''
     return delta?.tool_calls ? join(events, this.#calls.pass(delta.tool_calls)) : events
   }
 
-  #passReasoning(text: string): readonly ParseEvent[] {
+  #noteEngineReasoning(): void {
     // A blank line before the reasoning began a turn in the wrong state.
-    if (this.#blank) this.#turn = undefined
+    if (this.#blank && !this.#turn?.readsIds) this.#turn = undefined
     this.#engineReasons = true
-    return [{ type: 'reasoning', text }]
+    observe(() => this.#settings.onEngineReasoning?.())
   }
 
   #textTurn(): Turn {

@@ -9,6 +9,8 @@ export interface StreamOptions extends ParserOptions {
   reasoningField?: 'reasoning_content' | 'reasoning' | 'both'
   /** Is told of all that was repaired, dropped or not trusted, with the choice's index. A throw is ignored. */
   onDiagnostic?: (diagnostic: Diagnostic, choice: number) => void
+  /** Is told, once a choice, when the engine turns out to take out the reasoning itself. A throw is ignored. */
+  onEngineReasoning?: () => void
   /** Reads the engine's `token_ids` in place of its text, and counts `reasoning_tokens`. */
   detokenizer?: Detokenizer
   /** Is given each turn when it ends, to keep as a transcript. */
@@ -24,7 +26,7 @@ export interface StreamOptions extends ParserOptions {
 }
 
 /** Options that have been checked, with their defaults filled in. */
-export interface Settings extends Pick<StreamOptions, 'onDiagnostic' | 'detokenizer' | 'record'> {
+export interface Settings extends Pick<StreamOptions, 'onDiagnostic' | 'onEngineReasoning' | 'detokenizer' | 'record'> {
   /** Absent when the text is passed on as it is. */
   parser?: ParserOptions
   reasoningFields: readonly ('reasoning_content' | 'reasoning')[]
@@ -44,6 +46,7 @@ export function settle(options: StreamOptions = {}): Settings {
   const {
     reasoningField = 'reasoning_content',
     onDiagnostic,
+    onEngineReasoning,
     detokenizer,
     record,
     n = 1,
@@ -54,8 +57,9 @@ export function settle(options: StreamOptions = {}): Settings {
   } = options
   const reasoningFields = REASONING_FIELDS.get(reasoningField)
   check(reasoningFields, 'reasoningField', `one of ${[...REASONING_FIELDS.keys()].join(', ')}`)
-  check(onDiagnostic === undefined || typeof onDiagnostic === 'function', 'onDiagnostic', 'a function')
-  check(record === undefined || typeof record === 'function', 'record', 'a function')
+  for (const [name, hook] of Object.entries({ onDiagnostic, onEngineReasoning, record })) {
+    check(hook === undefined || typeof hook === 'function', name, 'a function')
+  }
   check(
     !detokenizer || typeof detokenizer.createParser === 'function',
     'detokenizer',
@@ -63,9 +67,9 @@ export function settle(options: StreamOptions = {}): Settings {
   )
   check(Number.isInteger(n) && n > 0, 'n', 'a whole number above 0')
   check(typeof maxEventSize === 'number' && maxEventSize > 0, 'maxEventSize', 'a number above 0')
-  if (!parse) return { reasoningFields, onDiagnostic, n, echo: true, maxEventSize }
+  if (!parse) return { reasoningFields, onDiagnostic, onEngineReasoning, n, echo: true, maxEventSize }
   createParser(parser)
-  return { parser, reasoningFields, onDiagnostic, detokenizer, record, n, echo, maxEventSize }
+  return { parser, reasoningFields, onDiagnostic, onEngineReasoning, detokenizer, record, n, echo, maxEventSize }
 }
 
 function check(holds: unknown, option: string, expected: string): asserts holds {

@@ -50,3 +50,13 @@ test('an id outside the vocabulary is an error that names it', async () => {
   const chunks = await wrapped(engineFrames({ text: 'a', tokenIds: [9_999_999] }, wire), options)
   expect(chunks.at(-1).error.message).toContain('9999999')
 })
+
+test.each([true, false])("the engine's own reasoning is reported once (with ids: %s)", async (includeIds) => {
+  const onEngineReasoning = vi.fn()
+  await wrapped(engineFrames({ text: 'No reasoning' }), { ...options, onEngineReasoning })
+  await wrapped(engineFrames({ ...turn, parsedReasoning: ['a', 'b'] }, { includeIds }), {
+    ...options,
+    onEngineReasoning,
+  })
+  expect(onEngineReasoning).toHaveBeenCalledOnce()
+})
