@@ -28,7 +28,7 @@ export async function turnOptions({ format, model, prompt, tools, startsIn }: Tu
     format: await loadFormat(format),
     model,
     startsIn,
-    prompt: prompt === undefined ? undefined : (await fileOrText(prompt)).replaceAll('\r\n', '\n'),
+    prompt: prompt === undefined ? undefined : await readPrompt(prompt),
     tools: tools === undefined ? undefined : await readTools(tools),
   }
   return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined))
@@ -41,6 +41,12 @@ function fileOrText(value: string): Promise<string> {
     if (isMissing && /[<[{\n]/.test(value)) return value
     throw error
   })
+}
+
+async function readPrompt(value: string): Promise<string> {
+  const text = await fileOrText(value)
+  if (text.trim() === '') throw new InputError(value, 'the prompt is empty, so it cannot settle the start state')
+  return text.replaceAll('\r\n', '\n')
 }
 
 async function readTools(value: string): Promise<ChatTool[]> {

@@ -14,7 +14,7 @@ export function templateSpeller(format: Format, chatTemplate: string): Speller {
     const prompt = renderer.renderPrompt({ ...request, messages: [question] })
     const history = renderer.renderPrompt({
       ...request,
-      messages: [question, messageOf(turn)],
+      messages: [question, messageOf(turn, format)],
       add_generation_prompt: false,
     })
     const start = sharedLength(prompt, history, [...format.markers, ...format.controls])
@@ -34,9 +34,11 @@ function wasReshaped(
   return toolCalls.length > 1 && !messages && [turn].flat().some((header) => text.includes(header))
 }
 
-function messageOf({ reasoning, content = '', toolCalls }: TurnValue): PromptMessage {
-  // Nine letters and digits is the one shape of id that every template accepts.
-  const calls = toolCalls?.map((call, index) => ({ id: `call0000${index}`, type: 'function', function: call }))
+function messageOf({ reasoning, content = '', toolCalls }: TurnValue, { callId }: Format): PromptMessage {
+  const calls = toolCalls?.map((call, index) => {
+    const unique = String(index).padStart(24, '0')
+    return { id: callId?.({ name: call.name, index, unique }) ?? unique, type: 'function', function: call }
+  })
   return { role: 'assistant', content, reasoning_content: reasoning, tool_calls: calls }
 }
 
