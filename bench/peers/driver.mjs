@@ -11,15 +11,18 @@
 //   whole          the one delta is a whole response, for the peer's non-streaming call
 //   inReasoning    the prompt left reasoning open; `prompt` is then its tail, and otherwise empty
 //   thinks         the request turned thinking on; `closedPrompt` is the tail of one that turned it off
-//   tokens         the markers that are single tokens
+//   tokens         the markers of any format that are single tokens
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
+import { formats } from '../../dist/src/catalog/index.js'
 import { markerTokens } from '../../dist/src/cli/bench/tokens.js'
 import { reasoningFrame } from '../../dist/src/cli/bench/workloads.js'
 
 /** For a parser that spins inside one delta, where its driver cannot stop it. */
-const HUNG_MS = 30_000
+const HUNG_MS = 120_000
+
+const tokens = [...new Set(formats.flatMap(markerTokens))]
 
 const root = fileURLToPath(new URL('../..', import.meta.url))
 const env = {
@@ -82,6 +85,7 @@ export class Driver {
     if (!done) return JSON.parse(value)
     const failure = this.#child.killed ? { overCap: true } : { error: `it crashed: ${this.#lastWords}` }
     this.#child = undefined
+    this.#used.clear()
     return failure
   }
 }
@@ -99,7 +103,7 @@ function turnOf({ options: { format, tools, startsIn }, deltas, whole, stop }, p
     prompt: inReasoning ? opener : '',
     thinks: inReasoning || (opener !== '' && text.includes(opener.trim())),
     closedPrompt: opener + closer,
-    tokens: markerTokens(format),
+    tokens,
   }
 }
 

@@ -1,7 +1,7 @@
 // Times one cell: a format, a workload and a size of delta.
 import { isRight } from '../../dist/src/cli/bench/time.js'
 
-/** CPU time after which a parser is stopped. It is over ten times what the fastest take for the longest turn. */
+/** CPU time after which a parser is stopped. Some are quadratic, and would take hours. */
 export const CAP_NS = 1e9
 const SAMPLE_NS = 8e6
 const LONG_RUN_NS = 50e6

@@ -85,31 +85,38 @@ function ownTargets() {
   return JSON.parse(output).targets
 }
 
-const cells = []
 const run = { ...lastRun }
+
+/** Saved as it goes, so that `--again unbraid` picks up a run that was cut short. */
+function save(cells) {
+  if (!publishing && textSet !== 'tuning') return
+  for (const cell of cells) {
+    const untimed = narrowed ? known.get(keyOf(cell))?.times : {}
+    known.set(keyOf(cell), { ...cell, times: { ...untimed, ...cell.times } })
+  }
+  writeFileSync(resultsFile, [run, ...known.values()].map((line) => `${JSON.stringify(line)}\n`).join(''))
+}
+
+const cells = []
 try {
-  for (const format of formats) cells.push(...(await timeFormat(format)))
   if (corpus) run.corpus = await score(drivers, corpus, formats, flags.verbose && console.error)
+  if (corpus) console.log(table(scoreRows(run.corpus.scores)))
+  for (const format of formats) {
+    cells.push(...(await timeFormat(format)))
+    save(cells)
+  }
 } finally {
   for (const driver of drivers) driver.stop()
 }
 
 console.log(table(lostRows(cells)))
 console.log(table(tallyRows(cells)))
-if (corpus) console.log(table(scoreRows(run.corpus.scores)))
 console.log(tally(cells))
 
 if (publishing && flags.again !== 'nobody') {
   const machine = `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`
   Object.assign(run, { date: new Date().toISOString().slice(0, 10), machine, targets: ownTargets() })
-}
-if (publishing || textSet === 'tuning') {
-  for (const cell of cells)
-    known.set(keyOf(cell), { ...cell, times: { ...known.get(keyOf(cell))?.times, ...cell.times } })
-  writeFileSync(
-    resultsFile,
-    [run, ...(publishing ? cells : known.values())].map((line) => `${JSON.stringify(line)}\n`).join(''),
-  )
+  save(cells)
 }
 if (publishing) publish(run, cells)
 if (cells.some(({ times }) => typeof times.unbraid !== 'number')) process.exitCode = 1

@@ -1,23 +1,15 @@
-import { spawnSync } from 'node:child_process'
 import { expect, test } from 'vitest'
+import { lines, unbraid } from '../cli/run.ts'
 
-function bench(args, ...cases) {
-  const input = cases.map((one) => JSON.stringify(one)).join('\n')
-  return spawnSync(process.execPath, ['dist/src/cli/main.js', 'bench', '--rounds', '1', ...args], {
-    input,
-    encoding: 'utf8',
-  })
-}
+const bench = (args, ...cases) => unbraid(['bench', '--rounds', '1', ...args], lines(...cases))
 
-const slow = { timeout: 60_000 }
-
-test('a built-in workload is shown as a table', slow, () => {
+test('a built-in workload is shown as a table', () => {
   const { status, stdout } = bench(['--model', 'Qwen/Qwen3-8B', '--workload', 'short', 'calls'])
   expect(status).toBe(0)
   expect(stdout).toMatch(/^format .* x baseline\nqwen3 +calls( +[\d.]+){5}\nqwen3 +short( +[\d.]+){5}\n$/)
 })
 
-test('transcripts are summed by format, in their own chunks, and a wrong message fails', slow, () => {
+test('transcripts are summed by format, in their own chunks, and a wrong message fails', () => {
   const { status, stdout, stderr } = bench(
     ['-', '--json'],
     { format: 'qwen3', chunks: ['One', ' two three'], expect: { content: 'One two three' } },
@@ -38,7 +30,7 @@ test.each([
   [['missing.jsonl'], 'missing.jsonl'],
   [['-', '--workload', 'short'], 'not both'],
   [['-'], 'no '],
-])('%j is refused in one line', slow, (args, words) => {
+])('%j is refused in one line', (args, words) => {
   const { status, stderr } = bench(args)
   expect(stderr).toMatch(/^unbraid: .*\n$/)
   expect(stderr).toContain(words)

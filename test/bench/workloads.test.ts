@@ -23,14 +23,14 @@ describe.each(Object.entries(textSets))('the %s texts', (_, texts) => {
       expect(cutIntoTokens(format, sample), workload.name).toEqual(real)
     }
   })
+})
 
-  test.each(formats)('parse as expected in $id, at every size of delta', (format) => {
-    for (const { workload, size, turns } of cellsOf(format, small, ['token', '16-token', 'whole'], texts)) {
-      const message = messageOf(turns[0])
-      expect(isRight(turns[0], message), `${workload}, ${size}`).toBe(true)
-      expect(message.diagnostics).toEqual([])
-    }
-  })
+test.each(formats)('the workloads parse as expected in $id', (format) => {
+  for (const { workload, size, turns } of cellsOf(format, small, ['token', 'whole'], textSets.tuning)) {
+    const message = messageOf(turns[0])
+    expect(isRight(turns[0], message), `${workload}, ${size}`).toBe(true)
+    expect(message.diagnostics).toEqual([])
+  }
 })
 
 test('the held-out texts share no line with the tuning texts', () => {

@@ -14,7 +14,7 @@ from harmony_driver import harmony_ids
 
 @functools.cache
 def tokenizer_with(tokens):
-    """vLLM finds markers by id, so the format's own are added to the vocabulary that cut the deltas."""
+    """vLLM finds markers by id, so the formats' own are added to the vocabulary that cut the deltas."""
     tokenizer = PreTrainedTokenizerFast(tokenizer_file=os.environ["TOKENIZER_FILE"])
     tokenizer.add_tokens(list(tokens))
     return get_cached_tokenizer(tokenizer)
