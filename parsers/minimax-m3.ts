@@ -12,7 +12,7 @@ export const minimaxM3 = defineFormat({
   aliases: [],
   models: [{ name: 'MiniMax-M3 and M3.1', match: /minimax-?m3/ }],
   template: [/\]<\]minimax\[>\[/, /<tool_call>/, /<invoke name=/, /<mm:think>/],
-  controls: [...minimaxM2.controls, PREFIX],
+  controls: [...minimaxM2.controls, PREFIX, `${PREFIX}<{any}>`],
   startsIn: 'content',
   reasoning: { open: '<mm:think>', close: '</mm:think>' },
   section: { open: `${PREFIX}<tool_call>\n`, close: `\n${PREFIX}</tool_call>` },

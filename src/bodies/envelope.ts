@@ -14,11 +14,12 @@ import {
   optional,
   type Pattern,
   sequence,
+  skipSpace,
   zeroOrMore,
 } from '../format/index.ts'
 import { JsonArguments, type JsonExits, jsonExits, RawArguments } from './json.ts'
 import { HeldJson, JsonScanner } from './json-scanner.ts'
-import { COMPACT_JSON, notate, parseJson, reportSkipped, SPACED_JSON, skipSpace } from './text.ts'
+import { COMPACT_JSON, notate, parseJson, reportSkipped, SPACED_JSON } from './text.ts'
 
 export interface EnvelopeOptions {
   /** The key of the tool's name. Default: `'name'`. */
@@ -85,12 +86,12 @@ export function envelope(options: EnvelopeOptions = {}): EnvelopeBody {
 }
 
 class EnvelopeReader implements BodyReader<Exit> {
-  private id: string | undefined
+  private id: string | undefined = undefined
   private hasName = false
   private hasArguments = false
   /** A member that has no place in a call, while it is read. */
-  private other: JsonScanner | undefined
-  private skipped: HeldJson | undefined
+  private other: JsonScanner | undefined = undefined
+  private skipped: HeldJson | undefined = undefined
 
   constructor(
     private readonly call: CallSink,

@@ -1,19 +1,26 @@
 import {
   Automaton,
+  BACKSLASH,
+  between,
   type CallSink,
+  type Copier,
+  codeAt,
   either,
+  escapeJson,
+  lengthOf,
   literal,
   type Markers,
   NO_MARKERS,
+  needsEscape,
   oneOf,
   oneOrMore,
   optional,
   type Pattern,
+  QUOTE,
   type State,
   sequence,
   zeroOrMore,
 } from '../format/index.ts'
-import { BACKSLASH, escapeJson, isSpace, QUOTE } from './text.ts'
 
 const DIGITS = oneOrMore(/[0-9]/)
 export const JSON_NUMBER: Pattern = sequence(
@@ -32,6 +39,9 @@ const OPEN_ARRAY = 0x5b
 const CLOSE_ARRAY = 0x5d
 const OPEN_OBJECT = 0x7b
 const CLOSE_OBJECT = 0x7d
+const DELIMITERS = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number('",:[]{} \t\r\n'.includes(String.fromCharCode(code))),
+)
 
 // What may come next, as flags.
 const VALUE = 1
@@ -68,6 +78,8 @@ export interface ValueScanner {
   readonly valid: boolean
   /** Something was mended on the way. */
   readonly repaired: boolean
+  /** Set while the text may be copied as it is. */
+  readonly copier: Copier | undefined
   /** Returns where it stopped: at the end of the text or of the value, or before a possible marker. */
   read(text: string, from: number): number
 }
@@ -76,19 +88,19 @@ export interface ValueScanner {
  * Copies one JSON value and checks it on the way. Raw control characters in strings are escaped.
  * Past a mistake it still follows strings and brackets, which is enough to find the end.
  */
-export class JsonScanner implements ValueScanner {
+export class JsonScanner implements ValueScanner, Copier {
   done = false
   valid = true
   repaired = false
   inString = false
   private expected = VALUE
   private depth = 0
-  /** The bracket that closes each open container, as deep as the limit allows. */
-  private readonly closers: number[] = []
+  /** The bracket that closes the container at each depth that the sink has allowed. */
+  private readonly closers = [0]
   /** Inside a number, `true`, `false` or `null`. */
-  private word: State | undefined
+  private word: State | undefined = undefined
   /** After a backslash. */
-  private escape: State | undefined
+  private escape: State | undefined = undefined
 
   constructor(
     private readonly sink: JsonSink,
@@ -98,33 +110,75 @@ export class JsonScanner implements ValueScanner {
     private readonly around = 0,
   ) {}
 
-  read(text: string, from: number): number {
-    let copied = from
-    let at = from
-    while (at < text.length && !this.done) {
-      if (this.inString && this.escape === undefined) {
-        at = skipPlain(text, at, this.insideStrings.firsts)
-        if (at === text.length) break
-      }
-      if (at > from && (this.inString ? this.insideStrings : this.outsideStrings).mayBegin(text, at)) break
-      const code = text.charCodeAt(at)
-      if (this.inString ? code < 0x20 : code === OPEN_ARRAY || code === OPEN_OBJECT) {
-        // The text so far goes first: what follows is a repair, or may pass the depth limit.
-        this.sink.write(text.slice(copied, at))
-        copied = this.inString ? this.repair(code, at) : at
-      }
-      if (this.inString) this.readInString(code)
-      else if (!this.readStructure(code)) break
-      at++
+  get copier(): Copier | undefined {
+    return this.depth > 0 ? this : undefined
+  }
+
+  copy(text: string, isSpecial: boolean): number {
+    const length = lengthOf(text)
+    if (!isSpecial && this.inString && this.escape === undefined) return length
+    let at = 0
+    while (at < length) {
+      if (length - at >= LONG_TEXT && this.inString && this.escape === undefined) at = skipPlain(text, at)
+      if (at === length || this.isEventful(codeAt(text, at))) break
+      this.readCharacter(codeAt(text, at++))
     }
-    this.sink.write(text.slice(copied, at))
     return at
   }
 
-  private repair(code: number, at: number): number {
-    this.repaired = true
-    this.sink.write((this.escape === ESCAPES.start ? '\\' : '') + escapeJson(String.fromCharCode(code)))
-    return at + 1
+  read(text: string, from: number): number {
+    let copied = from
+    let at = from
+    while (at < lengthOf(text) && !this.done) {
+      if (this.inString && this.escape === undefined) at = this.skipString(text, at, from)
+      if (at === lengthOf(text)) break
+      const code = codeAt(text, at)
+      const markers = this.inString ? this.insideStrings : this.outsideStrings
+      if (at > from && markers.firsts[code & 0xff] === 1 && markers.mayBegin(text, at)) break
+      if (this.isEventful(code)) {
+        this.sink.write(between(text, copied, at))
+        copied = at + this.prepareFor(code)
+      }
+      if (this.readCharacter(code)) at++
+    }
+    this.sink.write(between(text, copied, at))
+    return at
+  }
+
+  /** Whether a character needs more than copying: it must be mended, nests deeper than before, or ends the value. */
+  private isEventful(code: number): boolean {
+    if (this.inString) return code < 0x20
+    if (code === OPEN_ARRAY || code === OPEN_OBJECT) return this.depth + 1 === this.closers.length
+    return (code === CLOSE_ARRAY || code === CLOSE_OBJECT) && this.depth === 1
+  }
+
+  /** Returns 1 if it has written something in the character's place. */
+  private prepareFor(code: number): number {
+    if (this.inString) {
+      this.repaired = true
+      this.sink.write((this.escape === ESCAPES.start ? '\\' : '') + escapeJson(String.fromCharCode(code)))
+      return 1
+    }
+    if ((code === OPEN_ARRAY || code === OPEN_OBJECT) && this.sink.nest(this.around + this.depth + 1))
+      this.closers.push(0)
+    return 0
+  }
+
+  /** A marker in a string counts only at the very end of the output, so only a string that runs on needs searching. */
+  private skipString(text: string, at: number, from: number): number {
+    const end = skipPlain(text, at)
+    if (end < lengthOf(text) && codeAt(text, end) === QUOTE) return end
+    const run = between(text, 0, Math.min(lengthOf(text), end + 1))
+    return Math.min(end, this.insideStrings.skip(run, at > from ? at : at + 1))
+  }
+
+  /** Returns `false` for a character that lies just past the value. */
+  private readCharacter(code: number): boolean {
+    if (this.inString) this.readInString(code)
+    else if (code >= 128 || DELIMITERS[code] === 0) this.readWord(code)
+    else if (this.word !== undefined && this.endWord(this.word)) return false
+    else this.readDelimiter(code)
+    return true
   }
 
   private readInString(code: number): void {
@@ -141,44 +195,43 @@ export class JsonScanner implements ValueScanner {
     }
   }
 
-  /** Returns `false` for a character that lies just past the value. */
-  private readStructure(code: number): boolean {
-    const isDelimiter = DELIMITERS[code] === 1
-    if (this.word !== undefined && isDelimiter) {
-      this.valid &&= this.word.accepts >= 0
-      this.word = undefined
-      this.done = this.depth === 0
-      if (this.done) return false
-    }
-    if (!isDelimiter) this.readWord(code)
-    else if (code === QUOTE) this.openString()
-    else if (code === COMMA) this.expect(AFTER_VALUE, this.closers[this.depth - 1] === CLOSE_OBJECT ? KEY : VALUE)
-    else if (code === COLON) this.expect(AFTER_KEY, VALUE)
-    else if (code === OPEN_OBJECT) this.open(CLOSE_OBJECT, KEY)
-    else if (code === OPEN_ARRAY) this.open(CLOSE_ARRAY, VALUE)
-    else if (!isSpace(code)) this.close(code)
-    return true
-  }
-
   private readWord(code: number): void {
     if (this.word === undefined) this.expect(VALUE, AFTER_VALUE | CLOSER)
     this.word = WORDS.step(this.word ?? WORDS.start, code)
   }
 
-  private openString(): void {
-    this.inString = true
-    this.expect(VALUE | KEY, this.expected & KEY ? AFTER_KEY : AFTER_VALUE | CLOSER)
+  /** Returns whether the word was the whole value. */
+  private endWord(word: State): boolean {
+    this.valid &&= word.accepts >= 0
+    this.word = undefined
+    this.done = this.depth === 0
+    return this.done
+  }
+
+  private readDelimiter(code: number): void {
+    if (code <= 0x20) return
+    if (code === QUOTE) {
+      this.inString = true
+      this.expect(VALUE | KEY, this.expected & KEY ? AFTER_KEY : AFTER_VALUE | CLOSER)
+    } else if (code === COMMA) this.expect(AFTER_VALUE, this.closer === CLOSE_OBJECT ? KEY : VALUE)
+    else if (code === COLON) this.expect(AFTER_KEY, VALUE)
+    else if (code === OPEN_OBJECT) this.open(CLOSE_OBJECT, KEY)
+    else if (code === OPEN_ARRAY) this.open(CLOSE_ARRAY, VALUE)
+    else this.close(code)
+  }
+
+  private get closer(): number | undefined {
+    return this.closers[this.depth]
   }
 
   private open(closer: number, first: number): void {
     this.expect(VALUE, first | CLOSER)
-    if (this.sink.nest(this.around + this.depth + 1)) this.closers[this.depth] = closer
-    this.depth++
+    if (++this.depth < this.closers.length) this.closers[this.depth] = closer
   }
 
   private close(closer: number): void {
     this.expect(CLOSER, AFTER_VALUE | CLOSER)
-    this.valid &&= this.closers[this.depth - 1] === closer
+    this.valid &&= this.closer === closer
     this.done = --this.depth <= 0
   }
 
@@ -188,16 +241,20 @@ export class JsonScanner implements ValueScanner {
   }
 }
 
-const DELIMITERS = Uint8Array.from({ length: 128 }, (_, code) =>
-  Number('",:[]{} \t\r\n'.includes(String.fromCharCode(code))),
-)
+/** The inside of a string, as far as it is valid. It is bounded so that the RegExp's own stack stays small. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what a JSON string must not hold
+const VALID_RUN = /[^"\\\0-\x1f]*(?:\\["\\/bfnrt][^"\\\0-\x1f]*){0,4096}/y
+/** From this length on, the RegExp is faster than a loop. */
+const LONG_TEXT = 16
 
-/** Passes over the characters of a string that need no attention. */
-function skipPlain(text: string, from: number, markerFirsts: Uint8Array): number {
-  let at = from
-  for (; at < text.length; at++) {
-    const code = text.charCodeAt(at)
-    if (code < 0x20 || code === QUOTE || code === BACKSLASH || markerFirsts[code & 0xff] === 1) break
+/** Passes over the part of a string that needs no attention. */
+function skipPlain(text: string, from: number): number {
+  if (lengthOf(text) - from >= LONG_TEXT) {
+    VALID_RUN.lastIndex = from
+    VALID_RUN.test(text)
+    return VALID_RUN.lastIndex
   }
+  let at = from
+  while (at < lengthOf(text) && !needsEscape(codeAt(text, at))) at++
   return at
 }

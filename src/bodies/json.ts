@@ -2,16 +2,20 @@ import {
   ahead,
   type Body,
   type BodyReader,
+  between,
   type CallSink,
+  type Copier,
+  Flow,
   literal,
   Markers,
   type Match,
   optional,
   type Surroundings,
   sequence,
+  skipSpace,
 } from '../format/index.ts'
 import { HeldJson, JsonScanner } from './json-scanner.ts'
-import { isObject, notate, parseJson, SPACED_JSON, skipSpace } from './text.ts'
+import { isObject, notate, parseJson, SPACED_JSON } from './text.ts'
 
 export interface JsonBody extends Body {
   readonly kind: 'json'
@@ -37,23 +41,23 @@ export interface JsonExits {
   outsideStrings: Markers<Exit>
   /** In a string a marker is data, except for a stop token at the very end. */
   insideStrings: Markers<Exit>
+  flow: Flow
 }
 
 export function jsonExits({ close, stop, end }: Surroundings): JsonExits {
-  return {
-    outsideStrings: new Markers<Exit>([
-      [sequence(optional(literal('\n')), ahead(close)), 'close'],
-      [ahead(stop), 'stop'],
-    ]),
-    insideStrings: new Markers<Exit>([[ahead(stop, end), 'stop']]),
-  }
+  const outsideStrings = new Markers<Exit>([
+    [sequence(optional(literal('\n')), ahead(close)), 'close'],
+    [ahead(stop), 'stop'],
+  ])
+  const insideStrings = new Markers<Exit>([[ahead(stop, end), 'stop']])
+  return { outsideStrings, insideStrings, flow: new Flow(outsideStrings, 'json') }
 }
 
 /** Passes on arguments that are written as JSON. `next` reads what follows them, where they sit inside something. */
 export class JsonArguments implements BodyReader<Exit> {
-  private scanner: JsonScanner | undefined
+  private scanner: JsonScanner | undefined = undefined
   /** A value that is no object, kept until it is whole: it may be an object in disguise. */
-  private held: HeldJson | undefined
+  private held: HeldJson | undefined = undefined
 
   constructor(
     private readonly call: CallSink,
@@ -63,6 +67,14 @@ export class JsonArguments implements BodyReader<Exit> {
 
   get markers(): Markers<Exit> {
     return this.scanner?.inString ? this.exits.insideStrings : this.exits.outsideStrings
+  }
+
+  get flow(): Flow | undefined {
+    return this.copier && this.exits.flow
+  }
+
+  get copier(): Copier | undefined {
+    return this.held === undefined ? this.scanner?.copier : undefined
   }
 
   take({ exit }: Match<Exit>): boolean {
@@ -141,7 +153,7 @@ export class RawArguments implements BodyReader<Exit> {
 
   read(text: string, at: number): number {
     const end = this.markers.skip(text, at + 1)
-    this.call.write(text.slice(at, end))
+    this.call.write(between(text, at, end))
     return end
   }
 

@@ -1,7 +1,6 @@
-import { type Markers, NO_MARKERS } from '../format/index.ts'
+import { type Copier, codeAt, escapeJson, isSpace, lengthOf, type Markers, NO_MARKERS } from '../format/index.ts'
 import type { JsonSink, ValueScanner } from './json-scanner.ts'
 import { QuotedString } from './quoted-string.ts'
-import { escapeJson, isSpace } from './text.ts'
 import { CONSTANTS, IS_NUMBER } from './value.ts'
 
 const OPENERS = '([{'
@@ -36,13 +35,13 @@ export class LiteralScanner implements ValueScanner {
   /** Containers past the depth limit, which are only counted. */
   private excess = 0
   /** The key whose value comes next, as the inside of a JSON string. */
-  private key: string | undefined
+  private key: string | undefined = undefined
   /** A bare word, or a key in quotes, so far. */
   private word = ''
   private wordIsKey = false
   /** Brackets that the word has opened, as in `len(x)`. */
   private wordDepth = 0
-  private string: QuotedString | undefined
+  private string: QuotedString | undefined = undefined
 
   constructor(
     private readonly sink: JsonSink,
@@ -53,6 +52,14 @@ export class LiteralScanner implements ValueScanner {
     return this.string !== undefined
   }
 
+  get inKey(): boolean {
+    return this.wordIsKey
+  }
+
+  get copier(): Copier | undefined {
+    return this.wordIsKey ? undefined : this.string
+  }
+
   /** What is still held, for a call that was cut. */
   get unwritten(): string {
     return (this.key ?? '') + this.word
@@ -61,10 +68,12 @@ export class LiteralScanner implements ValueScanner {
   read(text: string, from: number): number {
     const markers = this.options.markers ?? NO_MARKERS
     let at = from
-    while (at < text.length && !this.done) {
+    while (at < lengthOf(text) && !this.done) {
       if (this.string !== undefined) {
         at = this.string.read(text, at)
-        if (this.string.done) this.endString()
+        if (!this.string.done) continue
+        this.endString()
+        if (markers.mayBegin(text, at)) break
       } else if (at > from && markers.mayBegin(text, at)) break
       else this.readStructure(text[at++] as string)
     }
@@ -116,7 +125,7 @@ export class LiteralScanner implements ValueScanner {
     else if (!isFresh) this.readWord(character)
     else if (OPENERS.includes(character) && !this.awaitsKey) this.open(character)
     else if (character === '"' || character === "'") this.openQuoted(character)
-    else if (!isSpace(character.charCodeAt(0))) this.readWord(character)
+    else if (!isSpace(codeAt(character, 0))) this.readWord(character)
   }
 
   private readWord(character: string): void {

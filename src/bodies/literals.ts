@@ -2,8 +2,12 @@ import {
   ahead,
   type Body,
   type BodyReader,
+  between,
   type CallSink,
+  type Copier,
   either,
+  escapeJson,
+  Flow,
   GAP,
   literal,
   Markers,
@@ -17,7 +21,7 @@ import {
 } from '../format/index.ts'
 import { LiteralScanner } from './literal-scanner.ts'
 import type { ValueLanguage } from './tagged.ts'
-import { escapeJson, type Notation, notate, reportSkipped, SPACED_JSON } from './text.ts'
+import { type Notation, notate, reportSkipped, SPACED_JSON } from './text.ts'
 
 /** Arguments as literals of a programming language. */
 export interface LiteralBody extends Body {
@@ -90,17 +94,21 @@ function compile({ close, fullClose, stop, end }: Surroundings, quote?: string):
       [ahead(stop, end), 'stop'],
     ]),
   }
-  return (call) => new LiteralReader(call, exits)
+  const rawFlow = new Flow(exits.inRawString, 'raw')
+  return (call) => new LiteralReader(call, exits, rawFlow)
 }
+
+const QUOTED_FLOW = new Flow(NO_MARKERS, 'json')
 
 class LiteralReader implements BodyReader<Exit> {
   private readonly scanner: LiteralScanner
   /** Takes the text of the raw string that is open. */
-  private raw: ((json: string) => void) | undefined
+  private raw: ((json: string) => void) | undefined = undefined
 
   constructor(
     private readonly call: CallSink,
     private readonly exits: Exits,
+    private readonly rawFlow: Flow,
   ) {
     this.scanner = new LiteralScanner(call, { around: 0, markers: exits.outsideStrings })
   }
@@ -108,6 +116,14 @@ class LiteralReader implements BodyReader<Exit> {
   get markers(): Markers<Exit> {
     if (this.raw !== undefined) return this.exits.inRawString
     return this.scanner.inString ? NO_MARKERS : this.exits.outsideStrings
+  }
+
+  get flow(): Flow | undefined {
+    return this.raw !== undefined && !this.scanner.inKey ? this.rawFlow : this.copier && QUOTED_FLOW
+  }
+
+  get copier(): Copier | undefined {
+    return this.scanner.copier
   }
 
   take({ exit }: Match<Exit>): boolean {
@@ -124,7 +140,7 @@ class LiteralReader implements BodyReader<Exit> {
   read(text: string, at: number): number {
     if (this.raw !== undefined) {
       const end = this.exits.inRawString.skip(text, at + 1)
-      this.raw(escapeJson(text.slice(at, end)))
+      this.raw(escapeJson(between(text, at, end)))
       return end
     }
     const end = this.scanner.read(text, at)

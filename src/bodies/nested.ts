@@ -2,16 +2,21 @@ import {
   ahead,
   type Body,
   type BodyReader,
+  between,
   type CallSink,
+  escapeJson,
+  Flow,
   fill,
+  lengthOf,
   Markers,
   type Match,
   OptionsError,
   partsOf,
+  skipSpace,
   spelled,
 } from '../format/index.ts'
 import { ARRAY, NULL, OBJECT, Shape, STRING } from './schema.ts'
-import { escapeJson, isObject, reportSkipped, skipSpace } from './text.ts'
+import { isObject, reportSkipped } from './text.ts'
 import { JSON_STRUCTURES, RawValue } from './value.ts'
 
 /** `open` and `close` both hold `{key}`. */
@@ -56,7 +61,8 @@ export function nested(options: NestedOptions): NestedBody {
         [spelled(close), 'close'],
         [spelled(open), 'open'],
       ])
-      return (call) => new NestedReader(call, markers, item)
+      const stringFlow = new Flow(markers, 'raw')
+      return (call) => new NestedReader(call, markers, stringFlow, item)
     },
   }
 }
@@ -79,9 +85,14 @@ class NestedReader implements BodyReader<Exit> {
   constructor(
     private readonly call: CallSink,
     readonly markers: Markers<Exit>,
+    private readonly stringFlow: Flow,
     private readonly item: string,
   ) {
     this.element = { key: '', shape: new Shape(call.parameters), kind: 'object', children: 0 }
+  }
+
+  get flow(): Flow | undefined {
+    return this.element.leaf?.isString ? this.stringFlow : undefined
   }
 
   take({ exit, holes: { key = '' } }: Match<Exit>): boolean {
@@ -96,8 +107,9 @@ class NestedReader implements BodyReader<Exit> {
   read(text: string, at: number): number {
     const { element } = this
     const end = this.markers.skip(text, at + 1)
-    const piece = text.slice(at, end)
-    if (element.leaf === undefined && element.kind === undefined && skipSpace(piece, 0) < piece.length) this.beginLeaf()
+    const piece = between(text, at, end)
+    if (element.leaf === undefined && element.kind === undefined && skipSpace(piece, 0) < lengthOf(piece))
+      this.beginLeaf()
     if (element.leaf !== undefined) element.leaf.write(piece)
     else this.held = this.call.hold(this.held, piece)
     return end

@@ -1,4 +1,14 @@
-import { BACKSLASH, escapeJson, isSpace } from './text.ts'
+import {
+  BACKSLASH,
+  between,
+  type Copier,
+  codeAt,
+  escapeJson,
+  isSpace,
+  isSurrogate,
+  lengthOf,
+  needsEscape,
+} from '../format/index.ts'
 
 const SIMPLE_ESCAPES: Record<string, string> = {
   n: '\n',
@@ -14,13 +24,22 @@ const SIMPLE_ESCAPES: Record<string, string> = {
 const HEX_DIGITS: Record<string, number> = { x: 2, u: 4, U: 8 }
 const LONGEST_CLOSING = 256
 
+function skipPlain(text: string, from: number, quote: number): number {
+  let at = from
+  while (at < lengthOf(text) && codeAt(text, at) !== quote && codeAt(text, at) !== BACKSLASH) at++
+  return at
+}
+
+/** The escapes that Python and JSON share. */
+const SHARED_ESCAPES = '"\\ntr'
+
 /**
  * Reads a Python string, after its opening quote, into the inside of a JSON string. Templates do not escape quotes, so
  * one closes the string only before one of `followers`:
  *    'it's here', n=1
  *       ^      ^ closes, because of the comma
  */
-export class QuotedString {
+export class QuotedString implements Copier {
   done = false
   private readonly quote: string
   private delimiter: string
@@ -39,9 +58,20 @@ export class QuotedString {
     this.delimiter = quote
   }
 
+  copy(text: string, isSpecial: boolean): number {
+    if (this.isEmpty || lengthOf(this.closing) + lengthOf(this.escape) > 0) return 0
+    let at = isSpecial ? 0 : lengthOf(text)
+    for (; at < lengthOf(text); at++) {
+      const code = codeAt(text, at)
+      if (code === BACKSLASH && at + 1 < lengthOf(text) && SHARED_ESCAPES.includes(text.charAt(at + 1))) at++
+      else if (needsEscape(code) || isSurrogate(code) || code === codeAt(this.quote, 0)) break
+    }
+    return at
+  }
+
   read(text: string, from: number): number {
     let at = from
-    while (at < text.length && !this.done) {
+    while (at < lengthOf(text) && !this.done) {
       if (this.escape !== '') at += this.readEscape(text[at] as string)
       else if (this.closing !== '') at += this.readClosing(text[at] as string)
       else at = this.readPlain(text, at)
@@ -50,13 +80,11 @@ export class QuotedString {
   }
 
   private readPlain(text: string, from: number): number {
-    const quote = this.quote.charCodeAt(0)
-    let at = from
-    while (at < text.length && text.charCodeAt(at) !== quote && text.charCodeAt(at) !== BACKSLASH) at++
-    if (at > from) this.emit(text.slice(from, at))
-    if (at === text.length) return at
-    if (text.charCodeAt(at) === quote) this.closing = this.quote
-    else this.escape = '\\'
+    const at = skipPlain(text, from, codeAt(this.quote, 0))
+    if (at > from) this.emit(between(text, from, at))
+    if (at === lengthOf(text)) return at
+    if (codeAt(text, at) === BACKSLASH) this.escape = '\\'
+    else this.closing = this.quote
     return at + 1
   }
 
@@ -70,7 +98,7 @@ export class QuotedString {
     }
     if (
       closing.length < LONGEST_CLOSING &&
-      (isSpace(character.charCodeAt(0)) || (character === quote && closing.endsWith(quote)))
+      (isSpace(codeAt(character, 0)) || (character === quote && closing.endsWith(quote)))
     ) {
       this.closing += character
       return 1

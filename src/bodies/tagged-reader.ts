@@ -1,14 +1,19 @@
 import {
   type BodyReader,
+  between,
   type CallSink,
+  type Copier,
+  escapeJson,
+  type Flow,
   type Holes,
   type Markers,
   type Match,
+  skipSpace,
   unescapeAttribute,
 } from '../format/index.ts'
 import { JsonArguments, type JsonExits } from './json.ts'
 import { Shape, STRING } from './schema.ts'
-import { escapeJson, isObject, parseJson, reportSkipped, skipSpace } from './text.ts'
+import { isObject, parseJson, reportSkipped } from './text.ts'
 import { NOT_STRING, RawValue, type Structures } from './value.ts'
 
 export type TaggedExit =
@@ -18,6 +23,8 @@ export interface TaggedGrammar {
   betweenValues: Markers<TaggedExit>
   inStrayText: Markers<TaggedExit>
   inValue: Markers<TaggedExit>
+  stringFlow: Flow
+  jsonFlow: Flow
   json: JsonExits
   stringType: string | undefined
   structures: Structures
@@ -31,9 +38,9 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   markers: Markers<TaggedExit>
   private readonly shape: Shape
   private readonly keys = new Set<string>()
-  private value: RawValue | undefined
+  private value: RawValue | undefined = undefined
   /** The opener of a first argument that may be a wrapper. Its text is held until that is known. */
-  private wrapper: Holes | undefined
+  private wrapper: Holes | undefined = undefined
   private held = ''
 
   constructor(
@@ -42,6 +49,14 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   ) {
     this.markers = grammar.betweenValues
     this.shape = new Shape(call.parameters)
+  }
+
+  get flow(): Flow | undefined {
+    return this.value?.isString ? this.grammar.stringFlow : this.copier && this.grammar.jsonFlow
+  }
+
+  get copier(): Copier | undefined {
+    return this.value?.copier
   }
 
   take({ exit, holes, text }: Match<TaggedExit>): boolean {
@@ -63,8 +78,8 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   read(text: string, at: number): number {
     if (this.markers === this.grammar.betweenValues) return this.readBetween(text, at)
     const end = this.markers.skip(text, at + 1)
-    if (this.value !== undefined) this.value.write(text.slice(at, end))
-    else this.held = this.call.hold(this.held, text.slice(at, end))
+    if (this.value !== undefined) this.value.write(between(text, at, end))
+    else this.held = this.call.hold(this.held, between(text, at, end))
     return end
   }
 

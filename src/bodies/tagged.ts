@@ -6,6 +6,7 @@ import {
   decisive,
   either,
   escapeAttribute,
+  Flow,
   fill,
   GAP,
   isMarkup,
@@ -100,16 +101,19 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
     [ahead(around.stop), 'stop'],
   ]
   const strayCloser: Rule<TaggedExit> = [spelled(options.close), 'stray']
+  const inValue = new Markers(
+    valueEnds(
+      options,
+      around,
+      openers(() => true),
+    ),
+  )
   return {
     betweenValues: new Markers([...openers(() => true), ...ends, strayCloser]),
     inStrayText: new Markers([...openers(isMarkup), ...ends]),
-    inValue: new Markers(
-      valueEnds(
-        options,
-        around,
-        openers(() => true),
-      ),
-    ),
+    inValue,
+    stringFlow: new Flow(inValue, 'raw'),
+    jsonFlow: new Flow(inValue, 'json'),
     json: jsonExits(around),
     stringType: options.types?.string,
     structures: options.values?.structures ?? JSON_STRUCTURES,

@@ -1,7 +1,7 @@
-import type { CallSink } from '../format/index.ts'
+import { between, type CallSink, type Copier, escapeJson, lengthOf, skipSpace } from '../format/index.ts'
 import { HeldJson, JSON_NUMBER, JsonScanner, type JsonSink, type ValueScanner } from './json-scanner.ts'
 import { ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, type Shape, STRING } from './schema.ts'
-import { escapeJson, parseJson, skipSpace } from './text.ts'
+import { parseJson } from './text.ts'
 
 /** Any type but a raw string: what a marker means when it says that its value is JSON. */
 export const NOT_STRING = INTEGER | NUMBER | BOOLEAN | NULL | ARRAY | OBJECT
@@ -40,13 +40,13 @@ export interface Place {
 
 /** Writes a value that is spelled as raw text as JSON. It streams as soon as its type is sure. */
 export class RawValue {
-  private isString = false
+  isString = false
   /** Reads an array or object. For a value that may yet be a string, it only tries the text out. */
-  private scanner: ValueScanner | undefined
+  private scanner: ValueScanner | undefined = undefined
   private streams = false
   private hasExtra = false
   private held = ''
-  private tried: HeldJson | undefined
+  private tried: HeldJson | undefined = undefined
   private isBlank = true
 
   constructor(
@@ -69,6 +69,10 @@ export class RawValue {
     if (this.isString) this.call.write('"')
   }
 
+  get copier(): Copier | undefined {
+    return this.streams ? this.scanner?.copier : undefined
+  }
+
   /** What is still held, for a value that was cut. */
   get unwritten(): string {
     return this.held
@@ -84,14 +88,14 @@ export class RawValue {
 
   private decide(text: string): void {
     const start = skipSpace(text, 0)
-    if (this.isBlank && start < text.length) {
+    if (this.isBlank && start < lengthOf(text)) {
       this.isBlank = false
       if (this.opensStructure(text[start] as string)) {
         this.scan(this.beginStructure(), text, start)
         return
       }
     }
-    const wasShort = this.held.length < LONGEST_WORD
+    const wasShort = lengthOf(this.held) < LONGEST_WORD
     this.held += text
     if (wasShort && this.mayBeString && !this.mayBeScalar(this.held.slice(0, LONGEST_WORD).trim())) this.becomeString()
   }
@@ -131,8 +135,8 @@ export class RawValue {
     if (!this.streams) this.held += text
     const end = scanner.done ? from : scanner.read(text, from)
     const extra = this.hasExtra ? end : skipSpace(text, end)
-    this.hasExtra ||= extra < text.length
-    if (this.streams) this.call.write(text.slice(extra))
+    this.hasExtra ||= extra < lengthOf(text)
+    if (this.streams) this.call.write(between(text, extra, lengthOf(text)))
     else if (this.hasExtra || !scanner.valid || scanner.repaired) this.becomeString()
   }
 

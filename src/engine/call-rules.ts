@@ -6,6 +6,7 @@ import {
   type Call,
   type CallSink,
   type CallSyntax,
+  decisive,
   END,
   either,
   type Format,
@@ -108,7 +109,8 @@ export class CallRules {
   /** A closer that closes nothing, at the end of the turn or before another like it; and a section with no calls. */
   strays(): Pattern {
     const { section } = this.syntax
-    const closer = anyOf(this.closers)
+    // Others would make prose hold back a character for this alone.
+    const closer = anyOf(this.closers.filter((closer) => closer[0] === this.triggers[0]?.[0]))
     const empty = sequence(
       anyOf(allSpellings(section, 'open')),
       GAP,
@@ -173,9 +175,8 @@ export class CallRules {
     const { call, pieces } = this
     const others = [...(call.also?.close ?? []), ...(this.format.messages?.close ?? [])]
     return [
-      [sequence(GAP, anyOf(pieces.slice(-1))), 'last'],
-      [sequence(GAP, anyOf(pieces)), 'piece'],
-      [sequence(GAP, anyOf(others)), 'last'],
+      [decisive(sequence(GAP, anyOf([...pieces.slice(-1), ...others]))), 'last'],
+      [decisive(sequence(GAP, anyOf(pieces))), 'piece'],
       [sequence(GAP, anyOf(call.bent?.close ?? [])), 'bent'],
       [sequence(GAP, oneOf(/[^ \t\r\n<]/), zeroOrMore(/[^\n<]/), ahead(GAP, anyOf(pieces))), 'junk'],
     ]

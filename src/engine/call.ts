@@ -1,12 +1,16 @@
-import type {
-  BodyReader,
-  CallSink,
-  DiagnosticCode,
-  Ending,
-  Identity,
-  JsonSchema,
-  Markers,
-  Match,
+import {
+  type BodyReader,
+  between,
+  type CallSink,
+  type Copier,
+  type DiagnosticCode,
+  type Ending,
+  type Flow,
+  type Identity,
+  type JsonSchema,
+  lengthOf,
+  type Markers,
+  type Match,
 } from '../format/index.ts'
 import type { CallRules, ClosingExit } from './call-rules.ts'
 import { uniqueText } from './ids.ts'
@@ -18,17 +22,17 @@ type Fate = 'unnamed' | 'live' | 'dropped' | 'cut'
 
 /** A call, from its opener to its closer. Its body reads the arguments; this decides what becomes of them. */
 export class OpenCall implements TurnMode, CallSink {
-  parameters: JsonSchema | undefined
+  parameters: JsonSchema | undefined = undefined
+  index = 0
   private body: BodyReader
   private fate: Fate = 'unnamed'
-  private index = 0
   private size = 0
   /** Arguments that came before the name. */
   private early = ''
   /** The text of a call that may have to be quoted instead. */
   private source = ''
   private objection = 'The call has no name'
-  private next: 'closing' | 'halt' | undefined
+  private next: 'closing' | 'halt' | undefined = undefined
 
   constructor(
     private readonly turn: Turn,
@@ -47,6 +51,21 @@ export class OpenCall implements TurnMode, CallSink {
     return this.body.markers
   }
 
+  get flow(): Flow | undefined {
+    return this.fate === 'live' ? this.body.flow : undefined
+  }
+
+  get copier(): Copier | undefined {
+    return this.body.copier
+  }
+
+  /** Counts arguments that go out by the shortcut, unless they would pass the limit. */
+  admits(length: number): boolean {
+    if (this.size + length > this.turn.limits.callSize) return false
+    this.size += length
+    return true
+  }
+
   take(match: Match<unknown>): boolean {
     if (!this.body.take(match)) return false
     this.account(match.text)
@@ -56,7 +75,7 @@ export class OpenCall implements TurnMode, CallSink {
 
   read(text: string, at: number): number {
     const end = this.body.read(text, at)
-    if (this.fate !== 'live' || this.turn.output.trace !== undefined) this.account(text.slice(at, end))
+    if (this.fate !== 'live' || this.turn.output.trace !== undefined) this.account(between(text, at, end))
     if (this.next !== undefined) this.moveOn()
     return end
   }
@@ -101,8 +120,8 @@ export class OpenCall implements TurnMode, CallSink {
     const { output, limits, witness } = this.turn
     if (witness !== undefined && this.size === 0 && json.startsWith('{')) witness('arguments')
     const room = limits.callSize - this.size
-    this.size += json.length
-    if (json.length <= room) output.arguments(this.index, json)
+    this.size += lengthOf(json)
+    if (lengthOf(json) <= room) output.arguments(this.index, json)
     else {
       const fitting = json.slice(0, room).replace(/[\ud800-\udbff]$/, '')
       if (fitting !== '') output.arguments(this.index, fitting)

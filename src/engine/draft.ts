@@ -18,7 +18,7 @@ interface DraftedCall {
 /** Calls inside reasoning are real only if the model stops with nothing after them but more reasoning. */
 export class DraftJudge implements Judge {
   private readonly calls: DraftedCall[] = []
-  private closedAt: number | undefined
+  private closedAt: number | undefined = undefined
 
   constructor(
     private readonly turn: Turn,

@@ -1,12 +1,13 @@
 import {
+  Attempt,
   allSpellings,
   anyOf,
   callSyntaxes,
+  Flow,
   type Format,
   isMarkup,
   literal,
   Markers,
-  type Match,
   type Messages,
   partsOf,
   type Rule,
@@ -40,8 +41,8 @@ export class Grammar {
   readonly calls: CallRules[]
   /** The token that begins a message, in a format that has messages. */
   readonly messageOpener: string
-  private controls: Markers<null> | undefined
-  private readonly proseMarkers: (Markers<ProseExit> | undefined)[] = new Array(2 * ANSWER_START).fill(undefined)
+  private controls: Markers<null> | undefined = undefined
+  private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * ANSWER_START).fill(undefined)
 
   static of(format: Format): Grammar {
     let grammar = grammars.get(format)
@@ -57,20 +58,18 @@ export class Grammar {
     this.calls = callSyntaxes(format).map((syntax) => new CallRules(format, syntax))
   }
 
-  prose(live: number): Markers<ProseExit> {
-    const { messages } = this.format
-    this.proseMarkers[live] ??= new Markers([
-      ...(messages ? messageRules(messages, this.messageOpener) : this.blockRules(live)),
-      ...this.callRules(live),
-      ...this.tokenRules(live),
-    ])
-    return this.proseMarkers[live]
+  /** The flow of prose in which the flagged markers are live. */
+  prose(live: number): Flow<ProseExit> {
+    return this.proseFlows[live] ?? this.compileProse(live)
   }
 
   /** The control token that a text begins with, or nothing. */
   leadingControl(text: string): string {
     this.controls ??= new Markers([[anyOf(this.format.controls), null]])
-    return (this.controls.match(text, 0, 'cut') as Match<null> | undefined)?.text ?? ''
+    const attempt = new Attempt()
+    attempt.begin(this.controls)
+    attempt.feed(text, 0)
+    return attempt.match(text, 0)?.text ?? ''
   }
 
   /** Whether a marker is made of one of the format's special tokens. */
@@ -81,6 +80,14 @@ export class Grammar {
   /** Bars mark a token as reserved for markup, even in a vocabulary that does not flag it as special. */
   isReserved(spelling: string): boolean {
     return /[|｜]/.test(spelling) || this.isControl(spelling)
+  }
+
+  private compileProse(live: number): Flow<ProseExit> {
+    const { messages } = this.format
+    const structure = messages ? messageRules(messages, this.messageOpener) : this.blockRules(live)
+    const flow = new Flow(new Markers([...structure, ...this.callRules(live), ...this.tokenRules(live)]), 'prose')
+    this.proseFlows[live] = flow
+    return flow
   }
 
   private blockRules(live: number): Rule<ProseExit>[] {

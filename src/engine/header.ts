@@ -1,4 +1,4 @@
-import type { Ending, Markers, Match, Messages, Route } from '../format/index.ts'
+import { between, type Ending, lengthOf, type Markers, type Match, type Messages, type Route } from '../format/index.ts'
 import { Closing, OpenCall } from './call.ts'
 import type { CallRules } from './call-rules.ts'
 import type { ProseExit } from './grammar.ts'
@@ -25,7 +25,7 @@ export class Header implements TurnMode<ProseExit> {
     private readonly messages: Messages,
     private readonly prose: TextBody,
   ) {
-    this.markers = turn.grammar.prose(0)
+    this.markers = turn.grammar.prose(0).markers
   }
 
   take(match: Match<ProseExit>): boolean {
@@ -35,7 +35,8 @@ export class Header implements TurnMode<ProseExit> {
     else if (exit.type === 'header-field' && this.text.length < MAX_HEADER) this.text += text
     else {
       this.endUnterminated('stop')
-      if (exit.type === 'header-open' || exit.type === 'header-field') this.text = text
+      const opens = exit.type === 'header-open' || exit.type === 'header-field'
+      if (opens && !this.turn.scanner.halted) this.text = text
       else this.turn.output.account('framing', text)
     }
     return true
@@ -44,7 +45,7 @@ export class Header implements TurnMode<ProseExit> {
   read(text: string, at: number): number {
     const room = MAX_HEADER - this.text.length
     const end = Math.min(this.markers.skip(text, at + 1), at + room)
-    const header = this.text + text.slice(at, end)
+    const header = this.text + between(text, at, end)
     if (room > 0 && this.messages.mayBeHeader(header)) {
       this.text = header
       return end
@@ -95,7 +96,7 @@ export class Header implements TurnMode<ProseExit> {
 
   private follow({ kind, name, text = '', problem }: Route, terminator: string): void {
     const { turn, prose } = this
-    const header = this.text.slice(0, this.text.length - text.length) + terminator
+    const header = this.text.slice(0, this.text.length - lengthOf(text)) + terminator
     this.text = ''
     if (problem) turn.report('bent-markup', problem)
     if (kind === 'call') {
@@ -107,6 +108,6 @@ export class Header implements TurnMode<ProseExit> {
       prose.strands.settle(kind)
       turn.enter(prose)
     }
-    for (let at = 0; at < text.length; ) at = turn.scanner.mode.read(text, at)
+    for (let at = 0; at < lengthOf(text); ) at = turn.scanner.mode.read(text, at)
   }
 }

@@ -85,22 +85,18 @@ const CHECKS: { [Key in keyof TurnOptions]-?: [test: (value: never) => boolean, 
   limits: [isLimits, 'an object with whole numbers for callSize, depth or calls'],
 }
 
-/** Finds an option by any spelling of its name, such as `tool_choice`. */
-const simplify = (key: string): string => key.replace(/[_-]/g, '').toLowerCase()
+/** Each option under its own name, and under the names that it is mistaken for, such as `tool_choice`. */
 const KEYS = new Map(
-  Object.keys(CHECKS).flatMap(
-    (key) =>
-      [
-        [key, key],
-        [simplify(key), key],
-      ] as [string, keyof TurnOptions][],
-  ),
+  (Object.keys(CHECKS) as (keyof TurnOptions)[]).flatMap((key) => {
+    const spellings = [key.toLowerCase(), key.replace(/[A-Z]/g, '_$&').toLowerCase(), key]
+    return spellings.map((spelling) => [spelling, key] as const)
+  }),
 )
 
 /** Throws an `OptionsError` for a wrong value or a misspelt name. Other keys pass, since wrappers add their own. */
 export function checkTurnOptions(options: TurnOptions): void {
   for (const key in options) {
-    const known = KEYS.get(key) ?? (key === 'format' || key === 'model' ? undefined : KEYS.get(simplify(key)))
+    const known = KEYS.get(key)
     if (known === undefined) continue
     if (known !== key) throw new OptionsError(`The option "${key}" is spelled "${known}".`)
     const [test, expected] = CHECKS[known]

@@ -1,10 +1,8 @@
 import type { ParseEvent, SpanKind, Strand, Trace } from '../format/index.ts'
 
-const NO_EVENTS: readonly ParseEvent[] = Object.freeze([])
-
 /** Gathers the events of one push, and tells the trace what became of the text. */
 export class Output {
-  private events: ParseEvent[] | undefined
+  private events: ParseEvent[] | undefined = undefined
 
   constructor(readonly trace: Trace | undefined) {}
 
@@ -12,7 +10,7 @@ export class Output {
   drain(): readonly ParseEvent[] {
     const { events } = this
     this.events = undefined
-    return events ?? NO_EVENTS
+    return events ?? []
   }
 
   emit(event: ParseEvent): void {

@@ -1,8 +1,9 @@
-import type { Ending, Format, ParseEvent, Strand, Trace } from '../format/index.ts'
+import type { Format, ParseEvent, Strand, Trace } from '../format/index.ts'
+import { OpenCall } from './call.ts'
 import type { TurnOptions } from './options.ts'
 import { tailOf } from './prompt.ts'
 import { Prose } from './prose.ts'
-import { isLineBreak } from './strand.ts'
+import { Shortcut } from './shortcut.ts'
 import type { Start } from './strands.ts'
 import { Turn } from './turn.ts'
 
@@ -23,16 +24,10 @@ export interface Parser {
 /** The finish reasons with which a model ends its turn by itself. Any other means that it was cut off. */
 const STOPS = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_sequence', 'end_turn']
 
-/** Longer deltas are searched faster by the scanner. */
-const SHORT_DELTA = 48
-
 export class TurnParser implements Parser {
   private readonly turn: Turn
   private readonly prose: Prose
-  /** In the middle of prose with nothing held: the characters that could change that. */
-  private firsts: Uint8Array | undefined
-  private strand: Strand = 'content'
-  private endsInSpace = false
+  private readonly shortcut = new Shortcut(this)
   private ended = false
 
   /** `habit` is where the model's output usually starts. */
@@ -58,25 +53,17 @@ export class TurnParser implements Parser {
   }
 
   push(delta: string): readonly ParseEvent[] {
-    const { firsts } = this
-    if (firsts === undefined || typeof delta !== 'string' || delta.length > SHORT_DELTA) return this.scan(delta)
-    // Most deltas are a word of prose, which goes out as it came in.
-    let code = 0x0a
-    for (let at = 0; at < delta.length; at++) {
-      code = delta.charCodeAt(at)
-      if (firsts[code & 0xff] === 1) return this.scan(delta)
-    }
-    if (isLineBreak(code) || (code & 0xfc00) === 0xd800) return this.scan(delta)
-    this.endsInSpace = code <= 0x20
-    return [{ type: this.strand, text: delta }]
+    if (typeof delta !== 'string')
+      throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
+    return this.shortcut.push(delta)
   }
 
   end(finishReason?: string | null): readonly ParseEvent[] {
     const { turn } = this
     const given = finishReason ?? 'stop'
-    this.resume()
+    this.feed(this.shortcut.close())
     this.ended = true
-    turn.scanner.end(STOPS.includes(given) ? 'stop' : ('cut' satisfies Ending))
+    turn.scanner.end(STOPS.includes(given) ? 'stop' : 'cut')
     if (turn.scanner.halted) this.prose.strands.answer.pause()
     const reason = this.stopped ? 'stop' : given
     const isForced = turn.options.toolChoice === 'required' || turn.chosenTool !== undefined
@@ -87,29 +74,22 @@ export class TurnParser implements Parser {
     return turn.output.drain()
   }
 
-  private scan(delta: string): readonly ParseEvent[] {
-    if (typeof delta !== 'string')
-      throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
+  /** Reads text that the shortcut cannot. */
+  scan(delta: string): readonly ParseEvent[] {
+    const { prose, shortcut } = this
     const { scanner, output } = this.turn
-    this.resume()
-    scanner.push(delta)
-    if (scanner.mode === this.prose && scanner.isIdle && output.trace === undefined) {
-      const { writer } = this.prose.strands
-      if (writer.isFlowing) {
-        this.firsts = this.prose.markers.firsts
-        this.strand = writer.strand
-        this.endsInSpace = writer.endsInSpace
-      }
+    this.feed(delta)
+    if (scanner.isIdle && output.trace === undefined) {
+      const { mode } = scanner
+      if (mode === prose) shortcut.openProse(prose.flow, prose.strands.writer)
+      else if (mode instanceof OpenCall) shortcut.openCall(mode)
     }
     return output.drain()
   }
 
-  /** Leaves the shortcut. */
-  private resume(): void {
+  private feed(delta: string): void {
     if (this.ended) throw new Error('This parser has ended. Create one for each turn.')
-    if (this.firsts === undefined) return
-    this.prose.strands.writer.endsInSpace = this.endsInSpace
-    this.firsts = undefined
+    this.turn.scanner.push(delta)
   }
 
   /** Runs the prompt's own part of the turn through the same modes, unheard, except for a call that it leaves open. */

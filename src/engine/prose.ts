@@ -1,4 +1,4 @@
-import type { Ending, Markers, Match } from '../format/index.ts'
+import { between, type Ending, type Flow, lengthOf, type Markers, type Match } from '../format/index.ts'
 import { Between } from './between.ts'
 import type { Opener } from './call-rules.ts'
 import { DraftJudge, type DraftVerdict } from './draft.ts'
@@ -19,7 +19,7 @@ export class Prose implements TurnMode<ProseExit> {
   readonly header: Header | undefined
   /** A marker has been seen, or the output is plain JSON, as under a grammar: no special token can be missing. */
   isIntact = false
-  private draft: DraftVerdict | undefined
+  private draft: DraftVerdict | undefined = undefined
 
   constructor(
     private readonly turn: Turn,
@@ -33,13 +33,17 @@ export class Prose implements TurnMode<ProseExit> {
   }
 
   get markers(): Markers<ProseExit> {
-    return this.turn.grammar.prose(this.strands.live)
+    return this.turn.grammar.prose(this.strands.live).markers
+  }
+
+  get flow(): Flow | undefined {
+    return this.strands.writer.isFlowing ? this.turn.grammar.prose(this.strands.live) : undefined
   }
 
   read(text: string, at: number): number {
     const { writer } = this.strands
     const end = this.markers.skip(text, at + 1)
-    const piece = text.slice(at, end)
+    const piece = between(text, at, end)
     if (!writer.begun && !this.isIntact) this.isIntact = /^\s*[[{"]/.test(piece)
     if (this.turn.witness !== undefined && /[^ \t\r\n]/.test(piece)) this.turn.witness('text')
     writer.write(piece)
@@ -209,7 +213,7 @@ export class Prose implements TurnMode<ProseExit> {
     const { scout } = new Trial(this.turn, new OpenerJudge(this.turn, demand ?? 'named'), match.text)
     const prose = new Prose(scout, { strand: 'content', guessed: false })
     openCall(scout, { ...match }, prose)
-    scout.scanner.position = match.text.length
+    scout.scanner.position = lengthOf(match.text)
     return true
   }
 

@@ -1,4 +1,4 @@
-import { type Ending, MAX_HELD, type Mode, State } from '../format/index.ts'
+import { Attempt, between, codeAt, type Ending, isHalf, lengthOf, type Mode } from '../format/index.ts'
 import type { Output } from './output.ts'
 
 /** One of the engine's own modes. */
@@ -21,41 +21,37 @@ export class Scanner {
   /** Nothing more is read. */
   halted = false
   held = ''
-  /** How far the mode's markers had got with the held text, which spares reading it again. */
-  private state: State | undefined
+  /** Open while text is held. */
+  private readonly attempt = new Attempt()
   /** The first half of a surrogate pair that a delta ended on. */
   private half = ''
-  private rewound: string | undefined
+  private rewound: string | undefined = undefined
 
   constructor(private readonly output: Output) {}
 
   get isIdle(): boolean {
-    return this.state === undefined && this.half === ''
+    return lengthOf(this.held) + lengthOf(this.half) === 0 && !this.halted
   }
 
   push(delta: string): void {
     let text = delta
-    if (this.half !== '') {
+    if (lengthOf(this.half) > 0) {
       text = this.half + text
       this.half = ''
     }
-    if ((text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800) {
+    if (lengthOf(text) === 0) return
+    if (isHalf(codeAt(text, lengthOf(text) - 1))) {
       this.half = text.slice(-1)
       text = text.slice(0, -1)
     }
-    if (this.state === undefined) this.scan(text, undefined)
-    else {
-      this.state = this.mode.markers.advance(this.state, text)
-      this.held += text
-      if (!this.state.open || this.held.length >= MAX_HELD) this.scan(this.release(), undefined)
-    }
+    this.feed(text, undefined)
   }
 
   /** Reads the held text as it stands. */
   flush(ending: Ending): void {
-    const text = this.release() + this.half
+    const { half } = this
     this.half = ''
-    this.scan(text, ending)
+    this.feed(half, ending)
   }
 
   /** Ends the output. A mode may answer that with a rewind, and the mode that this leads to is ended in turn. */
@@ -64,7 +60,7 @@ export class Scanner {
     while (!this.halted) {
       this.mode.end(ending)
       if (this.rewound === undefined) return
-      this.scan(this.takeRewound(), ending)
+      this.scan(this.takeRewound(), ending, false)
     }
   }
 
@@ -74,11 +70,25 @@ export class Scanner {
     this.rewound = text
   }
 
-  private scan(first: string, ending: Ending | undefined): void {
+  private feed(text: string, ending: Ending | undefined): void {
+    const { attempt, held } = this
+    if (lengthOf(held) === 0) {
+      this.scan(text, ending, false)
+      return
+    }
+    attempt.feed(text, 0)
+    const isOpen = attempt.isOpen && ending === undefined
+    this.held = isOpen ? held + text : ''
+    if (!isOpen) this.scan(held + text, ending, true)
+  }
+
+  /** `isAttempted`: the attempt at the start of the text has been made. */
+  private scan(first: string, ending: Ending | undefined, isAttempted: boolean): void {
     let text = first
     let at = 0
-    while (at < text.length && !this.halted) {
-      const end = this.step(text, at, ending)
+    for (let attempted = isAttempted; at < lengthOf(text) && !this.halted; attempted = false) {
+      const end = attempted || this.attemptAt(text, at) ? this.conclude(text, at, ending) : this.mode.read(text, at)
+      if (end < 0) return
       if (this.rewound === undefined) {
         this.position += end - at
         at = end
@@ -86,38 +96,32 @@ export class Scanner {
         text = this.takeRewound()
         at = 0
       }
-      if (this.state !== undefined) return
     }
-    if (at < text.length) this.output.account('framing', text.slice(at))
+    if (at < lengthOf(text)) this.output.account('framing', text.slice(at))
   }
 
-  /** Reads one marker or one stretch of text, and returns where that ends. */
-  private step(text: string, at: number, ending: Ending | undefined): number {
-    const { mode } = this
-    const { markers } = mode
-    if (markers.firsts[text.charCodeAt(at) & 0xff] === 0) return mode.read(text, at)
-    let match = markers.match(text, at)
-    if (match instanceof State) {
+  private attemptAt(text: string, at: number): boolean {
+    const { markers } = this.mode
+    if (markers.firsts[codeAt(text, at) & 0xff] === 0) return false
+    this.attempt.begin(markers)
+    this.attempt.feed(text, at)
+    return true
+  }
+
+  /** Acts on the attempt at `at`, and returns where reading goes on: nowhere (-1), if the rest is held. */
+  private conclude(text: string, at: number, ending: Ending | undefined): number {
+    const { attempt, mode } = this
+    if (attempt.isOpen) {
+      const rest = between(text, at, lengthOf(text))
       if (ending === undefined) {
-        this.held = text.slice(at)
-        this.state = match
-        return at
+        this.held = rest
+        return -1
       }
-      const isWhole = ending === 'stop' && (match.accepts >= 0 || markers.stepEnd(match).accepts >= 0)
-      if (!isWhole && mode.unfinished(text.slice(at), ending)) return text.length
-      match = markers.match(text, at, ending)
+      const isWhole = attempt.end(ending) && ending === 'stop'
+      if (!isWhole && mode.unfinished(rest, ending)) return lengthOf(text)
     }
-    // A refusal may have moved on to another mode, which then reads the text.
-    return match !== undefined && !(match instanceof State) && mode.take(match)
-      ? at + match.text.length
-      : this.mode.read(text, at)
-  }
-
-  private release(): string {
-    const { held } = this
-    this.held = ''
-    this.state = undefined
-    return held
+    const match = attempt.match(text, at)
+    return match !== undefined && mode.take(match) ? at + lengthOf(match.text) : mode.read(text, at)
   }
 
   private takeRewound(): string {

@@ -4,7 +4,7 @@ import type { StrandWriter } from './strand.ts'
 /** Ends the answer at the first of the caller's stop strings, holding back text that may grow into one. */
 export class StopStrings {
   /** The stop string that ended the answer. */
-  met: string | undefined
+  met: string | undefined = undefined
   /** The text is the prompt's, where a stop string means nothing. */
   muted = false
   private held = ''

@@ -1,14 +1,15 @@
-import { MAX_HELD, type Strand } from '../format/index.ts'
+import {
+  beforeLineBreaks,
+  between,
+  codeAt,
+  isLineBreak,
+  isSpace,
+  lengthOf,
+  MAX_HELD,
+  type Strand,
+} from '../format/index.ts'
 import type { Output } from './output.ts'
 import type { StopStrings } from './stop-strings.ts'
-
-export function isLineBreak(code: number): boolean {
-  return code === 0x0a || code === 0x0d
-}
-
-function isBlank(code: number): boolean {
-  return code === 0x20 || code === 0x09 || isLineBreak(code)
-}
 
 /**
  * Writes the text of one strand, less its framing: line breaks at its edges, and whitespace that only surrounds calls.
@@ -22,9 +23,10 @@ export class StrandWriter {
   atEdge = true
   /** Whitespace that may turn out to be framing: line breaks after text, or any kind at an edge. */
   private held = ''
-  endsInSpace = false
+  /** The last text that went out. */
+  last = ''
   /** Looks for the caller's stop strings in what is written. */
-  stops: StopStrings | undefined
+  stops: StopStrings | undefined = undefined
   /** Whitespace from before the last marker, which is kept if more text follows. */
   private carried = ''
   private afterCall = false
@@ -36,21 +38,25 @@ export class StrandWriter {
     private readonly output: Output,
   ) {}
 
+  private get endsInSpace(): boolean {
+    return this.last !== '' && isSpace(codeAt(this.last, lengthOf(this.last) - 1))
+  }
+
   write(text: string): void {
     let from = 0
     if (this.atEdge) {
       from = this.readEdge(text)
       if (this.atEdge) return
     }
-    let end = text.length
-    while (end > from && isLineBreak(text.charCodeAt(end - 1))) end--
+    const end = Math.max(from, beforeLineBreaks(text, lengthOf(text)))
     if (end > from) {
-      this.send(this.held + text.slice(from, end))
-      this.held = text.slice(end)
-    } else this.held += text.slice(end)
+      this.send(this.held + between(text, from, end))
+      this.held = between(text, end, lengthOf(text))
+    } else this.held += between(text, end, lengthOf(text))
     if (this.stops?.met !== undefined) this.forgetWhitespace()
     // An endless run of line breaks is let go in whole blocks, so that the result does not depend on the deltas.
-    if (this.held.length >= MAX_HELD) this.send(this.takeHeld(this.held.length - (this.held.length % MAX_HELD)))
+    if (lengthOf(this.held) >= MAX_HELD)
+      this.send(this.takeHeld(lengthOf(this.held) - (lengthOf(this.held) % MAX_HELD)))
   }
 
   /** Text that does not end in a line break would go out just as it is. */
@@ -107,14 +113,14 @@ export class StrandWriter {
   private readEdge(text: string): number {
     let at = 0
     if (!this.begun && this.held === '') {
-      while (at < text.length && isLineBreak(text.charCodeAt(at))) at++
-      this.output.account('framing', text.slice(0, at))
+      while (at < lengthOf(text) && isLineBreak(codeAt(text, at))) at++
+      this.output.account('framing', between(text, 0, at))
     }
     const from = at
-    const limit = Math.min(text.length, from + MAX_HELD - this.held.length)
-    while (at < limit && isBlank(text.charCodeAt(at))) at++
-    this.held += text.slice(from, at)
-    if (at === text.length) return at
+    const limit = Math.min(lengthOf(text), from + MAX_HELD - lengthOf(this.held))
+    while (at < limit && isSpace(codeAt(text, at))) at++
+    this.held += between(text, from, at)
+    if (at === lengthOf(text)) return at
     if (this.afterCall) this.keepOnce()
     this.release()
     this.begun = true
@@ -128,8 +134,8 @@ export class StrandWriter {
     if (!this.begun) this.carried = ''
     else if (this.carried !== '' || this.endsInSpace) {
       const lineStart = this.held.lastIndexOf('\n') + 1
-      const isIndented = lineStart > 0 && lineStart < this.held.length
-      const framing = isIndented ? lineStart - (this.carried === '' ? 1 : 0) : this.held.length
+      const isIndented = lineStart > 0 && lineStart < lengthOf(this.held)
+      const framing = isIndented ? lineStart - (this.carried === '' ? 1 : 0) : lengthOf(this.held)
       this.output.account('framing', this.takeHeld(framing))
     }
   }
@@ -141,14 +147,14 @@ export class StrandWriter {
     if (text !== '') this.send(text)
   }
 
-  private takeHeld(length = this.held.length): string {
-    const taken = this.held.slice(0, length)
-    this.held = this.held.slice(length)
+  private takeHeld(length = lengthOf(this.held)): string {
+    const taken = between(this.held, 0, length)
+    this.held = between(this.held, length, lengthOf(this.held))
     return taken
   }
 
   private send(text: string): void {
-    this.endsInSpace = text.charCodeAt(text.length - 1) <= 0x20
+    this.last = text
     if (this.stops === undefined) this.deliver(text)
     else this.stops.write(text)
   }
@@ -157,6 +163,6 @@ export class StrandWriter {
     if (kind !== 'framing') this.output.text(kind, text)
     if (this.output.trace === undefined) return
     this.output.account(kind, text.slice(this.traced))
-    this.traced = Math.max(0, this.traced - text.length)
+    this.traced = Math.max(0, this.traced - lengthOf(text))
   }
 }

@@ -19,7 +19,7 @@ export class Trial implements TurnMode<never> {
   readonly markers = NO_MARKERS
   readonly scout: Turn
   readonly start: number
-  private verdict: boolean | undefined
+  private verdict: boolean | undefined = undefined
 
   constructor(
     private readonly turn: Turn,
@@ -75,11 +75,18 @@ export class Trial implements TurnMode<never> {
 /** Room for the markup and prose round a call that is on trial. */
 const SLACK = 1 << 20
 
-const ENDED = { closed: false, unclosed: false, 'cut-call': false, 'limit-exceeded': false }
+const ENDED = { closed: false, unclosed: false, 'cut-call': false }
 
 const VERDICTS: Record<Demand, Partial<Record<Sign, boolean>>> = {
   named: { ...ENDED, named: true, 'cut-call': true, 'limit-exceeded': true, 'invalid-arguments': false },
-  declared: { ...ENDED, arguments: true, 'undeclared-tool': false, 'bent-markup': false, 'invalid-arguments': false },
+  declared: {
+    ...ENDED,
+    'limit-exceeded': false,
+    arguments: true,
+    'undeclared-tool': false,
+    'bent-markup': false,
+    'invalid-arguments': false,
+  },
   closed: { ...ENDED, closed: true, 'undeclared-tool': false },
   finished: { ...ENDED, unclosed: true, 'undeclared-tool': false },
 }

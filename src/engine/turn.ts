@@ -16,7 +16,7 @@ export class Turn {
   readonly limits: Limits
   /** Where the turn goes on after a call. */
   afterCall!: TurnMode
-  witness: ((sign: Sign) => void) | undefined
+  witness: ((sign: Sign) => void) | undefined = undefined
   /** Calls that have been announced. */
   calls = 0
   finishedCalls = 0

@@ -25,6 +25,8 @@ export class State {
 /** Matches several patterns at once, a character at a time. Its states are worked out on first use, and kept. */
 export class Automaton {
   readonly start: State
+  /** The characters beyond ASCII that the patterns spell. */
+  readonly wide: readonly string[]
   private readonly finals: Step[]
   private readonly states = new Map<string, State>()
   private readonly stepIds = new Map<Step, number>()
@@ -34,9 +36,9 @@ export class Automaton {
 
   constructor(private readonly patterns: readonly Pattern[]) {
     const ascii = Array.from({ length: ASCII }, (_, code) => String.fromCharCode(code))
-    const wide = new Set(patterns.flatMap(({ source }) => source.match(/[\u0080-\uffff]/g) ?? []))
+    this.wide = [...new Set(patterns.flatMap(({ source }) => source.match(/[\u0080-\uffff]/g) ?? []))]
     this.alphabet = [...ascii, '', '\uffff']
-    for (const character of wide) this.wideSymbols.set(character.charCodeAt(0), this.alphabet.push(character) - 1)
+    for (const character of this.wide) this.wideSymbols.set(character.charCodeAt(0), this.alphabet.push(character) - 1)
     this.finals = patterns.map(() => ({ next: [] }))
     this.start = this.stateAt(patterns.map((pattern, index) => pattern.link(this.finals[index] as Step)))
   }

@@ -1,4 +1,5 @@
 import type { DiagnosticCode } from './events.ts'
+import type { Flow } from './flow.ts'
 import type { Markers, Match } from './markers.ts'
 import type { Pattern } from './pattern.ts'
 import type { JsonSchema } from './tools.ts'
@@ -12,8 +13,18 @@ export interface Mode<Exit = unknown> {
   read(text: string, at: number): number
 }
 
+/** Keeps track of text that is JSON already, without writing it. */
+export interface Copier {
+  /** Returns how much of the text may go out as it is. `isSpecial`: it may hold something to escape. */
+  copy(text: string, isSpecial: boolean): number
+}
+
 /** Reads the arguments of one call. */
 export interface BodyReader<Exit = unknown> extends Mode<Exit> {
+  /** Set while the text only passes through into the arguments. */
+  readonly flow?: Flow | undefined
+  /** Follows a `json` flow. */
+  readonly copier?: Copier | undefined
   /**
    * The output ends here. Returns whether only closing markers are missing; the arguments may then be completed,
    * but only if the model `stopped` by itself.

@@ -29,9 +29,10 @@ export function callSyntaxes(format: FormatDeclaration): CallSyntax[] {
   return [format, ...(format.otherCalls ?? [])]
 }
 
-/** Whether a spelling is distinctive enough to stand out from prose and JSON, unlike `[` or `, `. */
+/** Whether a spelling is distinctive enough to stand out from prose and JSON, unlike `[` or a code fence. */
 export function isMarkup(spelling: string): boolean {
-  return (literalsOf(spelling)[0] as string).trim().length > 2
+  const start = (literalsOf(spelling)[0] as string).trim()
+  return start.length > 2 && /[^\s`[\](){},;]/.test(start)
 }
 
 function markersOf(format: FormatDeclaration): string[] {

@@ -1,4 +1,4 @@
-import { escapeJson } from '../bodies/text.ts'
+import { escapeJson } from '../format/index.ts'
 import { ChatBuilder } from './chat.ts'
 import { type Failure, openAiError } from './errors.ts'
 import type { Reading, StreamEvent, Writer } from './events.ts'

@@ -1,4 +1,4 @@
-import { BACKSLASH, QUOTE } from '../bodies/text.ts'
+import { BACKSLASH, QUOTE } from '../format/index.ts'
 import type { EngineChunk, Json } from './wire.ts'
 
 const DELTA_FIELDS = ['content', 'reasoning_content', 'reasoning']

@@ -1,5 +1,5 @@
-import { escapeJson } from '../../bodies/text.ts'
 import type { Message, ToolCall } from '../../format/index.ts'
+import { escapeJson } from '../../format/index.ts'
 import type { Failure } from '../errors.ts'
 import type { Reading, StreamEvent } from '../events.ts'
 import { isObject, type Json, mintId, parseOr } from '../wire.ts'

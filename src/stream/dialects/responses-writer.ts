@@ -1,5 +1,5 @@
-import { escapeJson } from '../../bodies/text.ts'
 import type { Strand } from '../../format/index.ts'
+import { escapeJson } from '../../format/index.ts'
 import { type Failure, openAiError } from '../errors.ts'
 import type { Reading, StreamEvent } from '../events.ts'
 import { type Json, mintId, unixTime } from '../wire.ts'
