@@ -40,9 +40,10 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   const chosen = await selection(flags)
   const groups = paths.length > 0 ? [await transcriptCells(paths, chosen, flags.size)] : builtInCells(chosen, flags)
   warmUpEveryFormat()
+  // Transcripts may take paths that the warm-up did not.
+  const effort = { rounds: flags.rounds, sampleMs: 10, warmUpMs: paths.length > 0 ? 400 : 10 }
   const timings = []
-  for (const cells of groups)
-    timings.push(...(await timeCells(cells, { rounds: flags.rounds, sampleMs: 5, warmUpMs: 5 })))
+  for (const cells of groups) timings.push(...(await timeCells(cells, effort)))
   await (flags.json ? printJson(timings) : print(table([heading, ...timings.map(row)])))
   for (const { format, workload, wrong, turns } of timings.filter((timing) => timing.wrong > 0)) {
     warn(`${format}, ${workload}: ${wrong} of ${turns} turns did not give the expected message`)

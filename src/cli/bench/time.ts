@@ -29,7 +29,8 @@ export interface Timing extends Omit<Cell, 'turns'> {
 
 /** Parses a turn and reads every event, as a gateway would. Returns the length of all that came out. */
 export function consume({ options, deltas, whole, finishReason }: Delivery): number {
-  if (whole) return messageLength(parse(deltas[0] ?? '', { ...options, finishReason }))
+  if (whole)
+    return messageLength(parse(deltas[0] ?? '', finishReason === 'stop' ? options : { ...options, finishReason }))
   const parser = createParser(options)
   let length = 0
   for (const delta of deltas) length += textLength(parser.push(delta))
