@@ -15,4 +15,9 @@ export const deepseekV31 = defineFormat({
   reasoning: { open: '<think>', close: '</think>' },
   section: { open: '<｜tool▁calls▁begin｜>', close: '<｜tool▁calls▁end｜>' },
   call: { open: '<｜tool▁call▁begin｜>{name}<｜tool▁sep｜>', close: '<｜tool▁call▁end｜>', body: json() },
+  thinking: {
+    toggles: { thinking: [false, true], enable_thinking: [false, true], thinking_mode: ['chat', 'thinking'] },
+    byDefault: 'off',
+    opensAfter: ['user'],
+  },
 })

@@ -7,10 +7,11 @@ import { dsml } from './dsml.ts'
  *    <｜DSML｜parameter name="n" string="false">3</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls> */
 export const deepseekV32 = defineFormat({
   ...deepseekV31,
-  ...dsml('｜DSML｜', 'function_calls', 'deepseek_xml'),
+  ...dsml('｜DSML｜', 'function_calls'),
   id: 'deepseek-v3.2',
   aliases: ['deepseek32'],
   models: [{ name: 'DeepSeek-V3.2', match: /deepseek-?(chat-)?v3[.-]?2(?!\d)/ }],
   template: [/｜DSML｜/, /function_calls>/],
   turn: ['<｜Assistant｜>', '</function_results>'],
+  thinking: { ...deepseekV31.thinking, byDefault: 'varies', opensAfter: ['user', 'tool'] },
 })

@@ -9,8 +9,13 @@ export const deepseekV3 = defineFormat({
   id: 'deepseek-v3',
   aliases: ['deepseek', 'deepseek_r1', 'deepseek3'],
   models: [
-    { name: 'DeepSeek-V3', match: /deepseek-?(chat-)?v3(?![.\d]|-[12](?!\d))/ },
-    { name: 'DeepSeek-R1 and its distillations', match: /deepseek-?r1|\br1-distill/, startsIn: 'reasoning' },
+    { name: 'DeepSeek-V3', match: /deepseek-?(chat-)?v3(?![.\d]|-[12](?!\d))/, thinking: false },
+    {
+      name: 'DeepSeek-R1 and its distillations',
+      match: /deepseek-?r1|\br1-distill/,
+      startsIn: 'reasoning',
+      thinking: {},
+    },
   ],
   template: [/<｜tool▁sep｜>/, /```json/],
   reasoning: { open: '<think>\n', close: '\n</think>\n\n' },
@@ -27,4 +32,5 @@ export const deepseekV3 = defineFormat({
     },
     body: json(),
   },
+  thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user'] },
 })

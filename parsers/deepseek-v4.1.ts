@@ -6,7 +6,7 @@ import { dsml } from './dsml.ts'
  *    …</think>…\n\n<｜DSML｜ calls>\n<｜DSML｜ invoke name="f">\n…\n</｜DSML｜ invoke>\n</｜DSML｜ calls> */
 export const deepseekV41 = defineFormat({
   ...deepseekV4,
-  ...dsml('｜DSML｜ ', 'calls', 'deepseek_v4_1_xml'),
+  ...dsml('｜DSML｜ ', 'calls'),
   id: 'deepseek-v4.1',
   aliases: ['deepseek41'],
   models: [{ name: 'DeepSeek-V4.1', match: /deepseek-?v4[.-]?1(?![\db])/ }],

@@ -6,10 +6,11 @@ import { dsml } from './dsml.ts'
  *    …</think>…\n\n<｜DSML｜tool_calls>\n<｜DSML｜invoke name="f">\n…\n</｜DSML｜invoke>\n</｜DSML｜tool_calls> */
 export const deepseekV4 = defineFormat({
   ...deepseekV32,
-  ...dsml('｜DSML｜', 'tool_calls', 'deepseek_xml'),
+  ...dsml('｜DSML｜', 'tool_calls'),
   id: 'deepseek-v4',
   aliases: ['deepseek4'],
   models: [{ name: 'DeepSeek-V4', match: /deepseek-?v4(?![.\d])/ }],
   template: [/｜DSML｜/, /tool_calls>/],
   turn: '<｜Assistant｜>',
+  thinking: { ...deepseekV32.thinking, effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] } },
 })

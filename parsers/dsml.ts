@@ -5,11 +5,7 @@ import type { FormatDeclaration } from '../src/format/index.ts'
 const TOKENS = ['｜DSML｜', '｜DSML｜ ', '｜｜DSML｜｜ ', '｜｜DSML｜｜']
 
 /** DeepSeek's markup from V3.2 on. Versions differ in the block's name, and in a space after the token. */
-export function dsml(
-  token: string,
-  block: string,
-  xgrammar: string,
-): Pick<FormatDeclaration, 'section' | 'call' | 'stripped'> {
+export function dsml(token: string, block: string): Pick<FormatDeclaration, 'section' | 'call' | 'stripped'> {
   const slips = (spell: (token: string) => string): string[] => TOKENS.filter((other) => other !== token).map(spell)
   return {
     section: {
@@ -35,7 +31,6 @@ export function dsml(
           open: slips((other) => `<${other}parameter name="{key}" string="{type}">`),
           close: ['</｜DSML｜{any}>'],
         },
-        xgrammar,
       }),
     },
     stripped: [`<${block.trim()}>\n<invoke name=`, `< ${block.trim()}>\n< invoke name=`],

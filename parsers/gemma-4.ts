@@ -33,4 +33,6 @@ export const gemma4 = defineFormat({
     body: record({ quote: '<|"|>' }),
   },
   stripped: ['thought\n'],
+  thinking: { toggles: { enable_thinking: [false, true] }, byDefault: 'off', opensAfter: ['tool'] },
+  request: { completionsOn: ['llama.cpp'], sortsKeys: 'ignoring-case' },
 })

@@ -23,4 +23,5 @@ export const glm45 = defineFormat({
     close: '\n</tool_call>',
     body: tagged({ ...glmArguments, open: '<arg_key>{key}</arg_key>\n<arg_value>', separator: '\n' }),
   },
+  thinking: { toggles: { enable_thinking: [false, true] } },
 })

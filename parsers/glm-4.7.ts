@@ -15,6 +15,11 @@ export const glm47 = defineFormat({
   aliases: ['glm47_moe', 'glm5', 'poolside_v1', 'laguna'],
   models: [
     { name: 'GLM-4.7 and 5', match: /glm-?(4[.-]?7|5)(?!\d|b)/ },
+    {
+      name: 'GLM-5.3',
+      match: /glm-?5[.-]3(?!\d|b)/,
+      thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] } },
+    },
     { name: 'Laguna', match: /\blaguna-(xs|s|m|l)\b/, startsIn: 'content' },
     { name: 'Atria-Dawn and Macaron-V1', match: /atria-dawn|macaron-v1/ },
   ],
@@ -25,4 +30,10 @@ export const glm47 = defineFormat({
   startsIn: 'reasoning',
   reasoning: { open: '<think>', close: '</think>' },
   call: { open: '<tool_call>{name}', close: '</tool_call>', body: tagged(glmArguments) },
+  thinking: {
+    toggles: { enable_thinking: [false, true] },
+    opensAfter: ['user', 'tool'],
+    effort: { variable: 'reasoning_effort', levels: ['high', 'max'] },
+  },
+  request: { stops: ['<|user|>', '<|observation|>'] },
 })

@@ -51,7 +51,11 @@ export const harmony = defineFormat({
     route,
   },
   reasoning: { open: '<|channel|>analysis<|message|>', close: '<|end|>' },
-  content: { open: '<|channel|>final<|message|>', close: '<|end|>' },
+  content: {
+    open: '<|channel|>final<|message|>',
+    close: '<|end|>',
+    also: { open: ['<|channel|>final <|constrain|>json<|message|>', '<|channel|>final json<|message|>'] },
+  },
   call: {
     open: `<|channel|>commentary ${recipient} <|constrain|>json<|message|>`,
     close: '<|call|>',
@@ -59,10 +63,13 @@ export const harmony = defineFormat({
       open: [
         `<|channel|>commentary ${recipient}<|constrain|>json<|message|>`,
         `<|channel|>commentary ${recipient}<|message|>`,
+        `<|channel|>analysis ${recipient} code<|message|>`,
         ` ${recipient}<|channel|>commentary json<|message|>`,
         ` ${recipient}<|channel|>commentary <|constrain|>json<|message|>`,
       ],
     },
     body: json(),
   },
+  thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'medium', 'high'] } },
+  request: { stops: [200002, 200012], completionsOn: ['vllm', 'trtllm', 'llama.cpp'] },
 })

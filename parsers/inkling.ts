@@ -46,4 +46,6 @@ export const inkling = defineFormat({
   reasoning: { open: THINKING, close: END },
   content: { open: TEXT, close: END },
   call: { open: `{name}${TOOL_JSON}`, close: END, body: envelope({ arguments: 'args', compact: true }) },
+  thinking: { effort: { variable: 'reasoning_effort', levels: ['none', 'minimal', 'low', 'medium', 'high', 'max'] } },
+  request: { stops: [200006], completionsOn: ['llama.cpp'], sortsKeys: 'by-code' },
 })

@@ -18,8 +18,9 @@ export const kimiK2 = defineFormat({
   id: 'kimi-k2',
   aliases: ['kimi_k25'],
   models: [
-    { name: 'Kimi-K2 and Kimi-Linear', match: /kimi-?k2|kimi-linear/ },
-    { name: 'Kimi-K2.5, K2.6 and K2.7', match: /kimi-?k2[.-]?[567](?!\d)/, startsIn: 'reasoning' },
+    { name: 'Kimi-K2 and Kimi-Linear', match: /kimi-?k2|kimi-linear/, thinking: {} },
+    { name: 'Kimi-K2.5 and K2.6', match: /kimi-?k2[.-]?[56](?!\d)/, startsIn: 'reasoning' },
+    { name: 'Kimi-K2.7', match: /kimi-?k2[.-]?7(?!\d)/, startsIn: 'reasoning', thinking: {} },
   ],
   template: [/<\|tool_calls_section_begin\|>/],
   turn: '<|im_assistant|>assistant<|im_middle|>',
@@ -39,4 +40,6 @@ export const kimiK2 = defineFormat({
     body: json(),
   },
   callId: ({ name, index }) => `functions.${name}:${index}`,
+  thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user', 'tool'] },
+  request: { alwaysTagged: ['required', 'named'] },
 })

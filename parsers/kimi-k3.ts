@@ -1,5 +1,5 @@
 import { json, tagged } from '../src/bodies/index.ts'
-import { defineFormat, type Pair } from '../src/format/index.ts'
+import { defineFormat, type Pair, type RequestHook } from '../src/format/index.ts'
 
 const element = (name: string, attributes = ''): Pair => ({
   open: `<|open|>${name}${attributes}<|sep|>`,
@@ -9,6 +9,16 @@ const element = (name: string, attributes = ''): Pair => ({
 const tools = element('tools')
 const call = element('call', ' tool="{name}" index="{index}"')
 const rawJson = element('json', ' type="object"')
+
+/** The template tells the model of the caller's choice and format, which the engine is not sent as they are. */
+const hook: RequestHook = (request) => {
+  const { tool_choice: choice, response_format, chat_template_kwargs: given } = request
+  const tool_choice = choice && typeof choice === 'object' && 'function' in choice ? 'required' : choice
+  const told = Object.entries({ tool_choice, response_format }).filter(([, value]) => value && value !== 'auto')
+  return told.length > 0
+    ? { ...request, chat_template_kwargs: { ...Object.fromEntries(told), ...(given as object) } }
+    : request
+}
 
 /** Kimi K3: every tag is three tokens, and each value states its type.
  *    …<|close|>think<|sep|><|open|>response<|sep|>…<|close|>response<|sep|><|open|>tools<|sep|>
@@ -33,10 +43,14 @@ export const kimiK3 = defineFormat({
     body: tagged({
       ...element('argument', ' key="{key}" type="{type}"'),
       types: { string: 'string' },
-      xgrammar: 'kimi_k3_xml',
     }),
   },
   otherCalls: [
     { section: tools, call: { open: call.open + rawJson.open, close: rawJson.close + call.close, body: json() } },
   ],
+  thinking: {
+    toggles: { thinking: [false, true] },
+    effort: { variable: 'thinking_effort', levels: ['low', 'high', 'max'] },
+  },
+  request: { completionsOn: ['vllm', 'llama.cpp'], alwaysTagged: ['named'], hook },
 })

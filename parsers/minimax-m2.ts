@@ -20,4 +20,5 @@ export const minimaxM2 = defineFormat({
     close: '\n</invoke>',
     body: tagged({ open: '<parameter name="{key}">', close: '</parameter>', separator: '\n', xgrammar: 'minimax_xml' }),
   },
+  thinking: {},
 })

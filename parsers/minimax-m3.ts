@@ -20,6 +20,7 @@ export const minimaxM3 = defineFormat({
     separator: '\n',
     open: `${PREFIX}<invoke name="{name}">`,
     close: `${PREFIX}</invoke>`,
-    body: nested({ open: `${PREFIX}<{key}>`, close: `${PREFIX}</{key}>`, item: 'item', xgrammar: 'minimax_m3_xml' }),
+    body: nested({ open: `${PREFIX}<{key}>`, close: `${PREFIX}</{key}>`, item: 'item' }),
   },
+  thinking: { toggles: { thinking_mode: ['disabled', 'enabled'] }, opensAfter: ['user', 'tool'] },
 })

@@ -35,4 +35,6 @@ export const mistral = defineFormat({
   ],
   // The maker's validator refuses a history with any other shape of id.
   callId: ({ unique }) => unique.slice(-9),
+  thinking: { toggles: { reasoning_effort: ['none', 'high'] } },
+  request: { completionsOn: ['llama.cpp'] },
 })

@@ -11,7 +11,7 @@ export const pythonic = defineFormat({
   id: 'pythonic',
   aliases: ['llama4_pythonic', 'llama4', 'lfm2', 'lfm2.5', 'olmo3', 'olmo3-think'],
   models: [
-    { name: 'Llama 4', match: /llama-?4(?![\db.])/ },
+    { name: 'Llama 4', match: /llama-?4(?![\db.])/, thinking: false },
     { name: 'LFM2 and LFM2.5', match: /lfm-?2/ },
     { name: 'OLMo 3', match: /olmo-?3(?![\db])/ },
     { name: 'OLMo 3 Think', match: /olmo-?3(?![\db]).*think/, startsIn: 'reasoning' },
@@ -32,6 +32,8 @@ export const pythonic = defineFormat({
   call,
   otherCalls: [
     { section: { open: '[', close: ']' }, call },
-    { section: { open: '<function_calls>', close: '</function_calls>' }, call },
+    { section: { open: '<function_calls>', close: '</function_calls>' }, call: { ...call, separator: '\n' } },
   ],
+  thinking: {},
+  request: { completionsOn: ['llama.cpp'] },
 })

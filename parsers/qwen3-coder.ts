@@ -19,11 +19,11 @@ export const qwen3Coder = defineFormat({
     'mimo',
   ],
   models: [
-    { name: 'Qwen3-Coder', match: /qwen-?3-?coder/ },
+    { name: 'Qwen3-Coder', match: /qwen-?3-?coder/, thinking: false },
     { name: 'Qwen3.5, 3.6 and 3.8', match: /qwen-?3(\.[568](?!\d|b)|-[568](?=-\d))/, startsIn: 'reasoning' },
     { name: 'Qwen3.5 up to 2B', match: /qwen-?3[.-]5-(0\.8|2)b/ },
     { name: 'Nemotron 3 and 3.5', match: /nemotron-(nano-)?3(?!\d|.*bolt-e4b|-8b)/, startsIn: 'reasoning' },
-    { name: 'Step-3.5 and 3.7 Flash', match: /step-?3\.[57]/, startsIn: 'reasoning' },
+    { name: 'Step-3.5 and 3.7 Flash', match: /step-?3\.[57]/, startsIn: 'reasoning', thinking: {} },
     {
       name: 'Granite 4.2 and Trinity-Large-Thinking',
       match: /granite-?4\.2|trinity-large-thinking/,
@@ -47,5 +47,10 @@ export const qwen3Coder = defineFormat({
       bent: { close: ['</parameter', '</para{any}>'] },
       xgrammar: 'qwen_xml',
     }),
+  },
+  thinking: {
+    ...qwen3.thinking,
+    opensAfter: ['user', 'tool'],
+    effort: { variable: 'reasoning_effort', levels: ['low', 'medium', 'xhigh'] },
   },
 })

@@ -19,4 +19,5 @@ export const seedOss = defineFormat({
     bare: '<function={name}>\n',
     body: tagged({ open: '<parameter={key}>', close: '</parameter>', separator: '\n', values: pythonValues }),
   },
+  thinking: { toggles: { thinking_budget: [0, -1] } },
 })

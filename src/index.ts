@@ -1,5 +1,6 @@
 export * from './bodies/index.ts'
 export * from './catalog/index.ts'
+export * from './client/index.ts'
 export type {
   Body,
   Call,
@@ -24,4 +25,5 @@ export type {
   TurnValue,
 } from './format/index.ts'
 export { defineFormat, OptionsError, renderTurn } from './format/index.ts'
+export * from './request/index.ts'
 export * from './stream/index.ts'

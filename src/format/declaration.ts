@@ -85,6 +85,36 @@ export interface Model {
   match: RegExp
   /** Where its output usually starts, if that differs from the format's habit. */
   startsIn?: Strand
+  /** Replaces the format's `thinking`. `false` is for models that never think. */
+  thinking?: Thinking | false
+}
+
+/** How a chat template is told to think. With no `toggles`, it cannot be switched. */
+export interface Thinking {
+  /** Template variables, each with its values for off and on. The first is written. One that is off at 0 is a budget. */
+  toggles?: Readonly<Record<string, readonly [off: unknown, on: unknown]>>
+  /** What holds when no toggle is set, where that is not "on". If it `'varies'` by engine, the toggle is always sent. */
+  byDefault?: 'off' | 'varies'
+  /** With thinking on, the prompt opens reasoning itself after a message of these roles. */
+  opensAfter?: readonly ('user' | 'tool')[]
+  /** The template's variable for the effort, and the levels of `reasoning_effort` that it takes. */
+  effort?: { variable: string; levels: readonly string[] }
+}
+
+/** Changes a chat request on its way to the engine. It gets a shallow copy, which it may edit or replace. */
+export type RequestHook = (request: Record<string, unknown>) => Record<string, unknown> | undefined
+
+/** What a request must allow for, besides the format's spelling. */
+export interface RequestNeeds {
+  /** Stop tokens that an engine may not know of: ids, or their text where ids differ between models. */
+  stops?: readonly (number | string)[]
+  /** The engines whose chat route cannot give this format's raw text. */
+  completionsOn?: readonly string[]
+  /** The template sorts the keys of arguments, so the model writes them sorted. */
+  sortsKeys?: 'by-code' | 'ignoring-case'
+  /** The choices that keep their structural tag even when tags are off, since plain JSON derails the model. */
+  alwaysTagged?: readonly ('required' | 'named')[]
+  hook?: RequestHook
 }
 
 /** How a family of models spells a turn. Parsing, detection and grammars all come from this. */
@@ -117,6 +147,8 @@ export interface FormatDeclaration extends CallSyntax {
   stripped?: readonly string[]
   /** Shapes an id for a call that has none, from 24 unique letters and digits. Default: `call_` and those. */
   callId?(call: { name: string; index: number; unique: string }): string
+  thinking?: Thinking
+  request?: RequestNeeds
 }
 
 /** A checked declaration, from `defineFormat`. Spread one into a declaration to make a variant. */

@@ -4,7 +4,7 @@ import { allSpellings, literalsOf, partsOf } from './spelling.ts'
 
 const KEYS = (
   'id aliases models template turn stops end controls startsIn reasoning content section call messages otherCalls ' +
-  'escapes stripped callId markers'
+  'escapes stripped callId thinking request markers'
 ).split(' ')
 
 /**
@@ -74,6 +74,8 @@ function faultIn(format: FormatDeclaration): string | undefined {
     faultInPair('reasoning', format.reasoning),
     faultInPair('content', format.content),
     faultInMessages(format),
+    faultInThinking(format),
+    faultInRequest(format),
     ...callSyntaxes(format).map((syntax) => faultInCalls(syntax, format.messages !== undefined)),
   ].find(Boolean)
 }
@@ -90,6 +92,21 @@ function faultInMessages({ messages }: FormatDeclaration): string | undefined {
   const markers = isText(open) && isList(terminators, isText) && isList(close, isText)
   if (markers && typeof route === 'function' && typeof mayBeHeader === 'function') return undefined
   return 'give "messages" its markers (open, terminators, close) and its functions (mayBeHeader, route)'
+}
+
+function faultInThinking({ thinking }: FormatDeclaration): string | undefined {
+  const { toggles = {}, effort } = thinking ?? {}
+  if (!isList(Object.values(toggles), (values: unknown) => Array.isArray(values) && values.length === 2))
+    return 'give each of "thinking.toggles" its values for off and on, as in { enable_thinking: [false, true] }'
+  if (effort === undefined || (isText(effort.variable) && isList(effort.levels, isText))) return undefined
+  return 'set "thinking.effort" to { variable, levels }'
+}
+
+function faultInRequest({ request }: FormatDeclaration): string | undefined {
+  const { hook, stops = [] } = request ?? {}
+  if (hook !== undefined && typeof hook !== 'function') return 'make "request.hook" a function of the request'
+  if (isList(stops, (stop: unknown) => isText(stop) || Number.isInteger(stop))) return undefined
+  return 'make "request.stops" a list of token ids or strings'
 }
 
 function faultInCalls({ section, call }: CallSyntax, inHeader: boolean): string | undefined {

@@ -1,0 +1,151 @@
+import { explainFormat, type ParserOptions, resolveFormat } from '../catalog/index.ts'
+import type { ChatTool, Format } from '../format/index.ts'
+import { RequestError } from '../format/index.ts'
+import { asCompletions } from './completions.ts'
+import { CONSTRAINT_FIELDS } from './constraints.ts'
+import { decide } from './decide.ts'
+import { type Engine, isChatRaw } from './engines.ts'
+import { mendHistory } from './history.ts'
+import { isObject, type Json, without } from './json.ts'
+import { type AdjustOptions, readOptions } from './options.ts'
+import { certainStart, guessedStart } from './start.ts'
+import { type Subject, switchThinking, thinkingOf } from './thinking.ts'
+import { readChoice } from './tools.ts'
+import type { Warn, Warning } from './warnings.ts'
+
+/** A request for the engine, and the options for the parser that reads its answer. */
+export interface Adjusted {
+  request: Record<string, unknown>
+  parserOptions: ParserOptions
+  warnings: Warning[]
+  /** The tag only guards an `auto` or `none` choice. If the engine refuses it, try again with `structuralTag: false`. */
+  tagIsOptional: boolean
+}
+
+/** What we enforce ourselves, or spell anew for the engine. */
+const TAKEN_OVER = ['tool_choice', 'parallel_tool_calls', 'stop', 'separate_reasoning', ...CONSTRAINT_FIELDS]
+
+/**
+ * Prepares an OpenAI chat request so that the engine returns raw text and the model keeps to the request, and gives
+ * the options for parsing that text. The caller's objects are never changed.
+ * A bad request throws a `RequestError`, and a bad option an `OptionsError`.
+ *
+ * @example
+ * const { request, parserOptions } = adjustRequest({ model: 'Qwen/Qwen3-8B', messages, tools }, { engine: 'vllm' })
+ * const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify(request) })
+ * const message = wrapResponse(await response.json(), parserOptions)
+ */
+export function adjustRequest(request: object, options: AdjustOptions): Adjusted {
+  const prepared = prepare(request, options)
+  const { asked, format, engine, choice, warn } = prepared
+  const isChat = options.route !== 'completions'
+  const backend = options.grammarBackend ?? engine.backend
+  const decision = decide({ ...prepared, request: asked, isChat, backend })
+
+  const chat = { ...asChat(asked, engine), ...stopTokens(asked, format, engine, options), ...prepared.budget }
+  const keepsReasoning = asked.separate_reasoning === false
+  const rawReasoning = keepsReasoning || !options.engineParsesReasoning ? engine.rawReasoning : undefined
+  const body = isChat ? { ...chat, ...rawReasoning } : asCompletions(chat, format, engine, options, warn)
+  if (isChat && !isChatRaw(format, engine.name))
+    warn(
+      'chat-not-raw',
+      `The chat route of ${engine.name} may not give ${format.id} as raw text. Use route: "completions".`,
+    )
+
+  const stop = readStop(asked.stop)
+  const parserOptions: ParserOptions = {
+    format: typeof options.format === 'object' && options.format !== null ? format : format.id,
+    tools: (asked.tools ?? []) as ChatTool[],
+    toolChoice: choice.toolChoice,
+    ...(choice.isSingle && { maxCalls: 1 }),
+    ...(stop.length > 0 && { stop }),
+    ...(keepsReasoning && { separateReasoning: false }),
+    ...decision.parserOptions,
+  }
+  const accepted = { ...withoutRefused(body, engine, warn), ...decision.fields }
+  return {
+    request: accepted,
+    parserOptions,
+    warnings: prepared.warnings(),
+    tagIsOptional: decision.tagIsOptional ?? false,
+  }
+}
+
+/**
+ * The request as its chat template must see it: with thinking switched, the history mended and the hooks run.
+ * Render this, then give the prompt to `adjustRequest` with the original request.
+ */
+export function promptRequest(
+  request: object,
+  options: AdjustOptions,
+): Record<string, unknown> & { messages: { role: string }[] } {
+  const { asked, engine, warn } = prepare(request, options)
+  return withoutRefused(asChat(asked, engine), engine, warn) as Json & { messages: { role: string }[] }
+}
+
+/** All that comes before the choice of a grammar. `asked` is the request after the hooks, still in the caller's terms. */
+function prepare(request: object, options: AdjustOptions) {
+  const { engine, settings } = readOptions(options)
+  if (!isObject(request)) throw new RequestError(undefined, 'expected an object')
+  const byMessage = new Map<string, Warning>()
+  const warn: Warn = (code, message) => void byMessage.set(message, { code, message })
+  const subject = identify(request, options)
+  const { format } = subject
+
+  const certain = certainStart(format, options)
+  const [thinking, tokens] = [options.thinking ?? undefined, options.thinkingBudget ?? undefined]
+  const wishes = { thinking, budget: tokens, ifUnsaid: certain?.strand === 'reasoning' }
+  const switched = switchThinking(request, subject, engine, wishes, warn)
+  let asked: Json = { ...switched.request, messages: mendHistory(request.messages, format, engine, warn) }
+  for (const hook of [format.request?.hook, options.hook]) asked = hook?.(asked) ?? asked
+
+  const wantsBudget = tokens !== undefined && !switched.tookBudget && switched.isOn !== false && thinkingOf(subject)
+  const budget = wantsBudget ? engine.budget?.(tokens, asked, options.engineParsesReasoning === true) : undefined
+  if (wantsBudget && !budget)
+    warn(
+      'thinking-budget-ignored',
+      'The thinking budget is ignored: only vLLM keeps one, and SGLang with its own reasoning parser.',
+    )
+  const start = certain ?? guessedStart(subject, switched.isOn, asked)
+  const choice = readChoice(asked, settings.schema === 'strict', warn)
+  return { asked, format, engine, settings, start, choice, budget, warn, warnings: () => [...byMessage.values()] }
+}
+
+function identify(request: Json, options: AdjustOptions): Subject {
+  const model = options.model ?? (typeof request.model === 'string' ? request.model : undefined)
+  const chatTemplate = options.chatTemplate ?? undefined
+  const detected = explainFormat({ model, chatTemplate: options.format == null ? chatTemplate : undefined })
+  const format = resolveFormat({ format: options.format ?? detected?.format, model })
+  return { format, chatTemplate, model: detected?.format === format ? detected.model : undefined }
+}
+
+function asChat(asked: Json, engine: Engine): Json {
+  const hasTools = Array.isArray(asked.tools) && asked.tools.length > 0
+  const chat: Json = { ...without(asked, hasTools ? TAKEN_OVER : [...TAKEN_OVER, 'tools']), ...engine.chat }
+  if (hasTools) chat.tool_choice = engine.rawChoice
+  if (engine.kwargs) chat.chat_template_kwargs = { ...(asked.chat_template_kwargs as Json), ...engine.kwargs }
+  return chat
+}
+
+function readStop(stop: unknown): string[] {
+  const strings = [stop ?? []].flat()
+  if (strings.every((text) => typeof text === 'string')) return strings.filter((text) => text !== '')
+  throw new RequestError('stop', 'expected a string or a list of strings')
+}
+
+/** Ids are better than text, which would also stop at a look-alike in an argument. */
+function stopTokens(asked: Json, format: Format, engine: Engine, { stopTokenIds }: AdjustOptions): Json {
+  const stops = (engine.takesStopIds && stopTokenIds?.length ? stopTokenIds : format.request?.stops) ?? []
+  const texts = stops.filter((stop) => typeof stop === 'string')
+  const ids = engine.takesStopIds ? stops.filter((stop) => typeof stop === 'number') : []
+  return {
+    ...(texts.length > 0 && { stop: texts }),
+    ...(ids.length > 0 && { stop_token_ids: [...new Set([asked.stop_token_ids ?? [], ids].flat())] }),
+  }
+}
+
+function withoutRefused(body: Json, engine: Engine, warn: Warn): Json {
+  const refused = engine.refuses?.filter((field) => field in body) ?? []
+  for (const field of refused) warn('field-dropped', `${field} is not sent, since ${engine.name} would refuse it.`)
+  return without(body, refused)
+}

@@ -1,0 +1,47 @@
+import { type Format, OptionsError } from '../format/index.ts'
+import type { Engine } from './engines.ts'
+import { type Json, without } from './json.ts'
+import type { AdjustOptions } from './options.ts'
+import type { Warn } from './warnings.ts'
+
+/** What the prompt already holds, and what only chat knows. */
+const CHAT_FIELDS = (
+  'messages tools tool_choice chat_template chat_template_kwargs documents reasoning_effort add_generation_prompt ' +
+  'continue_final_message max_completion_tokens logprobs top_logprobs return_prompt_text store metadata service_tier'
+).split(' ')
+
+/** Small enough for any current model's context to have room for it beside a prompt. */
+const ASSUMED_MAX_TOKENS = 4096
+
+/** Engines keep a little of the context for themselves, as for speculative decoding. */
+const RESERVED_TOKENS = 64
+
+/** A chat request as a body for /v1/completions. */
+export function asCompletions(chat: Json, format: Format, engine: Engine, options: AdjustOptions, warn: Warn): Json {
+  const body: Json = { ...without(chat, CHAT_FIELDS), ...engine.completions, prompt: promptFor(engine, options) }
+  if (engine.markersField) body[engine.markersField] = format.markers
+  if (chat.logprobs === true) body.logprobs = chat.top_logprobs ?? 0
+  const limit =
+    chat.max_completion_tokens ?? chat.max_tokens ?? (engine.needsMaxTokens ? roomLeft(options, warn) : undefined)
+  if (limit !== undefined) body.max_tokens = limit
+  return body
+}
+
+function promptFor(engine: Engine, { prompt, promptIds, bosToken }: AdjustOptions): string | readonly number[] {
+  if (promptIds != null) return promptIds
+  if (prompt == null) throw new OptionsError('The route "completions" needs the rendered "prompt" or "promptIds".')
+  const addsBos = engine.completions.add_special_tokens !== false
+  return addsBos && bosToken && prompt.startsWith(bosToken) ? prompt.slice(bosToken.length) : prompt
+}
+
+function roomLeft({ prompt, promptIds, contextLength }: AdjustOptions, warn: Warn): number {
+  // No token is shorter than a byte.
+  const room =
+    contextLength == null ? 0 : contextLength - RESERVED_TOKENS - (promptIds ?? new TextEncoder().encode(prompt)).length
+  if (room > 0 && (promptIds != null || room >= ASSUMED_MAX_TOKENS)) return room
+  warn(
+    'max-tokens-assumed',
+    `The engine needs max_tokens on completions, so ${ASSUMED_MAX_TOKENS} is sent. Set max_tokens.`,
+  )
+  return ASSUMED_MAX_TOKENS
+}

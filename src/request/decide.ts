@@ -1,0 +1,192 @@
+import type { ParserOptions } from '../catalog/index.ts'
+import type { Format } from '../format/index.ts'
+import { RequestError } from '../format/index.ts'
+import {
+  asTagFormat,
+  type Constraint,
+  conflict,
+  readExplicit,
+  readResponseFormat,
+  spellGrammar,
+} from './constraints.ts'
+import type { Engine } from './engines.ts'
+import type { Json } from './json.ts'
+import { jsonCalls } from './json-calls.ts'
+import { FIRST_XGRAMMAR, type Settings } from './settings.ts'
+import type { Start } from './start.ts'
+import { buildTag, canSpellCalls, isForced, type TagFormat } from './tag/index.ts'
+import type { Choice } from './tools.ts'
+import type { Warn } from './warnings.ts'
+
+/** All that the choice of a grammar depends on. */
+export interface Situation {
+  request: Json
+  format: Format
+  engine: Engine
+  backend: Engine['backend']
+  isChat: boolean
+  settings: Settings
+  start: Start
+  choice: Choice
+  warn: Warn
+}
+
+/** A grammar and the start state under it. They are decided together, since each depends on the other. */
+export interface Decision {
+  /** The request's constraint. */
+  fields: Json
+  parserOptions: ParserOptions
+  /** The grammar holds calls to the choice and its limit. */
+  governsCalls?: boolean
+  tagIsOptional?: boolean
+}
+
+const CURE = 'Run the engine with xgrammar, which would enforce it, and set grammarBackend to "xgrammar".'
+
+export function decide(situation: Situation): Decision {
+  const { backend, choice, warn } = situation
+  const constraint = chooseConstraint(situation)
+  const decision = backend === 'none' ? unenforced(situation, constraint) : enforce(situation, constraint)
+  const mayBeIgnored = backend === 'none' || backend === 'unset'
+  const cause =
+    backend === 'none' ? 'the engine has no grammar backend' : 'the engine has no grammar backend by default'
+  if (constraint && mayBeIgnored)
+    warn('format-not-enforced', `${constraint.field} is accepted but not enforced: ${cause}. ${CURE}`)
+  if (isForced(choice) && mayBeIgnored)
+    warn('choice-not-enforced', `tool_choice demands a call, but the model may make none: ${cause}. ${CURE}`)
+  const isLimited = choice.isSingle && choice.tools.length > 0 && (choice.mode === 'auto' || choice.mode === 'required')
+  if (isLimited && (mayBeIgnored || !(decision.governsCalls || constraint)))
+    warn(
+      'call-limit-not-enforced',
+      'No grammar holds the model to parallel_tool_calls: false; the parser drops any further call.',
+    )
+  return decision
+}
+
+/** The one constraint of the caller's that still stands beside the tool choice. */
+function chooseConstraint({ request, choice, settings, warn }: Situation): Constraint | undefined {
+  const explicit = readExplicit(request, warn)
+  const format = readResponseFormat(request.response_format, warn)
+  const dropFormat = (winner: string): void =>
+    warn('constraint-dropped', `response_format is dropped in favour of ${winner}.`)
+  if (isForced(choice)) {
+    const rival = explicit ?? (format?.kind === 'tag' ? format : undefined)
+    if (rival) throw new RequestError(rival.field, 'conflicts with a tool_choice that forces a call')
+    if (format) dropFormat('the call that tool_choice forces')
+    return undefined
+  }
+  if (explicit && format) {
+    if (settings.isOn && settings.allowToolCallsWithStructuredOutput) throw conflict(explicit.field, format.field)
+    dropFormat(explicit.field)
+  }
+  return explicit ?? format
+}
+
+function unenforced({ request, start }: Situation, constraint: Constraint | undefined): Decision {
+  return { fields: constraint ? { [constraint.field]: request[constraint.field] } : {}, parserOptions: start.options }
+}
+
+function enforce(situation: Situation, constraint: Constraint | undefined): Decision {
+  const { choice, settings, format, start } = situation
+  const obstacle = obstacleToTags(situation)
+  if (constraint) return constrain(situation, constraint, obstacle === undefined && settings.isOn)
+  const callObstacle = obstacle ?? (canSpellCalls(format) ? undefined : `the calls of ${format.id} have no grammar`)
+  if (isForced(choice)) {
+    const isWanted = settings.isOn || format.request?.alwaysTagged?.some((mode) => mode === choice.mode)
+    return isWanted && !callObstacle
+      ? tagged(situation)
+      : forcedAsJson(situation, callObstacle ?? 'structuralTag is off')
+  }
+  const isInScope =
+    settings.scope === 'always' ||
+    choice.mode === 'none' ||
+    choice.isSingle ||
+    choice.tools.some((tool) => tool.isStrict)
+  if (!settings.isOn || callObstacle || choice.tools.length === 0 || !isInScope)
+    return { fields: {}, parserOptions: start.options }
+  return { ...tagged(situation), tagIsOptional: true }
+}
+
+function obstacleToTags({ engine, backend, settings }: Situation): string | undefined {
+  if (!engine.takesTags) return `${engine.name} takes no structural tags`
+  if (backend === 'llguidance') return 'llguidance cannot run structural tags'
+  return settings.isCompilable ? undefined : `structural tags need xgrammar ${FIRST_XGRAMMAR}`
+}
+
+function tagged(situation: Situation, answer?: TagFormat, choice = situation.choice): Decision {
+  const { start } = situation
+  // Such a tag lets reasoning begin only with its opener, which settles a guess.
+  const isSettled = (isForced(choice) || answer) && !start.isCertain && start.outset !== 'unknown'
+  return {
+    fields: { response_format: buildTag({ ...situation, choice, answer }) },
+    parserOptions: {
+      ...(isSettled && !situation.format.messages ? inAnswer(situation) : start.options),
+      constrained: true,
+    },
+    governsCalls: true,
+  }
+}
+
+/** The start under a grammar that binds from the first token: an open prompt's reasoning never comes, nor its closer. */
+function inAnswer({ start, settings, backend }: Situation): ParserOptions {
+  if (settings.isHeld || (start.isCertain && start.strand === 'content')) return start.options
+  return backend === 'unset' ? { assume: 'content' } : { startsIn: 'content' }
+}
+
+function forcedAsJson(situation: Situation, reason: string): Decision {
+  const { choice, engine, isChat, warn } = situation
+  warn('json-fallback', `The call is forced as plain JSON, not in the model's own markup, because ${reason}.`)
+  return {
+    fields: spellGrammar(jsonCalls(choice, engine), engine, isChat) as Json,
+    parserOptions: { ...inAnswer(situation), jsonCalls: true, constrained: true },
+    governsCalls: true,
+  }
+}
+
+/** A response format goes into a tag, to bind after reasoning or leave room for calls. An engine's own field is obeyed to the letter. */
+function constrain(situation: Situation, constraint: Constraint, takesTags: boolean): Decision {
+  const { format, choice, settings, start, warn } = situation
+  const mayWrap = takesTags && constraint.field === 'response_format' && constraint.kind !== 'tag'
+  const wantsCalls = choice.mode === 'auto' && choice.tools.length > 0
+  if (mayWrap && wantsCalls && settings.allowToolCallsWithStructuredOutput && canSpellCalls(format))
+    return tagged(situation, asTagFormat(constraint))
+  if (wantsCalls)
+    warn(
+      'constraint-dropped',
+      `The tools get no grammar, and may be out of the model's reach: ${constraint.field} governs the whole output.`,
+    )
+  const hasPreface =
+    (format.reasoning ?? format.messages) !== undefined && start.outset !== 'closed' && !settings.isHeld
+  return mayWrap && hasPreface
+    ? tagged(situation, asTagFormat(constraint), { ...choice, tools: [] })
+    : bare(situation, constraint)
+}
+
+function bare(situation: Situation, constraint: Constraint): Decision {
+  const { request, engine, isChat, start, warn } = situation
+  const { field } = constraint
+  const isReadAsItIs =
+    engine.constraintFields.includes(field) || (constraint.isPortable && (isChat || !engine.completionsSchema))
+  const fields = isReadAsItIs ? { [field]: request[field] } : spellGrammar(constraint, engine, isChat)
+  if (fields === undefined) {
+    warn(
+      'format-not-enforced',
+      `${field} is accepted but not enforced: ${engine.name} has no such constraint. An engine with xgrammar would enforce it.`,
+    )
+    return { fields: {}, parserOptions: start.options }
+  }
+  const options =
+    constraint.kind === 'tag' && admitsReasoning(constraint.tag, situation) ? start.options : inAnswer(situation)
+  if (options !== start.options && start.strand === 'reasoning' && situation.backend !== 'unset')
+    warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning.`)
+  return { fields, parserOptions: { ...options, constrained: true } }
+}
+
+/** Whether a caller's own tag spells the end of reasoning, or begins with free text. */
+function admitsReasoning(tag: Json, { format }: Situation): boolean {
+  let first = tag.format as Json | undefined
+  while (first?.type === 'sequence' && Array.isArray(first.elements)) first = first.elements[0]
+  if (first === undefined || first?.type === 'any_text' || (first?.type === 'triggered_tags' && !first.at_least_one))
+    return true
+  return format.reasoning !== undefined && JSON.stringify(tag).includes(format.reasoning.close.trim())
+}

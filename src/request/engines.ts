@@ -1,0 +1,161 @@
+import { type Format, OptionsError } from '../format/index.ts'
+import type { Json } from './json.ts'
+
+/** The engines that `adjustRequest` knows. */
+export const engineNames = ['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'] as const
+
+/** An inference engine. */
+export type EngineName = (typeof engineNames)[number]
+
+/** What enforces constraints in the engine. Only xgrammar runs structural tags. */
+export type GrammarBackend = 'xgrammar' | 'llguidance' | 'none'
+
+/** How an engine is told of a constraint, where OpenAI's `response_format` will not do. */
+type Spell<Value> = (value: Value) => Json
+
+/** One engine's habits. */
+export interface Engine {
+  name: EngineName
+  /** `'own'` is a grammar engine of its own. With `'unset'`, it ignores constraints unless its operator chose a backend. */
+  backend: GrammarBackend | 'own' | 'unset'
+  takesTags: boolean
+  /** The `tool_choice` under which it shows the tools to the model and leaves calls as text. */
+  rawChoice: 'auto' | 'none'
+  /** The fields that keep special tokens and put no spaces round them, on each route. */
+  chat: Json
+  completions: Json
+  /** The same, as template variables. */
+  kwargs?: Json
+  /** The field that lists the markers to keep, where there is no switch for them all. */
+  markersField?: string
+  /** Turns its own reasoning parser off, on chat. */
+  rawReasoning?: Json
+  /** The names under which it reads an earlier turn's reasoning. */
+  reasoningFields: readonly string[]
+  /** The values that its top-level `reasoning_effort` takes. */
+  efforts: readonly string[]
+  /** Caps reasoning. `parses` says that the engine's own reasoning parser is on. */
+  budget?: (tokens: number, request: Json, parses: boolean) => Json | undefined
+  takesStopIds: boolean
+  /** Its completions stop after a few tokens unless told otherwise. */
+  needsMaxTokens: boolean
+  /** Fields that other engines or OpenAI know, and that it would refuse. */
+  refuses?: readonly string[]
+  /** The fields in which it takes a caller's constraint as it is. */
+  constraintFields: readonly string[]
+  completionsSchema?: Spell<unknown>
+  regex?: Spell<string>
+  grammar: Spell<string>
+}
+
+const KEEP = { skip_special_tokens: false }
+const KEEP_UNSPACED = { ...KEEP, spaces_between_special_tokens: false }
+const OPENAI_EFFORTS = ['low', 'medium', 'high']
+const ALL_EFFORTS = ['none', 'minimal', ...OPENAI_EFFORTS, 'xhigh', 'max']
+const FOREIGN =
+  'return_prompt_text return_token_ids no_stop_trim stream_reasoning include_reasoning reasoning_format preserved_tokens custom_params prompt_cache_key safety_identifier verbosity'.split(
+    ' ',
+  )
+
+const ENGINES: readonly Engine[] = [
+  {
+    name: 'vllm',
+    backend: 'xgrammar',
+    takesTags: true,
+    rawChoice: 'none',
+    chat: { ...KEEP_UNSPACED, return_prompt_text: true },
+    completions: { ...KEEP_UNSPACED, add_special_tokens: false },
+    // Older builds read only the second name.
+    reasoningFields: ['reasoning', 'reasoning_content'],
+    efforts: ALL_EFFORTS,
+    budget: (tokens) => ({ thinking_token_budget: tokens }),
+    takesStopIds: true,
+    needsMaxTokens: true,
+    constraintFields: ['structured_outputs'],
+    regex: (regex) => ({ structured_outputs: { regex } }),
+    grammar: (grammar) => ({ structured_outputs: { grammar } }),
+  },
+  {
+    name: 'sglang',
+    backend: 'xgrammar',
+    takesTags: true,
+    rawChoice: 'auto',
+    chat: KEEP,
+    completions: KEEP,
+    kwargs: { spaces_between_special_tokens: false },
+    rawReasoning: { separate_reasoning: false },
+    reasoningFields: ['reasoning_content'],
+    efforts: ALL_EFFORTS,
+    budget: (tokens, request, parses) =>
+      parses ? { custom_params: { ...(request.custom_params as Json), thinking_budget: tokens } } : undefined,
+    takesStopIds: true,
+    needsMaxTokens: true,
+    constraintFields: ['regex', 'ebnf'],
+    regex: (regex) => ({ regex }),
+    grammar: (ebnf) => ({ ebnf }),
+  },
+  {
+    name: 'trtllm',
+    backend: 'unset',
+    takesTags: true,
+    rawChoice: 'auto',
+    chat: KEEP_UNSPACED,
+    completions: { ...KEEP_UNSPACED, add_special_tokens: false },
+    reasoningFields: ['reasoning_content'],
+    efforts: OPENAI_EFFORTS,
+    takesStopIds: true,
+    needsMaxTokens: false,
+    refuses: [...FOREIGN, 'nvext', 'store', 'metadata', 'service_tier'],
+    constraintFields: [],
+    regex: (regex) => ({ response_format: { type: 'regex', regex } }),
+    grammar: (ebnf) => ({ response_format: { type: 'ebnf', ebnf } }),
+  },
+  {
+    name: 'dynamo',
+    backend: 'xgrammar',
+    takesTags: false,
+    rawChoice: 'auto',
+    chat: KEEP,
+    completions: KEEP,
+    reasoningFields: ['reasoning_content'],
+    efforts: OPENAI_EFFORTS,
+    takesStopIds: true,
+    needsMaxTokens: true,
+    refuses: [...FOREIGN, 'spaces_between_special_tokens', 'add_special_tokens'],
+    constraintFields: ['guided_json', 'guided_regex', 'guided_grammar', 'guided_choice'],
+    completionsSchema: (schema) => ({ guided_json: schema }),
+    regex: (regex) => ({ guided_regex: regex }),
+    grammar: (grammar) => ({ guided_grammar: grammar }),
+  },
+  {
+    name: 'llama.cpp',
+    backend: 'own',
+    takesTags: false,
+    rawChoice: 'none',
+    chat: {},
+    completions: {},
+    markersField: 'preserved_tokens',
+    rawReasoning: { reasoning_format: 'none' },
+    reasoningFields: ['reasoning_content'],
+    efforts: [],
+    takesStopIds: false,
+    needsMaxTokens: false,
+    constraintFields: ['grammar', 'json_schema'],
+    completionsSchema: (schema) => ({ json_schema: schema }),
+    grammar: (grammar) => ({ grammar }),
+  },
+]
+
+export function engineNamed(name: unknown = 'vllm'): Engine {
+  const engine = ENGINES.find((each) => each.name === String(name).toLowerCase())
+  if (engine) return engine
+  throw new OptionsError(`Unknown engine ${JSON.stringify(name)}. Set "engine" to one of: ${engineNames.join(', ')}.`)
+}
+
+/**
+ * Whether an engine's chat route can give a format's raw text. If not, render the prompt and use
+ * `route: 'completions'`, or leave the parsing to the engine.
+ */
+export function isChatRaw(format: Format, engine: EngineName): boolean {
+  return !format.request?.completionsOn?.includes(engineNamed(engine).name)
+}

@@ -1,0 +1,93 @@
+import type { Format } from '../format/index.ts'
+import { RequestError } from '../format/index.ts'
+import type { Engine } from './engines.ts'
+import { isObject, type Json, parseJson, without } from './json.ts'
+import type { Warn } from './warnings.ts'
+
+const REASONING_FIELDS = ['reasoning', 'reasoning_content']
+
+/** The conversation as the engine and the template need it. A message that needs no change is not copied. */
+export function mendHistory(messages: unknown, format: Format, engine: Engine, warn: Warn): Json[] {
+  if (!Array.isArray(messages)) throw new RequestError('messages', 'expected a list of messages')
+  const ids = format.callId && new CallIds(format.callId)
+  return messages.map((message: unknown, at) => {
+    if (!isObject(message)) throw new RequestError(`messages[${at}]`, 'expected a message')
+    if (message.role === 'tool') return ids?.answer(message) ?? message
+    if (message.role !== 'assistant') return message
+    const mended = mendCalls(renameReasoning(message, engine), at, warn)
+    return ids?.rename(mended) ?? mended
+  })
+}
+
+function renameReasoning(message: Json, { reasoningFields }: Engine): Json {
+  const reasoning = message.reasoning_content || message.reasoning
+  if (typeof reasoning !== 'string' || reasoningFields.every((field) => message[field] === reasoning)) return message
+  const renamed = { ...message }
+  for (const field of reasoningFields) renamed[field] = reasoning
+  return without(
+    renamed,
+    REASONING_FIELDS.filter((field) => !reasoningFields.includes(field)),
+  )
+}
+
+interface HistoryCall extends Json {
+  function: Json & { name: string }
+}
+
+function mendCalls(message: Json, at: number, warn: Warn): Json {
+  const calls = message.tool_calls
+  if (calls == null) return message
+  if (!Array.isArray(calls)) throw new RequestError(`messages[${at}].tool_calls`, 'expected a list of calls')
+  const mended = calls.map((call: unknown, index) => {
+    const place = (): string => `messages[${at}].tool_calls[${index}].function`
+    if (!isObject(call) || !isObject(call.function) || typeof call.function.name !== 'string')
+      throw new RequestError(place(), 'expected { name, arguments }')
+    const given = call.function.arguments ?? ''
+    if (typeof given === 'string' && isObject(parseJson(given))) return call
+    // Engines parse these arguments for the template, and refuse the whole request if they cannot.
+    if (given !== '' && !isObject(given))
+      warn(
+        'history-repaired',
+        `${place()}.arguments is not a JSON object, as after a cut call; {} is sent in its place.`,
+      )
+    return { ...call, function: { ...call.function, arguments: isObject(given) ? JSON.stringify(given) : '{}' } }
+  })
+  return mended.every((call, index) => call === calls[index]) ? message : { ...message, tool_calls: mended }
+}
+
+/** Gives each call an id in the family's shape, and each result the id of its call. The same history gets the same ids. */
+class CallIds {
+  private readonly used = new Set<string>()
+  /** For each of the caller's ids, the new ones of its calls in the latest turn that has it. */
+  private readonly renamed = new Map<unknown, { ids: string[]; answered: number; turn: Json }>()
+  private count = 0
+
+  constructor(private readonly shape: NonNullable<Format['callId']>) {}
+
+  rename(message: Json): Json {
+    const calls = (message.tool_calls ?? []) as HistoryCall[]
+    const named = calls.map((call) => {
+      const id = this.idFor(call)
+      const known = this.renamed.get(call.id)
+      if (known?.turn === message) known.ids.push(id)
+      else this.renamed.set(call.id, { ids: [id], answered: 0, turn: message })
+      return id === call.id ? call : { ...call, id }
+    })
+    return named.every((call, index) => call === calls[index]) ? message : { ...message, tool_calls: named }
+  }
+
+  answer(message: Json): Json {
+    const known = this.renamed.get(message.tool_call_id)
+    const id = known && (known.ids[known.answered++] ?? known.ids.at(-1))
+    return id === undefined || id === message.tool_call_id ? message : { ...message, tool_call_id: id }
+  }
+
+  private idFor({ id, function: { name } }: HistoryCall): string {
+    const index = this.count++
+    const shaped = (seed: string): string => this.shape({ name, index, unique: seed.padStart(24, '0').slice(-24) })
+    const own = shaped(String(id).replace(/[^a-z\d]/gi, ''))
+    const fresh = this.used.has(own) ? shaped(`Z${index}`) : own
+    this.used.add(fresh)
+    return fresh
+  }
+}

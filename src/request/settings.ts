@@ -1,0 +1,108 @@
+import * as z from 'zod/mini'
+import { OptionsError } from '../format/index.ts'
+
+/** When structural tags are sent, and what they enforce. */
+export interface StructuralTagSettings {
+  /** `'always'` (the default) tags every request with tools; `'auto'` spares an `auto` choice with no strict tool or call limit. */
+  scope?: 'always' | 'auto'
+  /** `'auto'` (the default) enforces a tool's parameters unless it says `strict: false`; `'strict'` enforces them all. */
+  schema?: 'auto' | 'strict'
+  /** Under `auto` with a `response_format`, the model may either call or answer. Default: true. */
+  allowToolCallsWithStructuredOutput?: boolean
+  /** Who lets reasoning through: the tag, or the engine (`'backend'`). `'auto'`, the default, follows `engineParsesReasoning`. */
+  reasoningBoundary?: 'auto' | 'structural_tag' | 'backend'
+  /** Bars think markers from the answer, and call openers from reasoning. Default: true. */
+  excludeSpecialTokens?: boolean | null
+  /** Arguments may come in any order. Required and repeated keys then go unchecked. Default: false. */
+  toolArgumentsAnyOrder?: boolean
+}
+
+/** The options that decide what a tag may hold. */
+export interface TagOptions {
+  /** Default: on, with the default settings. */
+  structuralTag?: boolean | StructuralTagSettings
+  /** The engine's xgrammar, such as `'0.2.8'`. Default: a current one. */
+  xgrammarVersion?: string
+  /** The engine runs its own reasoning parser, and so holds a grammar back until reasoning ends. Default: false. */
+  engineParsesReasoning?: boolean
+}
+
+export interface Settings extends Required<Omit<StructuralTagSettings, 'reasoningBoundary' | 'excludeSpecialTokens'>> {
+  isOn: boolean
+  /** The engine's xgrammar can compile our tags. */
+  isCompilable: boolean
+  /** The engine lets reasoning through before the grammar starts. */
+  isHeld: boolean
+  excludeSpecialTokens: boolean
+}
+
+/** The first xgrammar that lets unbounded text stand before the end of a sequence, as nearly every tag needs. */
+export const FIRST_XGRAMMAR = '0.1.34'
+
+const SINCE = {
+  excludeSpecialTokens: '0.1.30',
+  allowToolCallsWithStructuredOutput: '0.1.34',
+  toolArgumentsAnyOrder: '0.2.3',
+} as const
+
+let schema: z.ZodMiniType<StructuralTagSettings> | undefined
+
+function settingsSchema(): z.ZodMiniType<StructuralTagSettings> {
+  const oneOf = <const T extends string>(...values: T[]) =>
+    z.optional(z.enum(values, `must be one of ${values.join(', ')}`))
+  const flag = z.optional(z.boolean('must be true or false'))
+  const shape = {
+    scope: oneOf('always', 'auto'),
+    schema: oneOf('auto', 'strict'),
+    allowToolCallsWithStructuredOutput: flag,
+    reasoningBoundary: oneOf('auto', 'structural_tag', 'backend'),
+    excludeSpecialTokens: z.nullable(flag),
+    toolArgumentsAnyOrder: flag,
+  }
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `has no key "${issue.keys.join('", "')}"; its keys are ${Object.keys(shape).join(', ')}`
+        : 'must be true, false or an object',
+  })
+}
+
+function parseSettings(given: unknown): StructuralTagSettings {
+  if (given == null || typeof given === 'boolean') return {}
+  schema ??= settingsSchema()
+  const { data, error } = schema.safeParse(given)
+  const issue = error?.issues[0]
+  if (issue) throw new OptionsError(`The option "${['structuralTag', ...issue.path].join('.')}" ${issue.message}.`)
+  return data as StructuralTagSettings
+}
+
+/** Throws an `OptionsError` for an unknown key, or a setting that cannot work. */
+export function readSettings({ structuralTag, xgrammarVersion, engineParsesReasoning = false }: TagOptions): Settings {
+  const given = parseSettings(structuralTag)
+  const has = (since: string): boolean => xgrammarVersion == null || rank(xgrammarVersion) >= rank(since)
+  for (const [key, since] of Object.entries(SINCE)) {
+    if (given[key as keyof typeof SINCE] && !has(since))
+      throw new OptionsError(`The option "structuralTag.${key}" needs xgrammar ${since}, not ${xgrammarVersion}.`)
+  }
+  if (given.reasoningBoundary === 'structural_tag' && engineParsesReasoning) {
+    throw new OptionsError(
+      'The option "structuralTag.reasoningBoundary" cannot be "structural_tag" with "engineParsesReasoning": the engine starts the tag after reasoning, so the model would have to close it twice. Use "auto".',
+    )
+  }
+  return {
+    isOn: structuralTag !== false,
+    isCompilable: has(FIRST_XGRAMMAR),
+    isHeld: engineParsesReasoning || given.reasoningBoundary === 'backend',
+    scope: given.scope ?? 'always',
+    schema: given.schema ?? 'auto',
+    allowToolCallsWithStructuredOutput: given.allowToolCallsWithStructuredOutput ?? true,
+    excludeSpecialTokens: given.excludeSpecialTokens ?? true,
+    toolArgumentsAnyOrder: given.toolArgumentsAnyOrder ?? false,
+  }
+}
+
+function rank(version: string): number {
+  const found = /^v?(\d+)\.(\d+)(?:\.(\d+))?/i.exec(String(version).trim())
+  if (!found) throw new OptionsError('The option "xgrammarVersion" must be a version, such as "0.2.8".')
+  return found.slice(1).reduce((sum, part = '0') => sum * 1000 + Number(part), 0)
+}

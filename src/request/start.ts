@@ -1,0 +1,72 @@
+import { createParser, type ParserOptions, promptTail } from '../catalog/index.ts'
+import type { Format, Strand } from '../format/index.ts'
+import type { Json } from './json.ts'
+import type { Outset } from './tag/turn.ts'
+import { type Subject, thinkingOf } from './thinking.ts'
+
+/** Where the output starts if no grammar interferes. */
+export interface Start {
+  /** For a guess, the state that is safe to enforce: the result is right even where the guess is wrong. */
+  outset: Exclude<Outset, 'held'>
+  strand: Strand
+  isCertain: boolean
+  /** How the parser is told. */
+  options: Pick<ParserOptions, 'startsIn' | 'prompt' | 'assume'>
+}
+
+/** The start that the caller states, or that the prompt shows. */
+export function certainStart(format: Format, { startsIn, prompt }: Start['options']): Start | undefined {
+  if (startsIn != null)
+    return {
+      outset: startsIn === 'reasoning' ? 'open' : 'fresh',
+      strand: startsIn,
+      isCertain: true,
+      options: { startsIn },
+    }
+  if (prompt == null) return undefined
+  const tail = promptTail(format, prompt)
+  const marker = [format.turn].flat().find((turn) => tail.startsWith(turn)) ?? ''
+  const isBare = tail.slice(marker.length).trim() === ''
+  // Asking the parser itself keeps the tag and the parser of one mind.
+  const isOpen =
+    !isBare &&
+    createParser({ format, prompt: tail })
+      .push('Well, so')
+      .some(({ type }) => type === 'reasoning')
+  const outset = isOpen ? 'open' : isBare ? 'fresh' : 'closed'
+  return { outset, strand: isOpen ? 'reasoning' : 'content', isCertain: true, options: { prompt: tail } }
+}
+
+export function guess(strand: Strand, outset: Start['outset']): Start {
+  return { outset, strand, isCertain: false, options: { assume: strand } }
+}
+
+/** The start by the request's toggles, else the template, else the model's habit. */
+export function guessedStart(subject: Subject, isOn: boolean | undefined, request: Json): Start {
+  const { format, model, chatTemplate } = subject
+  const thinking = thinkingOf(subject)
+  const isContinued = request.continue_final_message === true
+  if (format.messages && !isContinued) return guess('content', 'fresh')
+  if (thinking === undefined || isOn === false || isContinued) return guess('content', 'closed')
+  // The engine's own default may have thinking on, so the model is left free to open it.
+  if (isOn === undefined && thinking.byDefault === 'off') return guess('content', 'fresh')
+
+  const lastRole = (request.messages as Json[] | undefined)?.at(-1)?.role === 'tool' ? 'tool' : 'user'
+  const switchOpens = thinking.opensAfter?.includes(lastRole)
+  const byTemplate = chatTemplate === undefined ? undefined : templateOpens(format, chatTemplate)
+  const habit = (model?.startsIn ?? format.startsIn) === 'reasoning'
+  const opens = isOn && switchOpens !== undefined ? switchOpens : switchOpens !== false && (byTemplate ?? habit)
+  if (opens) return guess('reasoning', 'unknown')
+  const isKnown = model !== undefined || chatTemplate !== undefined || switchOpens === false
+  const someOpen = format.models.some(({ startsIn }) => startsIn === 'reasoning') || switchOpens
+  return guess('content', isKnown || !someOpen ? 'fresh' : 'unknown')
+}
+
+/** Whether the template's generation prompt can leave reasoning open. Undefined if it does not spell the opener. */
+function templateOpens({ reasoning }: Format, template: string): boolean | undefined {
+  const [open, close] = [reasoning?.open.trim() ?? '', reasoning?.close.trim() ?? '']
+  const at = template.lastIndexOf('add_generation_prompt')
+  if (at < 0 || !template.includes(open)) return undefined
+  const [, ...afterOpeners] = template.slice(at).split(open)
+  return afterOpeners.some((after) => !after.replace(/^(\\n|\s)+/, '').startsWith(close))
+}

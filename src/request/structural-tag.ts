@@ -1,0 +1,44 @@
+import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
+import { type ChatTool, type ChatToolChoice, OptionsError, RequestError, type Strand } from '../format/index.ts'
+import { asTagFormat, readResponseFormat } from './constraints.ts'
+import { readOptions } from './options.ts'
+import type { TagOptions } from './settings.ts'
+import { certainStart, guess } from './start.ts'
+import { buildTag, canSpellCalls, type StructuralTag } from './tag/index.ts'
+import { readChoice } from './tools.ts'
+import type { Warn, Warning } from './warnings.ts'
+
+/** What a tag is built from. With neither `prompt` nor `startsIn`, it allows for either start. */
+export interface StructuralTagOptions extends FormatChoice, TagOptions {
+  tools?: readonly ChatTool[]
+  /** Default: `'auto'`. */
+  toolChoice?: ChatToolChoice
+  /** `false` allows one call at most. */
+  parallelToolCalls?: boolean
+  /** A `response_format` for the answer. A forced call leaves no room for one. */
+  responseFormat?: object
+  prompt?: string
+  startsIn?: Strand
+  /** Told of each part of a schema that the tag does not enforce. */
+  onWarning?(warning: Warning): void
+}
+
+/**
+ * The xgrammar structural tag for a turn, for callers who build their own requests. `adjustRequest` sends one by itself.
+ *
+ * @example
+ * structuralTag({ format: 'qwen3', tools, toolChoice: 'required', startsIn: 'reasoning' })
+ */
+export function structuralTag(options: StructuralTagOptions): StructuralTag {
+  const { settings } = readOptions(options)
+  const format = resolveFormat(options)
+  const warn: Warn = (code, message) => options.onWarning?.({ code, message })
+  const { tools, toolChoice: tool_choice, parallelToolCalls: parallel_tool_calls } = options
+  const choice = readChoice({ tools, tool_choice, parallel_tool_calls }, settings.schema === 'strict', warn)
+  if (choice.tools.length > 0 && !canSpellCalls(format))
+    throw new OptionsError(`The calls of ${format.id} have no grammar. adjustRequest forces them as JSON instead.`)
+  const constraint = readResponseFormat(options.responseFormat, warn)
+  if (constraint?.kind === 'tag') throw new RequestError('response_format', 'is a structural tag already')
+  const start = certainStart(format, options) ?? guess('content', 'unknown')
+  return buildTag({ format, start, choice, settings, answer: constraint && asTagFormat(constraint) })
+}

@@ -1,0 +1,81 @@
+import type { EnvelopeBody, LiteralBody, NestedBody, TaggedBody } from '../../bodies/index.ts'
+import { COMPACT_JSON, SPACED_JSON } from '../../bodies/text.ts'
+import type { Call, Format } from '../../format/index.ts'
+import { type Branch, takesNothing } from '../schema/branches.ts'
+import type { Tool } from '../tools.ts'
+import { fitsStyle, nestedArguments, taggedArguments } from './elements.ts'
+import { keywordArguments, literalOf, quotedBy } from './literals.ts'
+import { either, jsonSchema, optional, type Part, regex, sequence } from './nodes.ts'
+import { orNothing, type Values } from './values.ts'
+
+/** How one kind of body is written. */
+export interface BodyWriter {
+  /** The text that every call to this tool begins its body with. */
+  lead?(tool: Tool): string
+  /** The arguments, after the `lead`. */
+  write(values: Values): Part
+  /** What ends the call, where that is not simply its closer. */
+  close?(values: Values): string
+}
+
+type Maker = (call: Call, format: Format) => BodyWriter
+
+const json = ({ root, anyOrder }: Values): Part => (takesNothing(root) ? '{}' : jsonSchema(root, anyOrder))
+const eachObject = (values: Values, write: (object: Branch) => Part): Part => either(values.objects().map(write))
+const closersOf = ({ close }: Call): string[] => (close.trim() ? [close.trim()] : [])
+
+const envelope: Maker = ({ body, close }, { callId }) => {
+  const { name, arguments: argumentsKey, compact } = body as EnvelopeBody
+  const { comma, colon, key } = compact ? COMPACT_JSON : SPACED_JSON
+  // A family that cares about its ids may write them itself.
+  const id = callId ? optional(sequence(`${comma}"id"${colon}"`, regex('[A-Za-z0-9_-]{1,40}'), '"')) : ''
+  const [before, after] = [`{${key(name)}${colon}`, `${comma}${key(argumentsKey)}${colon}`]
+  return {
+    lead: (tool) => before + key(tool.name) + after,
+    write: (values) => sequence(json(values), id),
+    close: () => `}${close}`,
+  }
+}
+
+const tagged: Maker = ({ open, close, body }, { escapes }) => {
+  const { xgrammar: style } = body as TaggedBody
+  const spell = taggedArguments(body as TaggedBody, escapes)
+  // With no arguments between them, the opener and the closer may share one line break.
+  const sharesBreak = open.endsWith('\n') && close.startsWith('\n')
+  const isStyled = (values: Values): boolean => style !== undefined && fitsStyle(values)
+  return {
+    write(values) {
+      if (isStyled(values)) return { ...jsonSchema(values.root, values.anyOrder), style }
+      return eachObject(values, (object) => {
+        const list = spell(values, object)
+        if (!sharesBreak) return orNothing(list)
+        return list.mayBeEmpty ? optional(sequence(optional(list.filled), '\n')) : sequence(list.filled, '\n')
+      })
+    },
+    close: (values) => (sharesBreak && !isStyled(values) ? close.slice(1) : close),
+  }
+}
+
+const nested: Maker = (call) => {
+  const spell = nestedArguments(call.body as NestedBody, closersOf(call))
+  return { write: (values) => eachObject(values, (object) => spell(values, object)) }
+}
+
+const record: Maker = (call) => {
+  const language = quotedBy((call.body as LiteralBody).quote as string, closersOf(call))
+  return { write: (values) => eachObject(values, (object) => literalOf(object, language, values, 0)) }
+}
+
+const MAKERS = new Map<string, Maker>([
+  ['json', () => ({ write: json })],
+  ['envelope', envelope],
+  ['tagged', tagged],
+  ['nested', nested],
+  ['record', record],
+  ['keywords', () => ({ lead: () => '(', write: keywordArguments })],
+])
+
+/** Nothing for a body of the user's own making, whose spelling is unknown. */
+export function writerFor(call: Call, format: Format): BodyWriter | undefined {
+  return MAKERS.get(call.body.kind)?.(call, format)
+}

@@ -1,0 +1,108 @@
+import { callSyntaxes, type Format, type Pair, rightSpellings } from '../../format/index.ts'
+import { forgottenOpeners, triggerOf, type Way, waysToCall } from './calls.ts'
+import { anyText, either, noneOf, optional, type Part, regex, sequence, tag } from './nodes.ts'
+import { controlsOf, type TurnRules } from './turn.ts'
+
+/** A turn of reasoning, then the answer, then calls. */
+export function blockTurn(format: Format, rules: TurnRules): Part {
+  const ways = rules.calls.tools.length > 0 ? waysToCall(format, rules.calls) : []
+  if (rules.bansCalls && !format.content) return ban(format, ways)
+  const usable = rules.bansCalls ? [] : ways
+  const rest = format.content
+    ? wrappedAnswer(format, format.content, usable, rules)
+    : plainAnswer(format, usable, rules)
+  return sequence(beforeAnswer(format, rules), rest, optional(format.end ?? ''))
+}
+
+function triggersOf(format: Format): string[] {
+  const openers = callSyntaxes(format).flatMap(({ section, call }) => rightSpellings(section ?? call, 'open'))
+  return shortest(openers.flatMap((opener) => triggerOf(opener) ?? []))
+}
+
+/** Leaves out each text that holds another, since the shorter one is met first. */
+function shortest(texts: string[]): string[] {
+  const unique = [...new Set(texts)]
+  return unique.filter((text) => !unique.some((other) => other !== text && text.includes(other)))
+}
+
+/** It bars only what begins a call, so it is right wherever the turn starts. */
+function ban(format: Format, ways: Way[]): Part {
+  const openers = [
+    ...shortest([...triggersOf(format), ...forgottenOpeners(format)]),
+    ...ways.flatMap((way) => way.beginnings),
+  ]
+  return tag('', anyText(openers), '')
+}
+
+function thinkMarkers({ reasoning }: Format): string[] {
+  const sides = reasoning ? [...rightSpellings(reasoning, 'open'), ...rightSpellings(reasoning, 'close')] : []
+  return sides.map((marker) => marker.trim())
+}
+
+const breaksBefore = (text = ''): number => text.length - text.replace(/^\n+/, '').length
+const lineBreaks = (most: number): Part => (most > 0 ? regex(`\\n{0,${most}}`) : '')
+
+/** Reasoning, and the framing between it and the answer. Line breaks are counted, or a model could write them for ever. */
+function beforeAnswer(format: Format, { outset, answer, excludesMarkers }: TurnRules): Part {
+  const { reasoning, section, content } = format
+  const isFree = answer === 'free' && content === undefined
+  const leading = Math.max(breaksBefore(section?.open), breaksBefore(reasoning?.open))
+  const atOnce = sequence(isFree ? '' : lineBreaks(leading), optional(content?.open ?? ''))
+  if (reasoning === undefined || outset === 'closed') return atOnce
+  const gap = isFree ? '' : lineBreaks(2 + breaksBefore(section?.open))
+  if (outset === 'held') return sequence(gap, optional(content?.open ?? ''))
+
+  const closers = rightSpellings(reasoning, 'close').map((closer) => closer.trim())
+  const text = anyText(excludesMarkers ? shortest([...triggersOf(format), ...controlsOf(format)]) : [])
+  const after = sequence(gap, content?.open ?? '')
+  if (outset === 'open') return sequence(tag('', text, closers), after)
+
+  const opened = rightSpellings(reasoning, 'open').map((opener) => tag(opener.trim(), text, closers))
+  // A thought that nothing opened may not begin as JSON or markup does, or an answer could pass for one and go unchecked.
+  const firsts = [...closers, ...triggersOf(format)].map((marker) => marker[0]).join('')
+  const unopened =
+    outset === 'unknown' ? [sequence(isFree ? '' : regex(noneOf(`\n{[\`${firsts}`)), tag('', text, closers))] : []
+  const thought = sequence(lineBreaks(2), either([...opened, ...closers, ...unopened]), after)
+  return atOnce === '' ? optional(thought) : either([thought, atOnce])
+}
+
+function plainAnswer(format: Format, ways: Way[], rules: TurnRules): Part {
+  const { answer, calls } = rules
+  const exactly = ways.map((way) => way.exactly)
+  if (typeof answer === 'object') return either([...exactly, answer])
+  if (answer === 'none' && calls.isSingle && calls.tools.length === 1) return either(exactly)
+  const marked = ways.filter((way) => way.trigger !== undefined)
+  const unmarked = ways.filter((way) => way.trigger === undefined).map((way) => way.exactly)
+  const barred = ways.flatMap((way) => way.beginnings)
+  if (marked.length === 0) return either(answer === 'free' ? [anyText(barred), ...unmarked] : unmarked)
+  return either([amidProse(format, marked, barred, rules), ...unmarked])
+}
+
+function amidProse(format: Format, ways: Way[], barred: string[], rules: TurnRules): Part {
+  const triggers = shortest(ways.map((way) => way.trigger as string))
+  const markers = [...thinkMarkers(format), ...controlsOf(format), ...(format.section ? forgottenOpeners(format) : [])]
+  const excluded = shortest(rules.excludesMarkers ? markers : []).filter(
+    (marker) => !triggers.some((trigger) => trigger.includes(marker) || marker.includes(trigger)),
+  )
+  return {
+    type: 'triggered_tags',
+    triggers,
+    tags: ways.flatMap((way) => way.tags),
+    at_least_one: rules.answer === 'none',
+    stop_after_first: rules.calls.isSingle,
+    excludes: [...excluded, ...barred],
+  }
+}
+
+/** The answer has markers of its own, and calls come only after its closer. */
+function wrappedAnswer(format: Format, content: Pair, ways: Way[], { answer, excludesMarkers }: TurnRules): Part {
+  const calls =
+    ways.length > 0
+      ? sequence(lineBreaks(breaksBefore(format.section?.open)), either(ways.map((way) => way.exactly)))
+      : ''
+  if (answer === 'none') return sequence(content.close, calls)
+  if (answer !== 'free')
+    return either([sequence(answer, content.close), ...(calls ? [sequence(content.close, calls)] : [])])
+  const markers = excludesMarkers ? [...thinkMarkers(format), ...controlsOf(format)] : []
+  return sequence(tag('', anyText(shortest([...triggersOf(format), ...markers])), content.close), optional(calls))
+}

@@ -1,0 +1,127 @@
+import {
+  type Call,
+  callSyntaxes,
+  escapeAttribute,
+  type Format,
+  isMarkup,
+  type JsonSchema,
+  literalsOf,
+  partsOf,
+  rightSpellings,
+} from '../../format/index.ts'
+import { isObject } from '../json.ts'
+import { mapSubschemas } from '../schema/refs.ts'
+import type { Tool } from '../tools.ts'
+import { type BodyWriter, writerFor } from './arguments.ts'
+import { either, type Part, regex, sequence, sequenceOf, series, type Tag, tag } from './nodes.ts'
+import { Values } from './values.ts'
+
+/** The calls that a turn may make. */
+export interface Calls {
+  tools: readonly Tool[]
+  isSingle: boolean
+  anyOrder: boolean
+}
+
+/** One way to write a turn's calls. */
+export interface Way {
+  /** A tag for each tool or, where a section wraps the calls, one tag for them all. */
+  tags: Tag[]
+  /** The calls and nothing else. */
+  exactly: Part
+  /** The marker that announces them in prose. */
+  trigger: string | undefined
+  /** With no such marker, the beginnings that the parser takes for a call. */
+  beginnings: string[]
+}
+
+const HOLES = new Map<string, Part>([
+  ['{index}', regex('[0-9]{1,6}')],
+  ['{id}', regex('[A-Za-z0-9_.:-]{1,64}')],
+])
+
+export function canSpellCalls(format: Format): boolean {
+  return writerFor(format.call, format) !== undefined
+}
+
+/** The first marker of an opener. A token is forced whole, so the grammar must take over right after it. */
+export function triggerOf(opener: string): string | undefined {
+  return isMarkup(opener) ? partsOf(opener)[0] : undefined
+}
+
+/** Every right way to write these calls: the format's lines of models do not all use its first. */
+export function waysToCall(format: Format, calls: Calls): Way[] {
+  const written = new Map<unknown, Part[]>()
+  return callSyntaxes(format).flatMap(({ section, call }): Way[] => {
+    const writer = writerFor(call, format)
+    if (writer === undefined) return []
+    const tags = callTags(call, writer, format, calls, written)
+    const inner = series(tags, call.separator ?? '', calls.isSingle)
+    const way = (opener: string, prefix: string, outer: Tag[], exactly: Part): Way => {
+      const trigger = triggerOf(opener)
+      return { tags: outer, exactly, trigger, beginnings: trigger ? [] : tags.map(({ begin }) => prefix + begin) }
+    }
+    if (section === undefined) return [way(call.open, '', tags, inner)]
+    const closers = rightSpellings(section, 'close')
+    return rightSpellings(section, 'open').map((opener) => {
+      const whole = tag(opener.trimStart(), inner, closers)
+      return way(opener, whole.begin, [whole], whole)
+    })
+  })
+}
+
+/** `written` holds the arguments of bodies met so far, since several ways often share one. */
+function callTags(call: Call, writer: BodyWriter, format: Format, calls: Calls, written: Map<unknown, Part[]>): Tag[] {
+  const spellings = rightSpellings(call, 'open').map((spelling) => (format.messages ? spelling : spelling.trimStart()))
+  const [shared, rests] = splitOpeners(spellings)
+  const known = written.get(call.body) ?? []
+  written.set(call.body, known)
+  // An engine masks a stop token until the grammar is complete, so a tag cannot demand one.
+  const close = format.stops.includes(call.close.trim()) ? '' : call.close
+  return calls.tools.map((tool, index) => {
+    const name = format.escapes ? escapeAttribute(tool.name, format.escapes) : tool.name
+    const spell = (pieces: string[]): Part =>
+      sequenceOf(pieces.map((piece) => (piece === '{name}' ? name : (HOLES.get(piece) ?? piece))))
+    const values = new Values(tool.schema, calls.anyOrder, tool.relax)
+    known[index] ??= inEachOrder(values, writer, format, tool)
+    const [begin, rest] = [spell(shared) as string, either(rests.map(spell))]
+    const [lead, end] = [writer.lead?.(tool) ?? '', writer.close?.(values) ?? close]
+    return rest === '' ? tag(begin + lead, known[index], end) : tag(begin, sequence(rest, lead, known[index]), end)
+  })
+}
+
+/** Cuts openers into the fixed text that they all begin with, and the rest of each, as pieces and holes. */
+function splitOpeners(spellings: string[]): [shared: string[], rests: string[][]] {
+  const all = spellings.map((spelling) => spelling.split(/(\{(?:name|index|id)\})/))
+  const [first = []] = all
+  const end = first.findIndex((piece, at) => HOLES.has(piece) || all.some((other) => other[at] !== piece))
+  if (end < 0) return [first, all.map((pieces) => pieces.slice(first.length))]
+  const trigger = end === 0 ? (triggerOf(spellings[0] as string) ?? '') : ''
+  if (trigger === '' || !spellings.every((spelling) => spelling.startsWith(trigger)))
+    return [first.slice(0, end), all.map((pieces) => pieces.slice(end))]
+  return [[trigger], all.map(([head = '', ...pieces]) => [head.slice(trigger.length), ...pieces])]
+}
+
+/** A model whose template sorts keys mostly writes them sorted, and a tag in another order would make it skip some. */
+function inEachOrder(values: Values, writer: BodyWriter, format: Format, tool: Tool): Part {
+  const order = values.anyOrder ? undefined : format.request?.sortsKeys
+  const sorted = order ? sortKeys(tool.schema, order === 'ignoring-case') : tool.schema
+  if (sorted === tool.schema) return writer.write(values)
+  return either([writer.write(new Values(sorted, false, tool.relax)), writer.write(values)])
+}
+
+function sortKeys(schema: JsonSchema, ignoresCase: boolean): JsonSchema {
+  const inner = mapSubschemas(schema, (each) => (isObject(each) ? sortKeys(each, ignoresCase) : each))
+  const { properties } = inner
+  if (!isObject(properties)) return inner
+  const keys = Object.keys(properties)
+  const sorted = ignoresCase ? keys.toSorted((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1)) : keys.toSorted()
+  if (sorted.every((key, at) => key === keys[at])) return inner
+  return { ...inner, properties: Object.fromEntries(sorted.map((key) => [key, properties[key]])) }
+}
+
+/** What is left of a call's opener when the model forgets its first marker. */
+export function forgottenOpeners({ section, call }: Format): string[] {
+  const opener = call.bare ?? (section ? call.open : '')
+  return isMarkup(opener) ? [(literalsOf(opener)[0] as string).trim()] : []
+}

@@ -1,0 +1,89 @@
+import type { NestedBody, TaggedBody } from '../../bodies/index.ts'
+import { escapeAttribute, fill, literalsOf } from '../../format/index.ts'
+import { type Branch, branchesOf, isFreeString, otherKeys } from '../schema/branches.ts'
+import { literalOf, PYTHON } from './literals.ts'
+import { anyText, either, optional, type Part, sequence } from './nodes.ts'
+import { type Key, type List, orNothing, type Values } from './values.ts'
+
+/** What a value of no declared type may be, where its marker states the type. */
+const EVERY_TYPE: Branch[] = ['string', 'number', 'boolean', 'null', 'array', 'object'].map((type) => ({ type }))
+
+type Escapes = Readonly<Record<string, string>> | undefined
+
+/** Gives a spelling's text for each key. */
+function keyed(spelling: string, escapes: Escapes): (key: Key) => Part {
+  const [before = '', after = ''] = spelling.split('{key}').map((half) => fill(half, {}))
+  return (key) => sequence(before, typeof key === 'string' && escapes ? escapeAttribute(key, escapes) : key, after)
+}
+
+/**
+ * Whether xgrammar's own style for a body is exact for these arguments. The styles let whitespace into enums and
+ * counted strings, refuse Python's `True`, and take only identifiers as undeclared keys.
+ */
+export function fitsStyle({ root }: Values): boolean {
+  const object: Branch = root
+  if (!object.required?.length || otherKeys(object) !== undefined || branchesOf(root, root)[0] !== root) return false
+  return Object.values(object.properties ?? {}).every((schema) =>
+    branchesOf(schema, root).every((branch) =>
+      branch.type === 'string'
+        ? isFreeString(branch) && branch.format === undefined
+        : branch.type !== 'boolean' && branch.type !== 'null',
+    ),
+  )
+}
+
+/** Arguments that each stand between markers, with strings raw. */
+export function taggedArguments(body: TaggedBody, escapes: Escapes): (values: Values, object: Branch) => List {
+  const { types, close, separator = '' } = body
+  // The parser takes a line that opens another argument for a sign of a forgotten closer.
+  const ends = [close.trim(), `\n${literalsOf(body.open)[0]}`]
+  const opener = (type: string): ((key: Key) => Part) => keyed(body.open.replace('{type}', type), escapes)
+  const plain = keyed(body.open, escapes)
+  const openers = new Map(
+    EVERY_TYPE.map(({ type }) => [type, opener((type === 'string' ? types?.string : types?.other) ?? `${type}`)]),
+  )
+
+  const value = (branch: Branch, values: Values): Part => {
+    if (branch.type === 'string' || branch.type === undefined) return values.raw(branch, ends)
+    return body.values ? literalOf(branch, PYTHON, values, 1) : values.json(branch, types === undefined)
+  }
+  const argument = (key: Key, branches: Branch[], values: Values): Part => {
+    if (types === undefined) return sequence(plain(key), either(branches.map((branch) => value(branch, values))), close)
+    const typed = branches.flatMap((branch) => (branch.type === undefined ? EVERY_TYPE : [branch]))
+    const spell = (branch: Branch): Part =>
+      sequence((openers.get(branch.type) ?? openers.get('number') ?? plain)(key), value(branch, values), close)
+    return either(typed.map(spell))
+  }
+  return (values, object) =>
+    values.members(object, separator, (key, schema) => argument(key, values.branches(schema, 1), values))
+}
+
+/** Arguments as a tree of elements. `callEnd` is what no element of unknown shape may hold. */
+export function nestedArguments(
+  body: NestedBody,
+  callEnd: readonly string[],
+): (values: Values, object: Branch) => Part {
+  const [open, close] = [keyed(body.open, undefined), keyed(body.close, undefined)]
+  const ends = [literalsOf(body.open)[0] as string]
+  const anyElements = anyText(callEnd)
+
+  const inside = (branch: Branch, values: Values, depth: number): Part => {
+    const element = (key: Key, schema: unknown): Part => {
+      const kinds = values.branches(schema, depth + 1).map((kind) => inside(kind, values, depth + 1))
+      return sequence(open(key), either(kinds), close(key))
+    }
+    switch (branch.type) {
+      case 'string':
+        return values.raw(branch, ends)
+      case 'array':
+        return orNothing(values.items(branch, '', (schema) => element(body.item, schema)))
+      case 'object':
+        return orNothing(values.members(branch, '', element))
+      case undefined:
+        return anyElements
+      default:
+        return branch.type === 'null' ? optional('null') : values.json(branch, false)
+    }
+  }
+  return (values, object) => inside(object, values, 0)
+}

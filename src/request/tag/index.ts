@@ -1,0 +1,52 @@
+import type { Format } from '../../format/index.ts'
+import type { Settings } from '../settings.ts'
+import type { Start } from '../start.ts'
+import type { Choice } from '../tools.ts'
+import { blockTurn } from './blocks.ts'
+import { messageTurn } from './messages.ts'
+import { node, type TagFormat } from './nodes.ts'
+import type { Outset } from './turn.ts'
+
+export { canSpellCalls } from './calls.ts'
+export type { TagFormat } from './nodes.ts'
+
+/** An xgrammar structural tag, as vLLM, SGLang and TensorRT-LLM take it in `response_format`. */
+export type StructuralTag = { type: 'structural_tag'; format: TagFormat }
+
+export interface TagPlan {
+  format: Format
+  start: Start
+  choice: Choice
+  /** The caller's format for the answer. */
+  answer?: TagFormat | undefined
+  settings: Settings
+}
+
+export function isForced({ mode }: Choice): boolean {
+  return mode === 'required' || mode === 'named'
+}
+
+/** Where the answer is free, allowing for either start costs nothing, so a guess is never enforced. */
+function outsetOf({ format, start, choice, answer, settings }: TagPlan): Outset {
+  const isFree = !isForced(choice) && answer === undefined
+  const outset = isFree && !start.isCertain && !format.messages ? 'unknown' : start.outset
+  return settings.isHeld && outset !== 'closed' ? 'held' : outset
+}
+
+export function buildTag(plan: TagPlan): StructuralTag {
+  const { format, choice, answer, settings } = plan
+  const isNone = choice.mode === 'none'
+  const rules = {
+    outset: outsetOf(plan),
+    answer: isForced(choice) ? ('none' as const) : (answer ?? ('free' as const)),
+    calls: {
+      tools: isNone && answer ? [] : choice.tools,
+      isSingle: choice.isSingle,
+      anyOrder: settings.toolArgumentsAnyOrder,
+    },
+    bansCalls: isNone && !answer,
+    excludesMarkers: settings.excludeSpecialTokens,
+  }
+  const turn = format.messages ? messageTurn(format, format.messages, rules) : blockTurn(format, rules)
+  return { type: 'structural_tag', format: node(turn) }
+}

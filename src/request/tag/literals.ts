@@ -1,0 +1,96 @@
+import { type Notation, notate, SPACED_JSON } from '../../bodies/text.ts'
+import { type Branch, isFreeString } from '../schema/branches.ts'
+import { either, jsonSchema, type Part, regex, sequence, type TagFormat } from './nodes.ts'
+import { type Key, orNothing, type Values } from './values.ts'
+
+/** A language whose arrays and objects are bracketed as in JSON. */
+export interface Language {
+  comma: Part
+  colon: Part
+  /** Constants may be spelled as in Python. */
+  isPython: boolean
+  key(key: Key): Part
+  string(branch: Branch, values: Values): Part
+  notation: Notation
+  anyValue: TagFormat
+}
+
+/** The grammar of any value, given the rules `key`, `string` and `word`. Only EBNF can recurse. */
+function anyValue(rules: string): TagFormat {
+  const grammar = `root ::= string | word | number | "[" (root (comma root)*)? "]" | "{" (member (comma member)*)? "}"
+member ::= key ":" " "? root
+comma ::= "," " "?
+number ::= "-"? ("0" | [1-9] [0-9]*) ("." [0-9]+)? ([eE] [+-]? [0-9]+)?
+${rules}`
+  return { type: 'grammar', grammar }
+}
+
+const SINGLE_QUOTED = String.raw`([^'\\]|\\[\\'"nrt])`
+
+export const PYTHON: Language = {
+  comma: regex(', ?'),
+  colon: regex(': ?'),
+  isPython: true,
+  key: (key) => either([sequence('"', key, '"'), sequence("'", key, "'")]),
+  string: (branch) => either([jsonSchema(branch), ...singleQuoted(branch)]),
+  notation: SPACED_JSON,
+  anyValue: anyValue(String.raw`key ::= string
+word ::= "true" | "false" | "null" | "True" | "False" | "None"
+string ::= "\"" ([^"\\] | escape)* "\"" | "'" ([^'\\] | escape)* "'"
+escape ::= "\\" [\\'"nrt]`),
+}
+
+function singleQuoted(branch: Branch): Part[] {
+  if (branch.enum) return (branch.enum as string[]).filter((text) => !/['\\]/.test(text)).map((text) => `'${text}'`)
+  if (isFreeString(branch)) return [regex(`'${SINGLE_QUOTED}*'`)]
+  if (branch.pattern === undefined)
+    return [regex(`'${SINGLE_QUOTED}{${branch.minLength ?? 0},${branch.maxLength ?? ''}}'`)]
+  // A pattern that admits a quote could end its string early.
+  return /\[\^|\\[SWD\\]|'|(?<!\\)\./.test(branch.pattern as string)
+    ? []
+    : [sequence("'", regex(branch.pattern as string), "'")]
+}
+
+/** Bare keys, and strings that stand raw between two markers. */
+export function quotedBy(quote: string, ends: readonly string[]): Language {
+  const marker = JSON.stringify(quote)
+  const excludes = [quote, ...ends]
+  const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
+  return {
+    comma: ',',
+    colon: ':',
+    isPython: false,
+    key: (key) => key,
+    string: (branch, values) => sequence(quote, values.raw(branch, excludes), quote),
+    notation: { comma: ',', colon: ':', key: String, scalar },
+    anyValue: anyValue(`key ::= [A-Za-z0-9_$@-] [A-Za-z0-9_$@./-]*
+word ::= "true" | "false" | "null"
+string ::= ${marker} text ${marker}
+text ::= TagDispatch(loop_after_dispatch=false, excludes=(${excludes.map((text) => JSON.stringify(text)).join(', ')}))`),
+  }
+}
+
+/** Any value that the schema allows. */
+export function literal(schema: unknown, language: Language, values: Values, depth: number): Part {
+  return either(values.branches(schema, depth).map((branch) => literalOf(branch, language, values, depth)))
+}
+
+export function literalOf(branch: Branch, language: Language, values: Values, depth: number): Part {
+  const { type } = branch
+  if (type === undefined) return language.anyValue
+  if (type === 'string') return language.string(branch, values)
+  if (type !== 'array' && type !== 'object') return values.json(branch, language.isPython || type === 'null')
+  if (branch.enum) return either(branch.enum.map((value) => notate(value, language.notation)))
+  const inner = (schema: unknown): Part => literal(schema, language, values, depth + 1)
+  if (type === 'array') return sequence('[', orNothing(values.items(branch, language.comma, inner)), ']')
+  const member = (key: Key, schema: unknown): Part => sequence(language.key(key), language.colon, inner(schema))
+  return sequence('{', orNothing(values.members(branch, language.comma, member)), '}')
+}
+
+/** Python's keyword arguments, after the opening bracket: `city='Paris', days=2)` */
+export function keywordArguments(values: Values): Part {
+  const argument = (key: Key, schema: unknown): Part =>
+    sequence(typeof key === 'string' ? key : regex('[A-Za-z_][A-Za-z0-9_]*'), '=', literal(schema, PYTHON, values, 1))
+  const lists = values.objects().map((object) => orNothing(values.members(object, PYTHON.comma, argument)))
+  return sequence(either(lists), ')')
+}

@@ -1,0 +1,26 @@
+import type { Format } from '../../format/index.ts'
+import type { Calls } from './calls.ts'
+import type { Part } from './nodes.ts'
+
+/**
+ * Where the grammar takes over.
+ * - `open`: inside reasoning.   - `fresh`: the model may open reasoning.   - `unknown`: either of those.
+ * - `closed`: in the answer.    - `held`: wherever the engine lets it go, after any reasoning.
+ */
+export type Outset = 'open' | 'fresh' | 'unknown' | 'closed' | 'held'
+
+/** The turns that a tag allows. */
+export interface TurnRules {
+  outset: Outset
+  /** What the answer may be: any text, a format of the caller's, or nothing, since a call is forced. */
+  answer: 'free' | 'none' | Exclude<Part, string>
+  calls: Calls
+  /** No call may be made, although the prompt offers the tools of `calls`. */
+  bansCalls: boolean
+  excludesMarkers: boolean
+}
+
+/** The control tokens that free text can do without. Stop tokens are not among them, or the turn could never end. */
+export function controlsOf({ controls, stops }: Format): string[] {
+  return controls.filter((control) => !control.includes('{any}') && !stops.includes(control))
+}

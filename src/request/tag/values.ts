@@ -1,0 +1,153 @@
+import type { JsonSchema } from '../../format/index.ts'
+import { type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
+import { Definitions } from '../schema/refs.ts'
+import {
+  anyText,
+  either,
+  jsonSchema,
+  noneOf,
+  optional,
+  type Part,
+  regex,
+  repeat,
+  sequence,
+  sequenceOf,
+} from './nodes.ts'
+
+/** A tag has no recursion, so schemas are unrolled this far. Beyond, any value is allowed. */
+const MAX_DEPTH = 8
+const MAX_VALUES = 2000
+/** A length is counted only with the closer's first character barred, which long text cannot do without. */
+const MAX_COUNTED = 256
+
+/** An argument's key: its text, or a format for any key. */
+export type Key = Part
+export const ANY_KEY = regex('[A-Za-z0-9_$@-][A-Za-z0-9_$@./-]*')
+
+const CONSTANTS = new Map<unknown, string[]>([
+  [true, ['true', 'True']],
+  [false, ['false', 'False']],
+  [null, ['null', 'None']],
+])
+
+interface Member {
+  part: Part
+  isRequired: boolean
+}
+
+/** A list of one or more things, and whether there may be none instead. */
+export interface List {
+  filled: Part
+  mayBeEmpty: boolean
+}
+
+export function orNothing({ filled, mayBeEmpty }: List): Part {
+  return mayBeEmpty ? optional(filled) : filled
+}
+
+/** Spells out one tool's schema value by value, for a body that xgrammar cannot write by itself. */
+export class Values {
+  private spent = 0
+
+  constructor(
+    readonly root: JsonSchema,
+    readonly anyOrder: boolean,
+    private readonly relax: (what: string) => void,
+  ) {}
+
+  branches(schema: unknown, depth: number): Branch[] {
+    const isTooLarge = depth > MAX_DEPTH || (depth > 1 && this.spent > MAX_VALUES)
+    if (isTooLarge) this.relax('the deepest part of a large or recursive schema')
+    const branches = branchesOf(isTooLarge || schema, this.root)
+    this.spent += branches.length
+    return branches
+  }
+
+  /** The kinds of object that the arguments may be. */
+  objects(): Branch[] {
+    const objects = this.branches(this.root, 0).filter(({ type }) => type === 'object')
+    return objects.length > 0 ? objects : [{ type: 'object' }]
+  }
+
+  /** A value in JSON. Constants may also be spelled as in Python, as some templates do. */
+  json(branch: Branch, pythonToo: boolean): Part {
+    const { type } = branch
+    if (pythonToo && (type === 'boolean' || type === 'null')) {
+      const constants = branch.enum ?? (type === 'null' ? [null] : [true, false])
+      return regex(constants.flatMap((constant) => CONSTANTS.get(constant)).join('|'))
+    }
+    if (type !== 'object' && type !== 'array') return jsonSchema(branch)
+    if (this.spent > MAX_VALUES) {
+      this.relax('the last part of a very large schema')
+      return jsonSchema({ type })
+    }
+    const definitions = new Definitions()
+    const schema = definitions.attach(definitions.adopt(branch, this.root))
+    this.spent += definitions.size
+    return jsonSchema(schema, this.anyOrder)
+  }
+
+  /** A string with no escapes, which runs up to the first of `ends`. */
+  raw(branch: Branch, ends: readonly string[]): Part {
+    const { pattern, minLength = 0, maxLength } = branch as { pattern?: string; minLength?: number; maxLength?: number }
+    if (branch.enum) return either(branch.enum as string[])
+    if (pattern !== undefined) return regex(pattern)
+    if (minLength === 0 && maxLength === undefined) return anyText(ends)
+    const [first = '', second = ''] = ends[0] as string
+    if (maxLength !== undefined && maxLength <= MAX_COUNTED)
+      return maxLength === 0 ? '' : regex(`${noneOf(first)}{${minLength},${maxLength}}`)
+    if (maxLength !== undefined) this.relax(`a maxLength above ${MAX_COUNTED}`)
+    const safe = `(${noneOf(first)}|${noneOf(first).replace('^', '')}${noneOf(first + second)})`
+    return sequence(minLength > 0 ? regex(`${safe}{${minLength}}`) : '', anyText(ends))
+  }
+
+  /** An object's members, in the order of the schema. */
+  members(object: Branch, separator: Part, spell: (key: Key, schema: unknown) => Part): List {
+    const { properties = {}, required = [] } = object
+    const needed = new Set(required)
+    const members = [...new Set([...Object.keys(properties), ...required])].map((key) => ({
+      part: spell(key, Object.hasOwn(properties, key) ? properties[key] : true),
+      isRequired: needed.has(key),
+    }))
+    const others = otherKeys(object)
+    const other = others === undefined ? [] : [spell(ANY_KEY, others)]
+    if (this.anyOrder && members.length > 1)
+      return { filled: joined(either([...members.map(({ part }) => part), ...other]), separator), mayBeEmpty: true }
+    members.push(...other.map((part) => ({ part: joined(part, separator), isRequired: false })))
+    return { filled: someOf(members, separator), mayBeEmpty: needed.size === 0 }
+  }
+
+  /** An array's items. */
+  items(array: Branch, separator: Part, spell: (schema: unknown) => Part): List {
+    const { prefixItems = [], items = prefixItems.length === 0 } = array as { prefixItems?: unknown[]; items?: unknown }
+    const { minItems = 0, maxItems = Number.POSITIVE_INFINITY } = array as { minItems?: number; maxItems?: number }
+    const leading = prefixItems.flatMap((schema, index) => (index === 0 ? [spell(schema)] : [separator, spell(schema)]))
+    const room = items === false ? 0 : Math.max(0, maxItems - prefixItems.length)
+    const least = Math.max(0, minItems - prefixItems.length)
+    if (room === 0) return { filled: sequenceOf(leading), mayBeEmpty: false }
+    const item = spell(items)
+    if (leading.length > 0)
+      return { filled: sequenceOf([...leading, repeat(sequence(separator, item), least, room)]), mayBeEmpty: false }
+    return { filled: joined(item, separator, Math.max(1, least), room), mayBeEmpty: least === 0 }
+  }
+}
+
+function joined(part: Part, separator: Part, min = 1, max = Number.POSITIVE_INFINITY): Part {
+  if (separator === '') return repeat(part, min, max)
+  return sequence(part, repeat(sequence(separator, part), min - 1, max - 1))
+}
+
+/** At least one of the members, with every required one, and separators only between them. */
+function someOf(members: readonly Member[], separator: Part): Part {
+  if (members.length <= 1) return members[0]?.part ?? ''
+  const following = (rest: readonly Member[]): Part[] =>
+    rest.map(({ part, isRequired }) => (isRequired ? sequence(separator, part) : optional(sequence(separator, part))))
+  const anchor = members.findIndex(({ isRequired }) => isRequired)
+  if (anchor >= 0) {
+    const before = members.slice(0, anchor).map(({ part }) => optional(sequence(part, separator)))
+    return sequenceOf([...before, (members[anchor] as Member).part, ...following(members.slice(anchor + 1))])
+  }
+  // Any member may come first. Halving keeps the tag near to linear in their number.
+  const [left, right] = [members.slice(0, members.length >> 1), members.slice(members.length >> 1)]
+  return either([sequenceOf([someOf(left, separator), ...following(right)]), someOf(right, separator)])
+}

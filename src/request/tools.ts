@@ -1,0 +1,88 @@
+import type { ChatToolChoice, JsonSchema } from '../format/index.ts'
+import { RequestError } from '../format/index.ts'
+import { isObject, type Json } from './json.ts'
+import { prepareSchema } from './schema/prepare.ts'
+import type { Warn } from './warnings.ts'
+
+/** A tool as a grammar needs it. */
+export interface Tool {
+  name: string
+  /** What its arguments are held to. */
+  schema: JsonSchema
+  /** The tool says `strict: true` itself. */
+  isStrict: boolean
+  /** Reports a part of the schema that the grammar will not enforce. */
+  relax(what: string): void
+}
+
+/** What a request asks of the model's calls. */
+export interface Choice {
+  mode: 'auto' | 'none' | 'required' | 'named'
+  /** The tools that the mode is about. */
+  tools: Tool[]
+  isSingle: boolean
+  /** The same, for the parser. */
+  toolChoice: ChatToolChoice
+}
+
+const ANY_OBJECT: JsonSchema = { type: 'object' }
+const EXPECTED_CHOICE = `expected "auto", "none", "required" or { type: "function", function: { name } }`
+
+/** Checks `tools`, `tool_choice` and `parallel_tool_calls`. With `enforcesAll`, `strict: false` relaxes nothing. */
+export function readChoice(request: Json, enforcesAll: boolean, warn: Warn): Choice {
+  const { tools: listed, tool_choice: choice, parallel_tool_calls: parallel } = request
+  if (listed != null && !Array.isArray(listed)) throw new RequestError('tools', 'expected a list of tools')
+  if (parallel != null && typeof parallel !== 'boolean')
+    throw new RequestError('parallel_tool_calls', 'expected true or false')
+  const byName = new Map<unknown, Tool>()
+  for (const [index, given] of (listed ?? []).entries()) {
+    const tool = readTool(given, `tools[${index}]`, enforcesAll, warn)
+    if (byName.has(tool.name)) throw new RequestError(`tools[${index}].function.name`, 'another tool has this name')
+    byName.set(tool.name, tool)
+  }
+  const chosen = (named: unknown): Tool => {
+    const name = isObject(named) && isObject(named.function) ? named.function.name : undefined
+    if (typeof name !== 'string') throw new RequestError('tool_choice', EXPECTED_CHOICE)
+    const tool = byName.get(name)
+    if (!tool) throw new RequestError('tool_choice', `no tool is named ${JSON.stringify(name)}`)
+    return tool
+  }
+  const among = (mode: unknown, tools: Tool[]): Choice => {
+    if (mode !== 'auto' && mode !== 'none' && mode !== 'required')
+      throw new RequestError('tool_choice', EXPECTED_CHOICE)
+    if (mode === 'required' && tools.length === 0) throw new RequestError('tool_choice', '"required" needs tools')
+    return { mode, tools, isSingle: parallel === false, toolChoice: mode }
+  }
+
+  if (!isObject(choice)) return among(choice ?? 'auto', [...byName.values()])
+  const allowed = choice.allowed_tools
+  if (isObject(allowed) && Array.isArray(allowed.tools) && allowed.tools.length > 0)
+    return among(allowed.mode, [...new Set(allowed.tools.map(chosen))])
+  const tool = chosen(choice)
+  return {
+    mode: 'named',
+    tools: [tool],
+    isSingle: true,
+    toolChoice: { type: 'function', function: { name: tool.name } },
+  }
+}
+
+function readTool(tool: unknown, place: string, enforcesAll: boolean, warn: Warn): Tool {
+  if (!isObject(tool) || (tool.type ?? 'function') !== 'function' || !isObject(tool.function))
+    throw new RequestError(place, 'expected { type: "function", function: { name, parameters } }')
+  const { name, parameters, strict } = tool.function
+  if (typeof name !== 'string' || name === '') throw new RequestError(`${place}.function.name`, 'expected a name')
+  const field = `${place}.function.parameters`
+  const relax = (what: string): void => warn('schema-relaxed', `${field}: the grammar does not enforce ${what}.`)
+  const isStrict = strict === true
+  const isRelaxed = parameters == null || (strict === false && !enforcesAll && isObject(parameters))
+  const schema = isRelaxed ? ANY_OBJECT : asArguments(prepareSchema(parameters, { field, isStrict, relax }), field)
+  return { name, schema, isStrict, relax }
+}
+
+/** Arguments are an object, whether or not the schema says so. */
+function asArguments(schema: JsonSchema, field: string): JsonSchema {
+  if (schema.type === 'object') return schema
+  if (![schema.type ?? 'object'].flat().includes('object')) throw new RequestError(`${field}.type`, 'expected "object"')
+  return { ...schema, type: 'object' }
+}
