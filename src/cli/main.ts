@@ -26,6 +26,7 @@ async function run(args: string[]): Promise<void> {
     throw new CommanderError(0, 'version', '')
   })
   const named = args.find((arg) => Object.hasOwn(commands, arg))
+  // `parse` writes only through `print`, and is the quicker for not opening the stream.
   if (named !== 'parse') openStdout()
   for (const [name, { summary, load }] of Object.entries(commands)) {
     const command = program.command(name).summary(summary)

@@ -1,5 +1,5 @@
 /** Control characters other than tab and line feed, and the marks that reorder the text round them. */
-const ACTIVE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu
+const ACTIVE = /[^\t\n -~\u00a0-\u2029\u202f-\u2065\u206a-\uffff]/g
 
 /** Text that cannot act on a terminal or disguise its neighbours: each such character is shown as a symbol or a code. */
 export function inert(text: string): string {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { defineFormat, formats } from '../../src/index.ts'
 import { checkFormat, scenarioCases } from '../../src/replay/index.ts'
+// It imports the built package, so it also stands for a format that was made by another copy of unbraid.
 import own from '../cli/own-format.mjs'
 
 const chatTemplate = `
