@@ -1,26 +1,23 @@
 import {
   Automaton,
-  BACKSLASH,
-  between,
   type CallSink,
   type Copier,
-  codeAt,
   either,
   escapeJson,
-  lengthOf,
   literal,
   type Markers,
   NO_MARKERS,
-  needsEscape,
   oneOf,
   oneOrMore,
   optional,
   type Pattern,
-  QUOTE,
   type State,
   sequence,
   zeroOrMore,
 } from '../format/index.ts'
+import * as strings from '../format/strings.ts'
+
+const { between, codeAt, lengthOf } = strings
 
 const DIGITS = oneOrMore(/[0-9]/)
 export const JSON_NUMBER: Pattern = sequence(
@@ -33,6 +30,8 @@ const HEX = oneOf(/[0-9a-fA-F]/)
 const WORDS = new Automaton([either(JSON_NUMBER, literal('true'), literal('false'), literal('null'))])
 const ESCAPES = new Automaton([either(oneOf(/["\\/bfnrt]/), sequence(literal('u'), HEX, HEX, HEX, HEX))])
 
+const QUOTE = 0x22
+const BACKSLASH = 0x5c
 const COMMA = 0x2c
 const COLON = 0x3a
 const OPEN_ARRAY = 0x5b
@@ -49,6 +48,12 @@ const KEY = 2
 const AFTER_KEY = 4
 const AFTER_VALUE = 8
 const CLOSER = 16
+
+/** The inside of a string, as far as it is valid. It is bounded so that the RegExp's own stack stays small. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what a JSON string must not hold
+const VALID_RUN = /[^"\\\0-\x1f]*(?:\\["\\/bfnrt][^"\\\0-\x1f]*){0,4096}/y
+/** Once a string is this long, the RegExp passes over the rest faster than a loop. */
+const LONG_STRING = 12
 
 export type JsonSink = Pick<CallSink, 'write' | 'hold' | 'nest'>
 
@@ -115,33 +120,45 @@ export class JsonScanner implements ValueScanner, Copier {
   }
 
   copy(text: string, isSpecial: boolean): number {
-    const length = lengthOf(text)
-    if (!isSpecial && this.inString && this.escape === undefined) return length
-    let at = 0
-    while (at < length) {
-      if (length - at >= LONG_TEXT && this.inString && this.escape === undefined) at = skipPlain(text, at)
-      if (at === length || this.isEventful(codeAt(text, at))) break
-      this.readCharacter(codeAt(text, at++))
-    }
-    return at
+    return !isSpecial && this.inString && this.escape === undefined
+      ? lengthOf(text)
+      : this.advance(text, 0, NO_MARKERS.firsts)
   }
 
   read(text: string, from: number): number {
     let copied = from
     let at = from
     while (at < lengthOf(text) && !this.done) {
-      if (this.inString && this.escape === undefined) at = this.skipString(text, at, from)
-      if (at === lengthOf(text)) break
       const code = codeAt(text, at)
-      const markers = this.inString ? this.insideStrings : this.outsideStrings
-      if (at > from && markers.firsts[code & 0xff] === 1 && markers.mayBegin(text, at)) break
+      if (at > from && (this.inString ? this.insideStrings : this.outsideStrings).mayBegin(text, at)) break
       if (this.isEventful(code)) {
         this.sink.write(between(text, copied, at))
         copied = at + this.prepareFor(code)
       }
       if (this.readCharacter(code)) at++
+      if (this.depth > 0) at = this.advance(text, at, this.outsideStrings.firsts)
     }
     this.sink.write(between(text, copied, at))
+    return at
+  }
+
+  /** Reads on inside a container, up to a character that is eventful or that `firsts` flags as a marker's. */
+  private advance(text: string, from: number, firsts: Uint8Array): number {
+    const length = lengthOf(text)
+    let plainSince = from
+    let at = from
+    for (; at < length; at++) {
+      if (!this.inString) plainSince = at
+      else if (at - plainSince > LONG_STRING && this.escape === undefined) {
+        at = this.skipString(text, at)
+        plainSince = at
+        if (at === length) break
+      }
+      const code = codeAt(text, at)
+      if (firsts[code & 0xff] === 1 && (!this.inString || this.insideStrings.mayBegin(text, at))) break
+      if (this.isEventful(code)) break
+      this.readCharacter(code)
+    }
     return at
   }
 
@@ -165,11 +182,12 @@ export class JsonScanner implements ValueScanner, Copier {
   }
 
   /** A marker in a string counts only at the very end of the output, so only a string that runs on needs searching. */
-  private skipString(text: string, at: number, from: number): number {
-    const end = skipPlain(text, at)
+  private skipString(text: string, at: number): number {
+    VALID_RUN.lastIndex = at
+    VALID_RUN.test(text)
+    const end = VALID_RUN.lastIndex
     if (end < lengthOf(text) && codeAt(text, end) === QUOTE) return end
-    const run = between(text, 0, Math.min(lengthOf(text), end + 1))
-    return Math.min(end, this.insideStrings.skip(run, at > from ? at : at + 1))
+    return Math.min(end, this.insideStrings.skip(between(text, 0, Math.min(lengthOf(text), end + 1)), at))
   }
 
   /** Returns `false` for a character that lies just past the value. */
@@ -239,22 +257,4 @@ export class JsonScanner implements ValueScanner, Copier {
     if ((this.expected & found) === 0) this.valid = false
     this.expected = next
   }
-}
-
-/** The inside of a string, as far as it is valid. It is bounded so that the RegExp's own stack stays small. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what a JSON string must not hold
-const VALID_RUN = /[^"\\\0-\x1f]*(?:\\["\\/bfnrt][^"\\\0-\x1f]*){0,4096}/y
-/** From this length on, the RegExp is faster than a loop. */
-const LONG_TEXT = 16
-
-/** Passes over the part of a string that needs no attention. */
-function skipPlain(text: string, from: number): number {
-  if (lengthOf(text) - from >= LONG_TEXT) {
-    VALID_RUN.lastIndex = from
-    VALID_RUN.test(text)
-    return VALID_RUN.lastIndex
-  }
-  let at = from
-  while (at < lengthOf(text) && !needsEscape(codeAt(text, at))) at++
-  return at
 }

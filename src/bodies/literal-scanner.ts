@@ -1,10 +1,21 @@
-import { type Copier, codeAt, escapeJson, isSpace, lengthOf, type Markers, NO_MARKERS } from '../format/index.ts'
+import {
+  between,
+  type Copier,
+  codeAt,
+  escapeJson,
+  isSpace,
+  lengthOf,
+  type Markers,
+  NO_MARKERS,
+} from '../format/index.ts'
 import type { JsonSink, ValueScanner } from './json-scanner.ts'
 import { QuotedString } from './quoted-string.ts'
 import { CONSTANTS, IS_NUMBER } from './value.ts'
 
-const OPENERS = '([{'
-const CLOSERS = ')]}'
+const isOpener = (character: string): boolean => character === '{' || character === '[' || character === '('
+const isCloser = (character: string): boolean => character === '}' || character === ']' || character === ')'
+const isAlphanumeric = (code: number): boolean =>
+  (code >= 0x30 && code <= 0x39) || ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a)
 
 interface Container {
   closer: string
@@ -75,7 +86,7 @@ export class LiteralScanner implements ValueScanner {
         this.endString()
         if (markers.mayBegin(text, at)) break
       } else if (at > from && markers.mayBegin(text, at)) break
-      else this.readStructure(text[at++] as string)
+      else at = this.readToken(text, at)
     }
     return at
   }
@@ -109,28 +120,37 @@ export class LiteralScanner implements ValueScanner {
   }
 
   private get top(): Container | undefined {
-    return this.containers[this.containers.length - 1]
+    return this.containers.length > 0 ? this.containers[this.containers.length - 1] : undefined
   }
 
   private get awaitsKey(): boolean {
     return this.top?.isObject === true && this.key === undefined
   }
 
+  /** Letters and digits can only extend a word, so a run of them is taken at once. */
+  private readToken(text: string, from: number): number {
+    let at = from
+    while (at < lengthOf(text) && isAlphanumeric(codeAt(text, at))) at++
+    if (at > from) this.extendWord(between(text, from, at))
+    else this.readStructure(String.fromCharCode(codeAt(text, at++)))
+    return at
+  }
+
   private readStructure(character: string): void {
     const isFresh = this.word === '' && !this.wordIsKey
     if (this.wordDepth > 0) this.readWord(character)
     else if (character === ',') this.endMember()
-    else if (CLOSERS.includes(character)) this.close()
+    else if (isCloser(character)) this.close()
     else if ((character === ':' || character === '=') && this.awaitsKey) this.endKey()
     else if (!isFresh) this.readWord(character)
-    else if (OPENERS.includes(character) && !this.awaitsKey) this.open(character)
+    else if (isOpener(character) && !this.awaitsKey) this.open(character)
     else if (character === '"' || character === "'") this.openQuoted(character)
     else if (!isSpace(codeAt(character, 0))) this.readWord(character)
   }
 
   private readWord(character: string): void {
-    if (OPENERS.includes(character)) this.wordDepth++
-    else if (CLOSERS.includes(character)) this.wordDepth--
+    if (isOpener(character)) this.wordDepth++
+    else if (isCloser(character)) this.wordDepth--
     this.extendWord(this.wordIsKey ? escapeJson(character.trim()) : character)
   }
 
@@ -176,7 +196,7 @@ export class LiteralScanner implements ValueScanner {
       return
     }
     this.writeValue(isObject ? '{' : '[')
-    containers.push({ closer: CLOSERS[OPENERS.indexOf(opener)] as string, isObject, isEmpty: true })
+    containers.push({ closer: opener === '{' ? '}' : opener === '[' ? ']' : ')', isObject, isEmpty: true })
   }
 
   private close(): void {

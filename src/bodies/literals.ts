@@ -20,6 +20,7 @@ import {
   sequence,
 } from '../format/index.ts'
 import { LiteralScanner } from './literal-scanner.ts'
+import { QUOTED_FLOW } from './quoted-string.ts'
 import type { ValueLanguage } from './tagged.ts'
 import { type Notation, notate, reportSkipped, SPACED_JSON } from './text.ts'
 
@@ -97,8 +98,6 @@ function compile({ close, fullClose, stop, end }: Surroundings, quote?: string):
   const rawFlow = new Flow(exits.inRawString, 'raw')
   return (call) => new LiteralReader(call, exits, rawFlow)
 }
-
-const QUOTED_FLOW = new Flow(NO_MARKERS, 'json')
 
 class LiteralReader implements BodyReader<Exit> {
   private readonly scanner: LiteralScanner

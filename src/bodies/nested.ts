@@ -25,8 +25,6 @@ export interface NestedOptions {
   close: string
   /** The key of each element of an array. */
   item: string
-  /** The `json_schema` style under which xgrammar writes these arguments, if it has one. */
-  xgrammar?: string
 }
 
 export interface NestedBody extends Body, Readonly<NestedOptions> {

@@ -4,34 +4,26 @@ import {
   type Copier,
   codeAt,
   escapeJson,
+  Flow,
   isSpace,
-  isSurrogate,
   lengthOf,
+  literal,
+  Markers,
   needsEscape,
 } from '../format/index.ts'
 
-const SIMPLE_ESCAPES: Record<string, string> = {
-  n: '\n',
-  t: '\t',
-  r: '\r',
-  b: '\b',
-  f: '\f',
-  '\\': '\\',
-  "'": "'",
-  '"': '"',
-  '/': '/',
-}
+const SIMPLE_ESCAPES = new Map(
+  Object.entries({ n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', '\\': '\\', "'": "'", '"': '"', '/': '/' }),
+)
 const HEX_DIGITS: Record<string, number> = { x: 2, u: 4, U: 8 }
 const LONGEST_CLOSING = 256
 
-function skipPlain(text: string, from: number, quote: number): number {
-  let at = from
-  while (at < lengthOf(text) && codeAt(text, at) !== quote && codeAt(text, at) !== BACKSLASH) at++
-  return at
-}
+/** What follows the backslash in the escapes that Python and JSON share: `"`, `\\`, `n`, `t` and `r`. */
+const isShared = (code: number): boolean =>
+  code === 0x22 || code === 0x5c || code === 0x6e || code === 0x74 || code === 0x72
 
-/** The escapes that Python and JSON share. */
-const SHARED_ESCAPES = '"\\ntr'
+/** Defers a backslash until its escape is whole. */
+export const QUOTED_FLOW: Flow = new Flow(new Markers([[literal('\\u'), null]]), 'json')
 
 /**
  * Reads a Python string, after its opening quote, into the inside of a JSON string. Templates do not escape quotes, so
@@ -60,13 +52,7 @@ export class QuotedString implements Copier {
 
   copy(text: string, isSpecial: boolean): number {
     if (this.isEmpty || lengthOf(this.closing) + lengthOf(this.escape) > 0) return 0
-    let at = isSpecial ? 0 : lengthOf(text)
-    for (; at < lengthOf(text); at++) {
-      const code = codeAt(text, at)
-      if (code === BACKSLASH && at + 1 < lengthOf(text) && SHARED_ESCAPES.includes(text.charAt(at + 1))) at++
-      else if (needsEscape(code) || isSurrogate(code) || code === codeAt(this.quote, 0)) break
-    }
-    return at
+    return isSpecial ? this.skipShared(text, 0) : lengthOf(text)
   }
 
   read(text: string, from: number): number {
@@ -79,12 +65,28 @@ export class QuotedString implements Copier {
     return at
   }
 
+  /** Passes over text that is written the same in JSON. */
+  private skipShared(text: string, from: number): number {
+    const length = lengthOf(text)
+    const quote = codeAt(this.quote, 0)
+    let at = from
+    for (; at < length; at++) {
+      const code = codeAt(text, at)
+      if (code === BACKSLASH && at + 1 < length && isShared(codeAt(text, at + 1))) at++
+      else if (needsEscape(code) || code === quote) break
+    }
+    return at
+  }
+
   private readPlain(text: string, from: number): number {
-    const at = skipPlain(text, from, codeAt(this.quote, 0))
-    if (at > from) this.emit(between(text, from, at))
+    const at = this.skipShared(text, from)
+    if (at > from) this.write(between(text, from, at))
+    this.isEmpty &&= at === from
     if (at === lengthOf(text)) return at
-    if (codeAt(text, at) === BACKSLASH) this.escape = '\\'
-    else this.closing = this.quote
+    const character = String.fromCharCode(codeAt(text, at))
+    if (character === '\\') this.escape = character
+    else if (character === this.quote) this.closing = character
+    else this.emit(character)
     return at + 1
   }
 
@@ -111,6 +113,8 @@ export class QuotedString implements Copier {
 
   /** Returns how many characters it used: 1 or 0. An escape that Python does not know stays as it is. */
   private readEscape(character: string): number {
+    const simple = this.escape === '\\' ? SIMPLE_ESCAPES.get(character) : undefined
+    if (simple !== undefined) return this.endEscape(simple)
     const sequence = this.escape + character
     const digits = HEX_DIGITS[sequence[1] as string]
     const code = Number.parseInt(sequence.slice(2), 16)
@@ -119,7 +123,10 @@ export class QuotedString implements Copier {
       this.escape = sequence
       return 1
     }
-    const decoded = fits ? String.fromCodePoint(code) : SIMPLE_ESCAPES[sequence.slice(1)]
+    return this.endEscape(fits ? String.fromCodePoint(code) : undefined)
+  }
+
+  private endEscape(decoded: string | undefined): number {
     this.emit(decoded ?? this.escape)
     this.escape = ''
     return decoded === undefined ? 0 : 1

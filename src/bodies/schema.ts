@@ -95,7 +95,8 @@ function expand(schemas: JsonSchema[], root: JsonSchema | undefined): JsonSchema
   return [...found]
 }
 
-function resolve(reference: unknown, root: JsonSchema | undefined): unknown {
+/** The schema that a local `$ref` points to. */
+export function resolve(reference: unknown, root: JsonSchema | undefined): unknown {
   if (typeof reference !== 'string' || !reference.startsWith('#')) return undefined
   const path = reference.split('/').slice(1)
   return path.reduce<unknown>((at, segment) => own(at, unescapeSegment(segment)), root)

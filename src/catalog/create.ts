@@ -1,8 +1,8 @@
-import { checkTurnOptions, collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
-import { type Format, type Message, OptionsError, type Trace } from '../format/index.ts'
+import { collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
+import type { Format, Message, Trace } from '../format/index.ts'
 import { explainFormat } from './detect.ts'
 import { withJsonCalls } from './json-calls.ts'
-import type { ParserOptions } from './options.ts'
+import { type ParserOptions, readOptions } from './options.ts'
 import { resolveFormat } from './resolve.ts'
 
 /**
@@ -15,20 +15,22 @@ import { resolveFormat } from './resolve.ts'
  * parser.end('stop')                   // → [{ type: 'finish', reason: 'stop' }]
  */
 export function createParser(options: ParserOptions, trace?: Trace): Parser {
-  if (typeof options !== 'object' || options === null)
-    throw new OptionsError("Pass options, such as { format: 'qwen3' }.")
-  checkTurnOptions(options)
-  const format = resolveFormat(options)
-  const detected = options.model == null ? undefined : explainFormat(options)
-  const habit = (detected?.format === format ? detected.model?.startsIn : undefined) ?? format.startsIn ?? 'content'
-  const read = options.jsonCalls ? withJsonCalls(format, typeof options.toolChoice === 'object') : format
-  return new TurnParser(read, options, habit, typeof trace === 'function' ? trace : undefined)
+  return parserFor(readOptions(options), typeof trace === 'function' ? trace : undefined)
 }
 
 /** Reads a whole output: exactly one `push`, then `end`, then `collect`. */
 export function parse(text: string, options: ParserOptions & { finishReason?: string | null }): Message {
-  const parser = createParser(options)
-  return collect([...parser.push(text), ...parser.end(options.finishReason)])
+  const settings = readOptions(options)
+  const parser = parserFor(settings, undefined)
+  return collect(parser.push(text).concat(parser.end(settings.finishReason)))
+}
+
+function parserFor(options: ParserOptions, trace: Trace | undefined): Parser {
+  const format = resolveFormat(options)
+  const detected = options.model === undefined ? undefined : explainFormat(options)
+  const habit = (detected?.format === format ? detected.model?.startsIn : undefined) ?? format.startsIn ?? 'content'
+  const read = options.jsonCalls ? withJsonCalls(format, typeof options.toolChoice === 'object') : format
+  return new TurnParser(read, options, habit, trace)
 }
 
 /** The least of a prompt that gives the same start state. It holds nothing of the conversation before the turn. */

@@ -1,5 +1,5 @@
-import type { TurnOptions } from '../engine/options.ts'
-import type { Format } from '../format/index.ts'
+import { checkOption, type TurnOptions } from '../engine/index.ts'
+import { type Format, OptionsError } from '../format/index.ts'
 
 /** Names the format to read: give `format` or `model`. */
 export interface FormatChoice {
@@ -11,3 +11,36 @@ export interface FormatChoice {
 
 /** All that a parser is told about a turn. It is plain data, so a recording can hold it whole. */
 export interface ParserOptions extends FormatChoice, TurnOptions {}
+
+type Settings = ParserOptions & { finishReason?: string }
+
+/** Checks the options and copies them into one fixed shape, which is far cheaper to read than each caller's own. */
+export function readOptions(options: ParserOptions): Settings {
+  if (typeof options !== 'object' || options === null)
+    throw new OptionsError("Pass options, such as { format: 'qwen3' }.")
+  const settings: Record<keyof Settings, unknown> = { ...UNSET }
+  for (const key in options) {
+    const value = options[key as keyof ParserOptions]
+    if (value === undefined || value === null) continue
+    checkOption(key, value)
+    if (Object.hasOwn(UNSET, key)) settings[key as keyof Settings] = value
+  }
+  return settings as Settings
+}
+
+const UNSET: Record<keyof Settings, undefined> = {
+  format: undefined,
+  model: undefined,
+  tools: undefined,
+  toolChoice: undefined,
+  prompt: undefined,
+  startsIn: undefined,
+  assume: undefined,
+  maxCalls: undefined,
+  stop: undefined,
+  jsonCalls: undefined,
+  separateReasoning: undefined,
+  constrained: undefined,
+  limits: undefined,
+  finishReason: undefined,
+}

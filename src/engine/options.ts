@@ -85,22 +85,18 @@ const CHECKS: { [Key in keyof TurnOptions]-?: [test: (value: never) => boolean, 
   limits: [isLimits, 'an object with whole numbers for callSize, depth or calls'],
 }
 
-/** Each option under its own name, and under the names that it is mistaken for, such as `tool_choice`. */
-const KEYS = new Map(
-  (Object.keys(CHECKS) as (keyof TurnOptions)[]).flatMap((key) => {
-    const spellings = [key.toLowerCase(), key.replace(/[A-Z]/g, '_$&').toLowerCase(), key]
-    return spellings.map((spelling) => [spelling, key] as const)
+/** Each option's check, under its own name and under those that it is mistaken for, such as `tool_choice`. */
+const BY_KEY = new Map(
+  Object.entries(CHECKS).flatMap(([name, [test, expected]]) => {
+    const keys = [name.toLowerCase(), name.replace(/[A-Z]/g, '_$&').toLowerCase(), name]
+    return keys.map((key) => [key, { name, test, expected }] as const)
   }),
 )
 
 /** Throws an `OptionsError` for a wrong value or a misspelt name. Other keys pass, since wrappers add their own. */
-export function checkTurnOptions(options: TurnOptions): void {
-  for (const key in options) {
-    const known = KEYS.get(key)
-    if (known === undefined) continue
-    if (known !== key) throw new OptionsError(`The option "${key}" is spelled "${known}".`)
-    const [test, expected] = CHECKS[known]
-    if (options[known] != null && !test(options[known] as never))
-      throw new OptionsError(`The option "${key}" must be ${expected}.`)
-  }
+export function checkOption(key: string, value: unknown): void {
+  const check = BY_KEY.get(key)
+  if (check === undefined) return
+  if (check.name !== key) throw new OptionsError(`The option "${key}" is spelled "${check.name}".`)
+  if (!check.test(value as never)) throw new OptionsError(`The option "${key}" must be ${check.expected}.`)
 }

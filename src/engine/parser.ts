@@ -32,7 +32,8 @@ export class TurnParser implements Parser {
 
   /** `habit` is where the model's output usually starts. */
   constructor(format: Format, options: TurnOptions, habit: Strand, trace?: Trace) {
-    const tail = options.startsIn == null && options.prompt != null ? tailOf(format, options.prompt).text : ''
+    const tail =
+      options.startsIn === undefined && options.prompt !== undefined ? tailOf(format, options.prompt).text : ''
     this.turn = new Turn(format, options, trace && tail ? skipping(tail.length, trace) : trace)
     this.prose = new Prose(this.turn, startOf(format, options, habit))
     if (tail !== '') this.readPrompt(tail)
@@ -116,9 +117,10 @@ export class TurnParser implements Parser {
 }
 
 function startOf({ reasoning, messages }: Format, { startsIn, prompt, assume }: TurnOptions, habit: Strand): Start {
-  if (startsIn != null) return { strand: startsIn, guessed: false }
+  if (startsIn !== undefined) return { strand: startsIn, guessed: false }
   // A header says what each message is, so there is nothing to guess.
-  if (prompt != null || messages !== undefined || reasoning === undefined) return { strand: 'content', guessed: false }
+  if (prompt !== undefined || messages !== undefined || reasoning === undefined)
+    return { strand: 'content', guessed: false }
   return { strand: assume ?? habit, guessed: true }
 }
 

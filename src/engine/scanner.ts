@@ -1,5 +1,8 @@
-import { Attempt, between, codeAt, type Ending, isHalf, lengthOf, type Mode } from '../format/index.ts'
+import { Attempt, type Ending, type Mode } from '../format/index.ts'
+import * as strings from '../format/strings.ts'
 import type { Output } from './output.ts'
+
+const { between, codeAt, isHalf, lengthOf } = strings
 
 /** One of the engine's own modes. */
 export interface TurnMode<Exit = unknown> extends Mode<Exit> {

@@ -1,6 +1,9 @@
-import { between, type Copier, escapeJson, type Flow, lengthOf, type ParseEvent } from '../format/index.ts'
+import { type Copier, escapeJson, type Flow, type ParseEvent } from '../format/index.ts'
+import * as strings from '../format/strings.ts'
 import type { OpenCall } from './call.ts'
 import type { StrandWriter } from './strand.ts'
+
+const { between, lengthOf } = strings
 
 /**
  * Takes deltas straight to their event while a mode's text is flowing. It decides nothing: what it cannot vouch for

@@ -1,6 +1,8 @@
 import type { State } from './automaton.ts'
 import { type Ending, MAX_HELD, type Markers, type Match, NO_MARKERS } from './markers.ts'
-import { between, codeAt, lengthOf } from './strings.ts'
+import * as strings from './strings.ts'
+
+const { between, codeAt, lengthOf } = strings
 
 /** A try at matching a marker at one place. It goes on from delta to delta, so no character is matched twice. */
 export class Attempt {

@@ -1,4 +1,6 @@
-import { between, codeAt, isSurrogate, lengthOf } from './strings.ts'
+import * as strings from './strings.ts'
+
+const { between, codeAt, isSurrogate, lengthOf } = strings
 
 export const QUOTE = 0x22
 export const BACKSLASH = 0x5c

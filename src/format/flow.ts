@@ -1,6 +1,8 @@
 import { needsEscape } from './escape.ts'
 import type { Markers } from './markers.ts'
-import { beforeLineBreaks, between, codeAt, isHalf, lengthOf } from './strings.ts'
+import * as strings from './strings.ts'
+
+const { beforeLineBreaks, between, codeAt, isHalf, lengthOf } = strings
 
 /** The most that is deferred. Anything longer is the scanner's to hold. */
 const MAX_DEFERRED = 6

@@ -1,6 +1,8 @@
 import { Automaton, type State } from './automaton.ts'
 import { escapeRegExp, type Holes, type Pattern } from './pattern.ts'
-import { between, codeAt, find, lengthOf } from './strings.ts'
+import * as strings from './strings.ts'
+
+const { between, codeAt, find, lengthOf } = strings
 
 /** The most that is ever held back in the hope of a marker, or as framing whitespace. */
 export const MAX_HELD = 4096
@@ -9,6 +11,8 @@ export const MAX_HELD = 4096
 const GLANCE = 4
 /** From this length on, a RegExp finds the next possible marker sooner than a loop does. */
 const LONG_TEXT = 16
+/** First characters that are this far apart on average are found faster one by one. */
+const SPARSE = 32
 
 /** How the output ended: the model stopped by itself, or it was cut off. */
 export type Ending = 'stop' | 'cut'
@@ -61,6 +65,7 @@ export class Markers<Exit> extends Automaton {
 
   /** Whether the first few characters at `at` agree with some marker. */
   mayBegin(text: string, at: number): boolean {
+    if (this.firsts[codeAt(text, at) & 0xff] === 0) return false
     const limit = Math.min(lengthOf(text), at + GLANCE)
     let state = this.start
     for (let next = at; next < limit && state.open && state.accepts < 0; next++) {
@@ -80,15 +85,19 @@ export class Markers<Exit> extends Automaton {
 
   /** Passes over text that surely holds no marker, stopping at most a few characters short of one. */
   private leap(text: string, from: number): number {
-    const first = this.onlyFirst === undefined ? from : find(text, this.onlyFirst, from)
-    if (first < 0) return lengthOf(text)
-    if (this.mayBegin(text, first)) return first
+    let at = from
+    for (let hops = 0; this.onlyFirst !== undefined && hops * SPARSE <= at - from + SPARSE; hops++) {
+      at = find(text, this.onlyFirst, at)
+      if (at < 0) return lengthOf(text)
+      if (this.mayBegin(text, at)) return at
+      at++
+    }
     this.search ??= new RegExp(this.beginnings(this.start, GLANCE), 'g')
-    this.search.lastIndex = first
-    return this.search.test(text) ? Math.max(first, this.search.lastIndex - GLANCE) : lengthOf(text)
+    this.search.lastIndex = at
+    return Math.max(at, this.search.test(text) ? this.search.lastIndex - GLANCE : lengthOf(text) - GLANCE + 1)
   }
 
-  /** A RegExp source for the first `depth` characters of the markers as far as they are fixed, or for less at the end. */
+  /** A RegExp source for the first `depth` characters of the markers, as far as these are fixed. */
   private beginnings(state: State, depth: number): string {
     const reads = new Set(state.steps.map((step) => step.reads))
     const characters = [...reads].filter((read): read is string => typeof read === 'string' && read !== '')
@@ -96,7 +105,7 @@ export class Markers<Exit> extends Automaton {
     const branches = characters.map(
       (character) => escapeRegExp(character) + this.beginnings(this.step(state, codeAt(character, 0)), depth - 1),
     )
-    return `(?:${(depth < GLANCE ? [...branches, '$'] : branches).join('|') || '$'})`
+    return `(?:${branches.join('|') || '(?!)'})`
   }
 
   /** Reads the holes of a text that a rule matched. */

@@ -101,6 +101,6 @@ export function escapeAttribute(text: string, escapes: Readonly<Record<string, s
 }
 
 export function unescapeAttribute(text: string, escapes: Readonly<Record<string, string>> | undefined): string {
-  if (escapes === undefined) return text
+  if (escapes === undefined || /^[\w.-]*$/.test(text)) return text
   return Object.entries(escapes).reduceRight((decoded, [plain, entity]) => decoded.replaceAll(entity, plain), text)
 }

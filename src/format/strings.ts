@@ -1,5 +1,6 @@
 // V8 keeps strings in many layouts. Where more than four pass through one `text.length` or `text.charCodeAt`, as they
 // soon do in a parser, each use becomes a slow lookup. These forms look nothing up, and make hot loops 4x faster.
+// The hottest files copy them into constants, which V8 inlines without the check that an import needs.
 const { charCodeAt, indexOf, slice } = String.prototype
 
 export function lengthOf(text: string): number {

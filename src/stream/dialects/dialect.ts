@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { ChatTool, ChatToolChoice, Diagnostic } from '../../format/index.ts'
+import { RequestError } from '../../format/index.ts'
 import type { Failure } from '../errors.ts'
 import type { StreamOptions } from '../options.ts'
 import type { Relay } from '../relay.ts'
@@ -37,19 +38,6 @@ export interface Exchange<Request = ChatRequest> {
   relay(options: StreamOptions): Relay
   /** Answers from the engine's whole response. It gives JSON text, so that numbers keep their digits. */
   respond(response: EngineChunk, options: StreamOptions): string
-}
-
-/** A request is malformed, or asks for something that cannot be served. */
-export class RequestError extends Error implements Failure {
-  override readonly name = 'RequestError'
-  readonly status = 400
-  readonly code = 'invalid-request'
-  readonly param: string | undefined
-
-  constructor(param: string | undefined, problem: string) {
-    super(`${param ?? 'The request body'}: ${problem}`)
-    this.param = param
-  }
 }
 
 /** Any object, kept as it is: a schema or a tool's input may have a key such as `__proto__`, which a copy would lose. */

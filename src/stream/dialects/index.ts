@@ -1,4 +1,5 @@
-export { type ChatRequest, type Dialect, type Exchange, RequestError } from './dialect.ts'
+export { RequestError } from '../../format/index.ts'
+export type { ChatRequest, Dialect, Exchange } from './dialect.ts'
 export { countTokensDialect, messagesDialect } from './messages.ts'
-export { chatDialect, completionsDialect } from './openai.ts'
+export { chatDialect, completionsDialect, copyingRelay } from './openai.ts'
 export { responsesDialect } from './responses.ts'

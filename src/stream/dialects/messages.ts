@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import type { ChatTool, ChatToolChoice, Message } from '../../format/index.ts'
+import { RequestError } from '../../format/index.ts'
 import { settle } from '../options.ts'
 import { Relay } from '../relay.ts'
 import { readResponse } from '../wrap.ts'
@@ -11,7 +12,6 @@ import {
   hostedToolWarning,
   jsonObject,
   listOr,
-  RequestError,
   stored,
   streamFields,
   validate,
