@@ -1,0 +1,24 @@
+import { resolve } from 'node:path'
+import { API, SymbolFlags } from 'typescript/sync'
+import { afterAll, expect, test } from 'vitest'
+import { read } from './pages.ts'
+
+const entries = Object.values(JSON.parse(read('package.json')).exports).flatMap(({ types }) => types ?? [])
+
+const api = new API()
+afterAll(() => api.close())
+
+// The built declarations are what an editor shows.
+const program = api.createProgram(
+  entries.map((path) => resolve(path)),
+  { noEmit: true },
+)
+const { checker } = program.getProject()
+
+test.each(entries)('every name in %s has a doc comment', (path) => {
+  const names = checker.getExportsOfModule(checker.getSymbolOfSourceFile(resolve(path)))
+  const declared = (symbol) => (symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol)
+  const bare = names.filter((symbol) => !declared(symbol).getDocumentationComment(checker))
+  expect(names).not.toEqual([])
+  expect(bare.map(({ name }) => name)).toEqual([])
+})
