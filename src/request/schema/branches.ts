@@ -1,7 +1,6 @@
-import { typeName } from '../../bodies/schema.ts'
+import { resolve, typeName } from '../../bodies/schema.ts'
 import type { JsonSchema } from '../../format/index.ts'
 import { isObject, without } from '../json.ts'
-import { resolve } from './refs.ts'
 
 /** One kind of value that a schema allows, with no reference or union left at its top. With no `type`, it is any value. */
 export interface Branch extends JsonSchema {

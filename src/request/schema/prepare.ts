@@ -1,8 +1,9 @@
+import { resolve } from '../../bodies/schema.ts'
 import type { JsonSchema } from '../../format/index.ts'
 import { RequestError } from '../../format/index.ts'
 import { isObject, without } from '../json.ts'
 import { faultIn, mend } from './keywords.ts'
-import { Definitions, mapSubschemas, resolve } from './refs.ts'
+import { Definitions, mapSubschemas } from './refs.ts'
 
 const MAX_DEPTH = 100
 /** The references that every grammar backend follows. */

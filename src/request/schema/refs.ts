@@ -1,3 +1,4 @@
+import { resolve } from '../../bodies/schema.ts'
 import type { JsonSchema } from '../../format/index.ts'
 import { isObject, without } from '../json.ts'
 
@@ -36,19 +37,6 @@ function mapMembers(members: JsonSchema, keyword: string, change: Change): unkno
     copy[member] = changed
   }
   return copy === undefined ? members : Array.isArray(members) ? Object.values(copy) : copy
-}
-
-/** What a local reference points at. */
-export function resolve(reference: unknown, root: JsonSchema): unknown {
-  let at: unknown = root
-  for (const step of String(reference).split('/').slice(1)) {
-    const key = step
-      .replace(/%[0-7][\da-f]/gi, decodeURIComponent)
-      .replaceAll('~1', '/')
-      .replaceAll('~0', '~')
-    at = typeof at === 'object' && at !== null && Object.hasOwn(at, key) ? Reflect.get(at, key) : undefined
-  }
-  return at
 }
 
 /** Gathers what schemas refer to, so that they can leave their own roots and stand in another schema. */

@@ -1,6 +1,6 @@
 import type { EnvelopeBody, LiteralBody, NestedBody, TaggedBody } from '../../bodies/index.ts'
 import { COMPACT_JSON, SPACED_JSON } from '../../bodies/text.ts'
-import type { Call, Format } from '../../format/index.ts'
+import type { Call, Format, JsonSchema } from '../../format/index.ts'
 import { type Branch, takesNothing } from '../schema/branches.ts'
 import type { Tool } from '../tools.ts'
 import { fitsStyle, nestedArguments, taggedArguments } from './elements.ts'
@@ -15,7 +15,7 @@ export interface BodyWriter {
   /** The arguments, after the `lead`. */
   write(values: Values): Part
   /** What ends the call, where that is not simply its closer. */
-  close?(values: Values): string
+  close?(tool: Tool): string
 }
 
 type Maker = (call: Call, format: Format) => BodyWriter
@@ -42,17 +42,17 @@ const tagged: Maker = ({ open, close, body }, { escapes }) => {
   const spell = taggedArguments(body as TaggedBody, escapes)
   // With no arguments between them, the opener and the closer may share one line break.
   const sharesBreak = open.endsWith('\n') && close.startsWith('\n')
-  const isStyled = (values: Values): boolean => style !== undefined && fitsStyle(values)
+  const isStyled = (schema: JsonSchema): boolean => style !== undefined && fitsStyle(schema)
   return {
     write(values) {
-      if (isStyled(values)) return { ...jsonSchema(values.root, values.anyOrder), style }
+      if (isStyled(values.root)) return { ...jsonSchema(values.root, values.anyOrder), style }
       return eachObject(values, (object) => {
         const list = spell(values, object)
         if (!sharesBreak) return orNothing(list)
         return list.mayBeEmpty ? optional(sequence(optional(list.filled), '\n')) : sequence(list.filled, '\n')
       })
     },
-    close: (values) => (sharesBreak && !isStyled(values) ? close.slice(1) : close),
+    close: ({ schema }) => (sharesBreak && !isStyled(schema) ? close.slice(1) : close),
   }
 }
 
@@ -72,7 +72,7 @@ const MAKERS = new Map<string, Maker>([
   ['tagged', tagged],
   ['nested', nested],
   ['record', record],
-  ['keywords', () => ({ lead: () => '(', write: keywordArguments })],
+  ['keywords', ({ close }) => ({ lead: () => '(', write: keywordArguments, close: () => `)${close}` })],
 ])
 
 /** Nothing for a body of the user's own making, whose spelling is unknown. */

@@ -1,7 +1,7 @@
 import { callSyntaxes, type Format, type Pair, rightSpellings } from '../../format/index.ts'
 import { forgottenOpeners, triggerOf, type Way, waysToCall } from './calls.ts'
 import { anyText, either, noneOf, optional, type Part, regex, sequence, tag } from './nodes.ts'
-import { controlsOf, type TurnRules } from './turn.ts'
+import { controlsOf, type Outset, type TurnRules } from './turn.ts'
 
 /** A turn of reasoning, then the answer, then calls. */
 export function blockTurn(format: Format, rules: TurnRules): Part {
@@ -34,16 +34,25 @@ function ban(format: Format, ways: Way[]): Part {
   return tag('', anyText(openers), '')
 }
 
+function trimmed(pair: Pair, side: 'open' | 'close'): string[] {
+  return rightSpellings(pair, side).map((marker) => marker.trim())
+}
+
 function thinkMarkers({ reasoning }: Format): string[] {
-  const sides = reasoning ? [...rightSpellings(reasoning, 'open'), ...rightSpellings(reasoning, 'close')] : []
-  return sides.map((marker) => marker.trim())
+  return reasoning ? [...trimmed(reasoning, 'open'), ...trimmed(reasoning, 'close')] : []
+}
+
+/** Control tokens, and a call's opener outside its section. */
+function strayMarkers(format: Format): string[] {
+  return [...controlsOf(format), ...(format.section ? forgottenOpeners(format) : [])]
 }
 
 const breaksBefore = (text = ''): number => text.length - text.replace(/^\n+/, '').length
 const lineBreaks = (most: number): Part => (most > 0 ? regex(`\\n{0,${most}}`) : '')
 
 /** Reasoning, and the framing between it and the answer. Line breaks are counted, or a model could write them for ever. */
-function beforeAnswer(format: Format, { outset, answer, excludesMarkers }: TurnRules): Part {
+function beforeAnswer(format: Format, rules: TurnRules): Part {
+  const { outset, answer } = rules
   const { reasoning, section, content } = format
   const isFree = answer === 'free' && content === undefined
   const leading = Math.max(breaksBefore(section?.open), breaksBefore(reasoning?.open))
@@ -52,18 +61,23 @@ function beforeAnswer(format: Format, { outset, answer, excludesMarkers }: TurnR
   const gap = isFree ? '' : lineBreaks(2 + breaksBefore(section?.open))
   if (outset === 'held') return sequence(gap, optional(content?.open ?? ''))
 
-  const closers = rightSpellings(reasoning, 'close').map((closer) => closer.trim())
-  const text = anyText(excludesMarkers ? shortest([...triggersOf(format), ...controlsOf(format)]) : [])
-  const after = sequence(gap, content?.open ?? '')
-  if (outset === 'open') return sequence(tag('', text, closers), after)
-
-  const opened = rightSpellings(reasoning, 'open').map((opener) => tag(opener.trim(), text, closers))
-  // A thought that nothing opened may not begin as JSON or markup does, or an answer could pass for one and go unchecked.
-  const firsts = [...closers, ...triggersOf(format)].map((marker) => marker[0]).join('')
-  const unopened =
-    outset === 'unknown' ? [sequence(isFree ? '' : regex(noneOf(`\n{[\`${firsts}`)), tag('', text, closers))] : []
-  const thought = sequence(lineBreaks(2), either([...opened, ...closers, ...unopened]), after)
+  const thought = sequence(thoughtFrom(outset, format, reasoning, rules), gap, content?.open ?? '')
+  if (outset === 'open') return thought
   return atOnce === '' ? optional(thought) : either([thought, atOnce])
+}
+
+function thoughtFrom(outset: Outset, format: Format, reasoning: Pair, { answer, excludesMarkers }: TurnRules): Part {
+  const [openers, closers] = [trimmed(reasoning, 'open'), trimmed(reasoning, 'close')]
+  const barred = excludesMarkers ? shortest([...triggersOf(format), ...strayMarkers(format)]) : []
+  if (outset === 'open') return tag('', anyText(barred), closers)
+  const thoughts: Part[] = [...openers.map((opener) => tag(opener, anyText(barred), closers)), ...closers]
+  if (outset === 'unknown') {
+    // A thought that nothing opened may not begin as JSON or markup does, or an answer could pass for one and go unchecked.
+    const firsts = [...closers, ...triggersOf(format)].map((marker) => marker[0]).join('')
+    const first = answer === 'free' ? '' : regex(noneOf(`\n{[\`${firsts}`))
+    thoughts.push(sequence(first, tag('', anyText(excludesMarkers ? shortest([...barred, ...openers]) : []), closers)))
+  }
+  return sequence(lineBreaks(2), either(thoughts))
 }
 
 function plainAnswer(format: Format, ways: Way[], rules: TurnRules): Part {
@@ -80,7 +94,7 @@ function plainAnswer(format: Format, ways: Way[], rules: TurnRules): Part {
 
 function amidProse(format: Format, ways: Way[], barred: string[], rules: TurnRules): Part {
   const triggers = shortest(ways.map((way) => way.trigger as string))
-  const markers = [...thinkMarkers(format), ...controlsOf(format), ...(format.section ? forgottenOpeners(format) : [])]
+  const markers = [...thinkMarkers(format), ...strayMarkers(format)]
   const excluded = shortest(rules.excludesMarkers ? markers : []).filter(
     (marker) => !triggers.some((trigger) => trigger.includes(marker) || marker.includes(trigger)),
   )

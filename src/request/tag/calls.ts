@@ -82,10 +82,11 @@ function callTags(call: Call, writer: BodyWriter, format: Format, calls: Calls, 
     const name = format.escapes ? escapeAttribute(tool.name, format.escapes) : tool.name
     const spell = (pieces: string[]): Part =>
       sequenceOf(pieces.map((piece) => (piece === '{name}' ? name : (HOLES.get(piece) ?? piece))))
-    const values = new Values(tool.schema, calls.anyOrder, tool.relax)
-    known[index] ??= inEachOrder(values, writer, format, tool)
+    known[index] ??= either(
+      keyOrders(tool.schema, format).map((schema) => writer.write(new Values(schema, calls.anyOrder, tool.relax))),
+    )
     const [begin, rest] = [spell(shared) as string, either(rests.map(spell))]
-    const [lead, end] = [writer.lead?.(tool) ?? '', writer.close?.(values) ?? close]
+    const [lead, end] = [writer.lead?.(tool) ?? '', writer.close?.(tool) ?? close]
     return rest === '' ? tag(begin + lead, known[index], end) : tag(begin, sequence(rest, lead, known[index]), end)
   })
 }
@@ -102,22 +103,26 @@ function splitOpeners(spellings: string[]): [shared: string[], rests: string[][]
   return [[trigger], all.map(([head = '', ...pieces]) => [head.slice(trigger.length), ...pieces])]
 }
 
-/** A model whose template sorts keys mostly writes them sorted, and a tag in another order would make it skip some. */
-function inEachOrder(values: Values, writer: BodyWriter, format: Format, tool: Tool): Part {
-  const order = values.anyOrder ? undefined : format.request?.sortsKeys
-  const sorted = order ? sortKeys(tool.schema, order === 'ignoring-case') : tool.schema
-  if (sorted === tool.schema) return writer.write(values)
-  return either([writer.write(new Values(sorted, false, tool.relax)), writer.write(values)])
+/**
+ * A model whose template sorts keys, at the top or at every depth, mostly writes them so. A tag in another order would
+ * make it skip some.
+ */
+function keyOrders(schema: JsonSchema, { request }: Format): JsonSchema[] {
+  if (request?.sortsKeys === undefined) return [schema]
+  const ignoresCase = request.sortsKeys === 'ignoring-case'
+  const sortInside = (outer: JsonSchema): JsonSchema =>
+    mapSubschemas(outer, (each) => (isObject(each) ? sortKeys(sortInside(each), ignoresCase) : each))
+  const top = sortKeys(schema, ignoresCase)
+  return [...new Set([sortInside(top), top, schema])]
 }
 
 function sortKeys(schema: JsonSchema, ignoresCase: boolean): JsonSchema {
-  const inner = mapSubschemas(schema, (each) => (isObject(each) ? sortKeys(each, ignoresCase) : each))
-  const { properties } = inner
-  if (!isObject(properties)) return inner
+  const { properties } = schema
+  if (!isObject(properties)) return schema
   const keys = Object.keys(properties)
   const sorted = ignoresCase ? keys.toSorted((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1)) : keys.toSorted()
-  if (sorted.every((key, at) => key === keys[at])) return inner
-  return { ...inner, properties: Object.fromEntries(sorted.map((key) => [key, properties[key]])) }
+  if (sorted.every((key, at) => key === keys[at])) return schema
+  return { ...schema, properties: Object.fromEntries(sorted.map((key) => [key, properties[key]])) }
 }
 
 /** What is left of a call's opener when the model forgets its first marker. */

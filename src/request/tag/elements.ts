@@ -1,5 +1,5 @@
 import type { NestedBody, TaggedBody } from '../../bodies/index.ts'
-import { escapeAttribute, fill, literalsOf } from '../../format/index.ts'
+import { escapeAttribute, fill, type JsonSchema, literalsOf } from '../../format/index.ts'
 import { type Branch, branchesOf, isFreeString, otherKeys } from '../schema/branches.ts'
 import { literalOf, PYTHON } from './literals.ts'
 import { anyText, either, optional, type Part, sequence } from './nodes.ts'
@@ -20,7 +20,7 @@ function keyed(spelling: string, escapes: Escapes): (key: Key) => Part {
  * Whether xgrammar's own style for a body is exact for these arguments. The styles let whitespace into enums and
  * counted strings, refuse Python's `True`, and take only identifiers as undeclared keys.
  */
-export function fitsStyle({ root }: Values): boolean {
+export function fitsStyle(root: JsonSchema): boolean {
   const object: Branch = root
   if (!object.required?.length || otherKeys(object) !== undefined || branchesOf(root, root)[0] !== root) return false
   return Object.values(object.properties ?? {}).every((schema) =>

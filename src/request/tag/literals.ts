@@ -87,10 +87,10 @@ export function literalOf(branch: Branch, language: Language, values: Values, de
   return sequence('{', orNothing(values.members(branch, language.comma, member)), '}')
 }
 
-/** Python's keyword arguments, after the opening bracket: `city='Paris', days=2)` */
+/** Python's keyword arguments, between their brackets: `city='Paris', days=2` */
 export function keywordArguments(values: Values): Part {
   const argument = (key: Key, schema: unknown): Part =>
     sequence(typeof key === 'string' ? key : regex('[A-Za-z_][A-Za-z0-9_]*'), '=', literal(schema, PYTHON, values, 1))
   const lists = values.objects().map((object) => orNothing(values.members(object, PYTHON.comma, argument)))
-  return sequence(either(lists), ')')
+  return either(lists)
 }

@@ -1,0 +1,128 @@
+// Outputs drawn at random under each grammar, by xgrammar's own matcher, parse to what the request asked for.
+// Usage: node checks/request/sampled.mjs [SEED] [SAMPLES]
+import Ajv from 'ajv'
+import { adjustRequest, defineFormat, formats, parse, renderTurn, tagged } from 'unbraid'
+import { ANSWER_FORMAT, ANSWER_SCHEMA, combinations, named, report, tool, xgrammar } from './common.mjs'
+
+const [seed = 1, samples = 4] = process.argv.slice(2).map(Number)
+
+const NODE = {
+  type: 'object',
+  properties: { id: { type: 'integer' }, next: { $ref: '#/$defs/node' } },
+  required: ['id'],
+}
+const TOOLS = [
+  tool('get_weather', { city: { type: 'string' }, days: { type: 'integer', minimum: 1, maximum: 9 } }, ['city']),
+  tool(
+    'get',
+    {
+      unit: { enum: ['km', 'mi', 7] },
+      fast: { type: 'boolean' },
+      note: { type: ['string', 'null'] },
+      code: { type: 'string', pattern: '^[A-Z]{2}$' },
+      'short-name': { type: 'string', minLength: 1, maxLength: 4 },
+      tags: { type: 'array', items: { type: 'string' }, maxItems: 2 },
+    },
+    ['unit', 'code'],
+  ),
+  tool('walk', { from: { $ref: '#/$defs/node' }, speed: { type: 'number' } }, [], { $defs: { node: NODE } }),
+  tool('now', {}, [], { additionalProperties: false }),
+  { type: 'function', function: { name: 'free' } },
+]
+
+const CHOICES = {
+  auto: {},
+  single: { parallel_tool_calls: false },
+  none: { tool_choice: 'none' },
+  required: { tool_choice: 'required' },
+  'required once': { tool_choice: 'required', parallel_tool_calls: false },
+  named: { tool_choice: named('get') },
+  format: { tool_choice: 'none', response_format: ANSWER_FORMAT },
+  'calls or format': { response_format: ANSWER_FORMAT },
+  'required as JSON': { tool_choice: 'required' },
+  'named as JSON': { tool_choice: named('get') },
+}
+
+/** A user's own format gets its tags from its declaration alone. */
+const acme = defineFormat({
+  id: 'acme',
+  turn: '<|bot|>',
+  stops: ['<|done|>'],
+  reasoning: { open: '<muse>', close: '</muse>' },
+  call: {
+    open: '<use tool="{name}">',
+    close: '</use>',
+    body: tagged({ open: '<arg {key}>', close: '</arg>', separator: ' ' }),
+  },
+})
+
+const ajv = new Ajv({ strict: false })
+const validators = new Map(TOOLS.map(({ function: f }) => [f.name, ajv.compile(f.parameters ?? { type: 'object' })]))
+
+function satisfies(validate, json) {
+  try {
+    return validate(JSON.parse(json))
+  } catch {
+    return false
+  }
+}
+
+/** Whole markers and the beginnings of calls, as a model's vocabulary and habits would offer them. */
+function piecesOf(format) {
+  const call = renderTurn(format, { toolCalls: [{ name: 'now', arguments: {} }] })
+  const closers = [format.call.body.close, format.reasoning?.close, format.content?.close].flatMap((text) => text ?? [])
+  const pieces = [...format.markers, ...closers.map((text) => text.trim()), call.trim()]
+  // An engine stops at a stop token, so none is ever followed by more output.
+  return pieces
+    .map((piece) => format.stops.reduce((text, stop) => text.replaceAll(stop, ''), piece))
+    .filter((piece) => piece !== '' && !piece.includes('{key}'))
+}
+
+function faultIn({ format, choice, parserOptions }, text) {
+  const { reasoning, content, toolCalls, cutCall, diagnostics } = parse(text, parserOptions)
+  const most = /none|^format/.test(choice) ? 0 : /single|once|named/.test(choice) ? 1 : Number.POSITIVE_INFINITY
+  const isForced = /required|named/.test(choice)
+  const leaked = [...format.controls, ...(format.section ? [format.section.open.trim()] : [])]
+  if (cutCall) return 'a cut call'
+  if (toolCalls.length > most || (isForced && toolCalls.length === 0)) return `${toolCalls.length} calls`
+  const wrong = toolCalls.find(
+    (call) => !validators.has(call.name) || !satisfies(validators.get(call.name), call.arguments),
+  )
+  if (wrong) return wrong
+  if (/named/.test(choice) && (toolCalls[0].name !== 'get' || content !== '')) return 'not the named call alone'
+  if (/format/.test(choice) && toolCalls.length === 0 && !satisfies(ajv.compile(ANSWER_SCHEMA), content))
+    return { content }
+  if (leaked.some((marker) => (reasoning + content).includes(marker))) return { reasoning, content }
+  return diagnostics.find(({ code }) => /type-mismatch|invalid-arguments|unknown|undeclared|dropped/.test(code))
+}
+
+const STARTS = { open: { startsIn: 'reasoning' }, fresh: { startsIn: 'content' }, guessed: {} }
+const cases = combinations({ format: [...formats, acme], choice: Object.keys(CHOICES), start: Object.keys(STARTS) })
+  .filter(({ format, start }) => format.reasoning || start !== 'open')
+  .map(({ format, choice, start }) => {
+    const options = { format, ...STARTS[start], ...(/JSON/.test(choice) && { engine: 'dynamo' }) }
+    const { request, parserOptions } = adjustRequest({ messages: [], tools: TOOLS, ...CHOICES[choice] }, options)
+    return {
+      format,
+      choice,
+      start,
+      parserOptions,
+      tag: request.response_format.json_schema?.schema ?? request.response_format,
+    }
+  })
+
+const drawn = xgrammar(
+  cases.map(({ format, tag }) => ({ tag, pieces: piecesOf(format), samples })),
+  seed,
+)
+const results = cases.flatMap((each, n) => {
+  const where = { choice: each.choice, start: each.start }
+  if (drawn[n].error) return { group: each.format.id, fault: { ...where, error: drawn[n].error } }
+  // A sample that has not ended within its allowance of tokens is null.
+  return drawn[n].samples.flatMap((text) => {
+    const fault = text !== null && faultIn(each, text)
+    return text === null ? [] : { group: each.format.id, fault: fault && { ...where, fault, text } }
+  })
+})
+report(results, 'samples parsed rightly')
+if (results.length < 0.9 * cases.length * samples) throw new Error('Too few samples came to an end.')
