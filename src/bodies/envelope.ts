@@ -21,6 +21,7 @@ import { JsonArguments, type JsonExits, jsonExits, RawArguments } from './json.t
 import { HeldJson, JsonScanner } from './json-scanner.ts'
 import { COMPACT_JSON, notate, parseJson, reportSkipped, SPACED_JSON } from './text.ts'
 
+/** How the envelope is spelled. */
 export interface EnvelopeOptions {
   /** The key of the tool's name. Default: `'name'`. */
   name?: string
@@ -30,6 +31,7 @@ export interface EnvelopeOptions {
   compact?: boolean
 }
 
+/** What `envelope()` makes. */
 export interface EnvelopeBody extends Body, Readonly<Required<EnvelopeOptions>> {
   readonly kind: 'envelope'
 }

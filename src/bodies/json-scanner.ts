@@ -81,6 +81,7 @@ export class HeldJson implements JsonSink {
 export interface ValueScanner {
   readonly done: boolean
   readonly valid: boolean
+  readonly inString: boolean
   /** Something was mended on the way. */
   readonly repaired: boolean
   /** Set while the text may be copied as it is. */

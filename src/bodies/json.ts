@@ -17,6 +17,7 @@ import {
 import { HeldJson, JsonScanner } from './json-scanner.ts'
 import { isObject, notate, parseJson, SPACED_JSON } from './text.ts'
 
+/** What `json()` makes. */
 export interface JsonBody extends Body {
   readonly kind: 'json'
 }

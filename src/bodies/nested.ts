@@ -27,6 +27,7 @@ export interface NestedOptions {
   item: string
 }
 
+/** What `nested()` makes. */
 export interface NestedBody extends Body, Readonly<NestedOptions> {
   readonly kind: 'nested'
 }

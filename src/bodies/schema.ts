@@ -43,7 +43,7 @@ export class Shape {
     private readonly root: JsonSchema | undefined,
     schemas: unknown[] = [root],
   ) {
-    this.branches = schemas.filter(isObject)
+    this.branches = schemas.every(isObject) ? schemas : schemas.filter(isObject)
     if (this.branches.some(isCompound)) this.branches = expand(this.branches, root)
   }
 

@@ -26,6 +26,8 @@ export interface TaggedGrammar {
   stringFlow: Flow
   jsonFlow: Flow
   json: JsonExits
+  /** Each argument stands on a line of its own. */
+  breaksLines: boolean
   stringType: string | undefined
   structures: Structures
   escapes: Readonly<Record<string, string>> | undefined
@@ -61,6 +63,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
 
   take({ exit, holes, text }: Match<TaggedExit>): boolean {
     const { call } = this
+    if (this.value?.inJsonString && this.isQuoted(exit, text, holes)) return false
     if (exit === 'unclosed-argument' && !this.awaits(this.keyOf(holes))) return false
     if (exit === 'unclosed-argument' || exit === 'unclosed-close')
       call.report('bent-markup', 'A value lacks its closer.')
@@ -96,6 +99,12 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     if (text[at] === '{' && this.keys.size === 0) this.call.enter(new JsonArguments(this.call, this.grammar.json))
     else this.markers = this.grammar.inStrayText
     return at
+  }
+
+  /** A JSON string may hold markup, but no line break, so markup that should have one and lacks it is quoted. */
+  private isQuoted(exit: TaggedExit, text: string, { ahead }: Holes): boolean {
+    if (text.includes('\n') || exit === 'stop' || ahead === '') return false
+    return exit === 'unclosed-close' || this.grammar.breaksLines
   }
 
   private keyOf({ key = '' }: Holes): string {

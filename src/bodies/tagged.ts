@@ -48,6 +48,7 @@ export interface TaggedOptions extends Pair {
   xgrammar?: string
 }
 
+/** What `tagged()` makes. */
 export interface TaggedBody extends Body, Readonly<TaggedOptions> {
   readonly kind: 'tagged'
 }
@@ -86,6 +87,10 @@ export function tagged(options: TaggedOptions): TaggedBody {
   }
 }
 
+function breaksLines({ separator = '', close }: TaggedOptions): boolean {
+  return (separator + close).includes('\n')
+}
+
 function opener(spelling: string): Pattern {
   return spelling.endsWith('\n') ? sequence(spelled(spelling), optional(NEWLINE)) : spelled(spelling)
 }
@@ -115,6 +120,7 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
     stringFlow: new Flow(inValue, 'raw'),
     jsonFlow: new Flow(inValue, 'json'),
     json: jsonExits(around),
+    breaksLines: breaksLines(options),
     stringType: options.types?.string,
     structures: options.values?.structures ?? JSON_STRUCTURES,
     escapes: around.escapes,
@@ -126,7 +132,7 @@ function valueEnds(options: TaggedOptions, around: Surroundings, openers: Rule<T
   const framing = options.close.startsWith('\n') ? optional(NEWLINE) : sequence()
   const closer = sequence(framing, anyOf(rightSpellings(options, 'close')), GAP)
   const mangled = sequence(framing, anyOf(options.bent?.close ?? []), GAP)
-  const beforeClose = options.separator?.includes('\n') || options.close.includes('\n') ? optional(NEWLINE) : sequence()
+  const beforeClose = breaksLines(options) ? optional(NEWLINE) : sequence()
   return [
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
     [decisive(sequence(closer, ahead(either(around.close, around.end)))), 'close'],

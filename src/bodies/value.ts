@@ -69,6 +69,11 @@ export class RawValue {
     if (this.isString) this.call.write('"')
   }
 
+  /** Inside a string of an array or object that is well formed so far. */
+  get inJsonString(): boolean {
+    return !this.isString && this.scanner?.inString === true && this.scanner.valid
+  }
+
   get copier(): Copier | undefined {
     return this.streams ? this.scanner?.copier : undefined
   }

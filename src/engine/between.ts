@@ -32,7 +32,7 @@ export class Between implements TurnMode<BetweenExit> {
 
   unfinished(text: string, ending: Ending): boolean {
     const isCut = ending === 'cut' && text.trim() !== ''
-    if (isCut) this.turn.cutOpener(text)
+    if (isCut) this.turn.reportCutOpener(text)
     return isCut
   }
 

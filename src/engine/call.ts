@@ -12,7 +12,8 @@ import {
   type Markers,
   type Match,
 } from '../format/index.ts'
-import type { CallRules, ClosingExit } from './call-rules.ts'
+import type { CallRules } from './call-rules.ts'
+import { Closing, type ClosingCall } from './closing.ts'
 import { uniqueText } from './ids.ts'
 import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
@@ -21,7 +22,7 @@ import type { Turn } from './turn.ts'
 type Fate = 'unnamed' | 'live' | 'dropped' | 'cut'
 
 /** A call, from its opener to its closer. Its body reads the arguments; this decides what becomes of them. */
-export class OpenCall implements TurnMode, CallSink {
+export class OpenCall implements TurnMode, CallSink, ClosingCall {
   parameters: JsonSchema | undefined = undefined
   index = 0
   private body: BodyReader
@@ -242,51 +243,4 @@ function objectionTo({ options, calls, chosenTool }: Turn, name: string): string
   if (chosenTool !== undefined && name !== chosenTool) return `The tool choice is "${chosenTool}"`
   if (calls >= (options.maxCalls ?? Number.POSITIVE_INFINITY)) return `The request allows ${options.maxCalls} call(s)`
   return undefined
-}
-
-/** After the arguments, where the call's closers are due. */
-export class Closing implements TurnMode<ClosingExit> {
-  readonly markers: Markers<ClosingExit>
-  private closers = 0
-
-  constructor(
-    private readonly turn: Turn,
-    private readonly rules: CallRules,
-    private readonly call: OpenCall,
-  ) {
-    this.markers = rules.parts.closing
-  }
-
-  take({ exit, text }: Match<ClosingExit>): boolean {
-    const { call } = this
-    call.account(text, exit === 'junk' ? 'problem' : 'call')
-    if (exit === 'junk') call.report('skipped-text', `Skipped text after a call's arguments: ${text.trim()}`)
-    else if (exit === 'piece') this.closers++
-    else {
-      if (exit === 'bent' || this.closers + 1 !== this.rules.pieces.length)
-        call.report('bent-markup', "The call's closer is bent.")
-      call.complete(true)
-    }
-    return true
-  }
-
-  read(_text: string, at: number): number {
-    this.stop('stop')
-    return at
-  }
-
-  unfinished(text: string): boolean {
-    const isCloser = this.rules.pieces.some((piece) => piece.startsWith(text.trim()))
-    if (isCloser) this.call.account(text)
-    return isCloser
-  }
-
-  stop(ending: Ending): void {
-    this.call.endUnclosed(ending, this.closers > 0)
-  }
-
-  end(ending: Ending): void {
-    this.stop(ending)
-    this.turn.scanner.mode.end(ending)
-  }
 }

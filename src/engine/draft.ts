@@ -1,13 +1,7 @@
 import type { Ending } from '../format/index.ts'
+import type { TurnMode } from './scanner.ts'
 import type { Judge, Trial } from './trial.ts'
 import type { Sign, Turn } from './turn.ts'
-
-/** What the calls inside reasoning turned out to be. */
-export type DraftVerdict =
-  /** If reasoning never closes, the first call ends it. */
-  | { real: true; reasoningCloses: boolean }
-  /** Before `closersFrom`, a reasoning closer is part of a drafted value. */
-  | { real: false; closersFrom: number }
 
 interface DraftedCall {
   start: number
@@ -22,7 +16,8 @@ export class DraftJudge implements Judge {
 
   constructor(
     private readonly turn: Turn,
-    private readonly decide: (verdict: DraftVerdict) => void,
+    /** The mode that met the first opener. */
+    private readonly origin: TurnMode,
   ) {}
 
   hear(sign: Sign, position: number): false | undefined {
@@ -43,15 +38,14 @@ export class DraftJudge implements Judge {
     const runaway = this.calls.find((call, index) =>
       this.swallowsCloser(call, source.slice(call.start, this.calls[index + 1]?.start ?? this.closedAt)),
     )
-    if (verdict === undefined && ending === 'stop' && runaway === undefined && this.calls.length > 0) {
-      this.decide({ real: true, reasoningCloses: this.closedAt !== undefined })
+    const { turn, calls, closedAt } = this
+    turn.enter(this.origin)
+    if (verdict === undefined && ending === 'stop' && runaway === undefined && calls.length > 0) {
+      turn.draft = { real: true, reasoningCloses: closedAt !== undefined }
       return
     }
-    this.turn.doubtedUntil = start + (runaway === undefined ? (this.closedAt ?? reach) : reach)
-    this.decide({
-      real: false,
-      closersFrom: start + (runaway?.start ?? this.closedAt ?? (this.calls.length > 0 ? reach : 0)),
-    })
+    turn.doubtedUntil = start + (runaway === undefined ? (closedAt ?? reach) : reach)
+    turn.draft = { real: false, closersFrom: start + (runaway?.start ?? closedAt ?? (calls.length > 0 ? reach : 0)) }
   }
 
   /**
@@ -61,7 +55,7 @@ export class DraftJudge implements Judge {
   private swallowsCloser({ ended, flawed }: DraftedCall, text: string): boolean {
     const { format, grammar } = this.turn
     const closer = text.indexOf(format.reasoning?.close.trim() ?? '')
-    const opensAgain = grammar.calls.some(({ triggers }) => triggers.some((trigger) => text.includes(trigger, closer)))
+    const opensAgain = grammar.triggers.some((trigger) => text.includes(trigger, closer))
     return closer >= 0 && (flawed || !ended || opensAgain)
   }
 }

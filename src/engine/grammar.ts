@@ -27,9 +27,11 @@ export const PLAIN_CALLS = 4
 export const ANSWER_START = 8
 
 /** `reserved` markers are made of special tokens, so they are never prose. */
+export type ThinkExit = { type: 'think-open' | 'think-close'; reserved: boolean; bent: boolean }
+
 export type ProseExit =
   | Opener
-  | { type: 'think-open' | 'think-close'; reserved: boolean; bent: boolean }
+  | ThinkExit
   | { type: 'stray'; reserved: boolean }
   | { type: 'answer-open' | 'answer-close' | 'stop' | 'control' | 'stripped' }
   | { type: 'header-open' | 'header-field' | 'header-end' | 'message-close' }
@@ -39,6 +41,8 @@ const grammars = new WeakMap<Format, Grammar>()
 /** A format, compiled. Each part is built when a turn first needs it, and then shared by all turns. */
 export class Grammar {
   readonly calls: CallRules[]
+  /** The markers that a call may begin with. */
+  readonly triggers: string[]
   /** The token that begins a message, in a format that has messages. */
   readonly messageOpener: string
   private controls: Markers<null> | undefined = undefined
@@ -56,6 +60,7 @@ export class Grammar {
   private constructor(readonly format: Format) {
     this.messageOpener = partsOf(format.messages?.open ?? '')[0] ?? ''
     this.calls = callSyntaxes(format).map((syntax) => new CallRules(format, syntax))
+    this.triggers = this.calls.flatMap((rules) => rules.triggers)
   }
 
   /** The flow of prose in which the flagged markers are live. */

@@ -1,31 +1,27 @@
 import { between, type Ending, lengthOf, type Markers, type Match, type Messages, type Route } from '../format/index.ts'
-import { Closing, OpenCall } from './call.ts'
+import { OpenCall } from './call.ts'
 import type { CallRules } from './call-rules.ts'
+import { Closing } from './closing.ts'
 import type { ProseExit } from './grammar.ts'
 import type { TurnMode } from './scanner.ts'
-import type { Strands } from './strands.ts'
+import type { ProseMode } from './strands.ts'
 import type { Turn } from './turn.ts'
 
 /** A header this long has lost its terminator. */
 const MAX_HEADER = 512
 
-/** Where the bodies that are not calls are read. */
-interface TextBody extends TurnMode<ProseExit> {
-  readonly strands: Strands
-  isIntact: boolean
-}
-
 /** Between messages. Text here means nothing until a marker says what it is, so it is collected and read once. */
 export class Header implements TurnMode<ProseExit> {
   readonly markers: Markers<ProseExit>
+  private readonly turn: Turn
   private text = ''
 
   constructor(
-    private readonly turn: Turn,
+    private readonly prose: ProseMode,
     private readonly messages: Messages,
-    private readonly prose: TextBody,
   ) {
-    this.markers = turn.grammar.prose(0).markers
+    this.turn = prose.turn
+    this.markers = prose.turn.grammar.prose(0).markers
   }
 
   take(match: Match<ProseExit>): boolean {
@@ -82,8 +78,7 @@ export class Header implements TurnMode<ProseExit> {
     this.route('')
     const { mode } = turn.scanner
     if (mode instanceof OpenCall || mode instanceof Closing) mode.stop(ending)
-    else if (prose.strands.isThinking) prose.strands.endThought()
-    else prose.strands.writer.pause()
+    else prose.strands.endMessage()
     turn.enter(this)
   }
 

@@ -101,12 +101,12 @@ export class TurnParser implements Parser {
     const { stops } = strands
     if (stops) stops.muted = true
     scanner.push(tail)
-    const opensCall = grammar.calls.some(({ triggers }) => triggers.some((trigger) => scanner.held.includes(trigger)))
+    const opensCall = grammar.triggers.some((trigger) => scanner.held.includes(trigger))
     if (!opensCall) scanner.flush('cut')
     if (stops) stops.muted = false
     strands.writer.forgetWhitespace()
     strands.mayOpen ||= strands.isThinking && !strands.writer.begun
-    prose.isIntact = strands.thought.begun || strands.answer.begun || (prose.isIntact && prose.header !== undefined)
+    prose.isIntact = strands.thought.begun || strands.answer.begun || (prose.isIntact && turn.afterCall !== prose)
 
     const events = output.drain()
     const hasOpenCall =

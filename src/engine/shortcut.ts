@@ -1,7 +1,7 @@
 import { type Copier, escapeJson, type Flow, type ParseEvent } from '../format/index.ts'
 import * as strings from '../format/strings.ts'
 import type { OpenCall } from './call.ts'
-import type { StrandWriter } from './strand.ts'
+import type { StrandWriter } from './strand-writer.ts'
 
 const { between, lengthOf } = strings
 

@@ -1,5 +1,5 @@
 import type { Scanner } from './scanner.ts'
-import type { StrandWriter } from './strand.ts'
+import type { StrandWriter } from './strand-writer.ts'
 
 /** Ends the answer at the first of the caller's stop strings, holding back text that may grow into one. */
 export class StopStrings {

@@ -1,13 +1,24 @@
 import type { Strand } from '../format/index.ts'
-import { ANSWER_START, PLAIN_CALLS, THINK_CLOSE, THINK_OPEN } from './grammar.ts'
+import { ANSWER_START, PLAIN_CALLS, type ProseExit, THINK_CLOSE, THINK_OPEN } from './grammar.ts'
+import type { TurnMode } from './scanner.ts'
 import { StopStrings } from './stop-strings.ts'
-import { StrandWriter } from './strand.ts'
+import { StrandWriter } from './strand-writer.ts'
 import type { Turn } from './turn.ts'
 
 /** Where a turn starts, and whether that is only a guess. */
 export interface Start {
   strand: Strand
   guessed: boolean
+}
+
+/** The mode that reads prose, as the engine's other parts know it. */
+export interface ProseMode extends TurnMode<ProseExit> {
+  readonly turn: Turn
+  readonly strands: Strands
+  /** A marker has been seen, or the output is plain JSON, as under a grammar: no special token can be missing. */
+  isIntact: boolean
+  /** Sets a scout to read prose of this strand. */
+  startScout(scout: Turn, strand: Strand): ProseMode
 }
 
 /** Knows whether prose is reasoning or the answer, and how sure that is. */
@@ -70,7 +81,7 @@ export class Strands {
   relabel(as: Strand): void {
     const { writer } = this
     this.stops?.flush()
-    if (writer.begun && !this.isJoined) this.turn.output.emit({ type: 'relabel', as })
+    if ((writer.begun || this.hasCall) && !this.isJoined) this.turn.output.emit({ type: 'relabel', as })
     this.settle(as)
     if (!this.isJoined) this.writer.succeed(writer)
   }
@@ -86,6 +97,18 @@ export class Strands {
   abandonThought(): void {
     if (this.guessed) this.relabel('content')
     else this.endThought()
+  }
+
+  endMessage(): void {
+    if (this.isThinking) this.endThought()
+    else this.writer.pause()
+  }
+
+  /** Passes over a marker that leaves no text. */
+  swallow(marker: string): true {
+    this.writer.pause()
+    this.turn.output.account('framing', marker)
+    return true
   }
 
   beginCall(): void {

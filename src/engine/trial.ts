@@ -26,6 +26,8 @@ export class Trial implements TurnMode<never> {
     private readonly judge: Judge,
     /** The text on trial. The scout's positions count from its start. */
     public source: string,
+    /** How much of it the scout is past. */
+    private shown: number,
   ) {
     const { tools, limits, toolChoice, jsonCalls } = turn.options
     const scout = new Turn(turn.format, { tools, limits, toolChoice: jsonCalls ? toolChoice : undefined })
@@ -33,6 +35,7 @@ export class Trial implements TurnMode<never> {
       this.verdict ??= judge.hear(sign, scout.scanner.position)
       scout.scanner.halted = this.verdict !== undefined
     }
+    scout.scanner.position = shown
     this.scout = scout
     this.start = turn.scanner.position
     turn.enter(this)
@@ -48,10 +51,11 @@ export class Trial implements TurnMode<never> {
   }
 
   read(text: string, at: number): number {
+    const { source, shown } = this
     const rest = text.slice(at)
-    this.source += rest
-    this.scout.scanner.push(rest)
-    this.scout.output.drain()
+    // While the opener is still in this text, a slice spares copying the rest once for every trial.
+    this.source = at >= source.length ? text.slice(at - source.length) : source + rest
+    this.show(shown === source.length ? rest : this.source.slice(shown))
     if (this.verdict === undefined && this.source.length > 2 * this.turn.limits.callSize + SLACK) this.verdict = false
     if (this.verdict !== undefined) this.conclude(undefined)
     return text.length
@@ -62,8 +66,15 @@ export class Trial implements TurnMode<never> {
   }
 
   end(ending: Ending): void {
+    this.show(this.source.slice(this.shown))
     this.scout.scanner.end(ending)
     this.conclude(ending)
+  }
+
+  private show(text: string): void {
+    this.shown = this.source.length
+    this.scout.scanner.push(text)
+    this.scout.output.drain()
   }
 
   private conclude(ending: Ending | undefined): void {

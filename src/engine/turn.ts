@@ -8,6 +8,13 @@ import { Scanner, type TurnMode } from './scanner.ts'
 export type Sign =
   DiagnosticCode | 'opened' | 'named' | 'arguments' | 'closed' | 'unclosed' | 'text' | 'reasoning-closed'
 
+/** What the calls inside reasoning turned out to be. */
+export type DraftVerdict =
+  /** If reasoning never closes, the first call ends it. */
+  | { real: true; reasoningCloses: boolean }
+  /** Before `closersFrom`, a reasoning closer is part of a drafted value. */
+  | { real: false; closersFrom: number }
+
 /** What the modes of one turn share. */
 export class Turn {
   readonly grammar: Grammar
@@ -25,6 +32,7 @@ export class Turn {
   trustedAt = -1
   /** A trial has read up to here and found no call. None is begun before this, so that nothing is read a third time. */
   doubtedUntil = 0
+  draft: DraftVerdict | undefined = undefined
 
   constructor(
     readonly format: Format,
@@ -47,7 +55,7 @@ export class Turn {
   }
 
   /** The output ends before a call has got as far as its name. */
-  cutOpener(text: string): void {
+  reportCutOpener(text: string): void {
     this.hasCutCall = true
     this.output.account('problem', text)
     this.report('cut-call', `The output ends at the start of a call: ${text.trim()}`)

@@ -1,0 +1,62 @@
+// What call markup does in prose. Each function returns `false` for markup that is only text.
+import type { Ending, Match } from '../format/index.ts'
+import { Between } from './between.ts'
+import type { Demand, Opener } from './call-rules.ts'
+import { DraftJudge } from './draft.ts'
+import { openCall } from './open-call.ts'
+import type { ProseMode } from './strands.ts'
+import { OpenerJudge, Trial } from './trial.ts'
+
+export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
+  const { strands, turn } = prose
+  const { position } = turn.scanner
+  const { rules, demand } = match.exit
+  // A thought does not begin with a call, so a guess that it does is wrong.
+  if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.relabel('content')
+  const isDoubted = position < turn.doubtedUntil
+  if (strands.isThinking && !turn.draft?.real) return !isDoubted && tryDraft(prose, match)
+  if (demand !== undefined && position !== turn.trustedAt) return !isDoubted && tryOpener(prose, match, demand)
+
+  if (strands.isThinking && turn.draft?.real) {
+    if (!strands.hasCall) turn.report('call-in-reasoning', 'The model made a call inside its reasoning.')
+    if (!turn.draft.reasoningCloses) strands.abandonThought()
+  }
+  strands.beginCall()
+  openCall(turn, match, new Between(turn, rules, (next) => takeOpener(prose, next)))
+  return true
+}
+
+function tryOpener(prose: ProseMode, match: Match<Opener>, demand: Demand): true {
+  const { scout } = new Trial(prose.turn, new OpenerJudge(prose.turn, demand), match.text, match.text.length)
+  openCall(scout, { ...match }, prose.startScout(scout, 'content'))
+  return true
+}
+
+/** The scout takes the calls for real, which shows where they end and what follows them. */
+function tryDraft(prose: ProseMode, { text }: Match<Opener>): true {
+  const { scout } = new Trial(prose.turn, new DraftJudge(prose.turn, prose), text, 0)
+  scout.draft = { real: true, reasoningCloses: true }
+  prose.startScout(scout, 'reasoning')
+  return true
+}
+
+/** In plain text a closer is a mention, unless it follows a call or comes in a run. */
+export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<unknown>, reserved: boolean): boolean {
+  const isStray = reserved || strands.hasCall || holes.ahead === undefined || holes.ahead.trim() === text
+  if (!isStray || turn.scanner.position < turn.doubtedUntil) return false
+  strands.beginCall()
+  turn.output.account('problem', text)
+  turn.report('bent-markup', `Dropped the stray marker ${text}`)
+  return true
+}
+
+/** An opener that the output ends in is a cut call, unless it could as well be the end of a sentence. */
+export function cutOpener({ strands, turn }: ProseMode, text: string, ending: Ending): boolean {
+  const trigger = turn.grammar.triggers.find((trigger) => text.startsWith(trigger))
+  if (trigger === undefined || strands.isThinking || turn.format.messages) return false
+  const rest = text.slice(trigger.length).trim()
+  if (ending === 'stop' && (rest === '' || (/^\w/.test(rest) && !turn.grammar.isReserved(trigger)))) return false
+  strands.beginCall()
+  turn.reportCutOpener(text)
+  return true
+}
