@@ -73,7 +73,7 @@ export const completionsDialect: Dialect<Json> = {
   translate: (body) => ({
     ...basics(validate(completionSchema, body)),
     request: body as Json,
-    relay: ({ maxEventSize }) => new Relay(settle({ maxEventSize, parse: false }), new FrameCopier()),
+    relay: copyingRelay,
     respond: (response) => JSON.stringify(response),
   }),
 }
@@ -84,6 +84,11 @@ function basics({
 }: z.output<typeof common>): Pick<Exchange, 'stream' | 'formatField' | 'warnings'> {
   const formatted = response_format && response_format.type !== 'text'
   return { stream: stream ?? false, warnings: [], ...(formatted && { formatField: 'response_format' }) }
+}
+
+/** Passes the engine's frames on as they are, and adds only keep-alives and the error of a stream that fails. */
+export function copyingRelay({ maxEventSize }: StreamOptions): Relay {
+  return new Relay(settle({ maxEventSize, parse: false }), new FrameCopier())
 }
 
 class FrameCopier extends OpenAiWriter {

@@ -1,0 +1,81 @@
+/** `unbraid serve`: any engine behind the OpenAI and Anthropic APIs. */
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { pino } from 'pino'
+import { modes } from '../client/options.ts'
+import { InputError } from '../replay/files.ts'
+import { createRecorder } from '../replay/recorder.ts'
+import { engineNames } from '../request/index.ts'
+import { serve } from '../server/index.ts'
+import { wholeNumber, withFormatFlags } from './flags.ts'
+import { type Config, grammarBackends, loadSettings, logLevels, readConfig, reasoningFields } from './serve-config.ts'
+import { print } from './terminal.ts'
+
+const choice = (flags: string, description: string, names: readonly string[]) =>
+  new Option(flags, description).choices(names)
+
+/** Adds the command's flags and action. */
+export function define(command: Command): void {
+  command
+    .description('Serve /v1/chat/completions, /v1/responses and /v1/messages from an engine that has no parser flags.')
+    .option('-u, --upstream <url>', "the engine's address, such as http://127.0.0.1:8000")
+    .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
+    .option('-p, --port <port>', 'the port to listen on (default: 8080)', wholeNumber(0, 65_535))
+    .option('-c, --config <file>', 'a JSON file of these settings, and of each model; flags outrank it')
+    .optionsGroup('In place of what is detected:')
+  withFormatFlags(command)
+    .addOption(choice('--engine <name>', 'the engine behind the upstream', engineNames))
+    .addOption(choice('--mode <mode>', 'how to talk to the engine (default: auto)', modes))
+    .option('--tokenizer <folder or Hub id>', "the model's tokenizer, to render prompts as safe token ids")
+    .option('--chat-template <file>', "the engine's chat template, where it does not serve it")
+    .addOption(choice('--starts-in <strand>', 'the start state of every turn', ['reasoning', 'content']))
+    .option('--context-length <tokens>', "the model's context length", wholeNumber(1))
+    .addOption(choice('--grammar-backend <name>', "the engine's grammar backend", grammarBackends))
+    .option('--xgrammar-version <version>', "the engine's version of xgrammar")
+    .option('--structural-tag <json>', 'true, false or an object of settings', json)
+    .option('--no-structural-tag', 'send no structural tags')
+    .option('--engine-parses-reasoning', 'the engine was started with a reasoning parser')
+    .optionsGroup('Operation:')
+    .addOption(new Option('--api-key <key>', 'the key that clients must send').env('UNBRAID_API_KEY'))
+    .addOption(new Option('--upstream-key <key>', "the engine's key; needs --api-key").env('UNBRAID_UPSTREAM_KEY'))
+    .addOption(choice('--reasoning-field <name>', 'where chat responses carry reasoning', reasoningFields))
+    .option('--max-body-size <bytes>', 'the largest request (default: 64 MiB)', wholeNumber(1))
+    .option('--max-event-size <characters>', "the engine's largest SSE event (default: 64 Mi)", wholeNumber(1))
+    .option('--keep-alive <seconds>', 'the longest silence in a stream (default: 10)', wholeNumber(1, 86_400))
+    .option('--record <folder>', 'write each turn there as a transcript')
+    .addOption(choice('--record-only <which>', 'record only the turns with a diagnostic', ['diagnostics']))
+    .addOption(choice('--log-level <level>', 'of the JSON log on standard error (default: info)', logLevels))
+    .action(async ({ config, ...flags }: Config & { config?: string }) => {
+      await run({ ...(config !== undefined && (await readConfig(config))), ...flags })
+    })
+}
+
+function json(value: string): unknown {
+  try {
+    return JSON.parse(value)
+  } catch {
+    throw new InvalidArgumentError('Give true, false or a JSON object.')
+  }
+}
+
+async function run({ upstream, models = {}, record: folder, recordOnly, logLevel = 'info', ...config }: Config) {
+  if (!upstream) throw new Error("Give the engine's address, as in --upstream http://127.0.0.1:8000")
+  if (recordOnly && !folder) throw new Error('--record-only needs --record, with a folder')
+  const logger = pino({ level: logLevel }, pino.destination(2))
+  const onError = ({ message }: Error) => logger.error({ code: 'not-recorded' }, message)
+  const record = folder === undefined ? undefined : createRecorder(folder, { only: recordOnly, onError })
+  const loaded = await Promise.all(Object.entries(models).map(async ([name, own]) => [name, await loadSettings(own)]))
+  const options = { ...(await loadSettings(config)), models: Object.fromEntries(loaded), upstream, record, logger }
+  const server = await serve(options).catch((error) => {
+    throw error.syscall ? new InputError(`${config.host ?? '127.0.0.1'}:${config.port ?? 8080}`, error) : error
+  })
+
+  // With these handlers gone, a second signal ends the process at once.
+  const drain = async () => {
+    process.off('SIGTERM', drain).off('SIGINT', drain)
+    logger.info('Draining: requests in flight will be finished, and no new ones taken.')
+    await server.close()
+    await record?.flush()
+  }
+  process.on('SIGTERM', drain).on('SIGINT', drain)
+  await print(`Listening on ${server.url}\n`)
+}

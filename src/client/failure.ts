@@ -1,0 +1,14 @@
+import { RequestError } from '../format/index.ts'
+import { type Failure, StreamError } from '../stream/errors.ts'
+
+/** What an error means to the client, if it is the request's or the engine's fault. */
+export function failureOf(error: unknown): Failure | undefined {
+  if (error instanceof StreamError || error instanceof RequestError) return error
+  if (!(error instanceof Error)) return undefined
+  const invalid = (message: string) => ({ status: 400, code: 'invalid-request', message })
+  // By name, as the class belongs to unbraid/tokens, which is loaded only where it is used.
+  if (error.name === 'PromptError') return invalid(error.message)
+  if (error instanceof RangeError && /call stack/.test(error.message))
+    return invalid('The request body is nested too deeply.')
+  return undefined
+}

@@ -1,0 +1,120 @@
+import { OptionsError, RequestError } from '../format/index.ts'
+import { type Failure, openAiError } from '../stream/errors.ts'
+import { type EngineChunk, isObject, type Json, parseOr } from '../stream/wire.ts'
+import { wrapResponse, wrapStream } from '../stream/wrap.ts'
+import { failureOf } from './failure.ts'
+import { type ClientOptions, checkClientOptions } from './options.ts'
+import { accepted, jsonIn, type Reply, type Send } from './transport.ts'
+import { type Answered, Upstream } from './upstream.ts'
+
+/** The signature of the standard `fetch`. */
+export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
+
+/** What `createFetch` takes. All of it is optional. */
+export interface FetchOptions extends ClientOptions {
+  /** Reaches the engine. Default: the global `fetch`. */
+  fetch?: Fetch
+}
+
+const CHAT_PATH = /\/chat\/completions\/?$/
+
+/**
+ * Makes a `fetch` that adjusts chat requests for the engine that they go to, and parses its answers, streamed or whole.
+ * Other requests pass untouched.
+ *
+ *     const client = new OpenAI({ baseURL: 'http://127.0.0.1:8000/v1', apiKey: 'none', fetch: createFetch() })
+ */
+export function createFetch({ fetch = (...args) => globalThis.fetch(...args), ...options }: FetchOptions = {}): Fetch {
+  if (typeof fetch !== 'function') throw new OptionsError('The option fetch must be a function.')
+  checkClientOptions(options)
+  const upstreams = new Map<string, Upstream>()
+
+  return async (input, init) => {
+    const given = typeof input === 'object' && 'url' in input ? input : undefined
+    const address = given?.url ?? String(input)
+    const [path = ''] = address.split(/[?#]/)
+    if ((init?.method ?? given?.method)?.toUpperCase() !== 'POST' || !CHAT_PATH.test(path)) return fetch(input, init)
+
+    const text = typeof init?.body === 'string' ? init.body : await new Request(input, init).text()
+    const request = parseOr<Json | undefined>(text, undefined)
+    if (!request || !isObject(request)) return refusal(new RequestError(undefined, 'It must be a JSON object.'))
+    const base = path.replace(CHAT_PATH, '')
+    const upstream = upstreams.get(base) ?? new Upstream(options)
+    upstreams.set(base, upstream)
+    const inherited = { headers: given?.headers, signal: given?.signal, ...init }
+    try {
+      const send = sender(fetch, base, address.slice(path.length), inherited)
+      return await answer(request, await upstream.chat({ request }, send))
+    } catch (error) {
+      // An SDK would take a rejection for a lost connection, and try again.
+      const failure = failureOf(error)
+      if (failure) return refusal(failure)
+      throw error
+    }
+  }
+}
+
+/** `base` is what the SDK puts before `/chat/completions`. An engine's own routes stand beside its `/v1`. */
+function sender(fetch: Fetch, base: string, query: string, init: RequestInit): Send<WebReply> {
+  const headers = new Headers(init.headers)
+  headers.delete('content-length')
+  headers.set('content-type', 'application/json')
+  return async ({ path, body, signal = init.signal }) => {
+    const url = path.startsWith('/v1/') ? base + path.slice('/v1'.length) : base.replace(/\/v1$/, '') + path
+    const sent = { ...init, headers, signal, method: body ? 'POST' : 'GET', body: body && JSON.stringify(body) }
+    return new WebReply(await fetch(url + query, sent))
+  }
+}
+
+async function answer(request: Json, { reply, options: read, verbatim }: Answered<WebReply>): Promise<Response> {
+  if (!accepted(reply)) return reply.with(await reply.text())
+  if (verbatim) return reply.with(reply.body)
+  const echo = Boolean(request.return_token_ids || request.return_prompt_text)
+  const options = { ...read, n: Number(request.n ?? 1), echo }
+  if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options))
+  return reply.with(JSON.stringify(wrapResponse((await jsonIn(reply)) as EngineChunk, options)))
+}
+
+function refusal(failure: Failure): Response {
+  return Response.json(openAiError(failure), { status: failure.status })
+}
+
+class WebReply implements Reply {
+  readonly status: number
+  body: ReadableStream<Uint8Array> | null
+  readonly #response: Response
+  #text: Promise<string> | undefined
+
+  constructor(response: Response) {
+    this.#response = response
+    this.status = response.status
+    this.body = response.body
+  }
+
+  text(): Promise<string> {
+    this.#text ??= this.#response.text()
+    return this.#text
+  }
+
+  async peek(): Promise<string> {
+    if (!this.body) return ''
+    const [kept, copy] = this.body.tee()
+    this.body = kept
+    const reader = copy.getReader()
+    const first = await reader.read().catch(() => undefined)
+    reader.cancel().catch(() => {})
+    return new TextDecoder().decode(first?.value)
+  }
+
+  cancel(): void {
+    this.body?.cancel().catch(() => {})
+  }
+
+  /** The engine's response round another body. */
+  with(body: BodyInit | null): Response {
+    const headers = new Headers(this.#response.headers)
+    headers.delete('content-length')
+    headers.delete('content-encoding')
+    return new Response(body || null, { status: this.status, statusText: this.#response.statusText, headers })
+  }
+}

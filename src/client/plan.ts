@@ -1,0 +1,110 @@
+/** Decides how one chat request goes to its engine, and how the answer is to be read. */
+import { type Diagnostic, type Format, RequestError } from '../format/index.ts'
+import { type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
+import { StreamError } from '../stream/errors.ts'
+import type { StreamOptions } from '../stream/options.ts'
+import type { Json } from '../stream/wire.ts'
+import type { Tokenizer } from './options.ts'
+import { mediaIn, type Prompt } from './prompt.ts'
+import type { Target } from './target.ts'
+
+/** One way to ask the engine. */
+export interface Attempt {
+  path: '/v1/chat/completions' | '/v1/completions'
+  body: Json
+  options: StreamOptions
+  warnings: readonly Diagnostic[]
+  /** It has a structural tag that the request can do without. */
+  tagIsOptional?: boolean
+  hasBudget?: boolean
+  /** The answer is to reach a chat client exactly as the engine gave it. */
+  verbatim?: boolean
+}
+
+/** Makes an attempt, with whatever the engine has refused so far taken back. */
+export type Plan = (concessions: Partial<AdjustOptions>) => Attempt
+
+/** Gives as much of a request's prompt as can be had. */
+export type Render = (request: Json, needsIds: boolean) => Promise<Prompt>
+
+/** Chat where that gives raw text; else completions, if the prompt can be had as ids; else the engine's own parser. */
+export async function planFor(request: Json, target: Target, render: Render): Promise<Plan> {
+  const { mode = 'auto', format, engine } = target
+  if (!format || mode === 'passthrough') return passThrough(request, target)
+  const seen = promptRequest(request, adjustOptions(target))
+  if (mode === 'chat' || (mode === 'auto' && isChatRaw(format, engine))) {
+    const prompt = target.prompt ?? (target.startsIn ? undefined : (await render(seen, false)).text)
+    return parsed(request, { ...target, prompt }, {})
+  }
+
+  const media = mediaIn(request)
+  const { text, ids, contextLength, error } = media ? ({} as Prompt) : await render(seen, true)
+  if (text && (ids || mode === 'completions')) {
+    const route = { route: 'completions', promptIds: ids, stopTokenIds: stopIds(format, target.tokenizer) } as const
+    return parsed(request, { ...target, prompt: text, contextLength: target.contextLength ?? contextLength }, route)
+  }
+  if (mode === 'auto') return passThrough(request, target)
+  if (media)
+    throw new RequestError(media, 'Only text can be sent in completions mode. Images and files need chat mode.')
+  if (error) throw error
+  const message = `Completions mode needs a rendered prompt, and ${engine} gave none. Give unbraid the model's tokenizer.`
+  throw new StreamError('no-prompt', message)
+}
+
+/** The settings that are `adjustRequest`'s business. */
+export function adjustOptions({ mode, tokenizer, limits, ...options }: Target): AdjustOptions {
+  return options
+}
+
+function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): Plan {
+  const { engine, tokenizer, limits, engineParsesReasoning } = target
+  // SGLang cannot stream ids on chat, and the others do not offer them.
+  const offersIds = route.route ? engine === 'vllm' || engine === 'sglang' : engine === 'vllm' && !engineParsesReasoning
+  return (concessions) => {
+    const options = { ...adjustOptions(target), ...route, ...concessions }
+    const adjusted = adjustRequest(request, options)
+    return {
+      path: route.route ? '/v1/completions' : '/v1/chat/completions',
+      body: tokenizer && offersIds ? { ...adjusted.request, return_token_ids: true } : adjusted.request,
+      options: { ...adjusted.parserOptions, ...(limits && { limits }), detokenizer: tokenizer },
+      warnings: adjusted.warnings,
+      tagIsOptional: adjusted.tagIsOptional,
+      hasBudget: options.thinkingBudget !== undefined,
+    }
+  }
+}
+
+function stopIds(format: Format, tokenizer: Tokenizer | undefined): number[] | undefined {
+  return tokenizer && format.stops.map((stop) => tokenizer.encode(stop)).flatMap((ids) => (ids.length === 1 ? ids : []))
+}
+
+/** The request goes as it came, but for a thinking switch that it could not spell itself. */
+function passThrough(request: Json, target: Target): Plan {
+  const { format, thinking } = target
+  const switched = format && thinking !== undefined && promptRequest(request, adjustOptions(target))
+  const body = switched ? { ...request, chat_template_kwargs: switched.chat_template_kwargs } : request
+  const warnings = passThroughWarnings(request, target)
+  const verbatim = !format || target.mode === 'passthrough'
+  return () => ({ path: '/v1/chat/completions', body, options: { parse: false }, warnings, verbatim })
+}
+
+function passThroughWarnings(request: Json, { format, mode, engine, thinking, thinkingBudget }: Target): Diagnostic[] {
+  const model = JSON.stringify(String(request.model ?? '').slice(0, 200))
+  const warnings: Diagnostic[] = []
+  const add = (code: string, message: string) => warnings.push({ code, message })
+  if (mode !== 'passthrough' && !format) {
+    const fix = 'Name it with --format, or the format option; `unbraid formats` lists them.'
+    add('unknown-format', `The format of the model ${model} is not known, so it is passed through untouched. ${fix}`)
+  } else if (mode !== 'passthrough') {
+    const why = mediaIn(request) ? 'images need chat' : "completions need the model's tokenizer (--tokenizer)"
+    add(
+      'engine-parses',
+      `On ${engine}, chat cannot give the raw text of ${model}, and ${why}. The engine's own parser is left on.`,
+    )
+  }
+  if (thinking === false && !format)
+    add('thinking-not-switchable', 'Thinking cannot be switched off for an unknown format.')
+  if (thinkingBudget !== undefined)
+    add('thinking-budget-ignored', 'A request that is passed through has no thinking budget.')
+  return warnings
+}

@@ -1,0 +1,77 @@
+import { brokenFrame, engineError, excerpt, type StreamError } from '../stream/errors.ts'
+import { isObject, type Json, parseOr } from '../stream/wire.ts'
+
+/** An engine's answer, of which the status has arrived. */
+export interface Reply {
+  readonly status: number
+  /** The whole body. It can be asked for again. */
+  text(): Promise<string>
+  /** What the body's first read gives, which stays in the body. */
+  peek(): Promise<string>
+  /** Hangs up. */
+  cancel(): void
+}
+
+/** A request to an engine: a GET, unless it has a body. */
+export interface Call {
+  /** From the engine's root, such as `/v1/models`. */
+  path: string
+  body?: object
+  /** Stands in for the client's own signal. */
+  signal?: AbortSignal
+}
+
+/** Reaches the engine on behalf of one client, with its credentials. It rejects if the engine cannot be reached. */
+export type Send<Answer extends Reply = Reply> = (call: Call) => Promise<Answer>
+
+/** What came of asking for something that an engine need not offer. */
+export interface Probe {
+  json?: Json
+  /** The route does not exist, so there is no use in asking again. */
+  missing?: boolean
+  /** The engine was down, loading or locked, so it may answer next time. */
+  failed?: boolean
+  /** Why there is no answer, unless the route is missing. */
+  error?: unknown
+}
+
+/** Whether the engine took the request. */
+export const accepted = ({ status }: Reply): boolean => status >= 200 && status < 300
+
+/** Asks for something optional. It never rejects. */
+export async function probe(send: Send, call: Call): Promise<Probe> {
+  try {
+    const reply = await send(call)
+    const text = await reply.text()
+    const json = parseOr<Json | undefined>(text, undefined)
+    if (accepted(reply)) return isObject(json) ? { json } : { missing: true }
+    const { status } = reply
+    // An unknown model is a 404 too, and one client's slip must not hide the route from the others.
+    if ([404, 405, 501].includes(status) && !/\bmodel\b/i.test(text)) return { missing: true }
+    return { failed: status >= 500 || [401, 403, 408, 429].includes(status), error: refusalOf(json ?? text, status) }
+  } catch (error) {
+    return { failed: true, error }
+  }
+}
+
+/** A redirect is not followed, and a client could not follow it either. */
+function refusalOf(body: unknown, status: number): StreamError {
+  return engineError(body, status >= 400 ? status : undefined)
+}
+
+/** A field's value, if it is text that says something. */
+export const textIn = (value: unknown): string | undefined => (typeof value === 'string' && value) || undefined
+
+/** A field's value, if it is a size. */
+export const sizeIn = (value: unknown): number | undefined =>
+  typeof value === 'number' && value > 0 ? value : undefined
+
+/** The JSON of a whole reply. Throws a `StreamError` if the engine refused the request, or sent something else. */
+export async function jsonIn(reply: Reply): Promise<Json> {
+  const text = await reply.text()
+  const json = parseOr<unknown>(text, text)
+  if (!accepted(reply)) throw refusalOf(json, reply.status)
+  if (!isObject(json)) throw brokenFrame(`it is not a JSON object: ${excerpt(text)}`)
+  if ((json as Json).error) throw engineError(json)
+  return json as Json
+}

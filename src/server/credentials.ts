@@ -1,0 +1,37 @@
+import { createHash, timingSafeEqual } from 'node:crypto'
+import { OptionsError } from '../format/index.ts'
+import { StreamError } from '../stream/errors.ts'
+import type { AppOptions } from './options.ts'
+
+type Header = (name: string) => string | undefined
+
+/** These tie the engine's logs and traces to the client's. */
+const TRACING = ['x-request-id', 'traceparent', 'tracestate']
+
+const digest = (key: string) => createHash('sha256').update(key).digest()
+
+/** Gives a function from a client's headers to those that the engine is sent. It throws a 401 for a wrong key. */
+export function gate({
+  apiKey,
+  upstreamKey,
+}: Pick<AppOptions, 'apiKey' | 'upstreamKey'>): (header: Header) => Record<string, string> {
+  for (const [name, key] of Object.entries({ 'API key': apiKey, 'upstream key': upstreamKey })) {
+    if (key !== undefined && !/^[!-~]+$/.test(key))
+      throw new OptionsError(`The ${name} must be printable ASCII with no spaces, and not empty.`)
+  }
+  if (upstreamKey && !apiKey)
+    throw new OptionsError('An upstream key needs an API key for clients (--api-key), or anyone could spend it.')
+  const expected = apiKey && digest(apiKey)
+
+  return (header) => {
+    // Anthropic's clients send x-api-key, and engines read only Authorization.
+    const anthropicKey = header('x-api-key')
+    const given = header('authorization') ?? (anthropicKey && `Bearer ${anthropicKey}`)
+    const keys = [given?.replace(/^bearer\s+/i, ''), anthropicKey]
+    if (expected && !keys.some((key) => key && timingSafeEqual(digest(key), expected)))
+      throw new StreamError('invalid_api_key', 'The API key is missing or wrong.', { status: 401 })
+    const authorization = expected ? upstreamKey && `Bearer ${upstreamKey}` : given
+    const headers = [['authorization', authorization], ...TRACING.map((name) => [name, header(name)])]
+    return Object.fromEntries(headers.filter(([, value]) => value))
+  }
+}
