@@ -30,8 +30,8 @@ export interface Engine {
   markersField?: string
   /** Turns its own reasoning parser off, on chat. */
   rawReasoning?: Json
-  /** The names under which it reads an earlier turn's reasoning. */
-  reasoningFields: readonly string[]
+  /** It reads an earlier turn's reasoning as `reasoning`. Its older builds, like the others, read `reasoning_content`. */
+  readsReasoning?: boolean
   /** The values that its top-level `reasoning_effort` takes. */
   efforts: readonly string[]
   /** Caps reasoning. `parses` says that the engine's own reasoning parser is on. */
@@ -65,8 +65,7 @@ const ENGINES: readonly Engine[] = [
     rawChoice: 'none',
     chat: { ...KEEP_UNSPACED, return_prompt_text: true },
     completions: { ...KEEP_UNSPACED, add_special_tokens: false },
-    // Older builds read only the second name.
-    reasoningFields: ['reasoning', 'reasoning_content'],
+    readsReasoning: true,
     efforts: ALL_EFFORTS,
     budget: (tokens) => ({ thinking_token_budget: tokens }),
     takesStopIds: true,
@@ -84,7 +83,6 @@ const ENGINES: readonly Engine[] = [
     completions: KEEP,
     kwargs: { spaces_between_special_tokens: false },
     rawReasoning: { separate_reasoning: false },
-    reasoningFields: ['reasoning_content'],
     efforts: ALL_EFFORTS,
     budget: (tokens, request, parses) =>
       parses ? { custom_params: { ...(request.custom_params as Json), thinking_budget: tokens } } : undefined,
@@ -101,7 +99,6 @@ const ENGINES: readonly Engine[] = [
     rawChoice: 'auto',
     chat: KEEP_UNSPACED,
     completions: { ...KEEP_UNSPACED, add_special_tokens: false },
-    reasoningFields: ['reasoning_content'],
     efforts: OPENAI_EFFORTS,
     takesStopIds: true,
     needsMaxTokens: false,
@@ -117,7 +114,6 @@ const ENGINES: readonly Engine[] = [
     rawChoice: 'auto',
     chat: KEEP,
     completions: KEEP,
-    reasoningFields: ['reasoning_content'],
     efforts: OPENAI_EFFORTS,
     takesStopIds: true,
     needsMaxTokens: true,
@@ -136,7 +132,6 @@ const ENGINES: readonly Engine[] = [
     completions: {},
     markersField: 'preserved_tokens',
     rawReasoning: { reasoning_format: 'none' },
-    reasoningFields: ['reasoning_content'],
     efforts: [],
     takesStopIds: false,
     needsMaxTokens: false,

@@ -4,8 +4,6 @@ import type { Engine } from './engines.ts'
 import { isObject, type Json, parseJson, without } from './json.ts'
 import type { Warn } from './warnings.ts'
 
-const REASONING_FIELDS = ['reasoning', 'reasoning_content']
-
 /** The conversation as the engine and the template need it. A message that needs no change is not copied. */
 export function mendHistory(messages: unknown, format: Format, engine: Engine, warn: Warn): Json[] {
   if (!Array.isArray(messages)) throw new RequestError('messages', 'expected a list of messages')
@@ -19,15 +17,16 @@ export function mendHistory(messages: unknown, format: Format, engine: Engine, w
   })
 }
 
-function renameReasoning(message: Json, { reasoningFields }: Engine): Json {
-  const reasoning = message.reasoning_content || message.reasoning
-  if (typeof reasoning !== 'string' || reasoningFields.every((field) => message[field] === reasoning)) return message
-  const renamed = { ...message }
-  for (const field of reasoningFields) renamed[field] = reasoning
-  return without(
-    renamed,
-    REASONING_FIELDS.filter((field) => !reasoningFields.includes(field)),
-  )
+function renameReasoning(message: Json, { readsReasoning }: Engine): Json {
+  const text = message.reasoning_content || message.reasoning
+  if (typeof text !== 'string') return message
+  if (readsReasoning) {
+    // V8 is slow to add a key to a copy, so the key comes first.
+    const both = { reasoning: text, ...message, reasoning_content: text }
+    both.reasoning = text
+    return both
+  }
+  return 'reasoning' in message ? { ...without(message, ['reasoning']), reasoning_content: text } : message
 }
 
 interface HistoryCall extends Json {

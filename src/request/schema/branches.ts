@@ -57,6 +57,7 @@ function intersect(one: Branch, other: Branch): JsonSchema {
 function byType(schema: JsonSchema): Branch[] {
   const { type } = schema
   const values = 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined)
+  if (values?.every((value) => typeof value === 'string')) return [{ type: 'string', enum: values }]
   if (values) {
     const types = [...new Set(values.map(typeName))]
     return types.map((name) => ({ type: name, enum: values.filter((value) => typeName(value) === name) }))

@@ -1,11 +1,11 @@
 import type { EnvelopeBody, LiteralBody, NestedBody, TaggedBody } from '../../bodies/index.ts'
 import { COMPACT_JSON, SPACED_JSON } from '../../bodies/text.ts'
 import type { Call, Format, JsonSchema } from '../../format/index.ts'
-import { type Branch, takesNothing } from '../schema/branches.ts'
+import { takesNothing } from '../schema/branches.ts'
 import type { Tool } from '../tools.ts'
 import { fitsStyle, nestedArguments, taggedArguments } from './elements.ts'
 import { keywordArguments, literalOf, quotedBy } from './literals.ts'
-import { either, jsonSchema, optional, type Part, regex, sequence } from './nodes.ts'
+import { jsonSchema, optional, type Part, regex, sequence } from './nodes.ts'
 import { orNothing, type Values } from './values.ts'
 
 /** How one kind of body is written. */
@@ -21,7 +21,6 @@ export interface BodyWriter {
 type Maker = (call: Call, format: Format) => BodyWriter
 
 const json = ({ root, anyOrder }: Values): Part => (takesNothing(root) ? '{}' : jsonSchema(root, anyOrder))
-const eachObject = (values: Values, write: (object: Branch) => Part): Part => either(values.objects().map(write))
 const closersOf = ({ close }: Call): string[] => (close.trim() ? [close.trim()] : [])
 
 const envelope: Maker = ({ body, close }, { callId }) => {
@@ -46,7 +45,7 @@ const tagged: Maker = ({ open, close, body }, { escapes }) => {
   return {
     write(values) {
       if (isStyled(values.root)) return { ...jsonSchema(values.root, values.anyOrder), style }
-      return eachObject(values, (object) => {
+      return values.arguments((object) => {
         const list = spell(values, object)
         if (!sharesBreak) return orNothing(list)
         return list.mayBeEmpty ? optional(sequence(optional(list.filled), '\n')) : sequence(list.filled, '\n')
@@ -58,12 +57,12 @@ const tagged: Maker = ({ open, close, body }, { escapes }) => {
 
 const nested: Maker = (call) => {
   const spell = nestedArguments(call.body as NestedBody, closersOf(call))
-  return { write: (values) => eachObject(values, (object) => spell(values, object)) }
+  return { write: (values) => values.arguments((object) => spell(values, object)) }
 }
 
 const record: Maker = (call) => {
   const language = quotedBy((call.body as LiteralBody).quote as string, closersOf(call))
-  return { write: (values) => eachObject(values, (object) => literalOf(object, language, values, 0)) }
+  return { write: (values) => values.arguments((object) => literalOf(object, language, values, 0)) }
 }
 
 const MAKERS = new Map<string, Maker>([

@@ -2,7 +2,7 @@ import type { NestedBody, TaggedBody } from '../../bodies/index.ts'
 import { escapeAttribute, fill, type JsonSchema, literalsOf } from '../../format/index.ts'
 import { type Branch, branchesOf, isFreeString, otherKeys } from '../schema/branches.ts'
 import { literalOf, PYTHON } from './literals.ts'
-import { anyText, either, optional, type Part, sequence } from './nodes.ts'
+import { anyText, either, optional, type Part, sequence, tag } from './nodes.ts'
 import { type Key, type List, orNothing, type Values } from './values.ts'
 
 /** What a value of no declared type may be, where its marker states the type. */
@@ -10,10 +10,19 @@ const EVERY_TYPE: Branch[] = ['string', 'number', 'boolean', 'null', 'array', 'o
 
 type Escapes = Readonly<Record<string, string>> | undefined
 
+const PLAIN_KEY = /^\w+$/
+
 /** Gives a spelling's text for each key. */
 function keyed(spelling: string, escapes: Escapes): (key: Key) => Part {
   const [before = '', after = ''] = spelling.split('{key}').map((half) => fill(half, {}))
-  return (key) => sequence(before, typeof key === 'string' && escapes ? escapeAttribute(key, escapes) : key, after)
+  return (key) => {
+    if (typeof key !== 'string') return sequence(before, key, after)
+    return before + (escapes && !PLAIN_KEY.test(key) ? escapeAttribute(key, escapes) : key) + after
+  }
+}
+
+function between(open: Part, value: Part, close: Part): Part {
+  return typeof open === 'string' && typeof close === 'string' ? tag(open, value, close) : sequence(open, value, close)
 }
 
 /**
@@ -47,15 +56,21 @@ export function taggedArguments(body: TaggedBody, escapes: Escapes): (values: Va
     if (branch.type === 'string' || branch.type === undefined) return values.raw(branch, ends)
     return body.values ? literalOf(branch, PYTHON, values, 1) : values.json(branch, types === undefined)
   }
-  const argument = (key: Key, branches: Branch[], values: Values): Part => {
-    if (types === undefined) return sequence(plain(key), either(branches.map((branch) => value(branch, values))), close)
-    const typed = branches.flatMap((branch) => (branch.type === undefined ? EVERY_TYPE : [branch]))
-    const spell = (branch: Branch): Part =>
-      sequence((openers.get(branch.type) ?? openers.get('number') ?? plain)(key), value(branch, values), close)
-    return either(typed.map(spell))
+  const typed = (key: Key, branch: Branch, values: Values): Part => {
+    if (branch.type === undefined) return either(EVERY_TYPE.map((each) => typed(key, each, values)))
+    const open = openers.get(branch.type === 'integer' ? 'number' : branch.type) ?? plain
+    return between(open(key), value(branch, values), close)
   }
   return (values, object) =>
-    values.members(object, separator, (key, schema) => argument(key, values.branches(schema, 1), values))
+    values.members(object, separator, (key, schema) =>
+      types
+        ? values.each(schema, 1, (branch) => typed(key, branch, values))
+        : between(
+            plain(key),
+            values.each(schema, 1, (branch) => value(branch, values)),
+            close,
+          ),
+    )
 }
 
 /** Arguments as a tree of elements. `callEnd` is what no element of unknown shape may hold. */
@@ -68,10 +83,12 @@ export function nestedArguments(
   const anyElements = anyText(callEnd)
 
   const inside = (branch: Branch, values: Values, depth: number): Part => {
-    const element = (key: Key, schema: unknown): Part => {
-      const kinds = values.branches(schema, depth + 1).map((kind) => inside(kind, values, depth + 1))
-      return sequence(open(key), either(kinds), close(key))
-    }
+    const element = (key: Key, schema: unknown): Part =>
+      between(
+        open(key),
+        values.each(schema, depth + 1, (kind) => inside(kind, values, depth + 1)),
+        close(key),
+      )
     switch (branch.type) {
       case 'string':
         return values.raw(branch, ends)

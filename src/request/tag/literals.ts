@@ -1,6 +1,6 @@
 import { type Notation, notate, SPACED_JSON } from '../../bodies/text.ts'
 import { type Branch, isFreeString } from '../schema/branches.ts'
-import { either, jsonSchema, type Part, regex, sequence, type TagFormat } from './nodes.ts'
+import { either, jsonSchema, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
 import { type Key, orNothing, type Values } from './values.ts'
 
 /** A language whose arrays and objects are bracketed as in JSON. */
@@ -61,7 +61,7 @@ export function quotedBy(quote: string, ends: readonly string[]): Language {
     colon: ':',
     isPython: false,
     key: (key) => key,
-    string: (branch, values) => sequence(quote, values.raw(branch, excludes), quote),
+    string: (branch, values) => tag(quote, values.raw(branch, excludes), quote),
     notation: { comma: ',', colon: ':', key: String, scalar },
     anyValue: anyValue(`key ::= [A-Za-z0-9_$@-] [A-Za-z0-9_$@./-]*
 word ::= "true" | "false" | "null"
@@ -71,8 +71,8 @@ text ::= TagDispatch(loop_after_dispatch=false, excludes=(${excludes.map((text) 
 }
 
 /** Any value that the schema allows. */
-export function literal(schema: unknown, language: Language, values: Values, depth: number): Part {
-  return either(values.branches(schema, depth).map((branch) => literalOf(branch, language, values, depth)))
+function literal(schema: unknown, language: Language, values: Values, depth: number): Part {
+  return values.each(schema, depth, (branch) => literalOf(branch, language, values, depth))
 }
 
 export function literalOf(branch: Branch, language: Language, values: Values, depth: number): Part {
@@ -83,7 +83,8 @@ export function literalOf(branch: Branch, language: Language, values: Values, de
   if (branch.enum) return either(branch.enum.map((value) => notate(value, language.notation)))
   const inner = (schema: unknown): Part => literal(schema, language, values, depth + 1)
   if (type === 'array') return sequence('[', orNothing(values.items(branch, language.comma, inner)), ']')
-  const member = (key: Key, schema: unknown): Part => sequence(language.key(key), language.colon, inner(schema))
+  const member = (key: Key, schema: unknown): Part =>
+    preceded(sequence(language.key(key), language.colon), inner(schema))
   return sequence('{', orNothing(values.members(branch, language.comma, member)), '}')
 }
 
@@ -91,6 +92,5 @@ export function literalOf(branch: Branch, language: Language, values: Values, de
 export function keywordArguments(values: Values): Part {
   const argument = (key: Key, schema: unknown): Part =>
     sequence(typeof key === 'string' ? key : regex('[A-Za-z_][A-Za-z0-9_]*'), '=', literal(schema, PYTHON, values, 1))
-  const lists = values.objects().map((object) => orNothing(values.members(object, PYTHON.comma, argument)))
-  return either(lists)
+  return values.arguments((object) => orNothing(values.members(object, PYTHON.comma, argument)))
 }

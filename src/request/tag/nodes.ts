@@ -77,6 +77,13 @@ export function tag(begin: string, content: Part, end: string | readonly string[
   return { type: 'tag', begin, content: node(content), end: typeof end === 'string' || end.length > 1 ? end : end[0] }
 }
 
+/** A sequence of two, as one tag where it can be. */
+export function preceded(first: Part, part: Part): Part {
+  if (first === '') return part
+  if (typeof first !== 'string' || typeof part === 'string' || part.type !== 'tag') return sequence(first, part)
+  return tag(first + part.begin, part.content as TagFormat, part.end as string)
+}
+
 /** One or more of the tags, or exactly one. */
 export function series(tags: readonly Tag[], separator: string, isSingle: boolean): TagFormat {
   if (isSingle && tags.length === 1) return tags[0] as Tag

@@ -8,6 +8,7 @@ import {
   noneOf,
   optional,
   type Part,
+  preceded,
   regex,
   repeat,
   sequence,
@@ -29,6 +30,8 @@ const CONSTANTS = new Map<unknown, string[]>([
   [false, ['false', 'False']],
   [null, ['null', 'None']],
 ])
+
+const ANY_BOOLEAN = regex('true|false|True|False')
 
 interface Member {
   part: Part
@@ -55,25 +58,27 @@ export class Values {
     private readonly relax: (what: string) => void,
   ) {}
 
-  branches(schema: unknown, depth: number): Branch[] {
+  /** Any of the kinds of value that a schema allows, `depth` levels inside the arguments. */
+  each(schema: unknown, depth: number, spell: (branch: Branch) => Part): Part {
     const isTooLarge = depth > MAX_DEPTH || (depth > 1 && this.spent > MAX_VALUES)
     if (isTooLarge) this.relax('the deepest part of a large or recursive schema')
     const branches = branchesOf(isTooLarge || schema, this.root)
     this.spent += branches.length
-    return branches
+    return branches.length === 1 ? spell(branches[0] as Branch) : either(branches.map(spell))
   }
 
-  /** The kinds of object that the arguments may be. */
-  objects(): Branch[] {
-    const objects = this.branches(this.root, 0).filter(({ type }) => type === 'object')
-    return objects.length > 0 ? objects : [{ type: 'object' }]
+  /** Any of the kinds of object that the arguments may be. */
+  arguments(spell: (object: Branch) => Part): Part {
+    const objects = branchesOf(this.root, this.root).filter(({ type }) => type === 'object')
+    return objects.length > 0 ? either(objects.map(spell)) : spell({ type: 'object' })
   }
 
   /** A value in JSON. Constants may also be spelled as in Python, as some templates do. */
   json(branch: Branch, pythonToo: boolean): Part {
     const { type } = branch
+    if (pythonToo && type === 'boolean' && !branch.enum) return ANY_BOOLEAN
     if (pythonToo && (type === 'boolean' || type === 'null')) {
-      const constants = branch.enum ?? (type === 'null' ? [null] : [true, false])
+      const constants = branch.enum ?? [null]
       return regex(constants.flatMap((constant) => CONSTANTS.get(constant)).join('|'))
     }
     if (type !== 'object' && type !== 'array') return jsonSchema(branch)
@@ -105,15 +110,16 @@ export class Values {
   members(object: Branch, separator: Part, spell: (key: Key, schema: unknown) => Part): List {
     const { properties = {}, required = [] } = object
     const needed = new Set(required)
-    const members = [...new Set([...Object.keys(properties), ...required])].map((key) => ({
-      part: spell(key, Object.hasOwn(properties, key) ? properties[key] : true),
+    const members = Object.keys(properties).map((key) => ({
+      part: spell(key, properties[key]),
       isRequired: needed.has(key),
     }))
+    for (const key of needed)
+      if (!Object.hasOwn(properties, key)) members.push({ part: spell(key, true), isRequired: true })
     const others = otherKeys(object)
-    const other = others === undefined ? [] : [spell(ANY_KEY, others)]
+    if (others !== undefined) members.push({ part: joined(spell(ANY_KEY, others), separator), isRequired: false })
     if (this.anyOrder && members.length > 1)
-      return { filled: joined(either([...members.map(({ part }) => part), ...other]), separator), mayBeEmpty: true }
-    members.push(...other.map((part) => ({ part: joined(part, separator), isRequired: false })))
+      return { filled: joined(either(members.map(({ part }) => part)), separator), mayBeEmpty: true }
     return { filled: someOf(members, separator), mayBeEmpty: needed.size === 0 }
   }
 
@@ -140,14 +146,25 @@ function joined(part: Part, separator: Part, min = 1, max = Number.POSITIVE_INFI
 /** At least one of the members, with every required one, and separators only between them. */
 function someOf(members: readonly Member[], separator: Part): Part {
   if (members.length <= 1) return members[0]?.part ?? ''
-  const following = (rest: readonly Member[]): Part[] =>
-    rest.map(({ part, isRequired }) => (isRequired ? sequence(separator, part) : optional(sequence(separator, part))))
   const anchor = members.findIndex(({ isRequired }) => isRequired)
   if (anchor >= 0) {
-    const before = members.slice(0, anchor).map(({ part }) => optional(sequence(part, separator)))
-    return sequenceOf([...before, (members[anchor] as Member).part, ...following(members.slice(anchor + 1))])
+    return sequenceOf(
+      members.map((member, at) =>
+        at < anchor
+          ? optional(sequence(member.part, separator))
+          : at === anchor
+            ? member.part
+            : following(member, separator),
+      ),
+    )
   }
   // Any member may come first. Halving keeps the tag near to linear in their number.
   const [left, right] = [members.slice(0, members.length >> 1), members.slice(members.length >> 1)]
-  return either([sequenceOf([someOf(left, separator), ...following(right)]), someOf(right, separator)])
+  const fromLeft = sequenceOf([someOf(left, separator), ...right.map((member) => following(member, separator))])
+  return either([fromLeft, someOf(right, separator)])
+}
+
+function following({ part, isRequired }: Member, separator: Part): Part {
+  const separated = preceded(separator, part)
+  return isRequired ? separated : optional(separated)
 }
