@@ -1,0 +1,245 @@
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import * as api from '../../src/index.ts'
+import { anyOutput } from '../parser/properties.mjs'
+import { check, inEach, named, ping, read, run, spell, upTo } from '../parser/support.ts'
+
+const { defineFormat, envelope, json, keywords, nested, OptionsError, record, tagged } = api
+
+const base = {
+  id: 'acme',
+  turn: '<|bot|>',
+  stops: ['<|done|>'],
+  reasoning: { open: '<muse>', close: '</muse>' },
+  call: { open: '<use tool="{name}">', close: '</use>', body: json() },
+}
+const pairs = (open, close, separator) => tagged({ open, close, separator })
+
+/** Formats unlike the built-in ones, each with its own way to say "Hm.", "Wait." and run({ text: 'a' }). */
+const own = [
+  [{}, '<muse>Hm.</muse>Wait.<use tool="run">{"text": "a"}</use>'],
+  [
+    {
+      id: 'words',
+      reasoning: { open: 'Thought: ', close: '\nAnswer: ' },
+      call: { open: '\nAction: {name}\nAction Input: ', close: '', body: json() },
+    },
+    'Thought: Hm.\nAnswer: Wait.\nAction: run\nAction Input: {"text": "a"}',
+  ],
+  [
+    {
+      id: 'fenced',
+      call: {
+        before: '\n',
+        separator: '\n',
+        open: '```tool\n',
+        close: '\n```',
+        body: envelope({ name: 'tool', arguments: 'input' }),
+      },
+    },
+    '<muse>Hm.</muse>Wait.\n```tool\n{"tool": "run", "input": {"text": "a"}}\n```',
+  ],
+  [
+    {
+      id: 'symmetric',
+      reasoning: { open: '%%%', close: '%%%' },
+      call: { open: '@@@{name}', close: '@@@', body: keywords() },
+    },
+    '%%%Hm.%%%Wait.@@@run(text="a")@@@',
+  ],
+  [
+    {
+      id: 'wide',
+      reasoning: { open: '◁think▷', close: '◁/think▷' },
+      call: { open: '⟦{name}⟧', close: '⟦/⟧', body: pairs('«{key}»', '«/»') },
+    },
+    '◁think▷Hm.◁/think▷Wait.⟦run⟧«text»a«/»⟦/⟧',
+  ],
+  [
+    { id: 'emoji', reasoning: { open: '🤔', close: '💡' }, call: { open: '🔧{name}', close: '🏁', body: json() } },
+    '🤔Hm.💡Wait.🔧run{"text": "a"}🏁',
+  ],
+  [
+    {
+      id: 'regex-like',
+      reasoning: { open: '(*^', close: '$*)' },
+      call: { open: '.+?{name}\\', close: '|$|', body: record({ quote: '~~' }) },
+    },
+    '(*^Hm.$*)Wait..+?run\\{text:~~a~~}|$|',
+  ],
+  [
+    {
+      id: 'array',
+      section: { open: '<TOOLCALL>[', close: ']</TOOLCALL>' },
+      call: { separator: ', ', open: '', close: '', body: envelope() },
+    },
+    '<muse>Hm.</muse>Wait.<TOOLCALL>[{"name": "run", "arguments": {"text": "a"}}]</TOOLCALL>',
+  ],
+  [
+    {
+      id: 'wrapped',
+      content: { open: '<|START_RESPONSE|>', close: '<|END_RESPONSE|>' },
+      section: { open: '<|START_ACTION|>[', close: ']<|END_ACTION|>' },
+      call: { separator: ',', open: '', close: '', body: envelope({ name: 'tool_name', arguments: 'parameters' }) },
+    },
+    '<muse>Hm.</muse><|START_RESPONSE|>Wait.<|END_RESPONSE|><|START_ACTION|>[\n {"tool_call_id": "0", "tool_name": "run", "parameters": {"text": "a"}}\n]<|END_ACTION|>',
+  ],
+  [
+    {
+      id: 'elements',
+      call: {
+        open: '<call name="{name}">',
+        close: '</call>',
+        body: nested({ open: '<x:{key}>', close: '</x:{key}>', item: 'li' }),
+      },
+    },
+    '<muse>Hm.</muse>Wait.<call name="run"><x:text>a</x:text></call>',
+  ],
+  [
+    {
+      id: 'lines',
+      call: {
+        before: '\n',
+        separator: '\n',
+        open: '#call {name}\n',
+        close: '\n#end',
+        body: pairs('#arg {key}\n', '\n#endarg', '\n'),
+      },
+    },
+    '<muse>Hm.</muse>Wait.\n#call run\n#arg text\na\n#endarg\n#end',
+  ],
+  [
+    {
+      id: 'hy3',
+      section: { open: '<tool_calls:o>\n', close: '\n</tool_calls:o>' },
+      call: {
+        separator: '\n',
+        open: '<tool_call:o>{name}<tool_sep:o>\n',
+        close: '\n</tool_call:o>',
+        body: pairs('<arg_key:o>{key}</arg_key:o>\n<arg_value:o>', '</arg_value:o>', '\n'),
+      },
+    },
+    '<muse>Hm.</muse>Wait.<tool_calls:o>\n<tool_call:o>run<tool_sep:o>\n<arg_key:o>text</arg_key:o>\n<arg_value:o>a</arg_value:o>\n</tool_call:o>\n</tool_calls:o>',
+  ],
+]
+
+describe.each(own.map(([more, sample]) => [more.id ?? base.id, more, sample]))(
+  "a user's format: %s",
+  (_, more, sample) => {
+    const define = () => defineFormat({ ...base, ...more })
+
+    it('reads its sample', () => {
+      check(define(), `${sample}<|done|>`, {
+        reasoning: 'Hm.',
+        content: 'Wait.',
+        toolCalls: [run()],
+        flagged: more.id === 'wrapped' && 'maybe',
+      })
+    })
+
+    it('reads back what it spells', () => {
+      const format = define()
+      const calls = [run({ text: ' "1"\n', count: 2, tags: ['x'] }), ping, run()]
+      for (const turn of [
+        { toolCalls: calls },
+        { reasoning: 'Hm.', toolCalls: [ping] },
+        { content: 'A ```js\nfence\n``` <b>' },
+      ])
+        check(format, spell(format, turn), turn)
+    })
+
+    it('takes its start from the prompt, and cuts a cut call', () => {
+      const format = define()
+      const text = upTo(spell(format, { reasoning: 'Hm.', toolCalls: [run({ text: 'ab^' })] }), 'b^').slice(
+        format.reasoning.open.length,
+      )
+      check(format, text, { reasoning: 'Hm.', cut: 'run' }, { prompt: base.turn + format.reasoning.open })
+    })
+
+    it('holds up under any output', () => {
+      fc.assert(anyOutput(api, define()), { seed: 1, numRuns: 60 })
+    })
+  },
+)
+
+describe('a declaration', () => {
+  inEach(named('qwen3'), 'may vary a built-in format without changing it', (format) => {
+    const variant = defineFormat({ ...format, id: 'variant', stops: ['<|end_of_text|>'] })
+    expect(read(variant, 'Hi.<|end_of_text|>').content).toBe('Hi.')
+    expect(read('qwen3', 'Hi.<|end_of_text|>').content).toBe('Hi.<|end_of_text|>')
+  })
+
+  it('may have no reasoning', () => {
+    check(
+      defineFormat({ ...base, reasoning: undefined }),
+      '<muse>Hm.</muse>',
+      { content: '<muse>Hm.</muse>' },
+      { assume: 'reasoning' },
+    )
+  })
+
+  it("may carry the model's ids, or shape its own", () => {
+    const carried = defineFormat({ ...base, call: { ...base.call, open: '<use id="{id}" tool="{name}">' } })
+    expect(read(carried, '<use id="u7" tool="ping">{}</use>').toolCalls[0].id).toBe('u7')
+    const shaped = defineFormat({ ...base, callId: ({ name, index }) => `${name}#${index}` })
+    expect(read(shaped, '<use tool="ping">{}</use>').toolCalls[0].id).toBe('ping#0')
+  })
+})
+
+describe('a bad declaration throws at once, and says what to change', () => {
+  const call = (more) => ({ call: { ...base.call, ...more } })
+  it.each([
+    [{ id: undefined }, /"id"/],
+    [{ turn: undefined }, /"turn"/],
+    [{ turn: [] }, /"turn"/],
+    [{ stops: '<|done|>' }, /"stops".*list/],
+    [{ stops: [''] }, /"stops"/],
+    [{ end: 3 }, /"end"/],
+    [{ think: base.reasoning }, /"think".*reasoning/],
+    [{ aliases: 'acme2' }, /"aliases"/],
+    [{ models: ['Acme-7B'] }, /"models"/],
+    [{ template: ['<use'] }, /"template"/],
+    [{ startsIn: 'thinking' }, /"startsIn"/],
+    [{ reasoning: null }, /reasoning/],
+    [{ reasoning: '<muse>' }, /reasoning\.open/],
+    [{ reasoning: { open: '<muse>' } }, /reasoning\.close/],
+    [{ reasoning: { open: '', close: '</muse>' } }, /reasoning\.open/],
+    [{ reasoning: { ...base.reasoning, also: { open: '<m>' } } }, /reasoning/],
+    [{ section: { open: '<all>' } }, /section\.close/],
+    [{ otherCalls: {} }, /otherCalls/],
+    [{ otherCalls: [null] }, /call/i],
+    [{ callId: 'call_' }, /callId/],
+    [{ messages: null }, /messages/],
+    [{ escapes: 'xml' }, /escapes/],
+    [{ call: undefined }, /"call"/],
+    [call({ body: undefined }), /call\.body/],
+    [call({ body: json }), /call\.body/],
+    [call({ open: '<use>' }), /\{name\}/],
+    [call({ open: '<use {tool}>' }), /\{tool\}/],
+    [call({ open: '<use {name} {name}>' }), /\{name\}/],
+    [call({ open: '{name}:' }), /marker/],
+    [call({ open: '<muse>', body: envelope() }), /<muse>|reasoning/],
+    [call({ seperator: '\n' }), /seperator/],
+    [call({ separator: 1 }), /separator/],
+    [call({ identify: 'name' }), /identify/],
+    [call({ bent: { open: [''] } }), /call/],
+  ])('%o', (fault, fix) => {
+    expect(() => defineFormat({ ...base, ...fault })).toThrow(OptionsError)
+    expect(() => defineFormat({ ...base, ...fault })).toThrow(fix)
+  })
+
+  it.each([
+    [() => defineFormat(), /declaration/],
+    [() => tagged(), /\{key\}/],
+    [() => tagged({ open: '<arg>', close: '</arg>' }), /\{key\}/],
+    [() => tagged({ open: '<arg {key}>', close: '' }), /close/],
+    [() => tagged({ open: '<arg {key} {kind}>', close: '</arg>' }), /\{kind\}/],
+    [() => nested({ open: '<{key}>', close: '</{key}>' }), /item/],
+    [() => nested(), /item/],
+    [() => record({}), /quote/],
+    [() => envelope({ name: '' }), /name/],
+  ])('%s', (make, fix) => {
+    expect(make).toThrow(OptionsError)
+    expect(make).toThrow(fix)
+  })
+})
