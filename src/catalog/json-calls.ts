@@ -11,11 +11,16 @@ const variants = new WeakMap<Format, { anyTool: Format; namedTool: Format }>()
 
 /** A format that also reads calls that a JSON grammar forced. */
 export function withJsonCalls(format: Format, isNamed: boolean): Format {
+  const known = variants.get(format)
+  if (known) return isNamed ? known.namedTool : known.anyTool
+  // A syntax of the format's own that has no marker would take the JSON first, so it gives way.
+  const isMarked = isMarkup(format.section?.open ?? format.call.open) || format.messages !== undefined
   const reading = (syntaxes: CallSyntax[]): Format => ({
     ...format,
+    ...(isMarked ? undefined : syntaxes[0]),
     otherCalls: [...syntaxes, ...(format.otherCalls ?? [])],
   })
-  const both = variants.get(format) ?? { anyTool: reading(ANY_TOOL), namedTool: reading(NAMED_TOOL) }
+  const both = { anyTool: reading(ANY_TOOL), namedTool: reading(NAMED_TOOL) }
   variants.set(format, both)
   return isNamed ? both.namedTool : both.anyTool
 }
