@@ -19,7 +19,10 @@ export const tools = [
 ]
 
 export const run = (values = { text: 'a' }) => ({ name: 'run', arguments: values })
+export const two = run({ text: 'a', count: 1 })
 export const ping = { name: 'ping', arguments: {} }
+
+export const inThought = { startsIn: 'reasoning' }
 
 export const named = (...ids) => ids.map((format) => resolveFormat({ format }))
 export const except = (list, ...ids) => list.filter(({ id }) => !ids.includes(id))
@@ -80,8 +83,15 @@ const describeCall = ({ name, arguments: values }) =>
 
 const withoutIds = (message) => JSON.stringify(message, (key, value) => (key === 'id' ? undefined : value))
 
+/** A dozen of the two-way splits or, with EVERY_SPLIT=1 as in CI, all of them. */
+function halvesOf(text) {
+  const count = process.env.EVERY_SPLIT ? text.length : Math.min(text.length, 12)
+  const cuts = Array.from({ length: count }, (_, index) => Math.floor((index * text.length) / count))
+  return cuts.map((at) => [text.slice(0, at), text.slice(at)])
+}
+
 /**
- * Checks an output whole, by character and at every two-way split. What `expected` leaves out must be empty.
+ * Checks an output whole, by character and split in two. What `expected` leaves out must be empty.
  * A call's `arguments` may be an object or JSON text. `cut` is the name of the cut call, and `flagged` says whether
  * there is a diagnostic (`'maybe'` where the contract leaves that open).
  */
@@ -106,8 +116,7 @@ export function check(format, text, expected, options) {
     .toEqual({ reasoning, content, calls: toolCalls.map(describeCall), cut, finish, flagged })
 
   const whole = withoutIds(message)
-  const halves = Array.from({ length: text.length }, (_, at) => [text.slice(0, at), text.slice(at)])
-  for (const deltas of [text.split(''), ...halves]) {
+  for (const deltas of [text.split(''), ...halvesOf(text)]) {
     const split = withoutIds(collect(eventsOf(format, deltas, options)))
     if (split !== whole) expect(split, `${context} cut after ${deltas[0].length}`).toBe(whole)
   }
@@ -123,3 +132,12 @@ export function inEach(list, name, test) {
 export function cases(format, rows) {
   for (const [name, ...row] of rows) it(`${name} (${format.id ?? format})`, () => void check(format, ...row))
 }
+
+// What such a row expects: calls with no diagnostic, with one, or with or without; or only an answer.
+export const right = (...toolCalls) => ({ toolCalls })
+export const mended = (...toolCalls) => ({ toolCalls, flagged: true })
+export const tolerated = (...toolCalls) => ({ toolCalls, flagged: 'maybe' })
+export const answer = (content, flagged = 'maybe') => ({ content, flagged })
+
+/** A row whose text must stay content, unchanged. */
+export const prose = (name, content, options) => [name, content, { content }, options]
