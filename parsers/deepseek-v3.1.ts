@@ -6,15 +6,20 @@ import { defineFormat } from '../src/format/index.ts'
 export const deepseekV31 = defineFormat({
   id: 'deepseek-v3.1',
   aliases: ['deepseek31'],
-  models: [{ name: 'DeepSeek-V3.1 and V3.2-Exp', match: /deepseek-?(chat-)?v3[.-]?(1(?!\d)|2-exp)/ }],
+  models: [{ name: 'DeepSeek-V3.1 and V3.2-Exp', match: /deepseek-?(chat-)?v3[.-]?(1\b|2-exp)/ }],
   template: [/<｜tool▁sep｜>/],
   // After a tool's result there is no assistant header.
   turn: ['<｜Assistant｜>', '<｜tool▁output▁end｜>', '<｜tool▁outputs▁end｜>'],
   stops: ['<｜end▁of▁sentence｜>'],
-  controls: ['<｜begin▁of▁sentence｜>', '<｜User｜>', '<｜Assistant｜>'],
+  controls: ['<｜begin▁of▁sentence｜>', '<｜User｜>', '<｜Assistant｜>', '<｜tool▁output{any}｜>'],
   reasoning: { open: '<think>', close: '</think>' },
   section: { open: '<｜tool▁calls▁begin｜>', close: '<｜tool▁calls▁end｜>' },
-  call: { open: '<｜tool▁call▁begin｜>{name}<｜tool▁sep｜>', close: '<｜tool▁call▁end｜>', body: json() },
+  call: {
+    open: '<｜tool▁call▁begin｜>{name}<｜tool▁sep｜>',
+    close: '<｜tool▁call▁end｜>',
+    bent: { open: ['<｜tool▁call▁begin｜>{name}'] },
+    body: json(),
+  },
   thinking: {
     toggles: { thinking: [false, true], enable_thinking: [false, true], thinking_mode: ['chat', 'thinking'] },
     byDefault: 'off',

@@ -25,7 +25,7 @@ export const gemma4 = defineFormat({
     '<|think|>',
     '<bos>',
   ],
-  reasoning: { open: '<|channel>thought\n', close: '\n<channel|>' },
+  reasoning: { open: '<|channel>thought\n', close: '\n<channel|>', bent: { open: ['<|channel>'] } },
   call: {
     open: '<|tool_call>call:{name}',
     close: '<tool_call|>',

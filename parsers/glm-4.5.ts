@@ -13,7 +13,7 @@ export const glm45 = defineFormat({
     { name: 'Ling-3.0', match: /\bling-?3/, startsIn: 'reasoning' },
     { name: 'Ring-2.6', match: /\bring-?2\.6/ },
   ],
-  template: [/<tool_call>/, /<\/arg_key>(\\n|\s)+<arg_value>/],
+  template: [/^(?!.*<tool_sep).*<tool_call>/s, /<\/arg_key>(\\n|\s)+<arg_value>/],
   startsIn: 'content',
   reasoning: { open: '\n<think>', close: '</think>\n' },
   call: {

@@ -4,7 +4,14 @@ import { defineFormat } from '../src/format/index.ts'
 export const glmArguments: TaggedOptions = {
   open: '<arg_key>{key}</arg_key><arg_value>',
   close: '</arg_value>',
-  bent: { open: ['<arg_key>{key}</arg_key>\n', '{key}</arg_key><arg_value>', '<tool_call>{key}</arg_key><arg_value>'] },
+  bent: {
+    open: [
+      '<arg_key>{key}</arg_key>\n',
+      '<arg_key>{key}</arg_key>\\n<arg_value>',
+      '{key}</arg_key><arg_value>',
+      '<tool_call>{key}</arg_key><arg_value>',
+    ],
+  },
   xgrammar: 'glm_xml',
 }
 
@@ -26,7 +33,7 @@ export const glm47 = defineFormat({
   template: [/<tool_call>/, /<\/arg_key><arg_value>/],
   turn: '<|assistant|>',
   stops: ['<|user|>', '<|observation|>', '<|endoftext|>'],
-  controls: ['<|assistant|>', '<|system|>', '<sop>'],
+  controls: ['<|assistant|>', '<|system|>', '<sop>', '<|role_end|>'],
   startsIn: 'reasoning',
   reasoning: { open: '<think>', close: '</think>' },
   call: { open: '<tool_call>{name}', close: '</tool_call>', body: tagged(glmArguments) },

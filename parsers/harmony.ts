@@ -22,9 +22,9 @@ function bodyIn(header: string): string {
 function route(header: string, terminator: string): Route {
   const text = terminator ? '' : bodyIn(header)
   const fields = header.slice(0, header.length - text.length)
-  const name = /\bto=(?!assistant\b)(?:functions\.)?([^\s<]+)/.exec(fields)?.[1]
-  const channel = fields.match(/analysis|commentary|final/g)?.at(-1)
-  const isBent = text !== '' || !mayBeField(afterFields(fields)) || (terminator !== '' && !name && !channel)
+  const name = /\bto=(?!assistant(?![\w.-]))(?:functions\.)?([^\s<]+)/.exec(fields)?.[1]
+  const channel = fields.match(/(?<=(?:^|(?:start|channel)\|>)\s*)(?:analysis|commentary|final)/g)?.at(-1)
+  const isBent = text !== '' || !mayBeField(afterFields(fields)) || (terminator ? !name && !channel : name)
   const problem = isBent ? `Read past the bent header ${fields}` : undefined
   return { kind: name ? 'call' : channel === 'analysis' ? 'reasoning' : 'content', name, text, problem }
 }
@@ -37,7 +37,7 @@ export const harmony = defineFormat({
   id: 'harmony',
   aliases: ['gpt-oss', 'openai', 'openai_gptoss'],
   models: [{ name: 'gpt-oss', match: /gpt-?oss/ }],
-  template: [/<\|channel\|>/, /<\|message\|>/],
+  template: [/<\|channel\|>/, /^(?!.*<atem:).*<\|message\|>/s],
   turn: '<|start|>assistant',
   stops: ['<|return|>', '<|call|>', '<|endoftext|>'],
   controls: ['<|start|>', '<|channel|>', '<|constrain|>', '<|message|>', '<|end|>', '<|startoftext|>'],

@@ -12,12 +12,15 @@ const OTHER_KINDS = [
   '<|content_invoke_tool|>',
 ]
 const END = '<|end_message|>'
+const KINDS: Record<string, Route['kind']> = { [THINKING]: 'reasoning', [TOOL_JSON]: 'call' }
 
 /** Before the kind stands a tool's or an author's name. If no kind follows, that was a short answer. */
 function route(header: string, kind: string): Route {
-  if (kind === '') return { kind: 'content', text: header.replace(MODEL, '') }
+  const name = header.replace(MODEL, '')
+  if (kind === '') return { kind: 'content', text: name }
   if (OTHER_KINDS.includes(kind)) return { kind: 'content', problem: `Read a ${kind} block as content.` }
-  return { kind: kind === TOOL_JSON ? 'call' : kind === THINKING ? 'reasoning' : 'content' }
+  const isProse = /[.:]\s*$/.test(name)
+  return { kind: KINDS[kind] ?? 'content', name: (!isProse && name.trim()) || undefined, isProse }
 }
 
 /** Inkling: a list of blocks in any order, each with a kind. The first may lack its opener.

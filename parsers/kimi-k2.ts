@@ -1,15 +1,16 @@
 import { json } from '../src/bodies/index.ts'
-import { defineFormat, type Holes, type Identity } from '../src/format/index.ts'
+import { toolThatFits } from '../src/bodies/schema.ts'
+import { type ChatTool, defineFormat, type Holes, type Identity } from '../src/format/index.ts'
 
 /** The id is the only place that names the tool, and a history with foreign ids teaches the model to mangle it. */
-function identify({ name, index, id = '' }: Holes, tools: () => readonly string[]): Identity {
+function identify({ name, index, id = '' }: Holes, tools: () => readonly ChatTool['function'][]): Identity {
   if (name !== undefined) return { name, id: `functions.${name}:${index}` }
-  const declared = tools()
+  const names = tools().map((tool) => tool.name)
   const plain = id.replace(/^functions\./, '').replace(/:\d+$/, '')
-  if (declared.includes(plain) || id.includes(':')) return { name: plain, id }
-  const [inside] = declared.filter((tool) => id.includes(tool)).sort((a, b) => b.length - a.length)
-  const only = declared.length === 1 ? declared[0] : undefined
-  return { name: inside ?? only ?? plain, id, problem: `The call's id ${id} does not spell out its tool.` }
+  if (names.includes(plain) || /[:.]/.test(id)) return { name: plain, id }
+  const [inside] = names.filter((tool) => id.includes(tool)).sort((a, b) => b.length - a.length)
+  const nameLater = (json: string): string => toolThatFits(tools(), json) ?? plain
+  return { name: inside, id, nameLater, problem: `The call's id ${id} does not spell out its tool.` }
 }
 
 /** Kimi K2: the call's id holds the tool's name.
@@ -35,7 +36,7 @@ export const kimiK2 = defineFormat({
   call: {
     open: '<|tool_call_begin|>functions.{name}:{index}<|tool_call_argument_begin|>',
     close: '<|tool_call_end|>',
-    bent: { open: ['<|tool_call_begin|>{id}<|tool_call_argument_begin|>'] },
+    bent: { open: ['<|tool_call_begin|>{id}<|tool_call_argument_begin|>', '<|tool_call_begin|>{id}'] },
     identify,
     body: json(),
   },

@@ -11,7 +11,7 @@ export const mistral = defineFormat({
     { name: 'Mistral Nemo, Small, Medium and Large', match: /mistral-(nemo(?!-?tron|-minitron)|small|medium|large)/ },
     {
       name: 'Mistral-7B v0.3 and Mixtral-8x22B',
-      match: /mistral-7b(-instruct)?-v0\.3|mixtral-8x22b|^mistral(-7b|-latest)?$/,
+      match: /mistral-7b(-instruct)?-v0\.3|mixtral-8x22b|^mistral(-7b|-latest)?(-instruct)?(-(q\d|fp16).*)?$/,
     },
     { name: 'Ministral, Magistral and Devstral', match: /ministral|magistral|devstral/ },
   ],

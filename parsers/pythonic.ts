@@ -27,7 +27,7 @@ export const pythonic = defineFormat({
     open: '<|tool_call_start|>[',
     close: ']<|tool_call_end|>',
     also: { open: ['<|python_start|>['], close: [']<|python_end|>', ']'] },
-    bent: { open: ['<|tool_call_start|>'], close: ['<|tool_call_end|>'] },
+    bent: { open: ['<|tool_call_start|>'], close: ['<|tool_call_end|>', ']<|tool_call_end|>[{any}]<|tool_call_end|>'] },
   },
   call,
   otherCalls: [

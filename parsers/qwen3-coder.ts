@@ -16,6 +16,7 @@ export const qwen3Coder = defineFormat({
     'nemotron_3',
     'nemotron_nano',
     'step3p5',
+    'granite_thinking_parser',
     'mimo',
   ],
   models: [

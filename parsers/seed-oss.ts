@@ -17,7 +17,13 @@ export const seedOss = defineFormat({
     open: '<seed:tool_call>\n<function={name}>\n',
     close: '\n</function>\n</seed:tool_call>',
     bare: '<function={name}>\n',
-    body: tagged({ open: '<parameter={key}>', close: '</parameter>', separator: '\n', values: pythonValues }),
+    body: tagged({
+      open: '<parameter={key}>',
+      close: '</parameter>',
+      separator: '\n',
+      bent: { close: ['</para{any}>'] },
+      values: pythonValues,
+    }),
   },
   thinking: { toggles: { thinking_budget: [0, -1] } },
 })

@@ -5,6 +5,7 @@ import {
   either,
   escapeJson,
   literal,
+  MAX_HELD,
   type Markers,
   NO_MARKERS,
   oneOf,
@@ -131,7 +132,7 @@ export class JsonScanner implements ValueScanner, Copier {
     let at = from
     while (at < lengthOf(text) && !this.done) {
       const code = codeAt(text, at)
-      if (at > from && (this.inString ? this.insideStrings : this.outsideStrings).mayBegin(text, at)) break
+      if (at > from && this.isAtMarker(text, at)) break
       if (this.isEventful(code)) {
         this.sink.write(between(text, copied, at))
         copied = at + this.prepareFor(code)
@@ -156,7 +157,7 @@ export class JsonScanner implements ValueScanner, Copier {
         if (at === length) break
       }
       const code = codeAt(text, at)
-      if (firsts[code & 0xff] === 1 && (!this.inString || this.insideStrings.mayBegin(text, at))) break
+      if (firsts[code & 0xff] === 1 && this.isAtMarker(text, at)) break
       if (this.isEventful(code)) break
       this.readCharacter(code)
     }
@@ -188,7 +189,17 @@ export class JsonScanner implements ValueScanner, Copier {
     VALID_RUN.test(text)
     const end = VALID_RUN.lastIndex
     if (end < lengthOf(text) && codeAt(text, end) === QUOTE) return end
-    return Math.min(end, this.insideStrings.skip(between(text, 0, Math.min(lengthOf(text), end + 1)), at))
+    let marker = Math.max(at, end - MAX_HELD)
+    const run = between(text, 0, Math.min(lengthOf(text), end + 1))
+    for (; marker < end; marker++) {
+      marker = this.insideStrings.skip(run, marker)
+      if (marker < end && this.isAtMarker(text, marker)) return marker
+    }
+    return end
+  }
+
+  private isAtMarker(text: string, at: number): boolean {
+    return this.inString ? this.insideStrings.isUndecided(text, at) : this.outsideStrings.mayBegin(text, at)
   }
 
   /** Returns `false` for a character that lies just past the value. */

@@ -50,6 +50,8 @@ export class LiteralScanner implements ValueScanner {
   /** A bare word, or a key in quotes, so far. */
   private word = ''
   private wordIsKey = false
+  /** A bare value up to its last comma, which ends it only if a key follows. */
+  private phrase = ''
   /** Brackets that the word has opened, as in `len(x)`. */
   private wordDepth = 0
   private string: QuotedString | undefined = undefined
@@ -73,7 +75,7 @@ export class LiteralScanner implements ValueScanner {
 
   /** What is still held, for a call that was cut. */
   get unwritten(): string {
-    return (this.key ?? '') + this.word
+    return (this.key ?? '') + this.phrase + this.word
   }
 
   read(text: string, from: number): number {
@@ -96,8 +98,8 @@ export class LiteralScanner implements ValueScanner {
    * the marker closes that instead, its opening quote having been forgotten.
    */
   openString(): ((json: string) => void) | undefined {
-    if (this.word !== '' && !this.awaitsKey) {
-      this.writeValue(`"${escapeJson(this.word)}"`)
+    if (this.phrase + this.word !== '' && !this.awaitsKey) {
+      this.writeValue(`"${escapeJson(this.phrase + this.word)}"`)
       this.repaired = true
       return undefined
     }
@@ -137,11 +139,13 @@ export class LiteralScanner implements ValueScanner {
   }
 
   private readStructure(character: string): void {
-    const isFresh = this.word === '' && !this.wordIsKey
+    const isFresh = this.word === '' && this.phrase === '' && !this.wordIsKey
+    const isAssignment = character === ':' || character === '='
     if (this.wordDepth > 0) this.readWord(character)
-    else if (character === ',') this.endMember()
+    else if (character === ',') this.readComma()
     else if (isCloser(character)) this.close()
-    else if ((character === ':' || character === '=') && this.awaitsKey) this.endKey()
+    else if (isAssignment && this.awaitsKey) this.endKey()
+    else if (isAssignment && this.phrase !== '' && /^\s*[\w-]{1,64}\s?$/.test(this.word)) this.endPhrase()
     else if (!isFresh) this.readWord(character)
     else if (isOpener(character) && !this.awaitsKey) this.open(character)
     else if (character === '"' || character === "'") this.openQuoted(character)
@@ -163,6 +167,23 @@ export class LiteralScanner implements ValueScanner {
     this.string = new QuotedString(quote, followers, this.openString() as (json: string) => void)
   }
 
+  private readComma(): void {
+    const isBare =
+      this.key !== undefined && (this.phrase !== '' || (this.word !== '' && scalarIn(this.word.trim()) === undefined))
+    if (isBare) {
+      this.phrase = this.sink.hold(this.phrase, `${this.word},`)
+      this.word = ''
+    } else this.endMember()
+  }
+
+  private endPhrase(): void {
+    const key = this.word
+    this.word = ''
+    this.endWord()
+    this.word = key
+    this.endKey()
+  }
+
   private endKey(): void {
     this.key = this.wordIsKey ? this.word : escapeJson(this.word.trim())
     this.word = ''
@@ -170,10 +191,10 @@ export class LiteralScanner implements ValueScanner {
   }
 
   private endWord(): void {
-    const word = this.word.trim()
+    const word = this.phrase === '' ? this.word.trim() : (this.phrase + this.word).trim().replace(/,$/, '')
     if (word !== '' && this.awaitsKey) this.skipped = this.sink.hold(this.skipped, ` ${word}`)
     else if (word !== '') {
-      const json = CONSTANTS.get(word) ?? numberIn(word)
+      const json = scalarIn(word)
       this.repaired ||= json === undefined
       this.writeValue(json ?? `"${escapeJson(word)}"`)
     }
@@ -213,7 +234,12 @@ export class LiteralScanner implements ValueScanner {
     if (top !== undefined) top.isEmpty = false
     this.key = undefined
     this.word = ''
+    this.phrase = ''
   }
+}
+
+function scalarIn(word: string): string | undefined {
+  return CONSTANTS.get(word) ?? numberIn(word)
 }
 
 /** Python's spellings of a number (`+1`, `.5`, `2.`, `1_000`) as JSON, with the same digits. */

@@ -50,7 +50,8 @@ export function keywords(): LiteralBody {
   return {
     kind: 'keywords',
     needsLead: true,
-    lead: sequence(literal('('), GAP, either(literal(')'), sequence(NAME, GAP, literal('=')))),
+    lead: literal('('),
+    bareLead: sequence(literal('('), GAP, either(literal(')'), sequence(NAME, GAP, literal('=')))),
     spellings: [],
     render(call) {
       const written = Object.entries(call.arguments).map(([key, value]) => `${key}=${notate(value, PYTHON)}`)

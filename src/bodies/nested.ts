@@ -73,6 +73,7 @@ interface Element {
   kind?: 'object' | 'array'
   children: number
   leaf?: RawValue
+  keys?: Set<string>
 }
 
 class NestedReader implements BodyReader<Exit> {
@@ -129,6 +130,8 @@ class NestedReader implements BodyReader<Exit> {
     const isArray = element.kind === 'array'
     const before = element.children > 0 ? ',' : isArray ? '[' : '{'
     call.write(isArray ? before : `${before}"${escapeJson(key)}":`)
+    if (element.keys?.has(key)) call.report('bent-markup', `The argument "${key}" is given twice.`)
+    if (!isArray) element.keys = (element.keys ?? new Set()).add(key)
     parents.push(element)
     this.element = {
       key,

@@ -1,5 +1,5 @@
-import type { JsonSchema } from '../format/index.ts'
-import { isObject } from './text.ts'
+import type { ChatTool, JsonSchema } from '../format/index.ts'
+import { isObject, parseJson } from './text.ts'
 
 // The JSON types that a schema allows, as flags. None at all means that the schema does not say.
 export const STRING = 1
@@ -79,6 +79,19 @@ export class Shape {
     const schemas = this.branches.map(({ prefixItems, items }) => listed(prefixItems ?? items)[index] ?? items)
     return new Shape(this.root, schemas)
   }
+}
+
+/** The one tool that declares every key of these arguments and requires no other, if there is just one. */
+export function toolThatFits(tools: readonly ChatTool['function'][], json: string): string | undefined {
+  const keys = Object.keys(parseJson(json) ?? {})
+  const fitting = tools.filter(({ parameters }) => {
+    const shape = new Shape(parameters)
+    return (
+      keys.every((key) => shape.declares(key)) &&
+      listed(parameters?.required).every((key) => keys.includes(key as string))
+    )
+  })
+  return fitting.length === 1 ? fitting[0]?.name : undefined
 }
 
 function isCompound(schema: JsonSchema): boolean {

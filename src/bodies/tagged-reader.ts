@@ -108,7 +108,10 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   }
 
   private keyOf({ key = '' }: Holes): string {
-    return unescapeAttribute(key, this.grammar.escapes)
+    const written = unescapeAttribute(key, this.grammar.escapes)
+    return /[\s"']$/.test(written) && !this.shape.declares(written)
+      ? written.trim().replace(/^(["'])(.*)\1$/, '$2')
+      : written
   }
 
   private awaits(key: string): boolean {

@@ -63,8 +63,9 @@ export function tagged(options: TaggedOptions): TaggedBody {
     )
   }
   const { open, close, separator = '', types, values } = options
+  const first = partsOf(open)[0] as string
   const beginnings = allSpellings(options, 'open').map((spelling) =>
-    isMarkup(spelling) ? (partsOf(spelling)[0] as string) : spelling,
+    partsOf(spelling)[0] === first && isMarkup(spelling) ? first : spelling,
   )
   return {
     ...options,

@@ -1,10 +1,8 @@
 import { formats } from '../../parsers/index.ts'
 import { type Format, OptionsError } from '../format/index.ts'
 import { detectFormat } from './detect.ts'
+import { editDistance, simplify } from './names.ts'
 import type { FormatChoice } from './options.ts'
-
-/** Engines differ on case and separators: `kimi_k2`, `Kimi-K2`, `deepseekv31`. */
-const simplify = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '')
 
 const byName = new Map<string, Format>(
   formats.flatMap((format) =>
@@ -43,16 +41,4 @@ function unknownFormat(name: string): never {
   throw new OptionsError(
     `Unknown format ${JSON.stringify(name)}. The nearest are ${nearest.map(({ id }) => id).join(', ')}.${hint}`,
   )
-}
-
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index)
-  for (const letter of a) {
-    let left = (row[0] as number) + 1
-    row = row.map((above, at, previous) => {
-      if (at > 0) left = Math.min(left + 1, above + 1, (previous[at - 1] as number) + (letter === b[at - 1] ? 0 : 1))
-      return left
-    })
-  }
-  return row[b.length] as number
 }

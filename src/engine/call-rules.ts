@@ -93,7 +93,7 @@ export class CallRules {
   }
 
   /** The ways in which a call begins in prose. */
-  openers(): Rule<Opener>[] {
+  openers(atStart: boolean): Rule<Opener>[] {
     const { section, call } = this.syntax
     const demand = this.isBare ? 'declared' : undefined
     const framed = section
@@ -101,7 +101,9 @@ export class CallRules {
           this.headers(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, demand),
         )
       : this.headers(sequence(), false, demand)
-    const remnants = [...(section ? allSpellings(call, 'open') : []), call.bare ?? ''].filter(isMarkup)
+    const remnants = [...(section ? allSpellings(call, 'open') : []), call.bare ?? '']
+      // One that begins with a word would hold back ordinary prose.
+      .filter((spelling) => isMarkup(spelling) && (atStart || /^\W/.test(spelling)))
     const forgotten = remnants.map((spelling): Rule<Opener> => [this.header(spelling), this.opener(true, 'closed')])
     return [...framed, ...forgotten]
   }
@@ -145,8 +147,9 @@ export class CallRules {
   private header(spelling: string): Pattern {
     const { body } = this.call
     const opener = spelled(spelling)
-    if (body.needsLead || spelling === '') return sequence(opener, ahead(gapAfter(spelling), body.lead))
-    const lead = either(body.lead, anyOf(this.pieces.filter(isMarkup)))
+    if (body.needsLead || spelling === '')
+      return sequence(opener, ahead(gapAfter(spelling), (this.isBare && body.bareLead) || body.lead))
+    const lead = either(body.lead, anyOf([...this.pieces, ...(this.call.bent?.close ?? [])].filter(isMarkup)))
     if (endsInHole(spelling)) return sequence(opener, ahead(GAP, lead))
     return spelling.endsWith('\n')
       ? sequence(opener, ahead(zeroOrMore(/[ \t\r]/), either(literal('\n'), lead, literal('{'))))
@@ -194,6 +197,10 @@ export class CallRules {
     return [
       ...sectionClose,
       [sequence(GAP, anyOf(this.closers)), { type: 'stray' }],
+      [
+        sequence(GAP, anyOf([call.separator ?? ''].filter((mark) => mark.trim())), ahead(GAP, this.terminal)),
+        { type: 'stray' },
+      ],
       ...this.headers(separator, false, this.isBare && !section ? 'declared' : undefined),
     ]
   }
@@ -210,7 +217,7 @@ function triggerOf(spelling: string): string {
 }
 
 function endsInHole(spelling: string): boolean {
-  return spelling.trimEnd().endsWith('{name}')
+  return /\{(name|id)\}\s*$/.test(spelling)
 }
 
 /** Nothing can be skipped before an opener that is empty: whitespace there is the answer's. */

@@ -40,11 +40,11 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     private readonly rules: CallRules,
     /** Where the turn goes on. */
     private readonly after: TurnMode,
-    { name, id }: Identity,
+    private readonly identity: Identity,
   ) {
     turn.enter(this)
     turn.witness?.('opened')
-    if (name !== undefined) this.identify(name, id)
+    if (identity.name !== undefined) this.identify(identity.name, identity.id)
     this.body = rules.parts.reader(this)
   }
 
@@ -166,7 +166,9 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   /** Ends the call as one that the model finished, with or without its closers. */
   complete(closed: boolean): void {
-    const { turn } = this
+    const { turn, identity } = this
+    const lateName = this.fate === 'unnamed' ? identity.nameLater?.(this.early) : undefined
+    if (lateName !== undefined) this.identify(lateName, identity.id)
     if (this.fate === 'live') {
       if (this.size === 0) turn.output.arguments(this.index, '{}')
       turn.output.emit({ type: 'call-end', index: this.index, complete: true })

@@ -9,6 +9,7 @@ import {
   literal,
   Markers,
   type Messages,
+  optional,
   partsOf,
   type Rule,
   rulesFor,
@@ -102,7 +103,11 @@ export class Grammar {
         ? []
         : rulesFor<ProseExit>(reasoning, side, (spelling, bent) => {
             const reserved = this.isControl(spelling)
-            return [anyOf(reserved || live & flag ? [spelling] : []), { type: `think-${side}`, reserved, bent }]
+            const space = spelling.endsWith(' ') ? optional(literal(' ')) : sequence()
+            return [
+              sequence(anyOf(reserved || live & flag ? [spelling] : []), space),
+              { type: `think-${side}`, reserved, bent },
+            ]
           })
     return [
       ...think('open', THINK_OPEN),
@@ -117,7 +122,9 @@ export class Grammar {
     return this.calls.slice(this.format.messages ? 1 : 0).flatMap((rules): Rule<ProseExit>[] => {
       const reserved = this.isReserved(rules.triggers[0] ?? '')
       const isLive = (reserved || live & PLAIN_CALLS) && (!rules.isBare || live & ANSWER_START)
-      return isLive ? [...rules.openers(), [rules.strays(), { type: 'stray', reserved }]] : []
+      return isLive
+        ? [...rules.openers((live & ANSWER_START) !== 0), [rules.strays(), { type: 'stray', reserved }]]
+        : []
     })
   }
 

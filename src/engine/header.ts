@@ -51,25 +51,40 @@ export class Header implements TurnMode<ProseExit> {
     return at
   }
 
+  /** Inside a header, the start of a marker is surely one. */
   unfinished(text: string, ending: Ending): boolean {
-    // Inside a header, the start of a marker is surely one.
-    const isMarker = ending === 'cut' && this.prose.isIntact
-    if (isMarker) {
-      this.endUnterminated(ending)
-      this.turn.output.account('framing', text)
-    }
-    return isMarker
+    if (ending !== 'cut' || !this.prose.isIntact) return false
+    this.endTurn(ending)
+    this.turn.output.account('framing', text)
+    return true
   }
 
   end(ending: Ending): void {
-    this.endUnterminated(ending)
+    this.endTurn(ending)
     this.prose.end(ending)
+  }
+
+  private endTurn(ending: Ending): void {
+    if (this.text !== '' && this.endsInName(ending)) {
+      this.prose.strands.beginCall()
+      this.turn.reportCutOpener(this.text)
+      this.text = ''
+    } else this.endUnterminated(ending)
+  }
+
+  /** The output ends in a header that names a tool, or was cut where only a name can stand. */
+  private endsInName(ending: Ending): boolean {
+    const { text, turn } = this
+    const route = this.messages.route(text, '')
+    if (route.kind === 'call') return !route.text
+    return ending === 'cut' && !!route.text && text === turn.grammar.messageOpener + route.text
   }
 
   /** The text is no header after all, but the start of an answer. */
   private release(): void {
     const opener = this.text.startsWith(this.turn.grammar.messageOpener) ? this.turn.grammar.messageOpener : ''
-    this.follow({ kind: 'content', text: this.text.slice(opener.length) }, '')
+    const problem = this.prose.isIntact ? 'Read text that stands outside any message as content.' : undefined
+    this.follow({ kind: 'content', text: this.text.slice(opener.length), problem }, '')
   }
 
   private endUnterminated(ending: Ending): void {
@@ -83,10 +98,11 @@ export class Header implements TurnMode<ProseExit> {
   }
 
   private route(terminator: string): void {
-    this.follow(
-      this.text.trim() === '' && terminator === '' ? { kind: 'content' } : this.messages.route(this.text, terminator),
-      terminator,
-    )
+    const isBlank = this.text.trim() === '' && terminator === ''
+    const route: Route = isBlank ? { kind: 'content' } : this.messages.route(this.text, terminator)
+    if (route.isProse) this.release()
+    if (!this.turn.scanner.halted) this.follow(route, terminator)
+    else this.turn.output.account('framing', terminator)
   }
 
   private follow({ kind, name, text = '', problem }: Route, terminator: string): void {
@@ -96,10 +112,14 @@ export class Header implements TurnMode<ProseExit> {
     if (problem) turn.report('bent-markup', problem)
     if (kind === 'call') {
       prose.strands.beginCall()
-      const call = new OpenCall(turn, turn.grammar.calls[0] as CallRules, this, { name })
+      const rules = turn.grammar.calls[0] as CallRules
+      const identity = rules.call.body.holdsName
+        ? { name: undefined, nameLater: (json: string) => (json ? name : undefined) }
+        : { name }
+      const call = new OpenCall(turn, rules, this, identity)
       call.account(header)
     } else {
-      turn.output.account('framing', header)
+      if (header !== '') prose.strands.swallow(header)
       prose.strands.settle(kind)
       turn.enter(prose)
     }

@@ -17,7 +17,7 @@ export function openCall(turn: Turn, match: Match<Opener>, after: TurnMode): voi
 function identify(turn: Turn, match: Match<Opener>): Identity {
   const { call } = match.exit.rules
   const { name, id, ahead = '' } = match.holes
-  if (call.identify) return call.identify(match.holes, () => turn.toolNames)
+  if (call.identify) return call.identify(match.holes, () => turn.tools)
   if (name === undefined) return { name: call.body.holdsName ? undefined : turn.chosenTool }
   const glued = match.text.endsWith(name) && /^[\w.-]+/.exec(ahead)?.[0]
   return glued ? separateName(turn, match, name, glued) : { name: unescapeAttribute(name, turn.format.escapes), id }
@@ -31,7 +31,10 @@ function identify(turn: Turn, match: Match<Opener>): Identity {
  */
 function separateName(turn: Turn, match: Match<Opener>, matched: string, glued: string): Identity {
   const word = matched + glued
-  const [name = word] = turn.toolNames.filter((name) => word.startsWith(name)).sort((a, b) => b.length - a.length)
+  const [name = word] = turn.tools
+    .map(({ name }) => name)
+    .filter((name) => word.startsWith(name))
+    .sort((a, b) => b.length - a.length)
   match.text = match.text.slice(0, -matched.length) + name
   return { name }
 }

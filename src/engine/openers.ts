@@ -11,6 +11,7 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   const { strands, turn } = prose
   const { position } = turn.scanner
   const { rules, demand } = match.exit
+  if (isMention(prose, match)) return false
   // A thought does not begin with a call, so a guess that it does is wrong.
   if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.relabel('content')
   const isDoubted = position < turn.doubtedUntil
@@ -24,6 +25,12 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   strands.beginCall()
   openCall(turn, match, new Between(turn, rules, (next) => takeOpener(prose, next)))
   return true
+}
+
+/** Where only a marker stands before the name, prose may look like a call: `between <call> and </call>`. */
+function isMention({ turn }: ProseMode, { exit, text, holes: { name = '', ahead } }: Match<Opener>): boolean {
+  const isLoose = name !== '' && text.endsWith(name) && ahead?.trim() === exit.rules.pieces[0]
+  return isLoose && (text.endsWith(` ${name}`) || !/[\p{L}\d]/u.test(name)) && !text.includes('\n') && !turn.tool(name)
 }
 
 function tryOpener(prose: ProseMode, match: Match<Opener>, demand: Demand): true {
@@ -53,7 +60,12 @@ export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<u
 /** An opener that the output ends in is a cut call, unless it could as well be the end of a sentence. */
 export function cutOpener({ strands, turn }: ProseMode, text: string, ending: Ending): boolean {
   const trigger = turn.grammar.triggers.find((trigger) => text.startsWith(trigger))
-  if (trigger === undefined || strands.isThinking || turn.format.messages) return false
+  if (trigger === undefined || strands.isThinking || turn.format.messages) {
+    // A limit may fall between the tokens of one marker.
+    return (
+      ending === 'cut' && /^\S{1,32}$/.test(text) && turn.grammar.leadingControl(text) !== '' && strands.swallow(text)
+    )
+  }
   const rest = text.slice(trigger.length).trim()
   if (ending === 'stop' && (rest === '' || (/^\w/.test(rest) && !turn.grammar.isReserved(trigger)))) return false
   strands.beginCall()

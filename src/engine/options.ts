@@ -45,12 +45,25 @@ export interface TurnOptions {
 
 export const DEFAULT_LIMITS: Limits = { callSize: 64 * 1024 * 1024, depth: 512, calls: 4096 }
 
+export function withDefaults({ callSize, depth, calls }: Partial<Limits>): Limits {
+  return {
+    callSize: callSize ?? DEFAULT_LIMITS.callSize,
+    depth: depth ?? DEFAULT_LIMITS.depth,
+    calls: calls ?? DEFAULT_LIMITS.calls,
+  }
+}
+
 const isStrand = (value: unknown): boolean => value === 'reasoning' || value === 'content'
 const isBoolean = (value: unknown): boolean => typeof value === 'boolean'
 const isCount = (value: unknown): boolean => typeof value === 'number' && value >= 0 && Math.floor(value) === value
 
 function isTool(tool: ToolOption | null): boolean {
-  return tool?.type === 'custom' || (typeof tool?.function?.name === 'string' && tool.function.name !== '')
+  if (tool?.type === 'custom') return true
+  return (
+    typeof tool?.function?.name === 'string' &&
+    tool.function.name !== '' &&
+    typeof (tool.function.parameters ?? {}) === 'object'
+  )
 }
 
 function isToolChoice(choice: ToolChoiceOption): boolean {
@@ -61,7 +74,7 @@ function isToolChoice(choice: ToolChoiceOption): boolean {
 function isLimits(limits: object): boolean {
   return (
     typeof limits === 'object' &&
-    Object.entries(limits).every(([key, value]) => key in DEFAULT_LIMITS && isCount(value))
+    Object.entries(limits).every(([key, value]) => Object.hasOwn(DEFAULT_LIMITS, key) && isCount(value ?? 0))
   )
 }
 
@@ -85,18 +98,10 @@ const CHECKS: { [Key in keyof TurnOptions]-?: [test: (value: never) => boolean, 
   limits: [isLimits, 'an object with whole numbers for callSize, depth or calls'],
 }
 
-/** Each option's check, under its own name and under those that it is mistaken for, such as `tool_choice`. */
-const BY_KEY = new Map(
-  Object.entries(CHECKS).flatMap(([name, [test, expected]]) => {
-    const keys = [name.toLowerCase(), name.replace(/[A-Z]/g, '_$&').toLowerCase(), name]
-    return keys.map((key) => [key, { name, test, expected }] as const)
-  }),
-)
+const CHECKS_BY_KEY = new Map(Object.entries(CHECKS))
 
-/** Throws an `OptionsError` for a wrong value or a misspelt name. Other keys pass, since wrappers add their own. */
+/** Throws an `OptionsError` for a wrong value. */
 export function checkOption(key: string, value: unknown): void {
-  const check = BY_KEY.get(key)
-  if (check === undefined) return
-  if (check.name !== key) throw new OptionsError(`The option "${key}" is spelled "${check.name}".`)
-  if (!check.test(value as never)) throw new OptionsError(`The option "${key}" must be ${check.expected}.`)
+  const check = CHECKS_BY_KEY.get(key)
+  if (check && !check[0](value as never)) throw new OptionsError(`The option "${key}" must be ${check[1]}.`)
 }

@@ -7,13 +7,27 @@ export interface PromptTail {
 }
 
 export function tailOf(format: Format, prompt: string): PromptTail {
-  const turn = afterLast(prompt, [format.turn].flat())
+  const markers = [format.turn].flat()
+  const whole = afterLast(prompt, markers)
+  const turn = whole.marker === '' ? afterCutMarker(prompt, markers) : whole
   const unclosed = afterLast(turn.text, format.stops)
   return turn.marker !== '' && unclosed.marker === '' ? turn : { marker: '', text: openMarkup(format, unclosed.text) }
 }
 
+/** A tail that was cut inside the turn marker. A few letters prove that only if markup follows them. */
+function afterCutMarker(prompt: string, markers: readonly string[]): PromptTail {
+  for (const marker of markers) {
+    for (let from = 1; from < marker.length; from++) {
+      if (!prompt.startsWith(marker.slice(from))) continue
+      const text = prompt.slice(marker.length - from)
+      if (marker.length - from >= 6 || /^\s*[<[]/.test(text)) return { marker, text }
+    }
+  }
+  return { marker: '', text: prompt }
+}
+
 /** With no turn marker, the text may be anyone's, so only markup at its very edge counts. */
-function openMarkup({ messages, reasoning, content }: Format, text: string): string {
+function openMarkup({ messages, reasoning, content, section }: Format, text: string): string {
   if (messages) {
     const header = afterLast(text, messages.close).text
     return [...(messages.fields ?? []), ...messages.terminators].some((marker) => header.startsWith(marker))
@@ -26,6 +40,7 @@ function openMarkup({ messages, reasoning, content }: Format, text: string): str
     ...allSpellings(reasoning, 'open'),
     ...allSpellings(reasoning, 'close'),
     ...allSpellings(content, 'open'),
+    ...(section ? [section.open] : []),
   ]
   const end = text.trimEnd()
   return markers.find((marker) => end.endsWith(marker.trim())) ?? ''

@@ -28,6 +28,8 @@ export class Strands {
   guessed: boolean
   /** An opener here begins reasoning, or repeats the prompt's. */
   mayOpen = true
+  /** A special token opened the thought, so a closer in plain text is a mention. */
+  awaitsToken = false
   hasCall = false
   writer: StrandWriter
   readonly answer: StrandWriter

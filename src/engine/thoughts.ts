@@ -3,13 +3,16 @@ import type { Match } from '../format/index.ts'
 import type { ThinkExit } from './grammar.ts'
 import type { ProseMode } from './strands.ts'
 
-export function openThought({ strands }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
+export function openThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
+  // Where the answer has markers of its own, a turn has one thought, and it comes first.
+  if (turn.format.content && strands.answer.begun && !strands.isJoined) return exit.reserved && strands.swallow(text)
   if (!exit.reserved && (strands.writer.begun || strands.hasCall)) {
     // A mention. A later closer is this opener's, and no sign of a wrong guess.
     strands.settle('content')
     return false
   }
   if (!strands.writer.begun) strands.writer.discard()
+  strands.awaitsToken ||= exit.reserved
   const staysText = strands.isJoined && !exit.reserved
   if (!staysText) strands.swallow(text)
   strands.settle('reasoning')
@@ -20,6 +23,7 @@ export function openThought({ strands }: ProseMode, { exit, text }: Match<ThinkE
 export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
   const isDrafted = turn.draft?.real === false && turn.scanner.position < turn.draft.closersFrom
   if (isDrafted) return exit.reserved && strands.swallow(text)
+  if (strands.awaitsToken && !exit.reserved) return false
   turn.witness?.('reasoning-closed')
   if (exit.bent) turn.report('bent-markup', `Read the bent marker ${text} as the end of reasoning.`)
   if (!strands.isThinking && strands.guessed) {

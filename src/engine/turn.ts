@@ -1,6 +1,6 @@
 import type { ChatTool, DiagnosticCode, Format, Trace } from '../format/index.ts'
 import { Grammar } from './grammar.ts'
-import { DEFAULT_LIMITS, type Limits, type TurnOptions } from './options.ts'
+import { DEFAULT_LIMITS, type Limits, type TurnOptions, withDefaults } from './options.ts'
 import { Output } from './output.ts'
 import { Scanner, type TurnMode } from './scanner.ts'
 
@@ -42,7 +42,7 @@ export class Turn {
     this.grammar = Grammar.of(format)
     this.output = new Output(trace)
     this.scanner = new Scanner(this.output)
-    this.limits = options.limits ? { ...DEFAULT_LIMITS, ...options.limits } : DEFAULT_LIMITS
+    this.limits = options.limits ? withDefaults(options.limits) : DEFAULT_LIMITS
   }
 
   enter(mode: TurnMode): void {
@@ -66,8 +66,8 @@ export class Turn {
     return undefined
   }
 
-  get toolNames(): string[] {
-    return (this.options.tools ?? []).flatMap((tool) => tool.function?.name ?? [])
+  get tools(): ChatTool['function'][] {
+    return (this.options.tools ?? []).flatMap((tool) => tool.function ?? [])
   }
 
   /** The only tool that may be called, if the request names one. */

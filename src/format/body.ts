@@ -79,6 +79,8 @@ export interface Body {
   readonly holdsName?: boolean
   /** How the body begins. An opener that proves too little by itself counts only when this follows. */
   readonly lead: Pattern
+  /** A longer beginning, for a call that has no marker. */
+  readonly bareLead?: Pattern
   /** No opener counts without the lead. */
   readonly needsLead?: boolean
   /** A beginning that proves nothing until a name turns up. */

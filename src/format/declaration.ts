@@ -1,6 +1,7 @@
 import type { Body } from './body.ts'
 import type { Strand } from './events.ts'
 import type { Holes } from './pattern.ts'
+import type { ChatTool } from './tools.ts'
 
 /**
  * Markers are spelled exactly as the chat template writes them, and read leniently: whitespace between their parts is
@@ -24,6 +25,8 @@ export interface Spellings {
 export interface Identity {
   name: string | undefined
   id?: string | undefined
+  /** Names a call that has no name by the time its arguments are whole. */
+  nameLater?: ((json: string) => string | undefined) | undefined
   problem?: string | undefined
 }
 
@@ -36,8 +39,8 @@ export interface Call extends Pair {
   separator?: string
   /** What is left of `open` when the model forgets its first marker. In a `section`, that is `open` itself. */
   bare?: string
-  /** Reads the opener's holes, where they do not simply hold the name. `tools` lists the declared names. */
-  identify?(holes: Holes, tools: () => readonly string[]): Identity
+  /** Reads the opener's holes, where they do not simply hold the name. `tools` lists the declared ones. */
+  identify?(holes: Holes, tools: () => readonly ChatTool['function'][]): Identity
 }
 
 /** A way to write calls. */
@@ -51,6 +54,8 @@ export interface CallSyntax {
 export interface Route {
   kind: Strand | 'call'
   name?: string | undefined
+  /** The header is no header, but text that the model wrote before this message. */
+  isProse?: boolean | undefined
   /** The end of the header, where that is really the start of the body. */
   text?: string | undefined
   problem?: string | undefined

@@ -32,7 +32,7 @@ export function callSyntaxes(format: FormatDeclaration): CallSyntax[] {
 /** Whether a spelling is distinctive enough to stand out from prose and JSON, unlike `[` or a code fence. */
 export function isMarkup(spelling: string): boolean {
   const start = (literalsOf(spelling)[0] as string).trim()
-  return start.length > 2 && /[^\s`[\](){},;]/.test(start)
+  return /[^ -~]/.test(start) || (start.length > 2 && /[^\s`[\](){},;]/.test(start))
 }
 
 function markersOf(format: FormatDeclaration): string[] {

@@ -16,8 +16,8 @@ import {
 
 const HOLE = /\{(name|key|type|index|id|any)\}/g
 const ATTRIBUTE = / (\w+)="\{(\w+)\}"/g
-/** Cuts a spelling where a model may add or omit whitespace: at attributes, holes, spaces and whole tokens. */
-const PART = /((?: \w+="\{\w+\}")+|\{(?:name|key|type|index|id|any)\}|\s+|<[^<>\s{}[\]]+>|\[[A-Z_/]+\])/
+/** Cuts a spelling where a model may add or omit whitespace: at attributes, holes, `=`, spaces and whole tokens. */
+const PART = /((?: \w+="\{\w+\}")+|\{(?:name|key|type|index|id|any)\}|\s+|=(?=\{)|<[^<>\s{}[\]]+>|\[[A-Z_/]+\])/
 
 /** What a bare name is made of. */
 export const NAME: Pattern = oneOrMore(/[^ \t\r\n<>"'`(){}[\],;=]/)
