@@ -103,6 +103,7 @@ describe('Llama 3', () => {
     prose('a declared name with no parameters', '{"name": "run", "age": 3}'),
     prose('a call inside other JSON', `{"example": ${json}}`),
     prose('a call inside a sentence', `Send ${json} to it.`),
+    prose('a mention of the function tags', 'Use <function=foo> and </function> so.'),
     prose('JSON that breaks off', '{"name": "ru'),
     prose('a call, with no tools', json, { tools: [] }),
   ])

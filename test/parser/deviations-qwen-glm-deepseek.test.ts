@@ -80,6 +80,11 @@ describe('Qwen', () => {
       '<tool_call>\n<function=ping>\n</function>\n<function=ping>\n</function>\n</tool_call>',
       tolerated(ping, ping),
     ],
+    [
+      'no function closer before the next function',
+      xml('<parameter=text>\na\n</parameter>\n<function=ping>'),
+      mended(run(), ping),
+    ],
     ['an empty value on one line break', xml('<parameter=text>\n</parameter>'), right(run({ text: '' }))],
     [
       'a closer as the last thing written',
@@ -211,6 +216,7 @@ describe('DeepSeek', () => {
       block(`${parameter('input', false, '{"text": "a"}')}\n${parameter('count', false, 1)}`),
       tolerated(run({ input: { text: 'a' }, count: 1 })),
     ],
+    ['a block opener cut by the limit', 'Hi.\n\n<｜DSML｜tool_c', answer('Hi.'), { finishReason: 'length' }],
     ['a misspelt closer', block('<§parameter name="text" string="true">a</§param>'), mended(run())],
     [
       'a closer with no name',

@@ -263,6 +263,12 @@ describe('a guessed start', () => {
     check(format, spell(format, turn), { ...turn, flagged: 'maybe' }, { assume: 'reasoning' })
   })
 
+  inEach(thinkTagged, 'does not run a draft that opens the thought', (format) => {
+    const text = `${spellCalls(format, run())}${format.reasoning.close}No.`
+    for (const assume of ['reasoning', 'content'])
+      expect(parse(text, { format, assume })).toMatchObject({ content: 'No.', toolCalls: [] })
+  })
+
   inEach(thinkTagged, 'of content does not run a draft twice', (format) => {
     const draft = `Maybe ${spellCalls(format, run()).trim()} will do.`
     const text = draft + format.reasoning.close + spellCalls(format, run())
