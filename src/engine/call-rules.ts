@@ -12,6 +12,7 @@ import {
   type Format,
   GAP,
   isMarkup,
+  isReserved,
   literal,
   literalsOf,
   Markers,
@@ -151,9 +152,8 @@ export class CallRules {
       return sequence(opener, ahead(gapAfter(spelling), (this.isBare && body.bareLead) || body.lead))
     const lead = either(body.lead, anyOf([...this.pieces, ...(this.call.bent?.close ?? [])].filter(isMarkup)))
     if (endsInHole(spelling)) return sequence(opener, ahead(GAP, lead))
-    return spelling.endsWith('\n')
-      ? sequence(opener, ahead(zeroOrMore(/[ \t\r]/), either(literal('\n'), lead, literal('{'))))
-      : opener
+    if (isReserved(this.format, spelling) && !spelling.endsWith('\n')) return opener
+    return sequence(opener, ahead(zeroOrMore(/[ \t\r]/), either(literal('\n'), lead, literal('{'))))
   }
 
   private surroundings(): Surroundings {
@@ -163,7 +163,9 @@ export class CallRules {
     const nextMessage = messages
       ? [partsOf(messages.open)[0] as string, ...(messages.fields ?? []), ...messages.terminators]
       : []
-    const nextCall = anyOf(messages ? nextMessage : [call.open].filter(isMarkup))
+    const nextCall = anyOf(
+      messages ? nextMessage : [call.open, call.bare ?? ''].filter((next) => isMarkup(next) && /^\W/.test(next)),
+    )
     const next = either(anyOf(this.triggers), anyOf(allSpellings(section, 'close').filter(isMarkup)), this.terminal)
     return {
       close: either(anyOf([...this.closers, ...(messages?.close ?? [])]), nextCall),

@@ -5,7 +5,9 @@ import {
   callSyntaxes,
   Flow,
   type Format,
+  isControl,
   isMarkup,
+  isReserved,
   literal,
   Markers,
   type Messages,
@@ -78,16 +80,6 @@ export class Grammar {
     return attempt.match(text, 0)?.text ?? ''
   }
 
-  /** Whether a marker is made of one of the format's special tokens. */
-  isControl(spelling: string): boolean {
-    return this.format.controls.some((control) => spelling.includes(control))
-  }
-
-  /** Bars mark a token as reserved for markup, even in a vocabulary that does not flag it as special. */
-  isReserved(spelling: string): boolean {
-    return /[|｜]/.test(spelling) || this.isControl(spelling)
-  }
-
   private compileProse(live: number): Flow<ProseExit> {
     const { messages } = this.format
     const structure = messages ? messageRules(messages, this.messageOpener) : this.blockRules(live)
@@ -102,7 +94,7 @@ export class Grammar {
       reasoning === undefined
         ? []
         : rulesFor<ProseExit>(reasoning, side, (spelling, bent) => {
-            const reserved = this.isControl(spelling)
+            const reserved = isControl(this.format, spelling)
             const space = spelling.endsWith(' ') ? optional(literal(' ')) : sequence()
             return [
               sequence(anyOf(reserved || live & flag ? [spelling] : []), space),
@@ -120,7 +112,7 @@ export class Grammar {
   private callRules(live: number): Rule<ProseExit>[] {
     // In a list of messages, the format's own calls begin in a header.
     return this.calls.slice(this.format.messages ? 1 : 0).flatMap((rules): Rule<ProseExit>[] => {
-      const reserved = this.isReserved(rules.triggers[0] ?? '')
+      const reserved = isReserved(this.format, rules.triggers[0] ?? '')
       const isLive = (reserved || live & PLAIN_CALLS) && (!rules.isBare || live & ANSWER_START)
       return isLive
         ? [...rules.openers((live & ANSWER_START) !== 0), [rules.strays(), { type: 'stray', reserved }]]

@@ -1,5 +1,5 @@
 // What call markup does in prose. Each function returns `false` for markup that is only text.
-import type { Ending, Match } from '../format/index.ts'
+import { type Ending, isReserved, type Match } from '../format/index.ts'
 import { Between } from './between.ts'
 import type { Demand, Opener } from './call-rules.ts'
 import { DraftJudge } from './draft.ts'
@@ -12,8 +12,8 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   const { position } = turn.scanner
   const { rules, demand } = match.exit
   if (isMention(prose, match)) return false
-  // A thought does not begin with a call, so a guess that it does is wrong.
-  if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.relabel('content')
+  // A thought does not begin with a call, so the better guess is that this is the answer.
+  if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.guess('content')
   const isDoubted = position < turn.doubtedUntil
   if (strands.isThinking && !turn.draft?.real) return !isDoubted && tryDraft(prose, match)
   if (demand !== undefined && position !== turn.trustedAt) return !isDoubted && tryOpener(prose, match, demand)
@@ -59,15 +59,16 @@ export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<u
 
 /** An opener that the output ends in is a cut call, unless it could as well be the end of a sentence. */
 export function cutOpener({ strands, turn }: ProseMode, text: string, ending: Ending): boolean {
-  const trigger = turn.grammar.triggers.find((trigger) => text.startsWith(trigger))
+  const { grammar } = turn
+  // A limit may fall just after the special token that a marker begins with.
+  const isPartial = (trigger: string): boolean => ending === 'cut' && /｜.+｜/.test(text) && trigger.startsWith(text)
+  const trigger = grammar.triggers.find((trigger) => text.startsWith(trigger) || isPartial(trigger))
   if (trigger === undefined || strands.isThinking || turn.format.messages) {
     // A limit may fall between the tokens of one marker.
-    return (
-      ending === 'cut' && /^\S{1,32}$/.test(text) && turn.grammar.leadingControl(text) !== '' && strands.swallow(text)
-    )
+    return ending === 'cut' && /^\S{1,32}$/.test(text) && grammar.leadingControl(text) !== '' && strands.swallow(text)
   }
   const rest = text.slice(trigger.length).trim()
-  if (ending === 'stop' && (rest === '' || (/^\w/.test(rest) && !turn.grammar.isReserved(trigger)))) return false
+  if (ending === 'stop' && (rest === '' || (/^\w/.test(rest) && !isReserved(turn.format, trigger)))) return false
   strands.beginCall()
   turn.reportCutOpener(text)
   return true

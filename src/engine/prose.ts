@@ -57,6 +57,7 @@ export class Prose implements ProseMode {
       case 'answer-open':
       case 'answer-close':
         if (strands.isThinking) leaveThoughtUnclosed(this, exit.type === 'answer-close')
+        else strands.settle('content')
         return strands.swallow(text)
       case 'stop':
         if (!strands.isThinking) strands.writer.close()

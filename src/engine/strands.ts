@@ -72,6 +72,12 @@ export class Strands {
     this.answer.stops = this.isThinking ? undefined : this.stops
   }
 
+  /** Changes a guess before any text depends on it. */
+  guess(strand: Strand): void {
+    this.writer.discard()
+    this.switchTo(strand)
+  }
+
   /** The output has shown where reasoning begins or ends. */
   settle(strand: Strand): void {
     this.guessed = false

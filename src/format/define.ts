@@ -35,6 +35,16 @@ export function isMarkup(spelling: string): boolean {
   return /[^ -~]/.test(start) || (start.length > 2 && /[^\s`[\](){},;]/.test(start))
 }
 
+/** Whether a marker is made of one of the format's special tokens. */
+export function isControl(format: Format, spelling: string): boolean {
+  return format.controls.some((control) => spelling.includes(control))
+}
+
+/** Bars mark a token as reserved for markup, even in a vocabulary that does not flag it as special. */
+export function isReserved(format: Format, spelling: string): boolean {
+  return /[|｜]/.test(spelling) || isControl(format, spelling)
+}
+
 function markersOf(format: FormatDeclaration): string[] {
   const { reasoning, content, messages } = format
   const syntaxes = callSyntaxes(format)
