@@ -10,6 +10,7 @@ export const glmArguments: TaggedOptions = {
       '<arg_key>{key}</arg_key>\\n<arg_value>',
       '{key}</arg_key><arg_value>',
       '<tool_call>{key}</arg_key><arg_value>',
+      '<tool_call><arg_key>{key}</arg_key><arg_value>',
     ],
   },
   xgrammar: 'glm_xml',

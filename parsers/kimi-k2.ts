@@ -42,5 +42,5 @@ export const kimiK2 = defineFormat({
   },
   callId: ({ name, index }) => `functions.${name}:${index}`,
   thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user', 'tool'] },
-  request: { alwaysTagged: ['required', 'named'] },
+  request: { completionsOn: ['llama.cpp'], alwaysTagged: ['required', 'named'] },
 })

@@ -1,5 +1,6 @@
 import { keywords } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
+import { llama3 } from './llama-3.ts'
 
 const call = { separator: ', ', open: '{name}', close: '', body: keywords() }
 
@@ -32,6 +33,8 @@ export const pythonic = defineFormat({
   call,
   otherCalls: [
     { section: { open: '[', close: ']' }, call },
+    // Llama 4 Scout falls back on Llama 3's JSON.
+    { call: llama3.call },
     { section: { open: '<function_calls>', close: '</function_calls>' }, call: { ...call, separator: '\n' } },
   ],
   thinking: {},

@@ -1,16 +1,13 @@
-import { explainFormat, type ParserOptions, resolveFormat } from '../catalog/index.ts'
+import type { ParserOptions } from '../catalog/index.ts'
 import type { ChatTool, Format } from '../format/index.ts'
 import { RequestError } from '../format/index.ts'
 import { asCompletions } from './completions.ts'
 import { CONSTRAINT_FIELDS } from './constraints.ts'
 import { decide } from './decide.ts'
 import { type Engine, isChatRaw } from './engines.ts'
-import { mendHistory } from './history.ts'
-import { isObject, type Json, without } from './json.ts'
-import { type AdjustOptions, readOptions } from './options.ts'
-import { certainStart, guessedStart } from './start.ts'
-import { type Subject, switchThinking, thinkingOf } from './thinking.ts'
-import { readChoice } from './tools.ts'
+import { type Json, without } from './json.ts'
+import type { AdjustOptions } from './options.ts'
+import { type Reading, readRequest } from './reading.ts'
 import type { Warn, Warning } from './warnings.ts'
 
 /** A request for the engine, and the options for the parser that reads its answer. */
@@ -36,13 +33,17 @@ const TAKEN_OVER = ['tool_choice', 'parallel_tool_calls', 'stop', 'separate_reas
  * const message = wrapResponse(await response.json(), parserOptions)
  */
 export function adjustRequest(request: object, options: AdjustOptions): Adjusted {
-  const prepared = prepare(request, options)
-  const { asked, format, engine, choice, warn } = prepared
-  const isChat = options.route !== 'completions'
-  const backend = options.grammarBackend ?? engine.backend
-  const decision = decide({ ...prepared, request: asked, isChat, backend })
+  const warnings: Warning[] = []
+  const warn: Warn = (code, message) => warnings.push({ code, message })
+  const reading = readRequest(request, options, warn)
+  const { request: asked, format, engine, choice, isChat } = reading
+  const decision = decide(reading)
 
-  const chat = { ...asChat(asked, engine), ...stopTokens(asked, format, engine, options), ...prepared.budget }
+  const chat = {
+    ...asChat(asked, engine),
+    ...stopTokens(asked, format, engine, options),
+    ...budgetFields(reading, options),
+  }
   const keepsReasoning = asked.separate_reasoning === false
   const rawReasoning = keepsReasoning || !options.engineParsesReasoning ? engine.rawReasoning : undefined
   const body = isChat ? { ...chat, ...rawReasoning } : asCompletions(chat, format, engine, options, warn)
@@ -66,7 +67,7 @@ export function adjustRequest(request: object, options: AdjustOptions): Adjusted
   return {
     request: accepted,
     parserOptions,
-    warnings: prepared.warnings(),
+    warnings,
     tagIsOptional: decision.tagIsOptional ?? false,
   }
 }
@@ -79,44 +80,8 @@ export function promptRequest(
   request: object,
   options: AdjustOptions,
 ): Record<string, unknown> & { messages: { role: string }[] } {
-  const { asked, engine, warn } = prepare(request, options)
+  const { request: asked, engine, warn } = readRequest(request, options, () => {})
   return withoutRefused(asChat(asked, engine), engine, warn) as Json & { messages: { role: string }[] }
-}
-
-/** All that comes before the choice of a grammar. `asked` is the request after the hooks, still in the caller's terms. */
-function prepare(request: object, options: AdjustOptions) {
-  const { engine, settings } = readOptions(options)
-  if (!isObject(request)) throw new RequestError(undefined, 'expected an object')
-  const byMessage = new Map<string, Warning>()
-  const warn: Warn = (code, message) => void byMessage.set(message, { code, message })
-  const subject = identify(request, options)
-  const { format } = subject
-
-  const certain = certainStart(format, options)
-  const [thinking, tokens] = [options.thinking ?? undefined, options.thinkingBudget ?? undefined]
-  const wishes = { thinking, budget: tokens, ifUnsaid: certain?.strand === 'reasoning' }
-  const switched = switchThinking(request, subject, engine, wishes, warn)
-  let asked: Json = { ...switched.request, messages: mendHistory(request.messages, format, engine, warn) }
-  for (const hook of [format.request?.hook, options.hook]) asked = hook?.(asked) ?? asked
-
-  const wantsBudget = tokens !== undefined && !switched.tookBudget && switched.isOn !== false && thinkingOf(subject)
-  const budget = wantsBudget ? engine.budget?.(tokens, asked, options.engineParsesReasoning === true) : undefined
-  if (wantsBudget && !budget)
-    warn(
-      'thinking-budget-ignored',
-      'The thinking budget is ignored: only vLLM keeps one, and SGLang with its own reasoning parser.',
-    )
-  const start = certain ?? guessedStart(subject, switched.isOn, asked)
-  const choice = readChoice(asked, settings.schema === 'strict', warn)
-  return { asked, format, engine, settings, start, choice, budget, warn, warnings: () => [...byMessage.values()] }
-}
-
-function identify(request: Json, options: AdjustOptions): Subject {
-  const model = options.model ?? (typeof request.model === 'string' ? request.model : undefined)
-  const chatTemplate = options.chatTemplate ?? undefined
-  const detected = explainFormat({ model, chatTemplate: options.format == null ? chatTemplate : undefined })
-  const format = resolveFormat({ format: options.format ?? detected?.format, model })
-  return { format, chatTemplate, model: detected?.format === format ? detected.model : undefined }
 }
 
 function asChat(asked: Json, engine: Engine): Json {
@@ -125,6 +90,13 @@ function asChat(asked: Json, engine: Engine): Json {
   if (hasTools) chat.tool_choice = engine.rawChoice
   if (engine.kwargs) chat.chat_template_kwargs = { ...(asked.chat_template_kwargs as Json), ...engine.kwargs }
   return chat
+}
+
+function budgetFields({ request, engine, isChat, budget, warn }: Reading, options: AdjustOptions): Json | undefined {
+  if (budget === undefined) return undefined
+  const fields = engine.budget?.(budget, { request, isChat, parses: options.engineParsesReasoning === true })
+  if (!fields) warn('thinking-budget-ignored', `The thinking budget is ignored: ${engine.name} cannot keep one here.`)
+  return fields
 }
 
 function readStop(stop: unknown): string[] {

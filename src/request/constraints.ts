@@ -2,13 +2,14 @@ import type { JsonSchema } from '../format/index.ts'
 import { RequestError } from '../format/index.ts'
 import type { Engine } from './engines.ts'
 import { isObject, type Json, parseJson } from './json.ts'
-import { prepareSchema } from './schema/prepare.ts'
+import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
 import { jsonSchema, regex, type TagFormat } from './tag/nodes.ts'
-import type { Warn } from './warnings.ts'
 
 /** A grammar for the whole output. */
 export type Grammar =
-  { kind: 'json'; schema: JsonSchema } | { kind: 'regex' | 'grammar'; source: string } | { kind: 'tag'; tag: Json }
+  | ({ kind: 'json'; schema: JsonSchema } & Partial<PreparedSchema>)
+  | { kind: 'regex' | 'grammar'; source: string }
+  | { kind: 'tag'; tag: Json }
 
 /** A grammar that the caller asked for. */
 export type Constraint = Grammar & {
@@ -18,12 +19,11 @@ export type Constraint = Grammar & {
   isPortable?: boolean
 }
 
-type Reader = (value: unknown, place: string, warn: Warn, isStrict?: boolean) => Grammar | undefined
+type Reader = (value: unknown, place: string, isStrict?: boolean) => Grammar | undefined
 
-const json: Reader = (value, field, warn, isStrict = false) => {
-  const relax = (what: string): void => warn('schema-relaxed', `${field}: the grammar does not enforce ${what}.`)
+const json: Reader = (value, field, isStrict = false) => {
   const given = typeof value === 'string' ? parseJson(value) : value
-  return { kind: 'json', schema: prepareSchema(given, { field, isStrict, relax }) }
+  return { kind: 'json', ...prepareSchema(given, field, isStrict) }
 }
 
 const anyObject: Reader = (value) => (value ? { kind: 'json', schema: { type: 'object' } } : undefined)
@@ -72,11 +72,11 @@ const STRUCTURED_OUTPUTS: Record<string, Reader> = {
 export const CONSTRAINT_FIELDS = ['response_format', 'structured_outputs', ...Object.keys(EXPLICIT)]
 
 /** The constraint in an engine's own field, if there is one. */
-export function readExplicit(request: Json, warn: Warn): Constraint | undefined {
+export function readExplicit(request: Json): Constraint | undefined {
   const read = (holder: unknown, readers: Record<string, Reader>, parent?: string): Constraint[] =>
     Object.entries(readers).flatMap(([key, reader]) => {
       const value = isObject(holder) ? holder[key] : undefined
-      const grammar = value == null ? undefined : reader(value, parent ? `${parent}.${key}` : key, warn)
+      const grammar = value == null ? undefined : reader(value, parent ? `${parent}.${key}` : key)
       return grammar ? { ...grammar, field: parent ?? key } : []
     })
   const [first, second] = [
@@ -92,13 +92,13 @@ export function conflict(field: string, other: string): RequestError {
 }
 
 /** The constraint in `response_format`, if it is one. */
-export function readResponseFormat(given: unknown, warn: Warn): Constraint | undefined {
+export function readResponseFormat(given: unknown): Constraint | undefined {
   const field = 'response_format'
   if (given == null) return undefined
   if (!isObject(given)) throw new RequestError(field, 'expected an object with a "type"')
   const wrapper = isObject(given.json_schema) ? given.json_schema : {}
   const read = (reader: Reader, value: unknown, place: string, isPortable = false): Constraint => ({
-    ...(reader(value, field + place, warn, wrapper.strict === true) as Grammar),
+    ...(reader(value, field + place, wrapper.strict === true) as Grammar),
     field,
     isPortable,
   })
@@ -127,8 +127,10 @@ export function readResponseFormat(given: unknown, warn: Warn): Constraint | und
   }
 }
 
-/** A grammar as a part of a tag. */
-export function asTagFormat(grammar: Exclude<Grammar, { kind: 'tag' }>): TagFormat {
+/** A grammar that can be a part of a tag. */
+export type Wrappable = Exclude<Grammar, { kind: 'tag' }>
+
+export function asTagFormat(grammar: Wrappable): TagFormat {
   if (grammar.kind === 'json') return jsonSchema(grammar.schema)
   return grammar.kind === 'regex' ? regex(grammar.source) : { type: 'grammar', grammar: grammar.source }
 }

@@ -1,35 +1,19 @@
 import type { ParserOptions } from '../catalog/index.ts'
-import type { Format } from '../format/index.ts'
 import { RequestError } from '../format/index.ts'
 import {
-  asTagFormat,
   type Constraint,
   conflict,
   readExplicit,
   readResponseFormat,
   spellGrammar,
+  type Wrappable,
 } from './constraints.ts'
-import type { Engine } from './engines.ts'
 import type { Json } from './json.ts'
 import { jsonCalls } from './json-calls.ts'
-import { FIRST_XGRAMMAR, type Settings } from './settings.ts'
-import type { Start } from './start.ts'
-import { buildTag, canSpellCalls, isForced, type TagFormat } from './tag/index.ts'
-import type { Choice } from './tools.ts'
-import type { Warn } from './warnings.ts'
-
-/** All that the choice of a grammar depends on. */
-export interface Situation {
-  request: Json
-  format: Format
-  engine: Engine
-  backend: Engine['backend']
-  isChat: boolean
-  settings: Settings
-  start: Start
-  choice: Choice
-  warn: Warn
-}
+import type { Reading } from './reading.ts'
+import { reportUnenforced } from './schema/prepare.ts'
+import { FIRST_XGRAMMAR } from './settings.ts'
+import { buildTag, canSpellCalls, isForced } from './tag/index.ts'
 
 /** A grammar and the start state under it. They are decided together, since each depends on the other. */
 export interface Decision {
@@ -43,10 +27,10 @@ export interface Decision {
 
 const CURE = 'Run the engine with xgrammar, which would enforce it, and set grammarBackend to "xgrammar".'
 
-export function decide(situation: Situation): Decision {
-  const { backend, choice, warn } = situation
-  const constraint = chooseConstraint(situation)
-  const decision = backend === 'none' ? unenforced(situation, constraint) : enforce(situation, constraint)
+export function decide(reading: Reading): Decision {
+  const { backend, choice, warn } = reading
+  const constraint = chooseConstraint(reading)
+  const decision = backend === 'none' ? unenforced(reading, constraint) : enforce(reading, constraint)
   const mayBeIgnored = backend === 'none' || backend === 'unset'
   const cause =
     backend === 'none' ? 'the engine has no grammar backend' : 'the engine has no grammar backend by default'
@@ -64,9 +48,9 @@ export function decide(situation: Situation): Decision {
 }
 
 /** The one constraint of the caller's that still stands beside the tool choice. */
-function chooseConstraint({ request, choice, settings, warn }: Situation): Constraint | undefined {
-  const explicit = readExplicit(request, warn)
-  const format = readResponseFormat(request.response_format, warn)
+function chooseConstraint({ request, choice, settings, warn }: Reading): Constraint | undefined {
+  const explicit = readExplicit(request)
+  const format = readResponseFormat(request.response_format)
   const dropFormat = (winner: string): void =>
     warn('constraint-dropped', `response_format is dropped in favour of ${winner}.`)
   if (isForced(choice)) {
@@ -82,20 +66,18 @@ function chooseConstraint({ request, choice, settings, warn }: Situation): Const
   return explicit ?? format
 }
 
-function unenforced({ request, start }: Situation, constraint: Constraint | undefined): Decision {
+function unenforced({ request, start }: Reading, constraint: Constraint | undefined): Decision {
   return { fields: constraint ? { [constraint.field]: request[constraint.field] } : {}, parserOptions: start.options }
 }
 
-function enforce(situation: Situation, constraint: Constraint | undefined): Decision {
-  const { choice, settings, format, start } = situation
-  const obstacle = obstacleToTags(situation)
-  if (constraint) return constrain(situation, constraint, obstacle === undefined && settings.isOn)
+function enforce(reading: Reading, constraint: Constraint | undefined): Decision {
+  const { choice, settings, format, start } = reading
+  const obstacle = obstacleToTags(reading)
+  if (constraint) return constrain(reading, constraint, obstacle === undefined && settings.isOn)
   const callObstacle = obstacle ?? (canSpellCalls(format) ? undefined : `the calls of ${format.id} have no grammar`)
   if (isForced(choice)) {
     const isWanted = settings.isOn || format.request?.alwaysTagged?.some((mode) => mode === choice.mode)
-    return isWanted && !callObstacle
-      ? tagged(situation)
-      : forcedAsJson(situation, callObstacle ?? 'structuralTag is off')
+    return isWanted && !callObstacle ? tagged(reading) : forcedAsJson(reading, callObstacle ?? 'structuralTag is off')
   }
   const isInScope =
     settings.scope === 'always' ||
@@ -104,23 +86,23 @@ function enforce(situation: Situation, constraint: Constraint | undefined): Deci
     choice.tools.some((tool) => tool.isStrict)
   if (!settings.isOn || callObstacle || choice.tools.length === 0 || !isInScope)
     return { fields: {}, parserOptions: start.options }
-  return { ...tagged(situation), tagIsOptional: true }
+  return { ...tagged(reading), tagIsOptional: true }
 }
 
-function obstacleToTags({ engine, backend, settings }: Situation): string | undefined {
+function obstacleToTags({ engine, backend, settings }: Reading): string | undefined {
   if (!engine.takesTags) return `${engine.name} takes no structural tags`
   if (backend === 'llguidance') return 'llguidance cannot run structural tags'
   return settings.isCompilable ? undefined : `structural tags need xgrammar ${FIRST_XGRAMMAR}`
 }
 
-function tagged(situation: Situation, answer?: TagFormat, choice = situation.choice): Decision {
-  const { start } = situation
+function tagged(reading: Reading, answer?: Wrappable, choice = reading.choice): Decision {
+  const { start } = reading
   // Such a tag lets reasoning begin only with its opener, which settles a guess.
   const isSettled = (isForced(choice) || answer) && !start.isCertain && start.outset !== 'unknown'
   return {
-    fields: { response_format: buildTag({ ...situation, choice, answer }) },
+    fields: { response_format: buildTag({ ...reading, choice, answer }, reading.warn) },
     parserOptions: {
-      ...(isSettled && !situation.format.messages ? inAnswer(situation) : start.options),
+      ...(isSettled && !reading.format.messages ? inAnswer(reading) : start.options),
       constrained: true,
     },
     governsCalls: true,
@@ -128,28 +110,29 @@ function tagged(situation: Situation, answer?: TagFormat, choice = situation.cho
 }
 
 /** The start under a grammar that binds from the first token: an open prompt's reasoning never comes, nor its closer. */
-function inAnswer({ start, settings, backend }: Situation): ParserOptions {
+function inAnswer({ start, settings, backend }: Reading): ParserOptions {
   if (settings.isHeld || (start.isCertain && start.strand === 'content')) return start.options
   return backend === 'unset' ? { assume: 'content' } : { startsIn: 'content' }
 }
 
-function forcedAsJson(situation: Situation, reason: string): Decision {
-  const { choice, engine, isChat, warn } = situation
+function forcedAsJson(reading: Reading, reason: string): Decision {
+  const { choice, engine, isChat, warn } = reading
   warn('json-fallback', `The call is forced as plain JSON, not in the model's own markup, because ${reason}.`)
+  reportUnenforced(choice.tools, warn)
   return {
     fields: spellGrammar(jsonCalls(choice, engine), engine, isChat) as Json,
-    parserOptions: { ...inAnswer(situation), jsonCalls: true, constrained: true },
+    parserOptions: { ...inAnswer(reading), jsonCalls: true, constrained: true },
     governsCalls: true,
   }
 }
 
 /** A response format goes into a tag, to bind after reasoning or leave room for calls. An engine's own field is obeyed to the letter. */
-function constrain(situation: Situation, constraint: Constraint, takesTags: boolean): Decision {
-  const { format, choice, settings, start, warn } = situation
+function constrain(reading: Reading, constraint: Constraint, takesTags: boolean): Decision {
+  const { format, choice, settings, start, warn } = reading
   const mayWrap = takesTags && constraint.field === 'response_format' && constraint.kind !== 'tag'
   const wantsCalls = choice.mode === 'auto' && choice.tools.length > 0
   if (mayWrap && wantsCalls && settings.allowToolCallsWithStructuredOutput && canSpellCalls(format))
-    return tagged(situation, asTagFormat(constraint))
+    return tagged(reading, constraint)
   if (wantsCalls)
     warn(
       'constraint-dropped',
@@ -157,13 +140,11 @@ function constrain(situation: Situation, constraint: Constraint, takesTags: bool
     )
   const hasPreface =
     (format.reasoning ?? format.messages) !== undefined && start.outset !== 'closed' && !settings.isHeld
-  return mayWrap && hasPreface
-    ? tagged(situation, asTagFormat(constraint), { ...choice, tools: [] })
-    : bare(situation, constraint)
+  return mayWrap && hasPreface ? tagged(reading, constraint, { ...choice, tools: [] }) : bare(reading, constraint)
 }
 
-function bare(situation: Situation, constraint: Constraint): Decision {
-  const { request, engine, isChat, start, warn } = situation
+function bare(reading: Reading, constraint: Constraint): Decision {
+  const { request, engine, isChat, start, warn } = reading
   const { field } = constraint
   const isReadAsItIs =
     engine.constraintFields.includes(field) || (constraint.isPortable && (isChat || !engine.completionsSchema))
@@ -175,15 +156,16 @@ function bare(situation: Situation, constraint: Constraint): Decision {
     )
     return { fields: {}, parserOptions: start.options }
   }
+  if (!isReadAsItIs && constraint.kind === 'json') reportUnenforced([constraint], warn)
   const options =
-    constraint.kind === 'tag' && admitsReasoning(constraint.tag, situation) ? start.options : inAnswer(situation)
-  if (options !== start.options && start.strand === 'reasoning' && situation.backend !== 'unset')
+    constraint.kind === 'tag' && admitsReasoning(constraint.tag, reading) ? start.options : inAnswer(reading)
+  if (options !== start.options && start.strand === 'reasoning' && reading.backend !== 'unset')
     warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning.`)
   return { fields, parserOptions: { ...options, constrained: true } }
 }
 
 /** Whether a caller's own tag spells the end of reasoning, or begins with free text. */
-function admitsReasoning(tag: Json, { format }: Situation): boolean {
+function admitsReasoning(tag: Json, { format }: Reading): boolean {
   let first = tag.format as Json | undefined
   while (first?.type === 'sequence' && Array.isArray(first.elements)) first = first.elements[0]
   if (first === undefined || first?.type === 'any_text' || (first?.type === 'triggered_tags' && !first.at_least_one))

@@ -34,8 +34,8 @@ export interface Engine {
   readsReasoning?: boolean
   /** The values that its top-level `reasoning_effort` takes. */
   efforts: readonly string[]
-  /** Caps reasoning. `parses` says that the engine's own reasoning parser is on. */
-  budget?: (tokens: number, request: Json, parses: boolean) => Json | undefined
+  /** Caps reasoning, where it can. `parses` says that the engine's own reasoning parser is on. */
+  budget?: (tokens: number, how: { request: Json; parses: boolean; isChat: boolean }) => Json | undefined
   takesStopIds: boolean
   /** Its completions stop after a few tokens unless told otherwise. */
   needsMaxTokens: boolean
@@ -84,7 +84,7 @@ const ENGINES: readonly Engine[] = [
     kwargs: { spaces_between_special_tokens: false },
     rawReasoning: { separate_reasoning: false },
     efforts: ALL_EFFORTS,
-    budget: (tokens, request, parses) =>
+    budget: (tokens, { request, parses }) =>
       parses ? { custom_params: { ...(request.custom_params as Json), thinking_budget: tokens } } : undefined,
     takesStopIds: true,
     needsMaxTokens: true,
@@ -133,6 +133,7 @@ const ENGINES: readonly Engine[] = [
     markersField: 'preserved_tokens',
     rawReasoning: { reasoning_format: 'none' },
     efforts: [],
+    budget: (tokens, { isChat }) => (isChat ? { thinking_budget_tokens: tokens } : undefined),
     takesStopIds: false,
     needsMaxTokens: false,
     constraintFields: ['grammar', 'json_schema'],

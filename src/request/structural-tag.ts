@@ -1,6 +1,6 @@
 import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
 import { type ChatTool, type ChatToolChoice, OptionsError, RequestError, type Strand } from '../format/index.ts'
-import { asTagFormat, readResponseFormat } from './constraints.ts'
+import { readResponseFormat } from './constraints.ts'
 import { readOptions } from './options.ts'
 import type { TagOptions } from './settings.ts'
 import { certainStart, guess } from './start.ts'
@@ -34,11 +34,11 @@ export function structuralTag(options: StructuralTagOptions): StructuralTag {
   const format = resolveFormat(options)
   const warn: Warn = (code, message) => options.onWarning?.({ code, message })
   const { tools, toolChoice: tool_choice, parallelToolCalls: parallel_tool_calls } = options
-  const choice = readChoice({ tools, tool_choice, parallel_tool_calls }, settings.schema === 'strict', warn)
+  const choice = readChoice({ tools, tool_choice, parallel_tool_calls }, settings.schema === 'strict')
   if (choice.tools.length > 0 && !canSpellCalls(format))
     throw new OptionsError(`The calls of ${format.id} have no grammar. adjustRequest forces them as JSON instead.`)
-  const constraint = readResponseFormat(options.responseFormat, warn)
+  const constraint = readResponseFormat(options.responseFormat)
   if (constraint?.kind === 'tag') throw new RequestError('response_format', 'is a structural tag already')
   const start = certainStart(format, options) ?? guess('content', 'unknown')
-  return buildTag({ format, start, choice, settings, answer: constraint && asTagFormat(constraint) })
+  return buildTag({ format, start, choice, settings, answer: constraint }, warn)
 }

@@ -25,8 +25,8 @@ export interface Switched {
   request: Json
   /** Whether the model has been told to think. Undefined if it has not been told, or cannot be. */
   isOn: boolean | undefined
-  /** The template itself keeps to the budget. */
-  tookBudget: boolean
+  /** The budget, unless the template keeps it or there is no thinking to cap. */
+  budget: number | undefined
 }
 
 /** Nothing for a model that never thinks. */
@@ -57,10 +57,14 @@ export function switchThinking(request: Json, subject: Subject, engine: Engine, 
     warn('thinking-not-switchable', 'This model has no switch for thinking, so it may think all the same.')
   const kwargs = { ...written, ...given }
   return {
-    // For a format that declares nothing, the engine may know better what the effort means.
-    request: withVariables(request, kwargs, subject.format.thinking ? topLevelEffort(kwargs, engine) : effort),
+    // Engines that render a family without its template read the effort only at the top level.
+    request: withVariables(
+      request,
+      kwargs,
+      engine.efforts.find((level) => level === (subject.format.thinking ? kwargs.reasoning_effort : effort)),
+    ),
     isOn: isHeard && (set !== undefined || given[toggle as string] === undefined) ? wish : undefined,
-    tookBudget: isBudget,
+    budget: isBudget || (isHeard && wish === false) || !thinkingOf(subject) ? undefined : wishes.budget,
   }
 }
 
@@ -89,11 +93,6 @@ function nearestLevel(effort: string | number | undefined, levels: readonly stri
   const wanted = typeof effort === 'number' ? effort * (LEVELS.length - 1) : LEVELS.indexOf(effort as string)
   const distance = (level: string): number => Math.abs(LEVELS.indexOf(level) - wanted)
   return levels.reduce((best, level) => (distance(level) <= distance(best) ? level : best))
-}
-
-/** Engines that render some families without the template read the effort only here. */
-function topLevelEffort({ reasoning_effort: effort }: Json, engine: Engine): unknown {
-  return engine.efforts.includes(effort as string) ? effort : undefined
 }
 
 function withVariables(request: Json, kwargs: Json, effort: unknown): Json {

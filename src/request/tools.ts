@@ -1,18 +1,13 @@
 import type { ChatToolChoice, JsonSchema } from '../format/index.ts'
 import { RequestError } from '../format/index.ts'
 import { isObject, type Json } from './json.ts'
-import { prepareSchema } from './schema/prepare.ts'
-import type { Warn } from './warnings.ts'
+import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
 
 /** A tool as a grammar needs it. */
-export interface Tool {
+export interface Tool extends PreparedSchema {
   name: string
-  /** What its arguments are held to. */
-  schema: JsonSchema
   /** The tool says `strict: true` itself. */
   isStrict: boolean
-  /** Reports a part of the schema that the grammar will not enforce. */
-  relax(what: string): void
 }
 
 /** What a request asks of the model's calls. */
@@ -29,14 +24,14 @@ const ANY_OBJECT: JsonSchema = { type: 'object' }
 const EXPECTED_CHOICE = `expected "auto", "none", "required" or { type: "function", function: { name } }`
 
 /** Checks `tools`, `tool_choice` and `parallel_tool_calls`. With `enforcesAll`, `strict: false` relaxes nothing. */
-export function readChoice(request: Json, enforcesAll: boolean, warn: Warn): Choice {
+export function readChoice(request: Json, enforcesAll: boolean): Choice {
   const { tools: listed, tool_choice: choice, parallel_tool_calls: parallel } = request
   if (listed != null && !Array.isArray(listed)) throw new RequestError('tools', 'expected a list of tools')
   if (parallel != null && typeof parallel !== 'boolean')
     throw new RequestError('parallel_tool_calls', 'expected true or false')
   const byName = new Map<unknown, Tool>()
   for (const [index, given] of (listed ?? []).entries()) {
-    const tool = readTool(given, `tools[${index}]`, enforcesAll, warn)
+    const tool = readTool(given, `tools[${index}]`, enforcesAll)
     if (byName.has(tool.name)) throw new RequestError(`tools[${index}].function.name`, 'another tool has this name')
     byName.set(tool.name, tool)
   }
@@ -67,17 +62,16 @@ export function readChoice(request: Json, enforcesAll: boolean, warn: Warn): Cho
   }
 }
 
-function readTool(tool: unknown, place: string, enforcesAll: boolean, warn: Warn): Tool {
+function readTool(tool: unknown, place: string, enforcesAll: boolean): Tool {
   if (!isObject(tool) || (tool.type ?? 'function') !== 'function' || !isObject(tool.function))
     throw new RequestError(place, 'expected { type: "function", function: { name, parameters } }')
   const { name, parameters, strict } = tool.function
   if (typeof name !== 'string' || name === '') throw new RequestError(`${place}.function.name`, 'expected a name')
   const field = `${place}.function.parameters`
-  const relax = (what: string): void => warn('schema-relaxed', `${field}: the grammar does not enforce ${what}.`)
   const isStrict = strict === true
   const isRelaxed = parameters == null || (strict === false && !enforcesAll && isObject(parameters))
-  const schema = isRelaxed ? ANY_OBJECT : asArguments(prepareSchema(parameters, { field, isStrict, relax }), field)
-  return { name, schema, isStrict, relax }
+  const { schema, unenforced } = prepareSchema(isRelaxed ? ANY_OBJECT : parameters, field, isStrict)
+  return { name, isStrict, schema: asArguments(schema, field), field, unenforced }
 }
 
 /** Arguments are an object, whether or not the schema says so. */

@@ -1,8 +1,13 @@
 import type { JsonSchema } from '../../format/index.ts'
 import { isObject, without } from '../json.ts'
-import type { SchemaRules } from './prepare.ts'
 
-export const TYPES = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object']
+export interface SchemaRules {
+  /** Keep a pattern that xgrammar cannot compile, so that the engine refuses it rather than not enforce it. */
+  isStrict: boolean
+  unenforced: string[]
+}
+
+const TYPES = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object']
 /** Hand-written schemas often use Python's names. */
 const PYTHON_TYPES = { str: 'string', int: 'integer', float: 'number', bool: 'boolean', list: 'array', dict: 'object' }
 const TYPE_NAMES = new Map([...TYPES.map((type) => [type, type] as const), ...Object.entries(PYTHON_TYPES)])
@@ -119,18 +124,18 @@ function mendBound(schema: JsonSchema, keyword: string): JsonSchema {
 
 function mendPattern(schema: JsonSchema, _: string, rules: SchemaRules): JsonSchema {
   if (rules.isStrict || isCompilable(schema.pattern as string)) return schema
-  rules.relax('a pattern that xgrammar cannot compile')
+  rules.unenforced.push('a pattern that xgrammar cannot compile')
   return without(schema, ['pattern'])
 }
 
 function mendKeyPatterns(schema: JsonSchema, keyword: string, rules: SchemaRules): JsonSchema {
   if (rules.isStrict || Object.keys(schema[keyword] as JsonSchema).every(isCompilable)) return schema
-  rules.relax('patternProperties that xgrammar cannot compile')
+  rules.unenforced.push('patternProperties that xgrammar cannot compile')
   return { ...without(schema, [keyword]), additionalProperties: true }
 }
 
 function noteIntersection(schema: JsonSchema, _: string, rules: SchemaRules): JsonSchema {
-  if ((schema.allOf as unknown[]).length > 1) rules.relax('an allOf of several schemas')
+  if ((schema.allOf as unknown[]).length > 1) rules.unenforced.push('an allOf of several schemas')
   return schema
 }
 

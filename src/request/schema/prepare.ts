@@ -2,31 +2,43 @@ import { resolve } from '../../bodies/schema.ts'
 import type { JsonSchema } from '../../format/index.ts'
 import { RequestError } from '../../format/index.ts'
 import { isObject, without } from '../json.ts'
-import { faultIn, mend } from './keywords.ts'
+import type { Warn } from '../warnings.ts'
+import { faultIn, mend, type SchemaRules } from './keywords.ts'
 import { Definitions, mapSubschemas } from './refs.ts'
 
 const MAX_DEPTH = 100
 /** The references that every grammar backend follows. */
 const PLAIN_REFERENCE = /^#(\/(\$defs|definitions)\/[\w.-]+)?$/
 
-export interface SchemaRules {
-  /** Where the schema stands in the request. */
+/** A schema as a grammar can hold it. */
+export interface PreparedSchema {
+  schema: JsonSchema
+  /** Where it stands in the request. */
   field: string
-  /** Keep a pattern that xgrammar cannot compile, so that the engine refuses it rather than not enforce it. */
-  isStrict: boolean
-  /** Told of each thing that the grammar will not enforce. */
-  relax(what: string): void
+  /** What the caller's schema says and the grammar will not enforce. Spelling it out may add to this. */
+  unenforced: string[]
 }
 
 /** Checks a schema, and gives it in a form that xgrammar compiles. One that needs no change is not copied. */
-export function prepareSchema(schema: unknown, rules: SchemaRules): JsonSchema {
-  if (!isObject(schema)) throw new RequestError(rules.field, 'expected a JSON Schema object')
-  const walk = new Walk(schema, rules)
-  const prepared = walk.visit(schema) as JsonSchema
-  if (!walk.hasOddReference) return prepared
-  const definitions = new Definitions()
-  const moved = definitions.attach(definitions.adopt(schema, schema))
-  return new Walk(moved, { ...rules, relax() {} }).visit(moved) as JsonSchema
+export function prepareSchema(given: unknown, field: string, isStrict: boolean): PreparedSchema {
+  if (!isObject(given)) throw new RequestError(field, 'expected a JSON Schema object')
+  const rules: SchemaRules = { isStrict, unenforced: [] }
+  const walk = new Walk(given, field, rules)
+  let schema = walk.visit(given) as JsonSchema
+  if (walk.hasOddReference) {
+    const definitions = new Definitions()
+    const moved = definitions.attach(definitions.adopt(given, given))
+    schema = new Walk(moved, field, rules).visit(moved) as JsonSchema
+  }
+  return { schema, field, unenforced: rules.unenforced }
+}
+
+/** Warns of what is left out of the schemas that a grammar has been made from. */
+export function reportUnenforced(schemas: readonly Partial<PreparedSchema>[], warn: Warn): void {
+  for (const { field, unenforced } of schemas) {
+    if (unenforced?.length)
+      warn('schema-relaxed', `${field}: the grammar leaves out ${[...new Set(unenforced)].join(' and ')}.`)
+  }
 }
 
 class Walk {
@@ -35,17 +47,17 @@ class Walk {
 
   constructor(
     private readonly root: JsonSchema,
+    private readonly field: string,
     private readonly rules: SchemaRules,
   ) {}
 
   visit(schema: unknown): unknown {
     if (typeof schema === 'boolean') return schema
     if (!isObject(schema)) this.refuse(undefined, 'expected a JSON Schema object')
-    if (this.path.length > 2 * MAX_DEPTH)
-      throw new RequestError(this.rules.field, `nests deeper than ${MAX_DEPTH} levels`)
+    if (this.path.length > 2 * MAX_DEPTH) throw new RequestError(this.field, `nests deeper than ${MAX_DEPTH} levels`)
     const fault = faultIn(schema)
     if (fault) this.refuse(fault.keyword, fault.problem)
-    const mended = mend(schema, this.rules)
+    const mended = mend(this.path.length > 0 ? opened(schema) : schema, this.rules)
     return mapSubschemas(mended.$ref === undefined ? mended : this.follow(mended), this.descend)
   }
 
@@ -59,7 +71,7 @@ class Walk {
   private follow(schema: JsonSchema): JsonSchema {
     const reference = schema.$ref as string
     if (!reference.startsWith('#')) {
-      this.rules.relax('a reference to another document')
+      this.rules.unenforced.push('a reference to another document')
       return without(schema, ['$ref'])
     }
     this.hasOddReference ||= !PLAIN_REFERENCE.test(reference)
@@ -73,7 +85,18 @@ class Walk {
   }
 
   private refuse(keyword: string | undefined, problem: string): never {
-    const path = [this.rules.field, ...this.path, keyword].filter((step) => step !== undefined)
+    const path = [this.field, ...this.path, keyword].filter((step) => step !== undefined)
     throw new RequestError(path.join('.'), problem)
   }
+}
+
+/** xgrammar takes an empty `properties` to forbid every key. As a value, such an object is free-form. */
+function opened(schema: JsonSchema): JsonSchema {
+  const { type, properties, additionalProperties } = schema
+  const isFreeForm =
+    type !== undefined &&
+    isObject(properties) &&
+    additionalProperties === undefined &&
+    Object.keys(properties).length === 0
+  return isFreeForm ? without(schema, ['properties']) : schema
 }

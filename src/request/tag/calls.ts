@@ -83,7 +83,7 @@ function callTags(call: Call, writer: BodyWriter, format: Format, calls: Calls, 
     const spell = (pieces: string[]): Part =>
       sequenceOf(pieces.map((piece) => (piece === '{name}' ? name : (HOLES.get(piece) ?? piece))))
     known[index] ??= either(
-      keyOrders(tool.schema, format).map((schema) => writer.write(new Values(schema, calls.anyOrder, tool.relax))),
+      keyOrders(tool.schema, format).map((schema) => writer.write(new Values(schema, calls.anyOrder, tool.unenforced))),
     )
     const [begin, rest] = [spell(shared) as string, either(rests.map(spell))]
     const [lead, end] = [writer.lead?.(tool) ?? '', writer.close?.(tool) ?? close]

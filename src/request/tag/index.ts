@@ -1,7 +1,10 @@
 import type { Format } from '../../format/index.ts'
+import { asTagFormat, type Wrappable } from '../constraints.ts'
+import { reportUnenforced } from '../schema/prepare.ts'
 import type { Settings } from '../settings.ts'
 import type { Start } from '../start.ts'
 import type { Choice } from '../tools.ts'
+import type { Warn } from '../warnings.ts'
 import { blockTurn } from './blocks.ts'
 import { messageTurn } from './messages.ts'
 import { node, type TagFormat } from './nodes.ts'
@@ -18,7 +21,7 @@ export interface TagPlan {
   start: Start
   choice: Choice
   /** The caller's format for the answer. */
-  answer?: TagFormat | undefined
+  answer?: Wrappable | undefined
   settings: Settings
 }
 
@@ -33,12 +36,12 @@ function outsetOf({ format, start, choice, answer, settings }: TagPlan): Outset 
   return settings.isHeld && outset !== 'closed' ? 'held' : outset
 }
 
-export function buildTag(plan: TagPlan): StructuralTag {
+export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
   const { format, choice, answer, settings } = plan
   const isNone = choice.mode === 'none'
   const rules = {
     outset: outsetOf(plan),
-    answer: isForced(choice) ? ('none' as const) : (answer ?? ('free' as const)),
+    answer: isForced(choice) ? ('none' as const) : answer ? asTagFormat(answer) : ('free' as const),
     calls: {
       tools: isNone && answer ? [] : choice.tools,
       isSingle: choice.isSingle,
@@ -48,5 +51,6 @@ export function buildTag(plan: TagPlan): StructuralTag {
     excludesMarkers: settings.excludeSpecialTokens,
   }
   const turn = format.messages ? messageTurn(format, format.messages, rules) : blockTurn(format, rules)
+  reportUnenforced([...(isNone ? [] : choice.tools), ...(answer?.kind === 'json' ? [answer] : [])], warn)
   return { type: 'structural_tag', format: node(turn) }
 }

@@ -90,7 +90,6 @@ export function literalOf(branch: Branch, language: Language, values: Values, de
 
 /** Python's keyword arguments, between their brackets: `city='Paris', days=2` */
 export function keywordArguments(values: Values): Part {
-  const argument = (key: Key, schema: unknown): Part =>
-    sequence(typeof key === 'string' ? key : regex('[A-Za-z_][A-Za-z0-9_]*'), '=', literal(schema, PYTHON, values, 1))
+  const argument = (key: Key, schema: unknown): Part => sequence(key, '=', literal(schema, PYTHON, values, 1))
   return values.arguments((object) => orNothing(values.members(object, PYTHON.comma, argument)))
 }

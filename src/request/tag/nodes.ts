@@ -28,7 +28,8 @@ export function sequenceOf(parts: readonly Part[]): Part {
     if (typeof part === 'string') text += part
     else {
       if (text !== '') elements.push(node(text))
-      elements.push(part)
+      if (part.type === 'sequence') for (const element of part.elements as TagFormat[]) elements.push(element)
+      else elements.push(part)
       text = ''
     }
   }

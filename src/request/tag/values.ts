@@ -18,6 +18,7 @@ import {
 /** A tag has no recursion, so schemas are unrolled this far. Beyond, any value is allowed. */
 const MAX_DEPTH = 8
 const MAX_VALUES = 2000
+const MAX_COPIES = 128
 /** A length is counted only with the closer's first character barred, which long text cannot do without. */
 const MAX_COUNTED = 256
 
@@ -51,19 +52,21 @@ export function orNothing({ filled, mayBeEmpty }: List): Part {
 /** Spells out one tool's schema value by value, for a body that xgrammar cannot write by itself. */
 export class Values {
   private spent = 0
+  /** How often the value at hand will stand in the tag's text, since a list spells its first member apart. */
+  private copies = 1
 
   constructor(
     readonly root: JsonSchema,
     readonly anyOrder: boolean,
-    private readonly relax: (what: string) => void,
+    private readonly unenforced: string[],
   ) {}
 
   /** Any of the kinds of value that a schema allows, `depth` levels inside the arguments. */
   each(schema: unknown, depth: number, spell: (branch: Branch) => Part): Part {
-    const isTooLarge = depth > MAX_DEPTH || (depth > 1 && this.spent > MAX_VALUES)
-    if (isTooLarge) this.relax('the deepest part of a large or recursive schema')
+    const isTooLarge = depth > MAX_DEPTH || this.copies > MAX_COPIES || (depth > 1 && this.spent > MAX_VALUES)
+    if (isTooLarge) this.unenforced.push('the deepest part of a large or recursive schema')
     const branches = branchesOf(isTooLarge || schema, this.root)
-    this.spent += branches.length
+    this.spent += branches.length * this.copies
     return branches.length === 1 ? spell(branches[0] as Branch) : either(branches.map(spell))
   }
 
@@ -83,7 +86,7 @@ export class Values {
     }
     if (type !== 'object' && type !== 'array') return jsonSchema(branch)
     if (this.spent > MAX_VALUES) {
-      this.relax('the last part of a very large schema')
+      this.unenforced.push('the last part of a very large schema')
       return jsonSchema({ type })
     }
     const definitions = new Definitions()
@@ -101,7 +104,7 @@ export class Values {
     const [first = '', second = ''] = ends[0] as string
     if (maxLength !== undefined && maxLength <= MAX_COUNTED)
       return maxLength === 0 ? '' : regex(`${noneOf(first)}{${minLength},${maxLength}}`)
-    if (maxLength !== undefined) this.relax(`a maxLength above ${MAX_COUNTED}`)
+    if (maxLength !== undefined) this.unenforced.push(`a maxLength above ${MAX_COUNTED}`)
     const safe = `(${noneOf(first)}|${noneOf(first).replace('^', '')}${noneOf(first + second)})`
     return sequence(minLength > 0 ? regex(`${safe}{${minLength}}`) : '', anyText(ends))
   }
@@ -110,14 +113,22 @@ export class Values {
   members(object: Branch, separator: Part, spell: (key: Key, schema: unknown) => Part): List {
     const { properties = {}, required = [] } = object
     const needed = new Set(required)
-    const members = Object.keys(properties).map((key) => ({
-      part: spell(key, properties[key]),
-      isRequired: needed.has(key),
-    }))
-    for (const key of needed)
-      if (!Object.hasOwn(properties, key)) members.push({ part: spell(key, true), isRequired: true })
+    const keys = Object.keys(properties).concat(required.filter((key) => !Object.hasOwn(properties, key)))
+    const members = this.copied(this.anyOrder ? 2 : needed.size > 0 ? 1 : 1 + Math.log2(keys.length) / 2, () =>
+      keys.map((key) => ({
+        part: spell(key, Object.hasOwn(properties, key) ? properties[key] : true),
+        isRequired: needed.has(key),
+      })),
+    )
     const others = otherKeys(object)
-    if (others !== undefined) members.push({ part: joined(spell(ANY_KEY, others), separator), isRequired: false })
+    if (others !== undefined)
+      members.push({
+        part: joined(
+          this.copied(4, () => spell(ANY_KEY, others)),
+          separator,
+        ),
+        isRequired: false,
+      })
     if (this.anyOrder && members.length > 1)
       return { filled: joined(either(members.map(({ part }) => part)), separator), mayBeEmpty: true }
     return { filled: someOf(members, separator), mayBeEmpty: needed.size === 0 }
@@ -131,10 +142,18 @@ export class Values {
     const room = items === false ? 0 : Math.max(0, maxItems - prefixItems.length)
     const least = Math.max(0, minItems - prefixItems.length)
     if (room === 0) return { filled: sequenceOf(leading), mayBeEmpty: false }
-    const item = spell(items)
+    const item = this.copied(2, () => spell(items))
     if (leading.length > 0)
       return { filled: sequenceOf([...leading, repeat(sequence(separator, item), least, room)]), mayBeEmpty: false }
     return { filled: joined(item, separator, Math.max(1, least), room), mayBeEmpty: least === 0 }
+  }
+
+  private copied<T>(times: number, spell: () => T): T {
+    const { copies } = this
+    this.copies *= times
+    const spelled = spell()
+    this.copies = copies
+    return spelled
   }
 }
 

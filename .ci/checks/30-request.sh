@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Structural tags hold under the real xgrammar, and adjusted requests pass vLLM's and SGLang's own request models.
+set -euo pipefail
+source checks/tokens/python-env.sh
+
+[ -x .cache/uv/bin/uv ] || { python3 -m venv .cache/uv && .cache/uv/bin/pip install --quiet uv; }
+install() {
+  .cache/uv/bin/uv venv --quiet --allow-existing ".cache/$1"
+  .cache/uv/bin/uv pip install --quiet --python ".cache/$1" "${@:2}"
+}
+# xgrammar's matcher needs none of its heavy dependencies. 0.1.34 is the oldest that we send tags to.
+install_xgrammar() {
+  install "$1" apache-tvm-ffi==0.1.16 numpy pydantic
+  install "$1" --no-deps "xgrammar==$2"
+}
+install_xgrammar xgrammar 0.2.8
+install_xgrammar xgrammar-0.1.34 0.1.34
+# The engines' request models import torch. These lists hold only what the imports need, and share one copy of it.
+for engine in vllm sglang; do install "$engine" --no-deps --requirement "bench/peers/python/$engine.txt"; done
+
+status=0
+node checks/request/templates.mjs "$1" || status=1
+node checks/request/sampled.mjs || status=1
+node checks/request/schemas.mjs || status=1
+node checks/request/schemas.mjs xgrammar-0.1.34 || status=1
+node checks/request/engines.mjs || status=1
+exit $status
