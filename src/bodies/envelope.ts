@@ -3,6 +3,7 @@ import {
   type Body,
   type BodyReader,
   type CallSink,
+  checkBody,
   either,
   GAP,
   hole,
@@ -57,6 +58,7 @@ function stringMember(key: string, filling: 'name' | 'id'): Pattern {
 /** The name and the arguments together in a JSON object: `{"name": "get_weather", "arguments": {"city": "Paris"}}`. */
 export function envelope(options: EnvelopeOptions = {}): EnvelopeBody {
   const { name = 'name', arguments: argumentsKey = 'arguments', compact = false } = options
+  checkBody('envelope', { name, arguments: argumentsKey }, { name: '', arguments: '' })
   const argumentKeys = either(...[argumentsKey, 'arguments', 'parameters', 'args'].map(literal))
   return {
     kind: 'envelope',

@@ -5,6 +5,7 @@ import {
   between,
   type CallSink,
   type Copier,
+  checkBody,
   either,
   escapeJson,
   Flow,
@@ -62,7 +63,9 @@ export function keywords(): LiteralBody {
 }
 
 /** An object with bare keys, whose strings stand raw between two markers: `{city:<q>Paris<q>,days:2}`. */
-export function record({ quote }: { quote: string }): LiteralBody {
+export function record(options: { quote: string }): LiteralBody {
+  checkBody('record', options, { quote: '' })
+  const { quote } = options
   const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
   return {
     kind: 'record',

@@ -4,13 +4,13 @@ import {
   type BodyReader,
   between,
   type CallSink,
+  checkBody,
   escapeJson,
   Flow,
   fill,
   lengthOf,
   Markers,
   type Match,
-  OptionsError,
   partsOf,
   skipSpace,
   spelled,
@@ -36,12 +36,8 @@ type Exit = 'open' | 'close' | 'end' | 'stop'
 
 /** Arguments as a tree of elements, typed by the schema at every depth: `<tags><item>a</item></tags>`. */
 export function nested(options: NestedOptions): NestedBody {
+  checkBody('nested', options, { open: '{key}', close: '{key}', item: '' })
   const { open, close, item } = options
-  if (!open?.includes?.('{key}') || !close?.includes?.('{key}') || !item) {
-    throw new OptionsError(
-      'nested() needs "open" and "close" that hold {key}, and "item", the key of an array\'s elements.',
-    )
-  }
   const inside = (value: unknown): string => {
     if (!Array.isArray(value) && !isObject(value)) return value === null ? '' : String(value)
     const children = Object.entries(value).map(([key, child]) => [Array.isArray(value) ? item : key, child] as const)

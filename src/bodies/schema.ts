@@ -48,9 +48,12 @@ export class Shape {
   }
 
   get types(): number {
-    let types = 0
-    for (const branch of this.branches) types |= typesOf(branch)
-    return types !== 0 && this.branches.some((branch) => branch.nullable === true) ? types | NULL : types
+    const { branches, root } = this
+    const parts = branches.length > 1 ? listed(branches[0]?.allOf) : []
+    return parts.reduce<number>(
+      (types, part) => types & (unionOf(new Shape(root, [part]).branches) || types) || types,
+      unionOf(branches),
+    )
   }
 
   /** Whether any key at all is declared. */
@@ -132,6 +135,12 @@ function own(holder: unknown, key: string): unknown {
 
 function listed(value: unknown): unknown[] {
   return Array.isArray(value) ? value : []
+}
+
+function unionOf(branches: JsonSchema[]): number {
+  let types = 0
+  for (const branch of branches) types |= typesOf(branch)
+  return types !== 0 && branches.some((branch) => branch.nullable === true) ? types | NULL : types
 }
 
 function typesOf(schema: JsonSchema): number {

@@ -3,6 +3,7 @@ import {
   allSpellings,
   anyOf,
   type Body,
+  checkBody,
   decisive,
   either,
   escapeAttribute,
@@ -12,7 +13,6 @@ import {
   isMarkup,
   literal,
   Markers,
-  OptionsError,
   optional,
   type Pair,
   type Pattern,
@@ -57,11 +57,7 @@ const NEWLINE = literal('\n')
 
 /** Each argument between markers, strings raw: `<parameter=city>\nParis\n</parameter>`. */
 export function tagged(options: TaggedOptions): TaggedBody {
-  if (!options?.open?.includes?.('{key}') || !options.close?.trim?.()) {
-    throw new OptionsError(
-      'tagged() needs an "open" that holds {key} and a "close", as in <arg name="{key}"> and </arg>.',
-    )
-  }
+  checkBody('tagged', options, { open: '{key}', close: '' })
   const { open, close, separator = '', types, values } = options
   const first = partsOf(open)[0] as string
   const beginnings = allSpellings(options, 'open').map((spelling) =>
@@ -115,7 +111,7 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
     ),
   )
   return {
-    betweenValues: new Markers([...openers(() => true), ...ends, strayCloser]),
+    betweenValues: new Markers([strayCloser, ...openers(() => true), ...ends]),
     inStrayText: new Markers([...openers(isMarkup), ...ends]),
     inValue,
     stringFlow: new Flow(inValue, 'raw'),

@@ -14,11 +14,11 @@ export function withJsonCalls(format: Format, isNamed: boolean): Format {
   const known = variants.get(format)
   if (known) return isNamed ? known.namedTool : known.anyTool
   // A syntax of the format's own that has no marker would take the JSON first, so it gives way.
-  const isMarked = isMarkup(format.section?.open ?? format.call.open) || format.messages !== undefined
+  const isMarked = ({ section, call }: CallSyntax): boolean => isMarkup(section?.open ?? call.open)
   const reading = (syntaxes: CallSyntax[]): Format => ({
     ...format,
-    ...(isMarked ? undefined : syntaxes[0]),
-    otherCalls: [...syntaxes, ...(format.otherCalls ?? [])],
+    ...(format.messages || isMarked(format) ? undefined : syntaxes[0]),
+    otherCalls: [...syntaxes, ...(format.otherCalls ?? []).filter(isMarked)],
   })
   const both = { anyTool: reading(ANY_TOOL), namedTool: reading(NAMED_TOOL) }
   variants.set(format, both)

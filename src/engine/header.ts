@@ -53,7 +53,7 @@ export class Header implements TurnMode<ProseExit> {
 
   /** Inside a header, the start of a marker is surely one. */
   unfinished(text: string, ending: Ending): boolean {
-    if (ending !== 'cut' || !this.prose.isIntact) return false
+    if (!this.prose.isIntact || (ending === 'stop' && !this.endsInName(ending))) return false
     this.endTurn(ending)
     this.turn.output.account('framing', text)
     return true

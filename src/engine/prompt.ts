@@ -9,13 +9,14 @@ export interface PromptTail {
 export function tailOf(format: Format, prompt: string): PromptTail {
   const markers = [format.turn].flat()
   const whole = afterLast(prompt, markers)
-  const turn = whole.marker === '' ? afterCutMarker(prompt, markers) : whole
-  const unclosed = afterLast(turn.text, format.stops)
-  return turn.marker !== '' && unclosed.marker === '' ? turn : { marker: '', text: openMarkup(format, unclosed.text) }
+  const unclosed = afterLast(whole.text, format.stops)
+  if (whole.marker !== '' && unclosed.marker === '') return whole
+  const text = openMarkup(format, unclosed.text)
+  return (text === '' && unclosed.marker === '' && afterCutMarker(prompt, markers)) || { marker: '', text }
 }
 
 /** A tail that was cut inside the turn marker. A few letters prove that only if markup follows them. */
-function afterCutMarker(prompt: string, markers: readonly string[]): PromptTail {
+function afterCutMarker(prompt: string, markers: readonly string[]): PromptTail | undefined {
   for (const marker of markers) {
     for (let from = 1; from < marker.length; from++) {
       if (!prompt.startsWith(marker.slice(from))) continue
@@ -23,7 +24,7 @@ function afterCutMarker(prompt: string, markers: readonly string[]): PromptTail 
       if (marker.length - from >= 6 || /^\s*[<[]/.test(text)) return { marker, text }
     }
   }
-  return { marker: '', text: prompt }
+  return undefined
 }
 
 /** With no turn marker, the text may be anyone's, so only markup at its very edge counts. */

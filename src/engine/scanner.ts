@@ -120,8 +120,7 @@ export class Scanner {
         this.held = rest
         return -1
       }
-      const isWhole = attempt.end(ending) && ending === 'stop'
-      if (!isWhole && mode.unfinished(rest, ending)) return lengthOf(text)
+      if (!attempt.end(ending) && mode.unfinished(rest, ending)) return lengthOf(text)
     }
     const match = attempt.match(text, at)
     return match !== undefined && mode.take(match) ? at + lengthOf(match.text) : mode.read(text, at)

@@ -2,6 +2,7 @@ import type { Pair } from './declaration.ts'
 import type { Rule } from './markers.ts'
 import {
   either,
+  escapeRegExp,
   GAP,
   type Holes,
   hole,
@@ -19,16 +20,20 @@ const ATTRIBUTE = / (\w+)="\{(\w+)\}"/g
 /** Cuts a spelling where a model may add or omit whitespace: at attributes, holes, `=`, spaces and whole tokens. */
 const PART = /((?: \w+="\{\w+\}")+|\{(?:name|key|type|index|id|any)\}|\s+|=(?=\{)|<[^<>\s{}[\]]+>|\[[A-Z_/]+\])/
 
-/** What a bare name is made of. */
-export const NAME: Pattern = oneOrMore(/[^ \t\r\n<>"'`(){}[\],;=]/)
+const NOT_IN_NAME = ' \\t\\r\\n<>"\'`(){}[\\],;='
 
-const FILLINGS: Record<string, Pattern> = {
-  '{name}': hole('name', NAME),
-  '{id}': hole('id', NAME),
-  '{type}': hole('type', NAME),
-  '{index}': hole('index', oneOrMore(/[0-9]/)),
-  '{key}': hole('key', sequence(oneOf(/[^ \t\r\n<>]/), zeroOrMore(/[^\n<>]/))),
-  '{any}': zeroOrMore(/[^\n<>]/),
+/** A bare name. */
+export const NAME: Pattern = oneOrMore(new RegExp(`[^${NOT_IN_NAME}]`))
+
+/** What may fill a hole. It never holds the punctuation that follows the hole, which would leave its end in doubt. */
+function filling(part: string, next: string): Pattern | undefined {
+  const excluding = (others: string): RegExp =>
+    new RegExp(`[^${others}${/^[\w.:-]/.test(next) ? '' : escapeRegExp(next.charAt(0))}]`)
+  const name = /^\{(name|id|type)\}$/.exec(part)?.[1] as keyof Holes | undefined
+  if (name) return hole(name, oneOrMore(excluding(NOT_IN_NAME)))
+  if (part === '{index}') return hole('index', oneOrMore(/[0-9]/))
+  if (part === '{key}') return hole('key', sequence(oneOf(excluding(' \\t\\r\\n<>')), zeroOrMore(excluding('\\n<>'))))
+  return part === '{any}' ? zeroOrMore(/[^\n<>]/) : undefined
 }
 
 /** A spelling's markers, words and holes, without the whitespace between them. */
@@ -38,25 +43,21 @@ export function partsOf(spelling: string): string[] {
 
 /** Reads a spelling leniently: `gap` may stand between its parts, and attributes may come in any order. */
 export function spelled(spelling: string, gap: Pattern = GAP): Pattern {
-  const parts = partsOf(spelling).map((part, index) => {
+  const parts = partsOf(spelling).map((part, index, all) => {
     // With nothing before it, a key that could hold spaces would hold back whole lines of prose.
     if (index === 0 && part === '{key}') return hole('key', NAME)
-    return part.startsWith(' ')
-      ? attributes(part)
-      : part.startsWith('{')
-        ? (FILLINGS[part] ?? literal(part))
-        : literal(part)
+    return part.startsWith(' ') ? attributes(part) : (filling(part, all[index + 1] ?? '') ?? literal(part))
   })
   return sequence(...parts.flatMap((part, index) => (index === 0 ? [part] : [gap, part])))
 }
 
 /** The first attribute is required. Each of the others may come before it, after it or not at all. */
 function attributes(run: string): Pattern {
-  const [first, ...others] = [...run.matchAll(ATTRIBUTE)].map(([, label, filling]) => {
-    const value = (characters: RegExp): Pattern => hole(filling as keyof Holes, zeroOrMore(characters))
+  const [first, ...others] = [...run.matchAll(ATTRIBUTE)].map(([, label, name]) => {
+    const value = (characters: RegExp): Pattern => hole(name as keyof Holes, zeroOrMore(characters))
     const quoted = (quote: string): Pattern =>
       sequence(literal(quote), value(new RegExp(`[^${quote}\\n]`)), literal(quote))
-    return sequence(literal(`${label}=`), either(quoted('"'), quoted("'"), hole(filling as keyof Holes, NAME)))
+    return sequence(literal(`${label}=`), either(quoted('"'), quoted("'"), hole(name as keyof Holes, NAME)))
   })
   const before = others.map((other) => optional(sequence(other, GAP)))
   return sequence(...before, first as Pattern, ...others.map((other) => optional(sequence(GAP, other))))
