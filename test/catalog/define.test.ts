@@ -164,9 +164,9 @@ describe.each(own.map(([more, sample]) => [more.id ?? base.id, more, sample]))(
 
 describe('a declaration', () => {
   inEach(named('qwen3'), 'may vary a built-in format without changing it', (format) => {
-    const variant = defineFormat({ ...format, id: 'variant', stops: ['<|end_of_text|>'] })
-    expect(read(variant, 'Hi.<|end_of_text|>').content).toBe('Hi.')
-    expect(read('qwen3', 'Hi.<|end_of_text|>').content).toBe('Hi.<|end_of_text|>')
+    const variant = defineFormat({ ...format, id: 'variant', stops: ['<|halt|>'] })
+    expect(read(variant, 'Hi.<|halt|>').content).toBe('Hi.')
+    expect(read('qwen3', 'Hi.<|halt|>').content).toBe('Hi.<|halt|>')
   })
 
   it('may have no reasoning', () => {
@@ -193,15 +193,15 @@ describe('a bad declaration throws at once, and says what to change', () => {
     [{ turn: undefined }, /"turn"/],
     [{ turn: [] }, /"turn"/],
     [{ stops: '<|done|>' }, /"stops".*list/],
-    [{ stops: [''] }, /"stops"/],
+    [{ stops: [''] }, /"stops\[0\]"/],
     [{ end: 3 }, /"end"/],
     [{ think: base.reasoning }, /"think".*reasoning/],
     [{ aliases: 'acme2' }, /"aliases"/],
-    [{ models: ['Acme-7B'] }, /"models"/],
-    [{ template: ['<use'] }, /"template"/],
+    [{ models: ['Acme-7B'] }, /"models\[0\]"/],
+    [{ template: ['<use'] }, /"template\[0\]"/],
     [{ startsIn: 'thinking' }, /"startsIn"/],
     [{ reasoning: null }, /reasoning/],
-    [{ reasoning: '<muse>' }, /reasoning\.open/],
+    [{ reasoning: '<muse>' }, /"reasoning".*open/],
     [{ reasoning: { open: '<muse>' } }, /reasoning\.close/],
     [{ reasoning: { open: '', close: '</muse>' } }, /reasoning\.open/],
     [{ reasoning: { ...base.reasoning, also: { open: '<m>' } } }, /reasoning/],
@@ -235,7 +235,7 @@ describe('a bad declaration throws at once, and says what to change', () => {
     [() => tagged({ open: '<arg {key}>', close: '' }), /close/],
     [() => tagged({ open: '<arg {key} {kind}>', close: '</arg>' }), /\{kind\}/],
     [() => nested({ open: '<{key}>', close: '</{key}>' }), /item/],
-    [() => nested(), /item/],
+    [() => nested(), /"open"/],
     [() => record({}), /quote/],
     [() => envelope({ name: '' }), /name/],
   ])('%s', (make, fix) => {

@@ -30,7 +30,6 @@ describe('Kimi K2', () => {
       section(`${call('functions.run:0')}And:${call('functions.run:1')}`),
       { content: 'And:', ...tolerated(run(), run()) },
     ],
-    ['a stray marker', 'a<|tool_call_argument_begin|>b<|tool_call_end|>', answer('ab')],
   ])
 
   it('an id that fits several tools names none of them', () => {

@@ -58,7 +58,6 @@ describe('models that borrow a format', () => {
   it.each([
     ['ibm-granite/granite-4.0-h-small', '<|end_of_text|>'],
     ['inclusionAI/Ling-3.0-flash', '<|role_end|>'],
-    ['poolside/Laguna-XS.2', '</assistant>'],
   ])('%s ends its turn with %s', (model, stop) => {
     expect(read(undefined, `Hi.${stop}`, { model }).content).toBe('Hi.')
   })

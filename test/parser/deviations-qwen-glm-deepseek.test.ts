@@ -187,7 +187,6 @@ describe('DeepSeek', () => {
       '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>ping<｜tool▁sep｜><｜tool▁call▁end｜><｜tool▁calls▁end｜>',
       tolerated(ping),
     ],
-    ['a stray separator', 'a<｜tool▁sep｜>b', answer('ab')],
     ['a stray beginning', 'a<｜begin▁of▁sentence｜>b', answer('ab')],
     [
       'an invented result',

@@ -57,7 +57,7 @@ describe('text', () => {
       'a </x',
       '{"city": ',
       '[1,',
-      '[see ',
+      '[see t',
       'Yes',
       'basic',
       'run',
@@ -136,7 +136,7 @@ describe('a call', () => {
   })
 
   inEach(schemaTyped, 'lets go of a closer that proves to be data', (format) => {
-    const text = `a${format.call.body.close} b`
+    const text = `a${format.call.body.close} b, c`
     const output = upTo(spell(format, { toolCalls: [run({ text: `${text}~` })] }), '~')
     expect(soFar(format, output).json).toBe(JSON.stringify({ text }).slice(0, -2))
   })
@@ -153,7 +153,7 @@ describe('a call', () => {
     expect(soFar('llama-3', '{"name": "run", "parameters": {').name).toBe('run')
     expect(soFar('llama-3', '{"name": "other"').content).toBe('{"name": "other"')
     expect(soFar('pythonic', '[run').name).toBeUndefined()
-    expect(soFar('pythonic', '[run(').name).toBe('run')
+    expect(soFar('pythonic', '[run(text=').name).toBe('run')
     expect(soFar('pythonic', '[other(').content).toBe('[other(')
   })
 })

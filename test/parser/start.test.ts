@@ -117,8 +117,8 @@ describe('the prompt', () => {
     check(format, '\n    pass', { content: '\n    pass', flagged: 'maybe' }, { prompt })
   })
 
-  it('that is empty leaves the start a guess', () => {
-    check('glm-4.7', 'Hm.</think>Hi.', { reasoning: 'Hm.', content: 'Hi.' }, { prompt: '' })
+  it('that is empty opens nothing', () => {
+    expect(startOf({ format: 'glm-4.7', prompt: '' })).toBe('content')
   })
 
   inEach(thinking, 'yields to startsIn', (format) => {

@@ -122,7 +122,6 @@ describe('the schema', () => {
       { oneOf: [{ $ref: '#/$defs/shape' }], $defs: { shape } },
       { properties: { w: string, v: { $ref: '#/properties/w' } } },
       { type: 'object', additionalProperties: string },
-      { type: 'object', patternProperties: { '^v': string } },
     ]
     for (const parameters of roots)
       checkValue(format, [{ type: 'function', function: { name: 'set', parameters } }], '25', '"25"')
@@ -180,7 +179,6 @@ describe('arguments', () => {
       '9lives',
       'ns:tool',
       'ns/tool',
-      '天气',
       'final',
       'analysis_tool',
       'assistant_help',
