@@ -74,8 +74,10 @@ const DETAILS: Partial<Record<Engine, (get: Get) => Promise<Partial<Profile> | u
 export async function readProfile(send: Send, given: Engine | undefined): Promise<Profile> {
   let complete = true
   const get: Get = async (path) => {
-    const { json, failed } = await probe(send, { path, signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) })
-    complete &&= !failed
+    const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS)
+    const { json, failed } = await probe(send, { path, signal })
+    // An engine that lists its models is up. If it is too busy for the rest, each request must not wait anew.
+    complete &&= !failed || (signal.aborted && path !== '/v1/models')
     return json
   }
   const listed = (await get('/v1/models'))?.data

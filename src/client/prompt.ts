@@ -44,8 +44,12 @@ const TEMPLATE_FIELDS = [
 ]
 
 const RENDERERS: Partial<Record<Engine, (post: Post, job: PromptJob) => Promise<Prompt>>> = {
-  vllm: (post, { request: { tool_choice, ...request } }) => tokenize(post, '', request, {}),
-  sglang: (post, { request }) => tokenize(post, '/v1', request, { skip_special_tokens: false }),
+  // vLLM refuses to continue a message unless it is also told not to open another.
+  vllm: (post, { request: { tool_choice, ...request } }) =>
+    tokenize(post, '', request.continue_final_message ? { ...request, add_generation_prompt: false } : request, {}),
+  // SGLang's chat route ignores add_generation_prompt, and with it this route would not render as that one does.
+  sglang: (post, { request: { add_generation_prompt, ...request } }) =>
+    tokenize(post, '/v1', request, { skip_special_tokens: false }),
   'llama.cpp': applyTemplate,
 }
 
@@ -94,9 +98,7 @@ function idsIn(answer: Json | undefined): number[] | undefined {
 }
 
 async function tokenize(post: Post, prefix: string, request: Json, keepSpecial: Json): Promise<Prompt> {
-  // vLLM refuses to continue a message unless it is also told not to open another.
-  const body = request.continue_final_message && !prefix ? { ...request, add_generation_prompt: false } : request
-  const answer = await post(`${prefix}/tokenize`, body)
+  const answer = await post(`${prefix}/tokenize`, request)
   const ids = idsIn(answer)
   if (!ids) return {}
   const tail = await post(`${prefix}/detokenize`, {

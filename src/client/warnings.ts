@@ -11,17 +11,19 @@ const FORMAT_FIELDS = {
 
 /** These are true of the engine or the model, not of one request, so they are said once. */
 const STANDING = ['unknown-format', 'unknown-engine', 'engine-parses', 'format-not-enforced', 'chat-not-raw']
-/** Clients choose the models' names, so there must be a limit. */
+/** Messages name the clients' models and tools, so there must be limits. */
 const MAX_REMEMBERED = 1000
+const MAX_LENGTH = 1000
 
 /** Gives a listener that passes on each message only once. */
 export function firstOnly(listener: (warning: Diagnostic) => void): (warning: Diagnostic) => void {
   const said = new Set<string>()
-  return (warning) => {
-    if (said.has(warning.message)) return
+  return ({ code, message: whole }) => {
+    const message = whole.length > MAX_LENGTH ? `${whole.slice(0, MAX_LENGTH)}…` : whole
+    if (said.has(message)) return
     if (said.size >= MAX_REMEMBERED) said.clear()
-    said.add(warning.message)
-    listener(warning)
+    said.add(message)
+    listener({ code, message })
   }
 }
 
@@ -29,16 +31,18 @@ export function firstOnly(listener: (warning: Diagnostic) => void): (warning: Di
 export class Warnings {
   readonly #always: (warning: Diagnostic) => void
   readonly #once: (warning: Diagnostic) => void
+  readonly #oncePerRoute: (warning: Diagnostic) => void
 
   constructor(listener = firstOnly(({ message }) => console.warn(`unbraid: ${message}`))) {
     this.#always = (warning) => observe(() => listener(warning))
     this.#once = firstOnly(this.#always)
+    this.#oncePerRoute = firstOnly(this.#always)
   }
 
   report(warnings: readonly Diagnostic[], formatField: string | undefined): void {
     for (const warning of warnings) {
       const isOfOutputFormat = warning.code === 'format-not-enforced' && warning.message.startsWith('response_format')
-      if (isOfOutputFormat) this.#once(notEnforced(routeOf('chat', formatField)))
+      if (isOfOutputFormat) this.#oncePerRoute(notEnforced(routeOf('chat', formatField)))
       else if (STANDING.includes(warning.code)) this.#once(warning)
       else this.#always(warning)
     }
@@ -47,7 +51,7 @@ export class Warnings {
   /** Nothing will enforce this request's output format, if it has one. */
   unenforced({ response_format }: Json, route: 'chat' | 'completions', formatField?: string): void {
     const type = (response_format as Json | null | undefined)?.type
-    if (type && type !== 'text') this.#once(notEnforced(routeOf(route, formatField)))
+    if (type && type !== 'text') this.#oncePerRoute(notEnforced(routeOf(route, formatField)))
   }
 
   engineGuessed(): void {

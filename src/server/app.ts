@@ -1,18 +1,7 @@
-import { type Context, Hono } from 'hono'
-import type { ContentfulStatusCode } from 'hono/utils/http-status'
-import { RequestError } from '../format/index.ts'
-import { chatDialect, completionsDialect, messagesDialect, responsesDialect } from '../stream/dialects/index.ts'
-import { StreamError } from '../stream/errors.ts'
-import type { Json } from '../stream/wire.ts'
+import type { Hono } from 'hono'
 import type { AppOptions } from './options.ts'
-import { type Env, ProxyService, type Visit } from './proxy.ts'
-
-const TURN_ROUTES = [
-  ['/v1/chat/completions', chatDialect],
-  ['/v1/responses', responsesDialect],
-  ['/v1/messages', messagesDialect],
-  ['/v1/completions', completionsDialect],
-] as const
+import { ProxyService } from './proxy.ts'
+import { routes } from './routes.ts'
 
 /**
  * The proxy as a Hono app, to mount in another or to hand to any server that takes a `fetch` handler.
@@ -22,51 +11,4 @@ const TURN_ROUTES = [
  */
 export function createApp(options: AppOptions): Hono {
   return routes(new ProxyService(options)) as unknown as Hono
-}
-
-/** The table of routes. */
-export function routes(proxy: ProxyService): Hono<Env> {
-  const app = new Hono<Env>({ strict: false })
-
-  function fail(error: unknown, c: Context<Env>): Response {
-    const failure = proxy.explain(error, c)
-    const anthropic = c.req.path.includes('/v1/messages') || c.req.header('anthropic-version')
-    const body = (anthropic ? messagesDialect : chatDialect).errorBody(failure)
-    return c.json(body, failure.status as ContentfulStatusCode)
-  }
-
-  function add(method: 'GET' | 'POST', route: string, answer: (visit: Visit) => Promise<Response>): void {
-    const admit = async (c: Context<Env>) => answer(proxy.admit(c, route))
-    app.on(method, route, async (c) => {
-      const response = await admit(c).catch((error) => fail(error, c))
-      proxy.metrics.requests.inc({ route, status: response.status })
-      return response
-    })
-  }
-
-  for (const [route, dialect] of TURN_ROUTES) add('POST', route, (visit) => proxy.generate(visit, dialect))
-  add('POST', '/v1/messages/count_tokens', (visit) => proxy.countTokens(visit))
-  add('GET', '/v1/models', async (visit) => visit.c.json(await proxy.models(visit)))
-  add('GET', '/v1/models/:id{.+}', async (visit) => {
-    const cards = [(await proxy.models(visit)).data].flat() as (Json | undefined)[]
-    const card = cards.find((each) => each?.id === visit.c.req.param('id'))
-    if (!card) throw notFound('The engine lists no such model.')
-    return visit.c.json(card)
-  })
-  add('GET', '/v1/responses/:id{.+}', () => {
-    throw new RequestError('response_id', 'This server stores no responses.')
-  })
-
-  app.get('/health', (c) => c.json({ status: 'ok' }))
-  app.get('/metrics', async (c) => {
-    const { registry } = proxy.metrics
-    return c.body(await registry.metrics(), 200, { 'content-type': registry.contentType })
-  })
-  const known = TURN_ROUTES.map(([route]) => route).join(', ')
-  app.notFound((c) => fail(notFound(`No such route. POST to ${known}.`), c))
-  return app
-}
-
-function notFound(message: string): StreamError {
-  return new StreamError('not-found', message, { status: 404 })
 }

@@ -1,11 +1,12 @@
 /** The server's connections to its engine. */
+import { StringDecoder } from 'node:string_decoder'
 import { type Dispatcher, Pool } from 'undici'
 import type { Reply, Send } from '../client/transport.ts'
 import { OptionsError } from '../format/index.ts'
 import { StreamError } from '../stream/errors.ts'
 
 /** A whole response is read into memory, and this is more than any real one. */
-const MAX_WHOLE_BYTES = 256 * 2 ** 20
+const MAX_WHOLE_SIZE = 256 * 2 ** 20
 
 /** A pool of connections to one engine. It follows no redirect and uses no proxy, so it can reach no other. */
 export class Connection {
@@ -50,12 +51,12 @@ export class Connection {
   }
 
   close(): Promise<void> {
-    return this.#pool.destroy()
+    return this.#pool.close()
   }
 }
 
-/** Takes all that one read of the socket gave. With the last bytes comes `end`, and the error if the body broke off. */
-type Listener = (bytes: Buffer, end?: { error?: Error }) => void
+/** Takes all that one read of the socket gave. With the last text comes `end`, and the error if the body broke off. */
+type Listener = (text: string, end?: { error?: Error }) => void
 
 /**
  * Receives an engine's answer straight from undici's parser. A `Readable` between them would be slower, and would
@@ -70,6 +71,9 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
   #start!: { resolve(): void; reject(error: unknown): void }
   #controller: Dispatcher.DispatchController | undefined
   #chunks: Buffer[] = []
+  /** On a frame's few bytes, this is several times as fast as a TextDecoder. */
+  readonly #decoder = new StringDecoder()
+  #atStart = true
   #end: { error?: Error } | undefined
   #listener: Listener | undefined
   #onFirstRead: (() => void) | undefined
@@ -92,17 +96,15 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
 
   text(): Promise<string> {
     this.#text ??= new Promise((resolve, reject) => {
-      const parts: Buffer[] = []
-      let size = 0
-      this.listen((bytes, end) => {
-        parts.push(bytes)
-        size += bytes.length
-        if (size > MAX_WHOLE_BYTES) {
-          reject(new StreamError('event-too-large', `The engine's response is over ${MAX_WHOLE_BYTES} bytes.`))
+      let whole = ''
+      this.listen((text, end) => {
+        whole += text
+        if (whole.length > MAX_WHOLE_SIZE) {
+          reject(new StreamError('event-too-large', `The engine's response is over ${MAX_WHOLE_SIZE} characters.`))
           this.cancel()
         } else if (end?.error)
           reject(new StreamError('connection-lost', `The engine's response broke off: ${end.error.message}`))
-        else if (end) resolve(new TextDecoder().decode(Buffer.concat(parts)))
+        else if (end) resolve(whole)
       })
     })
     return this.#text
@@ -180,6 +182,9 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     if (!listener) return
     this.#chunks = []
     if (this.#end) this.#listener = undefined
-    listener(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks), this.#end)
+    const text = this.#decoder.write(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks))
+    const atStart = this.#atStart
+    this.#atStart &&= text === ''
+    listener(atStart ? text.replace(/^\uFEFF/, '') : text, this.#end)
   }
 }

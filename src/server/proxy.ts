@@ -5,7 +5,7 @@ import { failureOf } from '../client/failure.ts'
 import { accepted, jsonIn, type Send } from '../client/transport.ts'
 import { Upstream } from '../client/upstream.ts'
 import { firstOnly } from '../client/warnings.ts'
-import { type Diagnostic, OptionsError } from '../format/index.ts'
+import { OptionsError } from '../format/index.ts'
 import {
   chatDialect,
   completionsDialect,
@@ -37,6 +37,9 @@ export interface Visit {
 }
 
 const JSON_TYPE = { 'content-type': 'application/json' }
+/** The failures whose messages quote nobody. */
+const OWN_WORDS: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt']
+const QUIET_MS = 10_000
 
 /** What the routes do. */
 export class ProxyService {
@@ -47,6 +50,7 @@ export class ProxyService {
   readonly #gate: ReturnType<typeof gate>
   readonly #upstream: Upstream
   readonly #connection: Connection
+  readonly #quietUntil = new Map<string | undefined, number>()
 
   constructor(options: AppOptions) {
     const { upstream, apiKey, upstreamKey, maxBodySize = 64 * 2 ** 20, keepAlive = 10, logger, ...client } = options
@@ -65,7 +69,7 @@ export class ProxyService {
         logWarning(warning)
         return client.onWarning?.(warning)
       },
-      onDiagnostic: (diagnostic: Diagnostic, choice) => {
+      onDiagnostic: (diagnostic, choice) => {
         this.metrics.diagnostics.inc({ code: diagnostic.code })
         // Its message quotes the model.
         this.#log.debug({ code: diagnostic.code }, 'diagnostic')
@@ -116,8 +120,7 @@ export class ProxyService {
     const failure = failureOf(error) ?? { status: 500, code: 'internal-error', message: 'unbraid failed; see its log.' }
     const { status, code } = failure
     if (code === 'internal-error') this.#log.error({ code, stack: stackOf(error) }, 'A request failed unexpectedly.')
-    else if (status >= 500)
-      this.#log.warn({ code, status }, OWN_WORDS.includes(code) ? failure.message : 'The engine failed.')
+    else if (status >= 500) this.#logFailure(code, OWN_WORDS.includes(code) ? failure.message : 'The engine failed.')
     return failure
   }
 
@@ -139,12 +142,17 @@ export class ProxyService {
     this.metrics.openStreams.dec()
     if (!error) return
     this.metrics.streamErrors.inc({ code: error.code })
-    this.#log.warn({ code: error.code }, 'A stream ended in an error.')
+    this.#logFailure(error.code, 'A stream ended in an error.')
+  }
+
+  /** An engine that fails, fails every request. The metrics count them all, and the log is spared the flood. */
+  #logFailure(code: string | undefined, message: string): void {
+    const now = performance.now()
+    if (now < (this.#quietUntil.get(code) ?? 0)) return
+    this.#quietUntil.set(code, now + QUIET_MS)
+    this.#log.warn({ code }, message)
   }
 }
-
-/** The failures whose messages quote nobody. */
-const OWN_WORDS: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt']
 
 /** Where an error was thrown, without its message. */
 function stackOf(error: unknown): string[] {

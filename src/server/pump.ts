@@ -24,10 +24,17 @@ const SSE_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-
 /** An engine closes its body just after its last frame, and waiting for that keeps the connection for reuse. */
 const LINGER_MS = 1000
 
-/** Writes straight to Node's response, which takes half the time of a web stream. */
+/** Writes straight to Node's response, which is much faster than a web stream. */
 export function pumpToNode(flow: Flow, outgoing: ServerResponse): Response {
   outgoing.writeHead(200, SSE_HEADERS)
-  const pump = new Pump(flow, outgoing)
+  // Left to itself, Node would cork the socket and schedule the uncorking, for every frame.
+  const write = (text: string) => {
+    outgoing.cork()
+    const hasRoom = outgoing.write(text)
+    outgoing.uncork()
+    return hasRoom
+  }
+  const pump = new Pump(flow, { write, end: (text) => outgoing.end(text) })
   if (outgoing.destroyed) pump.cancel()
   else if (!pump.wrote) outgoing.flushHeaders()
   outgoing.on('drain', () => pump.resume()).on('close', () => pump.cancel())
@@ -67,7 +74,7 @@ class Pump {
     this.#flow = flow
     this.#sink = sink
     this.#timer = setInterval(() => this.#keepAlive(), flow.keepAliveMs / 2).unref()
-    flow.reply.listen((bytes, end) => this.#read(bytes, end))
+    flow.reply.listen((input, end) => this.#read(input, end))
   }
 
   resume(): void {
@@ -83,10 +90,10 @@ class Pump {
     this.#close()
   }
 
-  #read(bytes: Buffer, end: { error?: Error } | undefined): void {
+  #read(input: string, end: { error?: Error } | undefined): void {
     if (this.#closed) return
     const { relay } = this.#flow
-    const text = end ? relay.push(bytes) + relay.end(end.error) : relay.push(bytes)
+    const text = end ? relay.push(input) + relay.end(end.error) : relay.push(input)
     if (relay.done) this.#finish(text, end !== undefined)
     else this.#write(text)
   }

@@ -3,9 +3,9 @@ import { createServer, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { collectDefaultMetrics } from 'prom-client'
-import { routes } from './app.ts'
 import type { ServeOptions } from './options.ts'
 import { ProxyService } from './proxy.ts'
+import { routes } from './routes.ts'
 
 /** A proxy that is listening. */
 export interface RunningServer {

@@ -1,7 +1,7 @@
 import { createParser as createSseParser, type EventSourceMessage, type ParseError } from 'eventsource-parser'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
-import type { Settings } from './options.ts'
+import { observe, type Settings } from './options.ts'
 import { ChunkReader } from './reader.ts'
 import { FrameParser } from './shortcut.ts'
 import { type EngineChunk, parseOr } from './wire.ts'
@@ -56,7 +56,7 @@ export class Relay {
     try {
       this.#sse.feed(typeof input === 'string' ? input : this.#decoder.decode(input, STREAMING))
     } catch (error) {
-      this.#close(asStreamError(error, 'unreadable', "The engine's output cannot be read"))
+      this.#close(unreadable(error))
     }
     if (this.#output) this.#quietSince = 0
     else this.#keepClientWaiting()
@@ -76,7 +76,7 @@ export class Relay {
   /** The client has gone. Ends the parsers, so that their turns are recorded. */
   cancel(): void {
     this.done = true
-    this.#reader.abandon()
+    observe(() => this.#reader.abandon())
   }
 
   /** A frame that keeps the client waiting, for a caller that has a timer. */
@@ -120,8 +120,12 @@ export class Relay {
     if (this.done) return
     this.done = true
     this.error = failure ?? this.#reader.unfinished(this.#stray)
-    if (this.error) this.#output += this.#writer.write(this.#reader.abandon()) + this.#writer.fail(this.error)
-    else this.#output += this.#writer.end()
+    try {
+      this.#output += this.error ? this.#writer.write(this.#reader.abandon()) : this.#writer.end()
+    } catch (error) {
+      this.error ??= unreadable(error)
+    }
+    if (this.error) this.#output += this.#writer.fail(this.error)
   }
 
   #keepClientWaiting(): void {
@@ -137,4 +141,9 @@ export class Relay {
     this.#output = ''
     return output
   }
+}
+
+/** A user's format may throw, and a text may outgrow the longest string. */
+function unreadable(error: unknown): StreamError {
+  return asStreamError(error, 'unreadable', "The engine's output cannot be read")
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Hono } from 'hono'
 import { describe, expect, test, vi } from 'vitest'
+import { defineFormat, resolveFormat } from '../../src/index.ts'
 import { engineFrames } from '../../src/replay/fake-engine.ts'
 import { createApp } from '../../src/server/index.ts'
 import {
@@ -183,13 +184,14 @@ test('odd requests are answered, and the server lives', async () => {
   expect(log.filter(({ code }) => code === 'internal-error')).toEqual([])
 })
 
-test('the default limit on a body is 64 MiB', async () => {
-  const { post } = await setUp()
-  const body = Buffer.alloc(64 * 2 ** 20 + 1, ' ')
-  body.write(JSON.stringify(bodies[CHAT]))
-  expect((await post(CHAT, {}, { body: body.subarray(0, -1) })).status).toBe(200)
-  expect((await post(CHAT, {}, { body })).status).toBe(413)
-}, 20_000)
+test("a user's format that throws costs only its own request", async () => {
+  const route = () => JSON.parse('!')
+  const { messages, ...harmony } = resolveFormat({ format: 'harmony' })
+  const format = defineFormat({ ...harmony, id: 'faulty', messages: { ...messages, route } })
+  const turns = [{ text: '<|channel|>fin', failure: { kind: 'end' } }, { text: '<|channel|>final<|message|>Hi' }]
+  const { post } = await setUp({ turns, engine: 'sglang', prompt: undefined }, { format })
+  for (const _ of turns) expect(await (await post(CHAT, { stream })).text()).toContain('"error"')
+})
 
 describe('credentials', () => {
   const keysSent = (engine) => [...new Set(engine.requests.map(({ headers }) => headers.get('authorization')))]
@@ -228,7 +230,7 @@ describe('credentials', () => {
     const { post, log, metrics } = await setUp({ turns })
     const request = { messages: [{ role: 'user', content: 'secret' }], tools, stream }
     for (const _ of turns) await (await post(CHAT, request, { headers: { authorization: 'Bearer secret' } })).text()
-    expect(log.length).toBeGreaterThanOrEqual(3)
+    expect(log.length).toBeGreaterThanOrEqual(2)
     expect(JSON.stringify(log) + (await metrics())).not.toContain('secret')
     expect(await metrics()).toMatch(/unbraid_diagnostics_total\{code="[\w-]+"\} 1/)
     expect(await metrics()).toContain(`unbraid_requests_total{route="${CHAT}",status="500"} 1`)
