@@ -46,8 +46,8 @@ describe('a turn that is cut', () => {
   inEach(marked, 'inside a call leaves no markup in the answer', (format) => {
     const text = spell(format, turn)
     for (let end = text.indexOf('run'); end <= text.length; end++) {
-      // A lone bracket could be text, and so is released.
-      if (text[end - 1] === '<') continue
+      // No limit falls inside a special token, and the start of one could be text.
+      if (/<(\|\w*\|?)?$/.test(text.slice(0, end))) continue
       const { reasoning, content } = read(format, text.slice(0, end), { finishReason: 'length' })
       expect([reasoning, content], text.slice(0, end)).toEqual(['Hm.', 'Wait.'])
     }

@@ -154,7 +154,7 @@ describe('a call', () => {
     expect(soFar('llama-3', '{"name": "other"').content).toBe('{"name": "other"')
     expect(soFar('pythonic', '[run').name).toBeUndefined()
     expect(soFar('pythonic', '[run(text=').name).toBe('run')
-    expect(soFar('pythonic', '[other(').content).toBe('[other(')
+    expect(soFar('pythonic', '[other(x=').content).toBe('[other(x=')
   })
 })
 
