@@ -102,10 +102,12 @@ export class CallRules {
           this.headers(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, demand),
         )
       : this.headers(sequence(), false, demand)
-    const remnants = [...(section ? allSpellings(call, 'open') : []), call.bare ?? '']
-      // One that begins with a word would hold back ordinary prose.
-      .filter((spelling) => isMarkup(spelling) && (atStart || /^\W/.test(spelling)))
-    const forgotten = remnants.map((spelling): Rule<Opener> => [this.header(spelling), this.opener(true, 'closed')])
+    const remnants = [...(section ? allSpellings(call, 'open') : []), call.bare ?? ''].filter(isMarkup)
+    const forgotten = remnants.map((spelling): Rule<Opener> => {
+      // One that begins with a word would hold back ordinary prose, so it must also begin a line.
+      const line = atStart || /^\W/.test(spelling) ? sequence() : literal('\n')
+      return [sequence(line, this.header(spelling)), this.opener(true, 'closed')]
+    })
     return [...framed, ...forgotten]
   }
 
