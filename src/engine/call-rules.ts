@@ -105,7 +105,7 @@ export class CallRules {
     const remnants = [...(section ? allSpellings(call, 'open') : []), call.bare ?? ''].filter(isMarkup)
     const forgotten = remnants.map((spelling): Rule<Opener> => {
       // One that begins with a word would hold back ordinary prose, so it must also begin a line.
-      const line = atStart || /^\W/.test(spelling) ? sequence() : literal('\n')
+      const line = /^\W/.test(spelling) ? sequence() : atStart ? optional(literal('\n')) : literal('\n')
       return [sequence(line, this.header(spelling)), this.opener(true, 'closed')]
     })
     return [...framed, ...forgotten]
