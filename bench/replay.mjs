@@ -17,7 +17,7 @@ const reportUsage = `data:text/javascript,process.on('exit', () => console.log(J
 
 function replay(name, path) {
   const start = performance.now()
-  const args = ['--import', reportUsage, inRepository('dist/src/cli/main.js'), 'replay', path]
+  const args = ['--import', reportUsage, inRepository('dist/src/cli/unbraid.cjs'), 'replay', path]
   const [score, usage] = execFileSync(process.execPath, args, { encoding: 'utf8' }).trim().split('\n').slice(-2)
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(usage)
   const seconds = (performance.now() - start) / 1000

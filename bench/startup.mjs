@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 
 const ROUNDS = 40
-const bin = fileURLToPath(new URL('../dist/src/cli/main.js', import.meta.url))
+const bin = fileURLToPath(new URL('../dist/src/cli/unbraid.cjs', import.meta.url))
 const input = '<think>Hm.</think>Yes.<tool_call>{"name": "f", "arguments": {"n": 1}}</tool_call>'
 // Variables such as NODE_EXTRA_CA_CERTS slow both sides alike, which would flatter the ratio.
 const env = {}

@@ -37,15 +37,15 @@ async function bundleCommand(folder) {
     minify: true,
     platform: 'node',
     format: 'esm',
-    define: { 'import.meta.url': 'moduleUrl' },
+    define: { 'import.meta.url': 'launcherPath' },
     plugins: [otherCommandsStayApart, lazyBuiltins],
   })
   // Only a script can be given bytecode, and a script has no `import`, so the launcher lends its own.
-  const body = outputFiles[0].text.replace(/^#!.*/, '').replace(/\bimport\(/g, 'importModule(')
-  const source = `(function (moduleUrl, importModule) {'use strict';${body}})\n/* Includes commander.\n${licence}*/`
+  const body = outputFiles[0].text.replace(/\bimport\(/g, 'importModule(')
+  const source = `(function (launcherPath, importModule) {'use strict';${body}})\n/* Includes commander.\n${licence}*/`
   await replace(`${folder}/main.bundle.js`, source)
   await replace(`${folder}/main.bytecode`, bytecodeOf(source))
-  await replace(`${folder}/main.js`, await readFile(new URL('launcher.js', import.meta.url)), 0o755)
+  await replace(`${folder}/unbraid.cjs`, await readFile(new URL('unbraid.cjs', import.meta.url)), 0o755)
 }
 
 /** V8 would otherwise compile each function only when it is first called. */

@@ -4,7 +4,7 @@
 set -euo pipefail
 corpus="$1/conformance"
 
-report=$(node dist/src/cli/main.js replay "$corpus" --random-splits 12) || { echo "$report"; exit 1; }
+report=$(node dist/src/cli/unbraid.cjs replay "$corpus" --random-splits 12) || { echo "$report"; exit 1; }
 echo "$report"
 
 # A reader that skipped lines would pass too, so count them another way.

@@ -29,4 +29,4 @@ DENO_NO_UPDATE_CHECK=1 exercise "$deno" run --no-lock
 node checks/runtimes/browser.mjs
 
 # The command's bytecode is of the Node that built it, and any other must do without.
-"$node24" dist/src/cli/main.js replay fixtures/qwen3
+"$node24" dist/src/cli/unbraid.cjs replay fixtures/qwen3

@@ -14,7 +14,7 @@ export const browser = await chromium.launch({ executablePath: process.env.CHROM
 export async function inspect(cases, { args = [], ...pageOptions } = {}) {
   const html = join(folder, 'page.html')
   const input = cases.map((turn) => JSON.stringify(turn)).join('\n')
-  execFileSync(process.execPath, ['dist/src/cli/main.js', 'inspect', '--html', html, ...args], { input })
+  execFileSync(process.execPath, ['dist/src/cli/unbraid.cjs', 'inspect', '--html', html, ...args], { input })
   const url = pathToFileURL(html).href
   const page = await browser.newPage(pageOptions)
   const faults = []

@@ -4,7 +4,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 
-export const BIN = new URL('../../dist/src/cli/main.js', import.meta.url).pathname
+export const BIN = new URL('../../dist/src/cli/unbraid.cjs', import.meta.url).pathname
 const running = new Set()
 process.on('exit', () => {
   for (const child of running) child.kill(child.spawnfile.endsWith('nginx') ? 'SIGTERM' : 'SIGKILL')

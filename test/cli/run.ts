@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { onTestFinished } from 'vitest'
 
-const BIN = 'dist/src/cli/main.js'
+const BIN = 'dist/src/cli/unbraid.cjs'
 const { FORCE_COLOR, NO_COLOR, ...plainEnv } = process.env
 
 /** Runs the built command to its end. */
