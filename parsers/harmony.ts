@@ -10,7 +10,7 @@ const FIELDS =
 
 const afterFields = (text: string): string => text.replace(FIELDS, '')
 const mayBeField = (text: string): boolean =>
-  [...WORDS, 'to=', 'json'].some((word) => word.startsWith(text.trimStart()))
+  [...WORDS, 'to=', 'json', 'code'].some((word) => word.startsWith(text.trimStart()))
 
 /** In a header that never ends, what follows the fields is the body. With no marker at all, everything is. */
 function bodyIn(header: string): string {
