@@ -96,6 +96,11 @@ function faultIn({ format, choice, parserOptions }, text) {
   return diagnostics.find(({ code }) => /type-mismatch|invalid-arguments|unknown|undeclared|dropped/.test(code))
 }
 
+/** Raw strings have no escapes, so one that spells the end of its call reads as a value whose closer was forgotten. */
+function isAmbiguous({ parserOptions }, text) {
+  return parse(text, parserOptions).diagnostics.some(({ message }) => /value lacks its closer/.test(message))
+}
+
 const STARTS = { open: { startsIn: 'reasoning' }, fresh: { startsIn: 'content' }, guessed: {} }
 const cases = combinations({ format: [...formats, acme], choice: Object.keys(CHOICES), start: Object.keys(STARTS) })
   .filter(({ format, start }) => format.reasoning || start !== 'open')
@@ -119,10 +124,18 @@ const results = cases.flatMap((each, n) => {
   const where = { choice: each.choice, start: each.start }
   if (drawn[n].error) return { group: each.format.id, fault: { ...where, error: drawn[n].error } }
   // A sample that has not ended within its allowance of tokens is null.
-  return drawn[n].samples.flatMap((text) => {
-    const fault = text !== null && faultIn(each, text)
-    return text === null ? [] : { group: each.format.id, fault: fault && { ...where, fault, text } }
+  const texts = drawn[n].samples.filter((text) => text !== null)
+  return texts.map((text) => {
+    const fault = faultIn(each, text)
+    return {
+      group: each.format.id,
+      fault: fault && { ...where, fault, text },
+      isAmbiguous: fault && isAmbiguous(each, text),
+    }
   })
 })
-report(results, 'samples parsed rightly')
+const judged = results.filter((result) => !result.isAmbiguous)
+report(judged, 'samples parsed rightly')
+console.log(`Set aside: ${results.length - judged.length} whose raw string spells the end of a call`)
 if (results.length < 0.9 * cases.length * samples) throw new Error('Too few samples came to an end.')
+if (judged.length < 0.99 * results.length) throw new Error('Too many samples were set aside.')

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { defineFormat, formats, json, parse, structuralTag } from '../../src/index.ts'
+import { defineFormat, formats, json, parse, structuralTag, tagged } from '../../src/index.ts'
 import {
   adjust,
   CLOSED,
@@ -155,8 +155,11 @@ describe('the JSON fallback', () => {
     expect(targets).toEqual([{ type: 'string' }, { type: 'integer' }])
   })
 
-  test("a user's own body falls back with a warning", () => {
-    const call = { open: '<f {name}>', close: '</f>', body: { ...json(), kind: 'mine' } }
+  test.each([
+    ["a user's own body", { close: '</f>', body: { ...json(), kind: 'mine' } }],
+    ['raw values that no closer ends', { close: '', body: tagged({ open: '<p {key}>', close: '</p>' }) }],
+  ])('a format with %s falls back with a warning', (_, spelling) => {
+    const call = { open: '<f {name}>', ...spelling }
     const format = defineFormat({ id: 'a', turn: '<a>', stops: [], call })
     expect(adjust({ tools, tool_choice: 'required' }, { format }).codes).toEqual(['json-fallback'])
     expect(() => structuralTag({ format, tools })).toThrow(/no grammar/)
@@ -194,6 +197,13 @@ describe('schemas', () => {
 
   test('a schema that no grammar is made from is not said to be relaxed', () => {
     expect(adjust(withProperty({ type: 'string', pattern: '(?=a)' }), { structuralTag: false }).codes).toEqual([])
+  })
+
+  test('a length that would bar escapes from a long text is left out, unless the tool is strict', () => {
+    const sent = (a, more) => schemasOf(tagOf(withProperty({ type: 'string', ...a }, more)))[0].properties.a
+    expect(sent({ minLength: 1, maxLength: 5000 })).toEqual({ type: 'string' })
+    expect(sent({ minLength: 1 }, { strict: true }).minLength).toBe(1)
+    expect(sent({ maxLength: 40 }).maxLength).toBe(40)
   })
 
   test('a value with no declared keys may hold any', () => {

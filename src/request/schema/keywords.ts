@@ -7,6 +7,9 @@ export interface SchemaRules {
   unenforced: string[]
 }
 
+/** Strings up to this length are taken for names and codes, and longer ones for text. */
+export const MAX_COUNTED = 256
+
 const TYPES = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object']
 /** Hand-written schemas often use Python's names. */
 const PYTHON_TYPES = { str: 'string', int: 'integer', float: 'number', bool: 'boolean', list: 'array', dict: 'object' }
@@ -62,6 +65,8 @@ const MENDERS = new Map<string, Mender>([
   ['properties', dropForbidden],
   ['items', mendTuple],
   ['pattern', mendPattern],
+  ['minLength', freeLongText],
+  ['maxLength', freeLongText],
   ['patternProperties', mendKeyPatterns],
   ['allOf', noteIntersection],
   ...BOUNDS.map((keyword): [string, Mender] => [keyword, mendBound]),
@@ -126,6 +131,15 @@ function mendPattern(schema: JsonSchema, _: string, rules: SchemaRules): JsonSch
   if (rules.isStrict || isCompilable(schema.pattern as string)) return schema
   rules.unenforced.push('a pattern that xgrammar cannot compile')
   return without(schema, ['pattern'])
+}
+
+/** xgrammar allows no escapes in a string of counted length, which would cost a file its quotes and line breaks. */
+function freeLongText(schema: JsonSchema, _: string, rules: SchemaRules): JsonSchema {
+  const { minLength, maxLength } = schema as { minLength?: number; maxLength?: number }
+  const isLongText = (minLength ?? 0) <= 1 && (maxLength ?? Number.POSITIVE_INFINITY) > MAX_COUNTED
+  if (rules.isStrict || !isLongText || !(minLength || maxLength)) return schema
+  rules.unenforced.push('the length of a long text')
+  return without(schema, ['minLength', 'maxLength'])
 }
 
 function mendKeyPatterns(schema: JsonSchema, keyword: string, rules: SchemaRules): JsonSchema {

@@ -1,6 +1,6 @@
 import type { EnvelopeBody, LiteralBody, NestedBody, TaggedBody } from '../../bodies/index.ts'
 import { COMPACT_JSON, SPACED_JSON } from '../../bodies/text.ts'
-import type { Call, Format, JsonSchema } from '../../format/index.ts'
+import { type Call, type Format, type JsonSchema, literalsOf } from '../../format/index.ts'
 import { takesNothing } from '../schema/branches.ts'
 import type { Tool } from '../tools.ts'
 import { fitsStyle, nestedArguments, taggedArguments } from './elements.ts'
@@ -21,7 +21,6 @@ export interface BodyWriter {
 type Maker = (call: Call, format: Format) => BodyWriter
 
 const json = ({ root, anyOrder }: Values): Part => (takesNothing(root) ? '{}' : jsonSchema(root, anyOrder))
-const closersOf = ({ close }: Call): string[] => (close.trim() ? [close.trim()] : [])
 
 const envelope: Maker = ({ body, close }, { callId }) => {
   const { name, arguments: argumentsKey, compact } = body as EnvelopeBody
@@ -36,9 +35,16 @@ const envelope: Maker = ({ body, close }, { callId }) => {
   }
 }
 
-const tagged: Maker = ({ open, close, body }, { escapes }) => {
+/** A call's closer with what may follow it. The closer alone is data, and stays allowed in a value. */
+function fullCloses({ open, close, separator = '' }: Call, { section }: Format): string[] {
+  const followers = [separator + literalsOf(open)[0], ...(section ? [section.close] : [])]
+  return followers.map((follower) => (close + follower).trim())
+}
+
+const tagged: Maker = (call, format) => {
+  const { open, close, body } = call
   const { xgrammar: style } = body as TaggedBody
-  const spell = taggedArguments(body as TaggedBody, escapes)
+  const spell = taggedArguments(body as TaggedBody, format.escapes, fullCloses(call, format))
   // With no arguments between them, the opener and the closer may share one line break.
   const sharesBreak = open.endsWith('\n') && close.startsWith('\n')
   const isStyled = (schema: JsonSchema): boolean => style !== undefined && fitsStyle(schema)
@@ -56,12 +62,12 @@ const tagged: Maker = ({ open, close, body }, { escapes }) => {
 }
 
 const nested: Maker = (call) => {
-  const spell = nestedArguments(call.body as NestedBody, closersOf(call))
+  const spell = nestedArguments(call.body as NestedBody, [call.close.trim()])
   return { write: (values) => values.arguments((object) => spell(values, object)) }
 }
 
 const record: Maker = (call) => {
-  const language = quotedBy((call.body as LiteralBody).quote as string, closersOf(call))
+  const language = quotedBy((call.body as LiteralBody).quote as string, [call.close.trim()])
   return { write: (values) => values.arguments((object) => literalOf(object, language, values, 0)) }
 }
 
@@ -74,7 +80,14 @@ const MAKERS = new Map<string, Maker>([
   ['keywords', ({ close }) => ({ lead: () => '(', write: keywordArguments, close: () => `)${close}` })],
 ])
 
-/** Nothing for a body of the user's own making, whose spelling is unknown. */
-export function writerFor(call: Call, format: Format): BodyWriter | undefined {
-  return MAKERS.get(call.body.kind)?.(call, format)
+/** xgrammar refuses raw text that nothing ends. */
+const NEEDS_CLOSER = ['tagged', 'nested', 'record']
+
+/** Nothing for calls that no tag can spell, as with a body of the user's own making. */
+export function writerFor(call: Call, format: Format): Required<BodyWriter> | undefined {
+  // An engine masks a stop token until the grammar is complete, so a tag cannot demand one.
+  const close = format.stops.includes(call.close.trim()) ? '' : call.close
+  if (close.trim() === '' && NEEDS_CLOSER.includes(call.body.kind)) return undefined
+  const writer = MAKERS.get(call.body.kind)?.({ ...call, close }, format)
+  return writer && { lead: () => '', close: () => close, ...writer }
 }

@@ -35,6 +35,8 @@ export interface Way {
   beginnings: string[]
 }
 
+const SCALARS: unknown[] = ['string', 'number', 'integer', 'boolean']
+
 const HOLES = new Map<string, Part>([
   ['{index}', regex('[0-9]{1,6}')],
   ['{id}', regex('[A-Za-z0-9_.:-]{1,64}')],
@@ -71,13 +73,17 @@ export function waysToCall(format: Format, calls: Calls): Way[] {
 }
 
 /** `written` holds the arguments of bodies met so far, since several ways often share one. */
-function callTags(call: Call, writer: BodyWriter, format: Format, calls: Calls, written: Map<unknown, Part[]>): Tag[] {
+function callTags(
+  call: Call,
+  writer: Required<BodyWriter>,
+  format: Format,
+  calls: Calls,
+  written: Map<unknown, Part[]>,
+): Tag[] {
   const spellings = rightSpellings(call, 'open').map((spelling) => (format.messages ? spelling : spelling.trimStart()))
   const [shared, rests] = splitOpeners(spellings)
   const known = written.get(call.body) ?? []
   written.set(call.body, known)
-  // An engine masks a stop token until the grammar is complete, so a tag cannot demand one.
-  const close = format.stops.includes(call.close.trim()) ? '' : call.close
   return calls.tools.map((tool, index) => {
     const name = format.escapes ? escapeAttribute(tool.name, format.escapes) : tool.name
     const spell = (pieces: string[]): Part =>
@@ -86,7 +92,7 @@ function callTags(call: Call, writer: BodyWriter, format: Format, calls: Calls, 
       keyOrders(tool.schema, format).map((schema) => writer.write(new Values(schema, calls.anyOrder, tool.unenforced))),
     )
     const [begin, rest] = [spell(shared) as string, either(rests.map(spell))]
-    const [lead, end] = [writer.lead?.(tool) ?? '', writer.close?.(tool) ?? close]
+    const [lead, end] = [writer.lead(tool), writer.close(tool)]
     return rest === '' ? tag(begin + lead, known[index], end) : tag(begin, sequence(rest, lead, known[index]), end)
   })
 }
@@ -110,19 +116,23 @@ function splitOpeners(spellings: string[]): [shared: string[], rests: string[][]
 function keyOrders(schema: JsonSchema, { request }: Format): JsonSchema[] {
   if (request?.sortsKeys === undefined) return [schema]
   const ignoresCase = request.sortsKeys === 'ignoring-case'
-  const sortInside = (outer: JsonSchema): JsonSchema =>
-    mapSubschemas(outer, (each) => (isObject(each) ? sortKeys(sortInside(each), ignoresCase) : each))
+  const sortInside = (outer: JsonSchema): JsonSchema => mapSubschemas(outer, sortAll)
+  const sortAll = (each: unknown): unknown =>
+    isObject(each) && !SCALARS.includes(each.type) ? sortKeys(sortInside(each), ignoresCase) : each
   const top = sortKeys(schema, ignoresCase)
-  return [...new Set([sortInside(top), top, schema])]
+  const deep = sortInside(top)
+  return [deep, ...(top === deep ? [] : [top]), ...(schema === top ? [] : [schema])]
 }
 
 function sortKeys(schema: JsonSchema, ignoresCase: boolean): JsonSchema {
   const { properties } = schema
-  if (!isObject(properties)) return schema
+  if (!isObject(properties) || Object.hasOwn(properties, '__proto__')) return schema
   const keys = Object.keys(properties)
   const sorted = ignoresCase ? keys.toSorted((a, b) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1)) : keys.toSorted()
   if (sorted.every((key, at) => key === keys[at])) return schema
-  return { ...schema, properties: Object.fromEntries(sorted.map((key) => [key, properties[key]])) }
+  const ordered: JsonSchema = {}
+  for (const key of sorted) ordered[key] = properties[key]
+  return { ...schema, properties: ordered }
 }
 
 /** What is left of a call's opener when the model forgets its first marker. */

@@ -27,7 +27,7 @@ function between(open: Part, value: Part, close: Part): Part {
 
 /**
  * Whether xgrammar's own style for a body is exact for these arguments. The styles let whitespace into enums and
- * counted strings, refuse Python's `True`, and take only identifiers as undeclared keys.
+ * counted strings, refuse Python's `True`, and restrict or misspell undeclared keys.
  */
 export function fitsStyle(root: JsonSchema): boolean {
   const object: Branch = root
@@ -36,16 +36,20 @@ export function fitsStyle(root: JsonSchema): boolean {
     branchesOf(schema, root).every((branch) =>
       branch.type === 'string'
         ? isFreeString(branch) && branch.format === undefined
-        : branch.type !== 'boolean' && branch.type !== 'null',
+        : branch.type !== 'boolean' && branch.type !== 'null' && (branch.type !== 'object' || branch.properties),
     ),
   )
 }
 
 /** Arguments that each stand between markers, with strings raw. */
-export function taggedArguments(body: TaggedBody, escapes: Escapes): (values: Values, object: Branch) => List {
+export function taggedArguments(
+  body: TaggedBody,
+  escapes: Escapes,
+  callEnds: readonly string[],
+): (values: Values, object: Branch) => List {
   const { types, close, separator = '' } = body
-  // The parser takes a line that opens another argument for a sign of a forgotten closer.
-  const ends = [close.trim(), `\n${literalsOf(body.open)[0]}`]
+  // The parser takes a line that opens another argument, or the end of the call, for a sign of a forgotten closer.
+  const ends = [close.trim(), `\n${literalsOf(body.open)[0]}`, ...callEnds]
   const opener = (type: string): ((key: Key) => Part) => keyed(body.open.replace('{type}', type), escapes)
   const plain = keyed(body.open, escapes)
   const openers = new Map(

@@ -1,14 +1,14 @@
 import { type Notation, notate, SPACED_JSON } from '../../bodies/text.ts'
 import { type Branch, isFreeString } from '../schema/branches.ts'
-import { either, jsonSchema, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
+import { anyText, either, jsonSchema, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
 import { type Key, orNothing, type Values } from './values.ts'
 
 /** A language whose arrays and objects are bracketed as in JSON. */
 export interface Language {
   comma: Part
-  colon: Part
   /** Constants may be spelled as in Python. */
   isPython: boolean
+  /** A member's key, with the colon after it. */
   key(key: Key): Part
   string(branch: Branch, values: Values): Part
   notation: Notation
@@ -25,13 +25,13 @@ ${rules}`
   return { type: 'grammar', grammar }
 }
 
+const COLON = regex(': ?')
 const SINGLE_QUOTED = String.raw`([^'\\]|\\[\\'"nrt])`
 
 export const PYTHON: Language = {
   comma: regex(', ?'),
-  colon: regex(': ?'),
   isPython: true,
-  key: (key) => either([sequence('"', key, '"'), sequence("'", key, "'")]),
+  key: (key) => sequence(either([sequence('"', key, '"'), sequence("'", key, "'")]), COLON),
   string: (branch) => either([jsonSchema(branch), ...singleQuoted(branch)]),
   notation: SPACED_JSON,
   anyValue: anyValue(String.raw`key ::= string
@@ -55,13 +55,13 @@ function singleQuoted(branch: Branch): Part[] {
 export function quotedBy(quote: string, ends: readonly string[]): Language {
   const marker = JSON.stringify(quote)
   const excludes = [quote, ...ends]
+  const anyString = tag(quote, anyText(excludes), quote)
   const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
   return {
     comma: ',',
-    colon: ':',
     isPython: false,
-    key: (key) => key,
-    string: (branch, values) => tag(quote, values.raw(branch, excludes), quote),
+    key: (key) => (typeof key === 'string' ? `${key}:` : sequence(key, ':')),
+    string: (branch, values) => (isFreeString(branch) ? anyString : tag(quote, values.raw(branch, excludes), quote)),
     notation: { comma: ',', colon: ':', key: String, scalar },
     anyValue: anyValue(`key ::= [A-Za-z0-9_$@-] [A-Za-z0-9_$@./-]*
 word ::= "true" | "false" | "null"
@@ -83,8 +83,7 @@ export function literalOf(branch: Branch, language: Language, values: Values, de
   if (branch.enum) return either(branch.enum.map((value) => notate(value, language.notation)))
   const inner = (schema: unknown): Part => literal(schema, language, values, depth + 1)
   if (type === 'array') return sequence('[', orNothing(values.items(branch, language.comma, inner)), ']')
-  const member = (key: Key, schema: unknown): Part =>
-    preceded(sequence(language.key(key), language.colon), inner(schema))
+  const member = (key: Key, schema: unknown): Part => preceded(language.key(key), inner(schema))
   return sequence('{', orNothing(values.members(branch, language.comma, member)), '}')
 }
 

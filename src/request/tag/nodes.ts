@@ -81,8 +81,10 @@ export function tag(begin: string, content: Part, end: string | readonly string[
 /** A sequence of two, as one tag where it can be. */
 export function preceded(first: Part, part: Part): Part {
   if (first === '') return part
-  if (typeof first !== 'string' || typeof part === 'string' || part.type !== 'tag') return sequence(first, part)
-  return tag(first + part.begin, part.content as TagFormat, part.end as string)
+  if (typeof first !== 'string' || typeof part === 'string') return sequence(first, part)
+  if (part.type === 'tag') return tag(first + part.begin, part.content as TagFormat, part.end as string)
+  // Flattening would copy the part's elements once for each level round it.
+  return { type: 'sequence', elements: [node(first), part] }
 }
 
 /** One or more of the tags, or exactly one. */

@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../../format/index.ts'
 import { type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
+import { MAX_COUNTED } from '../schema/keywords.ts'
 import { Definitions } from '../schema/refs.ts'
 import {
   anyText,
@@ -19,8 +20,6 @@ import {
 const MAX_DEPTH = 8
 const MAX_VALUES = 2000
 const MAX_COPIES = 128
-/** A length is counted only with the closer's first character barred, which long text cannot do without. */
-const MAX_COUNTED = 256
 
 /** An argument's key: its text, or a format for any key. */
 export type Key = Part
@@ -102,6 +101,7 @@ export class Values {
     if (pattern !== undefined) return regex(pattern)
     if (minLength === 0 && maxLength === undefined) return anyText(ends)
     const [first = '', second = ''] = ends[0] as string
+    // Counting bars the closer's first character, which long text cannot do without.
     if (maxLength !== undefined && maxLength <= MAX_COUNTED)
       return maxLength === 0 ? '' : regex(`${noneOf(first)}{${minLength},${maxLength}}`)
     if (maxLength !== undefined) this.unenforced.push(`a maxLength above ${MAX_COUNTED}`)
@@ -113,7 +113,8 @@ export class Values {
   members(object: Branch, separator: Part, spell: (key: Key, schema: unknown) => Part): List {
     const { properties = {}, required = [] } = object
     const needed = new Set(required)
-    const keys = Object.keys(properties).concat(required.filter((key) => !Object.hasOwn(properties, key)))
+    const keys = Object.keys(properties)
+    for (const key of needed) if (!Object.hasOwn(properties, key)) keys.push(key)
     const members = this.copied(this.anyOrder ? 2 : needed.size > 0 ? 1 : 1 + Math.log2(keys.length) / 2, () =>
       keys.map((key) => ({
         part: spell(key, Object.hasOwn(properties, key) ? properties[key] : true),
