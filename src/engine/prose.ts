@@ -83,7 +83,7 @@ export class Prose implements ProseMode {
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
     strands.answer.close()
-    if (hasText && needsMarker) this.reportStripped()
+    if (hasText && needsMarker && !this.turn.options.constrained) this.reportStripped()
   }
 
   startScout(scout: Turn, strand: Strand): ProseMode {
