@@ -106,16 +106,21 @@ async function crowd() {
   console.table(rows)
 }
 
+/** The peak of resident memory, in a process that has served only one short request before. */
 async function stall() {
   const rows = {}
   await Promise.all(
     Object.keys(routes).map(async (path) => {
       const proxy = await start.unbraid()
-      await finished((await post(proxy.url, path, { name: 'warm', frames: 20_000 })).body.resume())
-      const before = await proxy.gauge({ collect: true })
+      await finished((await post(proxy.url, path, { name: 'first', frames: 20 })).body.resume())
+      await sleep(3000)
+      const before = await proxy.gauge()
       const { body } = await post(proxy.url, path, { name: 'endless', frames: 1e12 })
-      await sleep(30_000)
-      const added = ((await proxy.gauge()).rss - before.rss) / 2 ** 20
+      let added = 0
+      for (let second = 0; second < 30; second++) {
+        await sleep(1000)
+        added = Math.max(added, ((await proxy.gauge()).rss - before.rss) / 2 ** 20)
+      }
       rows[path] = { 'MB added': Number(added.toFixed(1)), 'under 10': judge(added < 10) }
       body.on('error', () => {}).destroy()
       await proxy.stop()

@@ -108,11 +108,13 @@ export function isObject(value: unknown): boolean {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+/** Drawing random numbers costs much the same for few as for many. */
+let randomNumbers: number[] = []
+
 /** An id for something that the engine did not name. */
 export function mintId(prefix: string): string {
-  return (
-    prefix + Array.from(crypto.getRandomValues(new Uint32Array(3)), (n) => n.toString(16).padStart(8, '0')).join('')
-  )
+  if (randomNumbers.length === 0) randomNumbers = Array.from(crypto.getRandomValues(new Uint32Array(3 * 128)))
+  return randomNumbers.splice(-3).reduce((id, n) => id + n.toString(16).padStart(8, '0'), prefix)
 }
 
 /** The time, as `created` fields give it. */

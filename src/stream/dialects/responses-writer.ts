@@ -175,15 +175,13 @@ export class ResponsesWriter extends EventWriter {
 
   #response(status: Status): Json {
     const reason = status === 'incomplete' && INCOMPLETE_REASONS[this.finish.reason]
-    return {
-      ...this.#envelope,
-      ...this.#context.echoed,
+    return Object.assign({}, this.#envelope, this.#context.echoed, {
       status,
       error: null,
       incomplete_details: reason ? { reason } : null,
       output: this.#output.map((output) => spell(output)),
       usage: status === 'in_progress' ? null : this.#tokens(),
-    }
+    })
   }
 
   #tokens(): Json {
