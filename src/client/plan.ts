@@ -1,6 +1,6 @@
 /** Decides how one chat request goes to its engine, and how the answer is to be read. */
 import { type Diagnostic, type Format, RequestError } from '../format/index.ts'
-import { type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
+import { type Adjusted, type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { Json } from '../stream/wire.ts'
@@ -60,9 +60,11 @@ function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): P
   const { engine, tokenizer, limits, engineParsesReasoning } = target
   // SGLang cannot stream ids on chat, and the others do not offer them.
   const offersIds = route.route ? engine === 'vllm' || engine === 'sglang' : engine === 'vllm' && !engineParsesReasoning
+  const engineTakesReasoning = engineParsesReasoning && !route.route && request.separate_reasoning !== false
   return (concessions) => {
     const options = { ...adjustOptions(target), ...route, ...concessions }
-    const adjusted = adjustRequest(request, options)
+    const raw = adjustRequest(request, options)
+    const adjusted = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
     return {
       path: route.route ? '/v1/completions' : '/v1/chat/completions',
       body: tokenizer && offersIds ? { ...adjusted.request, return_token_ids: true } : adjusted.request,
@@ -71,6 +73,20 @@ function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): P
       tagIsOptional: adjusted.tagIsOptional,
       hasBudget: options.thinkingBudget !== undefined,
     }
+  }
+}
+
+/**
+ * What such an engine sends as content is the answer, even after a prompt that opened reasoning: the thought may have
+ * been empty. It stays a guess, so that text which is raw after all is still put right.
+ */
+function afterEngineReasoning(adjusted: Adjusted, { return_prompt_text }: Json): Adjusted {
+  const { prompt, startsIn, ...options } = adjusted.parserOptions
+  if (startsIn === 'content') return adjusted
+  return {
+    ...adjusted,
+    request: { ...adjusted.request, return_prompt_text },
+    parserOptions: { ...options, assume: 'content' },
   }
 }
 

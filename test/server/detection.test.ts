@@ -231,6 +231,17 @@ describe('what an engine turns out to do', () => {
     expect(engine.sent().map(closesReasoning)).toEqual([true, false])
   })
 
+  test.each(['vllm', 'sglang', 'trtllm'])(
+    'once %s has parsed reasoning, an answer with none stays the answer',
+    async (engine) => {
+      const turns = [{ parsedReasoning: ['Hm.'], text: 'First.' }, { text: 'Second.' }]
+      const { openai } = await setUp({ engine, prompt: '<|assistant|><think>', turns }, { format: 'glm-4.7' })
+      const ask = async () => joinChunks(await openai.chat.completions.create({ ...bodies[CHAT], stream: true }))
+      expect(await ask()).toMatchObject({ reasoning_content: 'Hm.', content: 'First.' })
+      expect(await ask()).toEqual({ role: 'assistant', content: 'Second.' })
+    },
+  )
+
   const inFirstFrame = () =>
     new Response('data: {"error": {"message": "Invalid grammar", "code": 400}}\n\ndata: [DONE]\n\n')
   test.each([
