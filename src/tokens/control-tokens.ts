@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto'
+import { escapeRegExp } from '../format/index.ts'
 
 /** Text that nobody can guess. It is all digits, which survive a template's escaping and changes of case. */
 export function randomMark(): string {
   return BigInt(`0x1${randomBytes(16).toString('hex')}`).toString()
 }
-
-const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|-]/g, '\\$&')
 
 /** The spellings of a vocabulary's control tokens, and the ways to keep text from being taken for one. */
 export class ControlTokens {
@@ -24,7 +23,7 @@ export class ControlTokens {
     this.#tokens = new Set(tokens)
     this.#all = tokens.join('\n')
     this.#longest = longestFirst[0]?.length ?? 0
-    this.#pattern = new RegExp(longestFirst.map(escapeRegExp).join('|') || '(?!)', 'g')
+    this.#pattern = new RegExp(`(${longestFirst.map(escapeRegExp).join('|') || '(?!)'})`, 'g')
     for (const token of tokens) {
       this.#firstUnits[token.charCodeAt(0)] = 1
       for (let n = 1; n <= token.length; n++) this.#starts.add(token.slice(0, n))
@@ -46,8 +45,9 @@ export class ControlTokens {
     return end
   }
 
-  replace(text: string, replacer: (token: string) => string): string {
-    return text.replace(this.#pattern, replacer)
+  /** Stretches of text at the even places, and the tokens between them at the odd ones. */
+  split(text: string): string[] {
+    return text.split(this.#pattern)
   }
 
   /**
@@ -57,7 +57,7 @@ export class ControlTokens {
    */
   guard(text: string): string {
     const broken = (token: string) => token[0] + this.#mark + this.guard(token.slice(1))
-    const guarded = this.replace(text, broken)
+    const guarded = text.replace(this.#pattern, broken)
     const { length } = guarded.trimEnd()
     const open = this.openEnd(guarded.slice(0, length))
     if (!open) return guarded

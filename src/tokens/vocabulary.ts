@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { Tokenizer } from '@huggingface/tokenizers'
+import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
 import { ControlTokens, randomMark } from './control-tokens.ts'
 import { ModelError, messageOf } from './errors.ts'
@@ -14,6 +15,7 @@ const tokenizerFile = z.looseObject({
 type AddedToken = z.infer<typeof tokenizerFile>['added_tokens'][number]
 
 const SENTENCEPIECE_STEPS = ['Metaspace', 'Replace', 'ByteFallback', 'Fuse', 'Strip']
+const CACHE_BYTES = 32 * 2 ** 20
 
 /** A tokenizer that tells control tokens from text. */
 export class Vocabulary {
@@ -27,6 +29,11 @@ export class Vocabulary {
   readonly #pieces: (Piece | undefined)[]
   /** The library knows each control token only under this prefix, so no text can pass for one. */
   readonly #prefix = `\uFDD0${randomMark()}`
+  /** Each turn of a conversation repeats all the turns before it. */
+  readonly #stretches = new LRUCache<string, readonly number[]>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (ids, text) => 8 * ids.length + 2 * text.length + 128,
+  })
 
   /** `markup` is all the text in which the template and the formats spell their markers. */
   constructor(json: object, config: object, markup: string, origin: string) {
@@ -68,16 +75,12 @@ export class Vocabulary {
 
   /** Encodes text whose control tokens are real, but for those that `controls.guard` broke. Adds no token of its own. */
   encode(text: string): number[] {
-    let expected = 0
-    const prefixed = this.controls.replace(text, (token) => {
-      expected++
-      return this.#prefix + token
-    })
-    const { ids } = this.#tokenizer.encode(this.controls.unguard(prefixed), { add_special_tokens: false })
-    if (ids.filter((id) => this.isControl(id)).length > expected) {
-      throw new ModelError(
-        'This tokenizer can only encode some of the text as a control token, such as its unknown token',
-      )
+    const parts = this.controls.split(text)
+    const ids: number[] = []
+    for (let at = 0; at < parts.length; at += 2) {
+      const stretch = this.#encodeStretch(parts[at - 1], parts[at] as string, parts[at + 1])
+      // Each stretch but the first begins with the token that ended the last.
+      for (const id of at === 0 ? stretch : stretch.slice(1)) ids.push(id)
     }
     return ids
   }
@@ -85,6 +88,22 @@ export class Vocabulary {
   /** How many tokens the text takes, with no regard to control tokens. */
   count(text: string): number {
     return this.#tokenizer.tokenize(text).length
+  }
+
+  /** The ids of some text with the control tokens round it, which decide how its ends are spaced. */
+  #encodeStretch(before: string | undefined, text: string, after: string | undefined): readonly number[] {
+    const real = (token?: string) => (token ? this.#prefix + token : '')
+    const framed = real(before) + this.controls.unguard(text) + real(after)
+    const known = this.#stretches.get(framed)
+    if (known) return known
+    const { ids } = this.#tokenizer.encode(framed, { add_special_tokens: false })
+    if (ids.filter((id) => this.isControl(id)).length > [before, after].filter(Boolean).length) {
+      throw new ModelError(
+        'This tokenizer can only encode some of the text as a control token, such as its unknown token',
+      )
+    }
+    this.#stretches.set(framed, ids)
+    return ids
   }
 
   #learn(id: number): Piece {
