@@ -3,7 +3,7 @@ import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type Command, InvalidArgumentError } from 'commander'
 import type { Format } from '../format/index.ts'
-import { InputError } from '../replay/files.ts'
+import { InputError } from '../replay/errors.ts'
 
 /** What `withFormatFlags` adds. */
 export interface FormatFlags {

@@ -1,18 +1,13 @@
-import { stat } from 'node:fs/promises'
-import { join } from 'node:path'
 import type { Command } from 'commander'
 import { explainFormat, formats } from '../catalog/index.ts'
 import type { Format } from '../format/index.ts'
-import { blaming, readText } from '../replay/files.ts'
+import { readTemplate, templateIn } from './model-folder.ts'
 import { inert, paint, print, printJson } from './terminal.ts'
 
 interface FormatsFlags {
   template?: string
   json?: boolean
 }
-
-/** Where a model's folder keeps its chat template, in the order in which transformers looks. */
-const TEMPLATE_FILES = ['chat_template.jinja', 'chat_template.json', 'tokenizer_config.json']
 
 /** `unbraid formats` */
 export function define(command: Command): void {
@@ -31,27 +26,13 @@ function list({ json }: FormatsFlags): Promise<void> {
 }
 
 async function explain(model: string | undefined, { template, json }: FormatsFlags): Promise<void> {
-  const path = template ?? (await templateIn(model as string))
+  const path = template ?? templateIn(model as string)
   const found = explainFormat({ model, chatTemplate: path && (await readTemplate(path)) })
   if (!found) process.exitCode = 1
   if (json) return printJson(found ? { ...summaryOf(found.format), reason: found.reason } : null)
   if (found) return print(`${describe(found.format)}${field('because', inert(found.reason))}`)
   const advice = path ? 'Declare one with defineFormat.' : 'Give its chat template with --template.'
   await print(`No format is known for ${inert(model ?? path ?? '')}. ${advice}\n`)
-}
-
-async function templateIn(folder: string): Promise<string | undefined> {
-  for (const path of TEMPLATE_FILES.map((name) => join(folder, name))) {
-    if (await stat(path).catch(() => false)) return path
-  }
-}
-
-/** A config holds one template or a list of named ones, and the clues may be in any. */
-async function readTemplate(path: string): Promise<string> {
-  const text = await readText(path)
-  if (!/\.json$/i.test(path)) return text
-  const templates = [blaming(path, () => JSON.parse(text))?.chat_template ?? []].flat()
-  return templates.map((entry) => entry?.template ?? entry).join('\n')
 }
 
 function summaryOf({ id, aliases, models }: Format) {

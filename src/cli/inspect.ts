@@ -1,19 +1,20 @@
-import { writeFile } from 'node:fs/promises'
+import { stat, writeFile } from 'node:fs/promises'
 import type { Command } from 'commander'
 import { type Case, withFormat } from '../replay/case.ts'
 import { checkCase } from '../replay/check.ts'
 import { describeFailure, titleOf } from '../replay/describe.ts'
-import { InputError, nameOf, readText } from '../replay/files.ts'
+import { InputError } from '../replay/errors.ts'
+import { nameOf } from '../replay/files.ts'
 import { inspectorPage } from '../replay/inspect/html.ts'
 import { spanKinds, type Timeline, timelineOf } from '../replay/inspect/timeline.ts'
-import { readPieces } from '../replay/pieces.ts'
-import { casesIn, isTranscriptFile, type ReadOptions, readCases } from '../replay/read.ts'
-import { noCaseIn } from '../replay/replay.ts'
+import { casesIn, type Piece, readPieces } from '../replay/pieces.ts'
+import { isTranscriptFile, readCases } from '../replay/read.ts'
+import type { ReadOptions } from '../replay/read-options.ts'
 import { wholeNumber } from './flags.ts'
-import { withoutWindowsLineEnds } from './raw-text.ts'
+import { readWhole, withoutWindowsLineEnds } from './raw-text.ts'
 import { STYLES, StrandView } from './strands.ts'
-import { inert, paint, print, warn } from './terminal.ts'
-import { type SelectFlags, selection } from './transcript-flags.ts'
+import { fail, inert, paint, print, warn } from './terminal.ts'
+import { nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
 import { type TurnFlags, turnOptions, withTurnFlags } from './turn-flags.ts'
 
 interface InspectFlags extends SelectFlags, TurnFlags {
@@ -28,18 +29,14 @@ export function define(command: Command): void {
     .argument('[file]', 'a transcript, a folder of them, a saved event stream or raw output', '-')
     .option('--id <pattern>', 'show only the cases whose id holds this text, in which * stands for anything')
     .option('--limit <count>', 'the most cases to show', wholeNumber(1), 50)
-    .option('--html <file>', 'write one self-contained page that steps through the stream')
+    .option('--html <file>', 'write one self-contained page that steps through the stream', reportPath)
     .action(run)
 }
 
 async function run(path: string, flags: InspectFlags): Promise<void> {
   const overrides = await turnOptions({ ...flags, format: undefined, model: undefined })
-  const onError = (error: Error) => {
-    warn(error.message)
-    process.exitCode = 2
-  }
   const cases: Case[] = []
-  for await (const turn of readTurns(path, { ...(await selection(flags)), onError })) {
+  for await (const turn of readTurns(path, { ...(await selection(flags)), onError: fail })) {
     if (cases.length === flags.limit) {
       warn(`showing the first ${flags.limit} cases; pick others with --id, or raise --limit`)
       break
@@ -47,25 +44,41 @@ async function run(path: string, flags: InspectFlags): Promise<void> {
     const finishReason = flags.finishReason ?? turn.finishReason
     cases.push({ ...turn, finishReason, options: { ...turn.options, ...overrides, format: turn.options.format } })
   }
-  if (cases.length === 0) return process.exitCode ? undefined : onError(noCaseIn(path))
+  if (cases.length === 0) return process.exitCode ? undefined : fail(nothingFound(path, flags))
   if (flags.html !== undefined) return writePage(flags.html, cases)
   await print(`${spanKinds.map((kind) => paint(STYLES[kind], `■ ${kind}`)).join('  ')}\n`)
   for (const turn of cases) await print(await show(turn))
 }
 
-/** Where the name does not say that a file is a transcript, its text does; anything else is raw output. */
+/** Where the name does not say that a file is a transcript, its first case does; anything else is raw output. */
 async function* readTurns(path: string, options: ReadOptions): AsyncGenerator<Case> {
-  if (isTranscriptFile(path) || (options.format ?? options.model) === undefined) return yield* readCases(path, options)
-  const text = await readText(path).catch((error) => {
-    if (error.cause?.code !== 'EISDIR') throw error
-  })
-  if (text === undefined) return yield* readCases(path, options)
-  if (/^\s*[[{].*?"(?:text|chunks)"\s*:|(?:^|\n)data: ?\{/s.test(text)) {
-    for await (const piece of readPieces(path, [Buffer.from(text)])) yield* casesIn(piece, path, options)
+  const isFolder = (await stat(path).catch(() => undefined))?.isDirectory()
+  if (isFolder || isTranscriptFile(path)) return yield* readCases(path, options)
+  const text = await readWhole(path)
+  const pieces = () => readPieces(path, [Buffer.from(text)])
+  if (await opensWithCase(pieces(), options)) {
+    for await (const piece of pieces()) yield* casesIn(piece, path, options)
     return
+  }
+  if ((options.format ?? options.model) === undefined) {
+    throw new InputError(
+      nameOf(path),
+      'for raw output, a capture or cases that name no format, give --format or --model',
+    )
   }
   const raw = withoutWindowsLineEnds(text, path)
   yield { id: nameOf(path), options: withFormat({}, options), text: raw, finishReason: 'stop', exact: true }
+}
+
+/** Raw output may well quote a case or a frame further on. */
+async function opensWithCase(pieces: AsyncIterable<Piece>, options: ReadOptions): Promise<boolean> {
+  const quietly = { ...options, filter: undefined, onError: () => {} }
+  try {
+    for await (const piece of pieces) if (piece.kind !== 'filler') return casesIn(piece, '-', quietly).length > 0
+  } catch {
+    // It only begins as a JSON document does.
+  }
+  return false
 }
 
 async function writePage(path: string, cases: Case[]): Promise<void> {

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import * as parse from './parse.ts'
-import { BAD_USAGE, openStdout, print, warn } from './terminal.ts'
+import { BAD_USAGE, fail, openStdout, print, warn } from './terminal.ts'
 
 /** A command is loaded only when it is named, so that none pays for another's dependencies. `parse` has none. */
 const commands: Record<string, { summary: string; load(): Promise<{ define(command: Command): void }> }> = {
@@ -36,8 +36,5 @@ async function run(args: string[]): Promise<void> {
 
 run(process.argv.slice(2)).catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && BAD_USAGE
-  else {
-    warn(error instanceof Error ? error.message : String(error))
-    process.exitCode = BAD_USAGE
-  }
+  else fail(error)
 })

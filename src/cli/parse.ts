@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { collect, createParser } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent } from '../format/index.ts'
@@ -23,7 +23,7 @@ export function define(command: Command): void {
     .description("Shows the reasoning, content and tool calls in a model's raw output, as it arrives.")
     .argument('[file]', 'the output; standard input if absent or -', '-')
     .option('--json', 'print the whole message as JSON at the end')
-    .option('--sse', "read an engine's event stream, as curl -N prints it")
+    .addOption(new Option('--sse', "read an engine's event stream, as curl -N prints it").conflicts('finishReason'))
     .option('--ids', 'read token ids: a JSON array, or numbers set apart by commas or spaces')
     .option('--tokenizer <model>', 'a folder or Hub id whose tokenizer decodes the ids (default: --model)')
     .action(run)

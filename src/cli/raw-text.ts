@@ -1,14 +1,32 @@
 import { statSync } from 'node:fs'
-import { blaming, nameOf, readBytes, readText } from '../replay/files.ts'
+import { blaming } from '../replay/errors.ts'
+import { nameOf, readBytes } from '../replay/files.ts'
 import { warn } from './terminal.ts'
 
 /** A model's raw output: a file at once, and a pipe as it arrives. */
 export async function* readRawText(path: string): AsyncGenerator<string> {
-  if (path !== '-' && statSync(path, { throwIfNoEntry: false })?.isFile())
-    return yield withoutWindowsLineEnds(await readText(path), path)
+  const isFile = path !== '-' && statSync(path, { throwIfNoEntry: false })?.isFile()
+  if (isFile) yield withoutWindowsLineEnds(await readWhole(path), path)
+  else yield* decode(path)
+}
+
+/** All the text of a file or a pipe that may hold raw output. */
+export async function readWhole(path: string): Promise<string> {
+  let whole = ''
+  for await (const text of decode(path)) whole += text
+  return whole
+}
+
+/** A token limit can fall inside a character, which must not cost the text before it. */
+async function* decode(path: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true })
   for await (const bytes of readBytes(path)) yield blaming(nameOf(path), () => decoder.decode(bytes, { stream: true }))
-  yield blaming(nameOf(path), () => decoder.decode())
+  try {
+    decoder.decode()
+  } catch {
+    warn(`${nameOf(path)}: ends inside a UTF-8 character, which was read as U+FFFD`)
+    yield '\uFFFD'
+  }
 }
 
 /** Models frame their markup with line feeds, so a file with nothing but CRLF owes them to an editor. */

@@ -4,14 +4,15 @@ import { SingleBar } from 'cli-progress'
 import { type Command, Option } from 'commander'
 import { commandParser } from '../replay/command.ts'
 import { fakeEngineNames } from '../replay/fake-engine.ts'
-import { complain, listFiles, type ReadOptions, readCases } from '../replay/read.ts'
-import { noCaseIn, type ReplayOptions, replayCases } from '../replay/replay.ts'
+import { listFiles, readCases } from '../replay/read.ts'
+import { complain, type ReadOptions } from '../replay/read-options.ts'
+import { type ReplayOptions, replayCases } from '../replay/replay.ts'
 import { updateFile } from '../replay/update.ts'
 import { wholeNumber } from './flags.ts'
 import type { ServeFlags } from './replay-serve.ts'
 import { jsonReporter, junitReporter, type Reporter, textReporter } from './reporters.ts'
-import { inert, print, warn } from './terminal.ts'
-import { type SelectFlags, selection } from './transcript-flags.ts'
+import { fail, inert, print, warn } from './terminal.ts'
+import { nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
 
 interface ReplayFlags extends SelectFlags, ServeFlags {
   allSplits?: boolean
@@ -32,7 +33,11 @@ export function define(command: Command): void {
   command
     .description('Runs each case whole, in its own chunks, by character and at random splits.')
     .argument('[paths...]', 'transcript files, folders of them, or - for standard input')
-    .option('-f, --format <format>', 'run only these formats (comma-separated); also that of cases that name none')
+    .option(
+      '-f, --format <format>',
+      'run only these formats (comma-separated); also that of cases that name none',
+      addToList,
+    )
     .option('-m, --model <name>', 'the model of cases that name no format')
     .option('--id <pattern>', 'run only the cases whose id holds this text, in which * stands for anything')
     .option('--all-splits', 'also try every two-way split')
@@ -42,7 +47,7 @@ export function define(command: Command): void {
     .addOption(new Option('-u, --update', 'write missing and unmet expectations').conflicts(['command', 'tokenizer']))
     .optionsGroup('Reports:')
     .option('--json', 'print the report as JSON')
-    .option('--junit <file>', 'also write a JUnit XML report')
+    .option('--junit <file>', 'also write a JUnit XML report', reportPath)
     .optionsGroup('Another parser:')
     .option('--command <command>', 'test this shell command, which answers each JSON line with one')
     .option('--timeout <seconds>', 'how long to wait for each answer', wholeNumber(1, 86_400), 30)
@@ -55,13 +60,15 @@ export function define(command: Command): void {
     .action(run)
 }
 
+function addToList(value: string, earlier?: string): string {
+  return earlier === undefined ? value : `${earlier},${value}`
+}
+
 async function run(given: string[], flags: ReplayFlags): Promise<void> {
   if (given.length === 0 && process.stdin.isTTY) throw new Error('name a transcript file or folder, or pipe one in')
   const paths = given.length > 0 ? given : ['-']
   const selected = await selection(flags)
   if (flags.serve) return (await import('./replay-serve.ts')).serveCases(paths, selected, flags)
-  // Each case leaves much garbage and nothing else, and V8 would let that pile up to several times the live heap.
-  setFlagsFromString('--heap-growing-percent=15')
   if (flags.update) await update(paths, selected, flags)
   await check(paths, selected, flags)
 }
@@ -77,11 +84,6 @@ async function update(paths: string[], selected: ReadOptions, { json }: ReplayFl
     if (json) warn(line)
     else await print(`${inert(line)}\n`)
   }
-}
-
-function fail(error: Error): void {
-  warn(error.message)
-  process.exitCode = 2
 }
 
 async function check(paths: string[], selected: ReadOptions, flags: ReplayFlags): Promise<void> {
@@ -111,12 +113,14 @@ async function check(paths: string[], selected: ReadOptions, flags: ReplayFlags)
   }
   const progress = new SingleBar({ format: '{bar} {percentage}%', clearOnComplete: true, linewrap: true })
   const files = await listFiles(paths, options)
-  if (!files.includes('-')) progress.start(await totalSize(files), 0)
+  const size = await totalSize(files)
+  tuneFor(size)
+  if (size < Infinity) progress.start(size, 0)
   const report = await replayCases(readCases(files, options), options).finally(() => {
     progress.stop()
     parser?.close()
   })
-  if (report.formats.size === 0 && process.exitCode === undefined) options.onError?.(noCaseIn(paths))
+  if (report.formats.size === 0 && process.exitCode === undefined) options.onError?.(nothingFound(paths, flags))
   for (const reporter of reporters) await reporter.end(report)
 }
 
@@ -125,7 +129,16 @@ function clearProgress(): void {
   if (process.stderr.isTTY) process.stderr.write('\r\x1b[K')
 }
 
+/**
+ * A short run is over before V8's inlining has paid for itself. In a long one each case leaves much garbage and nothing
+ * else, which V8 would let pile up to several times the live heap.
+ */
+function tuneFor(bytes: number): void {
+  setFlagsFromString(bytes < 4 * 2 ** 20 ? '--no-turbo-inlining' : '--heap-growing-percent=15')
+}
+
+/** In bytes. There is no telling how much a pipe holds. */
 async function totalSize(files: string[]): Promise<number> {
-  const stats = await Promise.all(files.map((file) => stat(file).catch(() => ({ size: 0 }))))
-  return stats.reduce((total, { size }) => total + size, 0)
+  const stats = await Promise.all(files.map((file) => stat(file).catch(() => undefined)))
+  return stats.reduce((total, found) => total + (found?.isFile() ? found.size : Infinity), 0)
 }

@@ -2,7 +2,7 @@
 import { open } from 'node:fs/promises'
 import type { CaseResult } from '../replay/check.ts'
 import { describeFailure } from '../replay/describe.ts'
-import { InputError } from '../replay/files.ts'
+import { InputError } from '../replay/errors.ts'
 import type { Counts, Report } from '../replay/replay.ts'
 import { inert, paint, print, printJson, table } from './terminal.ts'
 

@@ -1,6 +1,6 @@
 import { fstatSync, writeSync } from 'node:fs'
 import { styleText } from 'node:util'
-import { reasonOf } from '../replay/files.ts'
+import { reasonOf } from '../replay/errors.ts'
 import { inert } from '../replay/inert.ts'
 
 export { inert }
@@ -57,6 +57,12 @@ export function printJson(value: unknown): Promise<void> {
 export function warn(message: string): void {
   const lines = message.trim().split('\n')
   console.error(`unbraid: ${inert(lines.map((line) => line.trim()).join(' '))}`)
+}
+
+/** Says what went wrong, and sees to it that the command ends with the status for bad usage or input. */
+export function fail(error: unknown): void {
+  warn(error instanceof Error ? error.message : String(error))
+  process.exitCode = BAD_USAGE
 }
 
 /** Lays rows out in columns: the first aligned left, the others right. */

@@ -1,7 +1,11 @@
+import { InvalidArgumentError } from 'commander'
 import { resolveFormat } from '../catalog/index.ts'
 import type { Case } from '../replay/case.ts'
-import type { ReadOptions } from '../replay/read.ts'
+import { isTranscriptFile } from '../replay/read.ts'
+import type { ReadOptions } from '../replay/read-options.ts'
+import { noCaseIn } from '../replay/replay.ts'
 import { type FormatFlags, loadFormat } from './flags.ts'
+import { formatInFolder } from './model-folder.ts'
 
 /** The flags that pick cases out of transcripts. */
 export interface SelectFlags extends FormatFlags {
@@ -15,11 +19,23 @@ export async function selection({ format, model, id }: SelectFlags): Promise<Rea
   const wantsFormat = ({ options }: Case) => formats.length === 0 || formats.some(({ id }) => id === options.format.id)
   const wantsId = (turn: Case) => id === undefined || holdsInOrder(turn.id, id.split('*'))
   return {
-    format: formats.length === 1 ? formats[0] : undefined,
+    format: formats.length === 1 ? formats[0] : await formatInFolder(model),
     model,
     formats,
     filter: (turn) => wantsFormat(turn) && wantsId(turn),
   }
+}
+
+/** The error for a run with no case, which names the filters that may be to blame. */
+export function nothingFound(paths: string | string[], { format, id }: SelectFlags): Error {
+  const filters = [format && `--format ${format}`, id && `--id ${id}`].filter(Boolean).join(' ')
+  return new Error(noCaseIn(paths).message + (filters && ` for ${filters}`))
+}
+
+/** Reads a flag that names a file to write. Where its value was forgotten, it would take the input's name. */
+export function reportPath(value: string): string {
+  if (isTranscriptFile(value)) throw new InvalidArgumentError("That is a transcript's name; give the report its own.")
+  return value
 }
 
 function holdsInOrder(text: string, parts: string[]): boolean {

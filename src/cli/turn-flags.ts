@@ -2,8 +2,10 @@
 import { type Command, Option } from 'commander'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ChatTool, Strand } from '../format/index.ts'
-import { blaming, InputError, readText } from '../replay/files.ts'
+import { blaming, InputError } from '../replay/errors.ts'
+import { readText } from '../replay/files.ts'
 import { type FormatFlags, loadFormat, withFormatFlags } from './flags.ts'
+import { formatInFolder } from './model-folder.ts'
 
 /** What `withTurnFlags` adds. */
 export interface TurnFlags extends FormatFlags {
@@ -25,7 +27,7 @@ export function withTurnFlags(command: Command): Command {
 /** The parser options that the flags give, and no key for the others. */
 export async function turnOptions({ format, model, prompt, tools, startsIn }: TurnFlags): Promise<ParserOptions> {
   const options: ParserOptions = {
-    format: await loadFormat(format),
+    format: (await loadFormat(format)) ?? (await formatInFolder(model)),
     model,
     startsIn,
     prompt: prompt === undefined ? undefined : await readPrompt(prompt),

@@ -4,7 +4,7 @@ import type { RecordedTurn } from '../stream/hooks.ts'
 import { type StreamOptions, settle } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
 import { type Case, type CaseDefaults, withFormat } from './case.ts'
-import { InputError } from './files.ts'
+import { InputError } from './errors.ts'
 
 /** A relay that writes nothing, and tells `onReading` what each frame came to. */
 export function listeningRelay(options: StreamOptions, onReading?: (reading: Reading) => void): Relay {

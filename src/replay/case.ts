@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { Format } from '../format/index.ts'
-import { sourceFinder } from './exact-json.ts'
+import { respellsNumber, sourceFinder } from './exact-json.ts'
 
 /** A call as a case expects it. A missing key is not judged. */
 export interface ExpectedCall {
@@ -73,10 +73,14 @@ const optionKeys = Object.keys({
   limits: true,
 } satisfies Record<keyof ParserOptions, true>)
 
+/** Unknown keys are allowed, but one from OpenAI's wire format would look like a test and judge nothing. */
+const instead = (advice: string) => z.undefined(`write ${advice}`).optional()
+
 const expectedCall = z.object({
   id: z.string().optional(),
   name: z.string().optional(),
   arguments: z.unknown().optional(),
+  function: instead('"name" and "arguments" in the call itself'),
 })
 
 /** Other languages write `null` for what JavaScript leaves out. */
@@ -89,10 +93,9 @@ const expectation = z.object({
   cutCall: expectedCall.nullish(),
   finishReason: optional(z.string()),
   diagnostics: optional(z.array(z.object({ code: z.string(), message: z.string().optional() }))),
-  // Unknown keys are allowed, but these would look like a test and judge nothing.
-  reasoning_content: z.undefined('write "reasoning"').optional(),
-  tool_calls: z.undefined('write "toolCalls"').optional(),
-  finish_reason: z.undefined('write "finishReason"').optional(),
+  reasoning_content: instead('"reasoning"'),
+  tool_calls: instead('"toolCalls"'),
+  finish_reason: instead('"finishReason"'),
 })
 
 const storedCase = z.object(
@@ -135,9 +138,14 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
     chunks,
     tokenIds,
     finishReason: finishReason ?? 'stop',
-    expect: expect && withArgumentText(expect, json),
+    expect: expect && judgesAnything(expect) ? withArgumentText(expect, json) : undefined,
     exact,
   }
+}
+
+/** An empty `expect` must not spare a case the checks that one with none gets. */
+function judgesAnything(expect: object): boolean {
+  return Object.values(expect).some((value) => value !== undefined)
 }
 
 /** A case written by hand starts in content unless it says otherwise. */
@@ -158,9 +166,10 @@ export function withFormat(options: ParserOptions, defaults: CaseDefaults): Case
 /** Takes arguments that are given as a value from the case's source, where their numbers still have every digit. */
 function withArgumentText(expect: z.output<typeof expectation>, json: string): Expectation {
   const sourceAt = sourceFinder(json)
+  let isLossy: boolean | undefined
   const textOf = (value: unknown, path: JSONPath) => {
-    const text = JSON.stringify(value)
-    return /\d|null/.test(text) ? sourceAt(['expect', ...path, 'arguments']) : text
+    isLossy ??= respellsNumber(json)
+    return isLossy ? sourceAt(['expect', ...path, 'arguments']) : JSON.stringify(value)
   }
   const read = ({ arguments: given, ...call }: z.output<typeof expectedCall>, ...path: JSONPath): ExpectedCall =>
     given === undefined || typeof given === 'string'

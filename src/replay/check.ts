@@ -2,7 +2,7 @@ import type { Detokenizer } from '../stream/hooks.ts'
 import { audit } from './audit.ts'
 import type { Case } from './case.ts'
 import { compare, type Difference, type Outcome } from './compare.ts'
-import { InputError, reasonOf } from './files.ts'
+import { InputError, reasonOf } from './errors.ts'
 import { cutAt, type Split, type SplitOptions, shrink, splitsOf } from './splits.ts'
 import { type ForeignParser, feed, parseDeltas, toOutcome } from './subject.ts'
 

@@ -2,8 +2,8 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
+import { InputError, reasonOf } from './errors.ts'
 import { sourceFinder } from './exact-json.ts'
-import { InputError, reasonOf } from './files.ts'
 import type { ForeignMessage, ForeignParser } from './subject.ts'
 
 /** A parser behind a shell command. Call `close` to end its process. */

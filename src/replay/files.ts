@@ -1,25 +1,10 @@
 import { read } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
 import { buffer } from 'node:stream/consumers'
-import { getSystemErrorMap, promisify } from 'node:util'
+import { promisify } from 'node:util'
+import { blaming, InputError } from './errors.ts'
 
-/** A file, or a line of one, that cannot be used. The message begins with its name. */
-export class InputError extends Error {
-  override name = 'InputError'
-
-  constructor(place: string, cause: unknown) {
-    super(`${place}: ${reasonOf(cause)}`, { cause })
-  }
-}
-
-/** Why something failed, in words that need no stack trace. */
-export function reasonOf(error: unknown): string {
-  if (!(error instanceof Error)) return String(error)
-  const { code, errno } = error as NodeJS.ErrnoException
-  if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') return 'not UTF-8 text; save it as UTF-8'
-  if (error instanceof SyntaxError && error.message.includes('JSON')) return `not valid JSON: ${error.message}`
-  return (errno && getSystemErrorMap().get(errno)?.[1]) || error.message
-}
+export { InputError }
 
 /** What to call a path in a message, given that `-` is standard input. */
 export function nameOf(path: string): string {
@@ -51,23 +36,8 @@ async function* readDescriptor(fd: number): AsyncGenerator<Buffer> {
   }
 }
 
-/** Runs `attempt`, and blames `place` for whatever it throws. */
-export function blaming<T>(place: string, attempt: () => T): T {
-  try {
-    return attempt()
-  } catch (error) {
-    throw new InputError(place, error)
-  }
-}
-
 /** The text of a UTF-8 file, without its byte-order mark. */
 export async function readText(path: string): Promise<string> {
   const bytes = await buffer(readBytes(path))
   return blaming(nameOf(path), () => new TextDecoder('utf-8', { fatal: true }).decode(bytes))
-}
-
-/** The value in a JSON file. */
-export async function readJson(path: string): Promise<unknown> {
-  const text = await readText(path)
-  return blaming(nameOf(path), () => JSON.parse(text))
 }

@@ -1,7 +1,12 @@
 /** Cuts a transcript file into its cases, without holding more of JSON Lines than one line. */
 import { buffer } from 'node:stream/consumers'
 import { type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser'
-import { blaming, InputError, nameOf, readBytes } from './files.ts'
+import { readCapture } from './capture.ts'
+import { type Case, parseCase } from './case.ts'
+import { blaming, InputError } from './errors.ts'
+import { isJson } from './exact-json.ts'
+import { nameOf, readBytes } from './files.ts'
+import { complain, type ReadOptions } from './read-options.ts'
 
 /** A stretch of a file. In order, the pieces are the whole file, so that it can be written back. */
 export interface Piece {
@@ -24,27 +29,52 @@ export function textOf(bytes: Buffer): string {
   return utf8.decode(bytes)
 }
 
+/** The wanted cases in one piece of the file at `path`. */
+export function casesIn({ kind, bytes, line }: Piece, path: string, options: ReadOptions): Case[] {
+  options.onProgress?.(bytes.length)
+  if (kind === 'filler') return []
+  const file = nameOf(path)
+  const cases: Case[] = []
+  try {
+    if (kind === 'case') cases.push(parseCase(textOf(bytes).trim(), file, line, options))
+    else for (const turn of readCapture(textOf(bytes), file, line, options)) cases.push(turn)
+  } catch (error) {
+    complain(kind === 'case' ? `${file}:${line}` : file, error, options)
+  }
+  return options.filter ? cases.filter(options.filter) : cases
+}
+
 /** Reads JSON Lines, a JSON document or an event stream; the first line that is not blank tells which. */
 export async function* readPieces(path: string, source: Bytes = readBytes(path)): AsyncGenerator<Piece> {
   const name = nameOf(path)
   const lines = readLines(source, name)
-  let line = 0
-  let first = true
+  let line = 1
   for await (const bytes of lines) {
-    line++
     if (isBlank(bytes)) {
-      yield { kind: 'filler', bytes, line }
+      yield { kind: 'filler', bytes, line: line++ }
       continue
     }
-    if (first) {
-      const opening = blaming(`${name}:${line}`, () => openingOf(bytes))
-      const whole = async () => Buffer.concat([bytes, await buffer(lines)])
-      if (OPENS_CAPTURE.test(opening)) return yield { kind: 'capture', bytes: await whole(), line }
-      if (OPENS_DOCUMENT.test(opening)) return yield* cutDocument(await whole(), name, line)
-      first = false
+    const opening = blaming(`${name}:${line}`, () => openingOf(bytes))
+    if (!OPENS_CAPTURE.test(opening) && !OPENS_DOCUMENT.test(opening)) {
+      yield { kind: 'case', bytes, line }
+      return yield* cutLines(lines, line + 1)
     }
-    yield { kind: 'case', bytes, line }
+    const whole = Buffer.concat([bytes, await buffer(lines)])
+    if (OPENS_CAPTURE.test(opening)) return yield { kind: 'capture', bytes: whole, line }
+    return yield* isJsonLines(whole) ? cutLines(readLines([whole], name), line) : cutDocument(whole, name, line)
   }
+}
+
+async function* cutLines(lines: AsyncIterable<Buffer>, firstLine: number): AsyncGenerator<Piece> {
+  let line = firstLine
+  for await (const bytes of lines) yield { kind: isBlank(bytes) ? 'filler' : 'case', bytes, line: line++ }
+}
+
+/** A broken first line may look like a document's. But no document ends on a whole object that follows no comma. */
+function isJsonLines(bytes: Buffer): boolean {
+  const text = bytes.toString().trimEnd()
+  const lastBreak = text.lastIndexOf('\n')
+  return lastBreak > 0 && !/,\r?\n/.test(text) && isJson(text.slice(lastBreak))
 }
 
 function isBlank(bytes: Buffer): boolean {

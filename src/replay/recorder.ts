@@ -3,7 +3,7 @@ import { accessSync, constants, mkdirSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { RecordedTurn, Recorder } from '../stream/hooks.ts'
-import { blaming, InputError } from './files.ts'
+import { blaming, InputError } from './errors.ts'
 import { recordingLine } from './store.ts'
 
 /** Which turns to keep, and whom to tell of one that could not be. */

@@ -1,8 +1,10 @@
 import type { Case } from './case.ts'
 import { type CaseResult, type CheckOptions, checkCase } from './check.ts'
 import { describeFailure } from './describe.ts'
-import { InputError, nameOf } from './files.ts'
-import { type ReadOptions, readCases } from './read.ts'
+import { InputError } from './errors.ts'
+import { nameOf } from './files.ts'
+import { readCases } from './read.ts'
+import type { ReadOptions } from './read-options.ts'
 
 /** How many cases came to each end. */
 export type Counts = Record<CaseResult['status'], number>

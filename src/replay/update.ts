@@ -1,17 +1,17 @@
 /** Writes what the parser makes of each case into its `expect`, for a person to review. */
 import { randomUUID } from 'node:crypto'
 import { createWriteStream } from 'node:fs'
-import { chmod, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { chmod, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { Message } from '../format/index.ts'
 import type { Case } from './case.ts'
 import { checkCase } from './check.ts'
 import { compare } from './compare.ts'
+import { InputError } from './errors.ts'
 import { isJson, membersOf, sourceOf, treeOf } from './exact-json.ts'
-import { InputError } from './files.ts'
-import { readPieces, textOf } from './pieces.ts'
-import { casesIn, type ReadOptions } from './read.ts'
+import { casesIn, readPieces, textOf } from './pieces.ts'
+import type { ReadOptions } from './read-options.ts'
 import { expectationOf, recordingLine } from './store.ts'
 import { parseDeltas } from './subject.ts'
 
@@ -99,8 +99,10 @@ async function saveCapture(capturePath: string, cases: Case[]): Promise<Update> 
     const message = parseDeltas(chunks, turn)
     return recordingLine(id, { ...turn, options: { ...options, format: options.format.id }, chunks, message })
   })
-  await writeFile(path, lines.join(''), { flag: 'wx' }).catch((error) => {
-    throw new InputError(path, error)
+  const text = lines.join('')
+  if (text === (await readFile(path, 'utf8').catch(() => undefined))) return { path, count: 0 }
+  await writeFile(path, text, { flag: 'wx' }).catch((error) => {
+    throw new InputError(path, error.code === 'EEXIST' ? 'differs from its capture; remove it to write it anew' : error)
   })
   return { path, count: cases.length }
 }

@@ -165,3 +165,23 @@ test('the demo shows the strands of every format', () => {
   expect(status).toBe(0)
   expect(stdout.match(/get_tide \{.*Ísafjörður/g)).toHaveLength(formats.length)
 })
+
+test('output that is cut inside a character keeps the text before it', () => {
+  const cut = Buffer.from('Café').subarray(0, -1)
+  for (const source of ['-', saved('cut.txt', cut)]) {
+    const { status, stdout, stderr } = unbraid(['parse', '--json', '-f', 'qwen3', source], cut)
+    expect([status, JSON.parse(stdout).content]).toEqual([0, 'Caf\uFFFD'])
+    expect(stderr).toContain('ends inside a UTF-8 character')
+  }
+})
+
+test("a model's folder tells the format by its template", () => {
+  const folder = scratch({ 'chat_template.jinja': '<tool_call>\n{"name": ' })
+  expect(json(['--model', folder], text)).toMatchObject(message)
+  expect(unbraid(['replay', '--model', folder], lines({ text })).stdout).toMatch(/qwen3 +1 +0/)
+})
+
+test('a stream has a finish reason of its own, so another is refused', () => {
+  const { status, stderr } = unbraid(['parse', '-f', 'qwen3', '--sse', '--finish-reason', 'length'])
+  expect([status, stderr]).toEqual([2, expect.stringContaining('cannot be used with')])
+})

@@ -125,3 +125,50 @@ test('--serve plays the cases in turn to a real client, or the one that it names
   expect((await deltas('bad')).join('')).toBe(bad.text)
   expect((await deltas('any')).join('')).toBe(good.text)
 })
+
+test.each(['{', '[{"id": 1}]', '['])('a first line of %s spares the cases after it', (first) => {
+  const { status, stdout, stderr } = unbraid(['replay'], `${first}\n${lines(good, good)}`)
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/^unbraid: standard input:1: .*\n$/)])
+  expect(stdout).toContain('2 passed')
+})
+
+test("a call expected in OpenAI's shape is refused, since it would judge nothing", () => {
+  const toolCalls = [{ type: 'function', function: { name: 'f', arguments: '{}' } }]
+  const { status, stderr } = unbraid(['replay'], lines({ ...good, expect: { toolCalls } }))
+  expect([status, stderr]).toEqual([2, expect.stringContaining('expect.toolCalls[0].function: write "name"')])
+})
+
+test('an empty expectation counts as none, and --update fills it', () => {
+  const path = saved('cases.jsonl', lines({ ...good, expect: { note: 'kept' } }))
+  unbraid(['replay', '--update', path])
+  expect(JSON.parse(readFileSync(path, 'utf8')).expect).toMatchObject({ note: 'kept', content: 'Six.' })
+})
+
+test('--format may be repeated, and is named when it leaves no case', () => {
+  expect(unbraid(['replay', '-f', 'qwen3', '-f', 'glm-4.7'], lines(good, bad)).stdout).toContain('1 passed, 1 failed')
+  expect(unbraid(['replay', '-f', 'harmony'], lines(good)).stderr).toContain('no case found for --format harmony')
+})
+
+test('a capture can be updated twice', () => {
+  const args = ['replay', '--update', '-f', 'qwen3', saved('turn.sse', engineFrames(good).join(''))]
+  expect([unbraid(args).status, unbraid(args).status]).toEqual([0, 0])
+})
+
+test.each([
+  ['replay', '--junit'],
+  ['inspect', '--html'],
+])('%s %s never writes over a transcript', (command, flag) => {
+  const path = saved('cases.jsonl', lines(good))
+  expect(unbraid([command, flag, path], lines(good)).status).toBe(2)
+  expect(readFileSync(path, 'utf8')).toBe(lines(good))
+})
+
+test.each([
+  ['llama-3', '{"name": "say", "parameters": {"text": "hi"}}'],
+  ['mistral', '[TOOL_CALLS]say[ARGS]{"text": "hi"}'],
+  ['pythonic', '[say(what={"text": "hi"})]'],
+  ['qwen3', 'So:\ndata: {}\n{"text": "hi"}\n<tool_call>{"name": "say", "arguments": {}}</tool_call>'],
+])('inspect takes %s output that looks like a transcript for raw output', (format, output) => {
+  const { status, stdout } = unbraid(['inspect', '-f', format], output)
+  expect([status, stdout]).toEqual([0, expect.stringContaining('── call say')])
+})

@@ -1,0 +1,19 @@
+import type { Case, CaseDefaults } from './case.ts'
+import { InputError } from './errors.ts'
+
+/** How to read transcripts. */
+export interface ReadOptions extends CaseDefaults {
+  /** Picks the cases to keep. */
+  filter?: (turn: Case) => boolean
+  /** Is told of each broken line or unreadable file, after which reading goes on. Without it, the first one throws. */
+  onError?: (error: InputError) => void
+  /** Is told how many more bytes have been read. */
+  onProgress?: (bytes: number) => void
+}
+
+/** Hands a fault of the input at `place` to `onError`, or throws it. */
+export function complain(place: string, cause: unknown, { onError }: ReadOptions): void {
+  const error = cause instanceof InputError ? cause : new InputError(place, cause)
+  if (!onError) throw error
+  onError(error)
+}
