@@ -44,14 +44,7 @@ export function adjustRequest(request: object, options: AdjustOptions): Adjusted
     ...stopTokens(asked, format, engine, options),
     ...budgetFields(reading, options),
   }
-  const keepsReasoning = asked.separate_reasoning === false
-  const rawReasoning = keepsReasoning || !options.engineParsesReasoning ? engine.rawReasoning : undefined
-  const body = isChat ? { ...chat, ...rawReasoning } : asCompletions(chat, format, engine, options, warn)
-  if (isChat && !isChatRaw(format, engine.name))
-    warn(
-      'chat-not-raw',
-      `The chat route of ${engine.name} may not give ${format.id} as raw text. Use route: "completions".`,
-    )
+  const body = isChat ? forChatRoute(chat, reading, options) : asCompletions(chat, format, engine, options, warn)
 
   const stop = readStop(asked.stop)
   const parserOptions: ParserOptions = {
@@ -60,12 +53,11 @@ export function adjustRequest(request: object, options: AdjustOptions): Adjusted
     toolChoice: choice.toolChoice,
     ...(choice.isSingle && { maxCalls: 1 }),
     ...(stop.length > 0 && { stop }),
-    ...(keepsReasoning && { separateReasoning: false }),
+    ...(asked.separate_reasoning === false && { separateReasoning: false }),
     ...decision.parserOptions,
   }
-  const accepted = { ...withoutRefused(body, engine, warn), ...decision.fields }
   return {
-    request: accepted,
+    request: { ...withoutRefused(body, engine, warn), ...decision.fields },
     parserOptions,
     warnings,
     tagIsOptional: decision.tagIsOptional ?? false,
@@ -90,6 +82,20 @@ function asChat(asked: Json, engine: Engine): Json {
   if (hasTools) chat.tool_choice = engine.rawChoice
   if (engine.kwargs) chat.chat_template_kwargs = { ...(asked.chat_template_kwargs as Json), ...engine.kwargs }
   return chat
+}
+
+function forChatRoute(chat: Json, { request, format, engine, warn }: Reading, options: AdjustOptions): Json {
+  if (!isChatRaw(format, engine.name))
+    warn(
+      'chat-not-raw',
+      `The chat route of ${engine.name} may not give ${format.id} as raw text. Use route: "completions".`,
+    )
+  const body = { ...chat }
+  if (request.separate_reasoning === false || !options.engineParsesReasoning) Object.assign(body, engine.rawReasoning)
+  if ((request.response_format as Json | undefined)?.type === 'text') body.response_format = request.response_format
+  const isEffortTheSwitch = engine.forwardsEffort && body.reasoning_effort && format.thinking?.toggles?.reasoning_effort
+  const isSaidTwice = isEffortTheSwitch && Object.keys(body.chat_template_kwargs ?? {}).join() === 'reasoning_effort'
+  return isSaidTwice ? without(body, ['chat_template_kwargs']) : body
 }
 
 function budgetFields({ request, engine, isChat, budget, warn }: Reading, options: AdjustOptions): Json | undefined {
@@ -117,7 +123,8 @@ function stopTokens(asked: Json, format: Format, engine: Engine, { stopTokenIds 
 }
 
 function withoutRefused(body: Json, engine: Engine, warn: Warn): Json {
-  const refused = engine.refuses?.filter((field) => field in body) ?? []
-  for (const field of refused) warn('field-dropped', `${field} is not sent, since ${engine.name} would refuse it.`)
+  const refused = engine.refuses ?? []
+  for (const field of refused)
+    if (body[field] != null) warn('field-dropped', `${field} is not sent, since ${engine.name} would refuse it.`)
   return without(body, refused)
 }

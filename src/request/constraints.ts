@@ -59,6 +59,7 @@ const EXPLICIT: Record<string, Reader> = {
   regex: source('regex'),
   ebnf: source('grammar'),
   grammar: source('grammar'),
+  structural_tag: ownTag,
 }
 const STRUCTURED_OUTPUTS: Record<string, Reader> = {
   json,

@@ -66,8 +66,13 @@ function chooseConstraint({ request, choice, settings, warn }: Reading): Constra
   return explicit ?? format
 }
 
-function unenforced({ request, start }: Reading, constraint: Constraint | undefined): Decision {
-  return { fields: constraint ? { [constraint.field]: request[constraint.field] } : {}, parserOptions: start.options }
+/** The caller's constraint goes on unchanged, unless the engine would refuse another engine's field. */
+function unenforced({ request, engine, isChat, start }: Reading, constraint: Constraint | undefined): Decision {
+  if (constraint === undefined) return { fields: {}, parserOptions: start.options }
+  const { field } = constraint
+  const isRefused = engine.refuses && field !== 'response_format' && !engine.constraintFields.includes(field)
+  const fields = isRefused ? spellGrammar(constraint, engine, isChat) : { [field]: request[field] }
+  return { fields: fields ?? {}, parserOptions: start.options }
 }
 
 function enforce(reading: Reading, constraint: Constraint | undefined): Decision {

@@ -34,12 +34,14 @@ export interface Engine {
   readsReasoning?: boolean
   /** The values that its top-level `reasoning_effort` takes. */
   efforts: readonly string[]
+  /** It hands that effort to the template itself, and refuses any template variable for a model served without one. */
+  forwardsEffort?: boolean
   /** Caps reasoning, where it can. `parses` says that the engine's own reasoning parser is on. */
   budget?: (tokens: number, how: { request: Json; parses: boolean; isChat: boolean }) => Json | undefined
   takesStopIds: boolean
   /** Its completions stop after a few tokens unless told otherwise. */
   needsMaxTokens: boolean
-  /** Fields that other engines or OpenAI know, and that it would refuse. */
+  /** For an engine that refuses unknown fields: those that other engines or OpenAI know. */
   refuses?: readonly string[]
   /** The fields in which it takes a caller's constraint as it is. */
   constraintFields: readonly string[]
@@ -67,6 +69,7 @@ const ENGINES: readonly Engine[] = [
     completions: { ...KEEP_UNSPACED, add_special_tokens: false },
     readsReasoning: true,
     efforts: ALL_EFFORTS,
+    forwardsEffort: true,
     budget: (tokens) => ({ thinking_token_budget: tokens }),
     takesStopIds: true,
     needsMaxTokens: true,

@@ -82,10 +82,18 @@ class CallIds {
   }
 
   private idFor({ id, function: { name } }: HistoryCall): string {
-    const index = this.count++
-    const shaped = (seed: string): string => this.shape({ name, index, unique: seed.padStart(24, '0').slice(-24) })
-    const own = shaped(String(id).replace(/[^a-z\d]/gi, ''))
-    const fresh = this.used.has(own) ? shaped(`Z${index}`) : own
+    const shaped = (index: number, seed: string): string =>
+      this.shape({ name, index, unique: seed.padStart(24, '0').slice(-24) })
+    const seed = String(id).replace(/[^a-z\d]/gi, '')
+    // An id in the family's shape keeps its own number, as in a history whose start was cut off.
+    const stated = Number(/\d{1,9}$/.exec(String(id))?.[0] ?? 0)
+    let index = shaped(stated, seed) === id ? stated : this.count
+    let fresh = shaped(index, seed)
+    if (this.used.has(fresh)) {
+      index = this.count
+      fresh = shaped(index, `Z${this.used.size}`)
+    }
+    this.count = Math.max(this.count, index + 1)
     this.used.add(fresh)
     return fresh
   }

@@ -1,4 +1,5 @@
 import type { FormatChoice } from '../catalog/index.ts'
+import { simplify } from '../catalog/names.ts'
 import { OptionsError, type RequestHook, type Strand } from '../format/index.ts'
 import { type Engine, type EngineName, engineNamed, type GrammarBackend } from './engines.ts'
 import { readSettings, type Settings, type TagOptions } from './settings.ts'
@@ -68,7 +69,6 @@ const CHECKS: Record<keyof AdjustOptions, Check> = {
   stopTokenIds: IDS,
 }
 
-const simplify = (key: string): string => key.replace(/[_-]/g, '').toLowerCase()
 const KEYS = new Map(Object.keys(CHECKS).map((key) => [simplify(key), key as keyof AdjustOptions]))
 
 /** Keys that are no misspelling of an option pass, since wrappers add their own. */

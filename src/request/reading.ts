@@ -1,12 +1,12 @@
 import { explainFormat, resolveFormat } from '../catalog/index.ts'
-import { type Format, RequestError } from '../format/index.ts'
+import { type Format, OptionsError, RequestError, type RequestHook } from '../format/index.ts'
 import type { Engine } from './engines.ts'
 import { mendHistory } from './history.ts'
 import { isObject, type Json } from './json.ts'
 import { type AdjustOptions, readOptions } from './options.ts'
 import type { Settings } from './settings.ts'
 import { certainStart, guessedStart, type Start } from './start.ts'
-import { type Subject, switchThinking } from './thinking.ts'
+import { isSwitchedOn, needsEngineBudget, type Subject, switchThinking } from './thinking.ts'
 import { type Choice, readChoice } from './tools.ts'
 import type { Warn } from './warnings.ts'
 
@@ -38,8 +38,10 @@ export function readRequest(given: unknown, options: AdjustOptions, warn: Warn):
     ifUnsaid: certain?.strand === 'reasoning',
   }
   const switched = switchThinking(given, subject, engine, wishes, warn)
-  let request: Json = { ...switched.request, messages: mendHistory(given.messages, format, engine, warn) }
-  for (const hook of [format.request?.hook, options.hook]) request = hook?.(request) ?? request
+  const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
+  const request = [format.request?.hook, options.hook].reduce(runHook, mended)
+  // A hook may have switched thinking too.
+  const isOn = isSwitchedOn(request, subject)
   return {
     request,
     format,
@@ -47,11 +49,17 @@ export function readRequest(given: unknown, options: AdjustOptions, warn: Warn):
     backend: options.grammarBackend ?? engine.backend,
     isChat: options.route !== 'completions',
     settings,
-    start: certain ?? guessedStart(subject, switched.isOn, request),
+    start: certain ?? guessedStart(subject, isOn, request),
     choice: readChoice(request, settings.schema === 'strict'),
-    budget: switched.budget,
+    budget: needsEngineBudget(subject, isOn) ? wishes.budget : undefined,
     warn,
   }
+}
+
+function runHook(request: Json, hook: RequestHook | undefined): Json {
+  const result = hook?.(request) ?? request
+  if (isObject(result) && Array.isArray(result.messages)) return result
+  throw new OptionsError('A "hook" must return the whole request or nothing, and cannot be async.')
 }
 
 function identify(request: Json, options: AdjustOptions): Subject {

@@ -10,6 +10,8 @@ export interface Start {
   outset: Exclude<Outset, 'held'>
   strand: Strand
   isCertain: boolean
+  /** The request itself turns thinking off. */
+  isSwitchedOff?: boolean
   /** How the parser is told. */
   options: Pick<ParserOptions, 'startsIn' | 'prompt' | 'assume'>
 }
@@ -47,11 +49,12 @@ export function guessedStart(subject: Subject, isOn: boolean | undefined, reques
   const thinking = thinkingOf(subject)
   const isContinued = request.continue_final_message === true
   if (format.messages && !isContinued) return guess('content', 'fresh')
-  if (thinking === undefined || isOn === false || isContinued) return guess('content', 'closed')
+  if (isOn === false) return { ...guess('content', 'closed'), isSwitchedOff: true }
+  if (thinking === undefined || isContinued) return guess('content', 'closed')
   // The engine's own default may have thinking on, so the model is left free to open it.
   if (isOn === undefined && thinking.byDefault === 'off') return guess('content', 'fresh')
 
-  const lastRole = (request.messages as Json[] | undefined)?.at(-1)?.role === 'tool' ? 'tool' : 'user'
+  const lastRole = (request.messages as Json[]).at(-1)?.role === 'tool' ? 'tool' : 'user'
   const switchOpens = thinking.opensAfter?.includes(lastRole)
   const byTemplate = chatTemplate === undefined ? undefined : templateOpens(format, chatTemplate)
   const habit = (model?.startsIn ?? format.startsIn) === 'reasoning'

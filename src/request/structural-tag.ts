@@ -2,9 +2,9 @@ import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
 import { type ChatTool, type ChatToolChoice, OptionsError, RequestError, type Strand } from '../format/index.ts'
 import { readResponseFormat } from './constraints.ts'
 import { readOptions } from './options.ts'
-import type { TagOptions } from './settings.ts'
+import { FIRST_XGRAMMAR, type TagOptions } from './settings.ts'
 import { certainStart, guess } from './start.ts'
-import { buildTag, canSpellCalls, type StructuralTag } from './tag/index.ts'
+import { buildTag, canSpellCalls, isForced, type StructuralTag } from './tag/index.ts'
 import { readChoice } from './tools.ts'
 import type { Warn, Warning } from './warnings.ts'
 
@@ -19,7 +19,7 @@ export interface StructuralTagOptions extends FormatChoice, TagOptions {
   responseFormat?: object
   prompt?: string
   startsIn?: Strand
-  /** Told of each part of a schema that the tag does not enforce. */
+  /** Told of whatever the tag does not enforce. */
   onWarning?(warning: Warning): void
 }
 
@@ -31,6 +31,8 @@ export interface StructuralTagOptions extends FormatChoice, TagOptions {
  */
 export function structuralTag(options: StructuralTagOptions): StructuralTag {
   const { settings } = readOptions(options)
+  if (!settings.isCompilable)
+    throw new OptionsError(`Structural tags need xgrammar ${FIRST_XGRAMMAR}, not ${options.xgrammarVersion}.`)
   const format = resolveFormat(options)
   const warn: Warn = (code, message) => options.onWarning?.({ code, message })
   const { tools, toolChoice: tool_choice, parallelToolCalls: parallel_tool_calls } = options
@@ -39,6 +41,8 @@ export function structuralTag(options: StructuralTagOptions): StructuralTag {
     throw new OptionsError(`The calls of ${format.id} have no grammar. adjustRequest forces them as JSON instead.`)
   const constraint = readResponseFormat(options.responseFormat)
   if (constraint?.kind === 'tag') throw new RequestError('response_format', 'is a structural tag already')
+  if (constraint && isForced(choice))
+    warn('constraint-dropped', 'responseFormat is dropped in favour of the call that toolChoice forces.')
   const start = certainStart(format, options) ?? guess('content', 'unknown')
   return buildTag({ format, start, choice, settings, answer: constraint }, warn)
 }

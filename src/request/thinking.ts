@@ -5,6 +5,10 @@ import { isObject, type Json, without } from './json.ts'
 import type { Warn } from './warnings.ts'
 
 const LEVELS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']
+const VARIABLE_FIELDS = ['chat_template_args', 'chat_template_kwargs']
+
+/** A level, or a fraction of the most. */
+type Effort = string | number | undefined
 
 /** What is known of the model that will answer. */
 export interface Subject {
@@ -21,54 +25,64 @@ export interface Wishes {
   ifUnsaid: boolean
 }
 
-export interface Switched {
-  request: Json
-  /** Whether the model has been told to think. Undefined if it has not been told, or cannot be. */
-  isOn: boolean | undefined
-  /** The budget, unless the template keeps it or there is no thinking to cap. */
-  budget: number | undefined
-}
-
 /** Nothing for a model that never thinks. */
 export function thinkingOf({ format, model }: Subject): Thinking | undefined {
   return (format.reasoning && (model?.thinking ?? format.thinking ?? {})) || undefined
 }
 
-/** Turns `reasoning_effort` into the template's own variables. A variable that the caller has set always wins. */
-export function switchThinking(request: Json, subject: Subject, engine: Engine, wishes: Wishes, warn: Warn): Switched {
-  const effort = readEffort(request.reasoning_effort)
-  const given = { ...variablesIn(request, 'chat_template_args'), ...variablesIn(request, 'chat_template_kwargs') }
-  const thinking = thinkingOf(subject) ?? {}
-  const toggles = Object.entries(thinking.toggles ?? {})
-  const [toggle, values] = toggles[0] ?? []
-  const isBudget = values?.[0] === 0
-
-  const set = toggles.map(([variable, pair]) => readToggle(given[variable], pair)).find((is) => is !== undefined)
-  const unsaid = thinking.byDefault === 'varies' ? wishes.ifUnsaid : undefined
-  const wish = set ?? wishes.thinking ?? (effort === undefined ? unsaid : effort !== 'none' && effort !== 0)
-  const written: Json = {}
-  if (toggle && values && wish !== undefined) written[toggle] = values[Number(wish)]
-  if (toggle && isBudget && wish !== false && wishes.budget !== undefined) written[toggle] = wishes.budget
-  if (thinking.effort && (wish === false ? !toggle : effort !== undefined))
-    written[thinking.effort.variable] = nearestLevel(wish === false ? 'none' : effort, thinking.effort.levels)
-
-  const isHeard = toggles.some(([variable]) => subject.chatTemplate?.includes(variable) ?? true)
-  if (wish === false && !isHeard && thinkingOf(subject) && !thinking.effort?.levels.includes('none'))
-    warn('thinking-not-switchable', 'This model has no switch for thinking, so it may think all the same.')
-  const kwargs = { ...written, ...given }
-  return {
-    // Engines that render a family without its template read the effort only at the top level.
-    request: withVariables(
-      request,
-      kwargs,
-      engine.efforts.find((level) => level === (subject.format.thinking ? kwargs.reasoning_effort : effort)),
-    ),
-    isOn: isHeard && (set !== undefined || given[toggle as string] === undefined) ? wish : undefined,
-    budget: isBudget || (isHeard && wish === false) || !thinkingOf(subject) ? undefined : wishes.budget,
-  }
+/** Whether the request tells the model to think. Undefined if it does not say, or the template would not hear. */
+export function isSwitchedOn(request: Json, subject: Subject): boolean | undefined {
+  return isSwitchable(subject) ? readToggles(variablesOf(request), thinkingOf(subject)) : undefined
 }
 
-function readEffort(effort: unknown): string | number | undefined {
+/** Turns `reasoning_effort` into the template's own variables. A variable that the caller has set always wins. */
+export function switchThinking(request: Json, subject: Subject, engine: Engine, wishes: Wishes, warn: Warn): Json {
+  const effort = readEffort(request.reasoning_effort)
+  const given = variablesOf(request)
+  const thinking = thinkingOf(subject)
+  const unsaid = thinking?.byDefault === 'varies' ? wishes.ifUnsaid : undefined
+  const byEffort = effort === undefined ? unsaid : effort !== 'none' && effort !== 0
+  const isOn = readToggles(given, thinking) ?? wishes.thinking ?? byEffort
+  if (isOn === false && thinking && !isSwitchable(subject) && !thinking.effort?.levels.includes('none'))
+    warn('thinking-not-switchable', 'This model has no switch for thinking, so it may think all the same.')
+
+  const variables = { ...variablesFor(thinking ?? {}, isOn, effort, wishes.budget), ...given }
+  const switched = { ...without(request, ['reasoning_effort', ...VARIABLE_FIELDS]) }
+  // Engines that render a family without its template read the effort only at the top level.
+  const level = subject.format.thinking ? variables.reasoning_effort : effort
+  if (engine.efforts.includes(level as string)) switched.reasoning_effort = level
+  if (Object.keys(variables).length > 0) switched.chat_template_kwargs = variables
+  return switched
+}
+
+/** Whether a budget is the engine's to keep: the model may think, and its template keeps none. */
+export function needsEngineBudget(subject: Subject, isOn: boolean | undefined): boolean {
+  const thinking = thinkingOf(subject)
+  return thinking !== undefined && isOn !== false && !Object.values(thinking.toggles ?? {}).some(isBudget)
+}
+
+function variablesFor(
+  { toggles = {}, effort: dial }: Thinking,
+  isOn: boolean | undefined,
+  effort: Effort,
+  budget: number | undefined,
+): Json {
+  const variables: Json = {}
+  const [toggle, values] = Object.entries(toggles)[0] ?? []
+  if (toggle && values && isOn !== undefined) variables[toggle] = values[Number(isOn)]
+  if (toggle && values && isBudget(values) && isOn !== false && budget !== undefined) variables[toggle] = budget
+  // With no toggle, the lowest level is the nearest thing to off.
+  const level = isOn === false ? (toggle ? undefined : 'none') : effort
+  if (dial && level !== undefined) variables[dial.variable] = nearestLevel(level, dial.levels)
+  return variables
+}
+
+function isSwitchable(subject: Subject): boolean {
+  const variables = Object.keys(thinkingOf(subject)?.toggles ?? {})
+  return variables.some((variable) => subject.chatTemplate?.includes(variable) ?? true)
+}
+
+function readEffort(effort: unknown): Effort {
   if (effort == null) return undefined
   const level = typeof effort === 'string' ? effort.toLowerCase() : ''
   if (LEVELS.includes(level)) return level
@@ -76,28 +90,29 @@ function readEffort(effort: unknown): string | number | undefined {
   throw new RequestError('reasoning_effort', `expected one of ${LEVELS.join(', ')}, or a number from 0 to 0.99`)
 }
 
-function variablesIn(request: Json, field: string): Json | undefined {
-  const variables = request[field] ?? undefined
-  if (variables === undefined || isObject(variables)) return variables
-  throw new RequestError(field, 'expected an object')
+function variablesOf(request: Json): Json {
+  const wrong = VARIABLE_FIELDS.find((field) => !isObject(request[field] ?? {}))
+  if (wrong) throw new RequestError(wrong, 'expected an object')
+  return { ...(request.chat_template_args as Json), ...(request.chat_template_kwargs as Json) }
 }
 
-function readToggle(value: unknown, [off, on]: readonly [unknown, unknown]): boolean | undefined {
-  if (value === off) return false
-  return value === on || (off === 0 && typeof value === 'number') ? true : undefined
+function readToggles(variables: Json, thinking: Thinking | undefined): boolean | undefined {
+  for (const [variable, values] of Object.entries(thinking?.toggles ?? {})) {
+    const value = variables[variable]
+    if (value === values[0]) return false
+    if (value === values[1] || (isBudget(values) && typeof value === 'number')) return true
+  }
+  return undefined
+}
+
+function isBudget([off]: readonly unknown[]): boolean {
+  return off === 0
 }
 
 /** Templates raise on a level that they lack. A tie goes to the higher; a dial that starts at `none` takes numbers too. */
-function nearestLevel(effort: string | number | undefined, levels: readonly string[]): unknown {
+function nearestLevel(effort: string | number, levels: readonly string[]): unknown {
   if (typeof effort === 'number' && levels.includes('none')) return effort
-  const wanted = typeof effort === 'number' ? effort * (LEVELS.length - 1) : LEVELS.indexOf(effort as string)
+  const wanted = typeof effort === 'number' ? effort * (LEVELS.length - 1) : LEVELS.indexOf(effort)
   const distance = (level: string): number => Math.abs(LEVELS.indexOf(level) - wanted)
   return levels.reduce((best, level) => (distance(level) <= distance(best) ? level : best))
-}
-
-function withVariables(request: Json, kwargs: Json, effort: unknown): Json {
-  const changed = { ...without(request, ['reasoning_effort', 'chat_template_args', 'chat_template_kwargs']) }
-  if (effort !== undefined) changed.reasoning_effort = effort
-  if (Object.keys(kwargs).length > 0) changed.chat_template_kwargs = kwargs
-  return changed
 }

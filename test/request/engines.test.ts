@@ -80,6 +80,35 @@ describe('raw text', () => {
   })
 })
 
+describe('fields that ask for nothing', () => {
+  test.each(engineNames)('null, as SDKs send it, is no request to %s', (engine) => {
+    const fields = 'tools tool_choice stop response_format reasoning_effort chat_template_kwargs store guided_json'
+    const nulls = Object.fromEntries(fields.split(' ').map((field) => [field, null]))
+    const { parserOptions, warnings } = adjust(nulls, { engine })
+    expect({ parserOptions, warnings }).toEqual({ parserOptions: adjust({}, { engine }).parserOptions, warnings: [] })
+  })
+
+  test('a text format passes through, unless a tag takes its place', () => {
+    const response_format = { type: 'text' }
+    expect(adjust({ response_format }).request.response_format).toEqual(response_format)
+    expect(adjust({ response_format, tools }).tag).toEqual(adjust({ tools }).tag)
+  })
+})
+
+describe("another engine's constraint", () => {
+  test('is respelled for an engine that would refuse it, even with no backend', () => {
+    const { request, codes } = adjust({ guided_regex: 'a+' }, { engine: 'trtllm', grammarBackend: 'none' })
+    expect([request.guided_regex, request.response_format]).toEqual([undefined, { type: 'regex', regex: 'a+' }])
+    expect(codes).toEqual(['format-not-enforced'])
+  })
+
+  test('a top-level structural_tag is not overwritten', () => {
+    const own = { type: 'structural_tag', format: { type: 'any_text' } }
+    const { request } = adjust({ tools, structural_tag: JSON.stringify(own) })
+    expect([request.structural_tag, request.response_format]).toEqual([undefined, own])
+  })
+})
+
 describe('stops', () => {
   test("a caller's stop strings end the answer only", () => {
     const { request, parserOptions } = adjust({ stop: 'END' })
@@ -123,6 +152,10 @@ describe('hooks', () => {
       asked.top_k = 5
     }
     expect(adjust({}, { hook }).request.top_k).toBe(5)
+  })
+
+  test.each([async (asked) => asked, () => ({ top_k: 1 })])('a hook that loses the request is refused', (hook) => {
+    expect(() => adjust({}, { hook })).toThrow(/"hook" must return the whole request/)
   })
 
   test("Kimi K3's template is told the real choice", () => {
@@ -199,6 +232,11 @@ describe('history', () => {
       c,
       c,
     ])
+  })
+
+  test("Kimi K2's own ids go back as they came, and others count on from them", () => {
+    const [own, next] = ['functions.now:7', 'functions.now:8']
+    expect(idsIn([...round(call(own)), ...round(call(own))], 'kimi-k2')).toEqual([own, own, next, next])
   })
 
   test("Mistral's ids become nine letters or digits, and stay apart", () => {

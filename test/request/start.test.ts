@@ -65,6 +65,15 @@ describe('the start state', () => {
     )
   })
 
+  test('a toggle that a hook sets counts', () => {
+    const hook = (request) => ({ ...request, ...kwargs({ enable_thinking: false }) })
+    expect(guessOf({}, { format: 'glm-4.7', hook })).toBe('content')
+  })
+
+  test('with thinking switched off, a free answer gets the tag of a closed prompt', () => {
+    expect(adjust({ tools, reasoning_effort: 'none' }).tag).toEqual(adjust({ tools }, { prompt: CLOSED }).tag)
+  })
+
   test('the parser gets only the tail of the prompt', () => {
     expect(adjust({}, { prompt: `a secret<|im_end|>${OPEN}` }).parserOptions.prompt).toBe(OPEN)
   })
@@ -106,13 +115,23 @@ describe('reasoning_effort', () => {
     ['inkling', 0.35, { reasoning_effort: 0.35 }],
     ['gemma-4', 'low', { enable_thinking: true }],
     ['minimax-m3', 'none', { thinking_mode: 'disabled' }],
-    ['mistral', 'low', { reasoning_effort: 'high' }],
     ['seed-oss', 'none', { thinking_budget: 0 }],
   ])('%s takes %s as %j', (format, reasoning_effort, variables) => {
     const { request } = adjust({ reasoning_effort }, { format })
     expect(request.chat_template_kwargs).toEqual(variables)
     expect([undefined, variables.reasoning_effort]).toContain(request.reasoning_effort)
     expect(promptRequest({ messages, reasoning_effort }, { format }).chat_template_kwargs).toEqual(variables)
+  })
+
+  test("Mistral's switch goes to vLLM at the top level alone, as its tokenizer refuses template variables", () => {
+    const asked = { messages, reasoning_effort: 'low' }
+    const { request } = adjust(asked, { format: 'mistral' })
+    expect([request.reasoning_effort, request.chat_template_kwargs]).toEqual(['high', undefined])
+    for (const other of [
+      promptRequest(asked, { format: 'mistral' }),
+      adjust(asked, { format: 'mistral', engine: 'llama.cpp' }).request,
+    ])
+      expect(other.chat_template_kwargs).toEqual({ reasoning_effort: 'high' })
   })
 
   test("a toggle of the caller's wins", () => {

@@ -69,6 +69,14 @@ describe('tool choice', () => {
     expect(format.stops.filter((stop) => text.includes(stop))).toEqual([])
   })
 
+  test('the builder alone tells of a dropped format, and refuses an xgrammar that is too old', () => {
+    const codes: string[] = []
+    const forced = { format: 'qwen3', tools, toolChoice: 'required' } as const
+    structuralTag({ ...forced, responseFormat: { type: 'json_object' }, onWarning: ({ code }) => codes.push(code) })
+    expect(codes).toEqual(['constraint-dropped'])
+    expect(() => structuralTag({ ...forced, xgrammarVersion: '0.1.32' })).toThrow(/need xgrammar 0.1.34/)
+  })
+
   test('the builder alone gives the tag that adjustRequest sends', () => {
     const alone = structuralTag({ format: 'qwen3', tools, toolChoice: 'required', prompt: OPEN })
     expect(alone).toEqual(adjust({ tools, tool_choice: 'required' }, { prompt: OPEN }).request.response_format)

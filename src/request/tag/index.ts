@@ -29,10 +29,11 @@ export function isForced({ mode }: Choice): boolean {
   return mode === 'required' || mode === 'named'
 }
 
-/** Where the answer is free, allowing for either start costs nothing, so a guess is never enforced. */
+/** Where the answer is free, allowing for either start costs nothing, so only what the caller has said is enforced. */
 function outsetOf({ format, start, choice, answer, settings }: TagPlan): Outset {
   const isFree = !isForced(choice) && answer === undefined
-  const outset = isFree && !start.isCertain && !format.messages ? 'unknown' : start.outset
+  const isOurGuess = !start.isCertain && !start.isSwitchedOff
+  const outset = isFree && isOurGuess && !format.messages ? 'unknown' : start.outset
   return settings.isHeld && outset !== 'closed' ? 'held' : outset
 }
 
