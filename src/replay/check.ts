@@ -36,10 +36,19 @@ type Fault = Pick<Failure, 'kind' | 'differences'>
 
 /** Runs a case whole, in its own chunks, by character and at random splits, up to its first failure. */
 export async function checkCase(turn: Case, options: CheckOptions = {}): Promise<CaseResult> {
-  const { parser, detokenizer } = options
-  const failure = detokenizer && turn.tokenIds && !parser ? checkIds(turn, detokenizer) : await checkText(turn, options)
+  const failure = await findFailure(turn, options)
   if (failure === 'skipped') return { case: turn, status: 'skipped' }
   return failure ? { case: turn, status: 'failed', failure } : { case: turn, status: 'passed' }
+}
+
+/** Whatever one case throws, such as an id outside the vocabulary, the others still run. */
+async function findFailure(turn: Case, options: CheckOptions): Promise<Failure | 'skipped' | undefined> {
+  const { parser, detokenizer } = options
+  try {
+    return detokenizer && turn.tokenIds && !parser ? checkIds(turn, detokenizer) : await checkText(turn, options)
+  } catch (error) {
+    return { ...crashOf(error), run: 'whole', cuts: [] }
+  }
 }
 
 async function checkText(turn: Case, options: CheckOptions): Promise<Failure | 'skipped' | undefined> {
@@ -68,7 +77,7 @@ async function checkText(turn: Case, options: CheckOptions): Promise<Failure | '
   }
 }
 
-/** One run. What the parser throws is its failure, unless the parser could not be reached at all. */
+/** One run. */
 async function attempt(turn: Case, cuts: Split['cuts'], parser?: ForeignParser): Promise<Outcome | Fault | undefined> {
   try {
     const deltas = cutAt(turn.text, cuts)
@@ -76,9 +85,14 @@ async function attempt(turn: Case, cuts: Split['cuts'], parser?: ForeignParser):
     const answer = await parser(deltas, turn)
     return answer === undefined ? undefined : toOutcome(answer)
   } catch (error) {
-    if (error instanceof InputError) throw error
-    return { kind: 'crash', differences: [{ field: 'result', expected: 'a message', actual: reasonOf(error) }] }
+    return crashOf(error)
   }
+}
+
+/** What is thrown is the case's failure, unless the parser could not be reached at all. */
+function crashOf(error: unknown): Fault {
+  if (error instanceof InputError) throw error
+  return { kind: 'crash', differences: [{ field: 'result', expected: 'a message', actual: reasonOf(error) }] }
 }
 
 function judge(turn: Case, outcome: Outcome): Fault | undefined {

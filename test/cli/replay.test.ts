@@ -172,3 +172,10 @@ test.each([
   const { status, stdout } = unbraid(['inspect', '-f', format], output)
   expect([status, stdout]).toEqual([0, expect.stringContaining('── call say')])
 })
+
+test('a case that cannot even be compared fails alone', () => {
+  const text = '<tool_call>{"name": "f", "arguments": {}}</tool_call>'
+  const toolCalls = [{ arguments: '['.repeat(50_000) + ']'.repeat(50_000) }]
+  const { status, stdout } = unbraid(['replay'], lines({ format: 'qwen3', text, expect: { toolCalls } }, good))
+  expect([status, stdout]).toEqual([1, expect.stringContaining('1 passed, 1 failed')])
+})
