@@ -15,8 +15,11 @@ install_xgrammar() {
 }
 install_xgrammar xgrammar 0.2.8
 install_xgrammar xgrammar-0.1.34 0.1.34
-# The engines' request models import torch. These lists hold only what the imports need, and share one copy of it.
-for engine in vllm sglang; do install "$engine" --no-deps --requirement "bench/peers/python/$engine.txt"; done
+# The benchmark's pins, less the gigabytes of GPU libraries, which no request model uses.
+for engine in vllm sglang; do
+  grep -Ev '^(torch|triton|transformers|nvidia-.*|cuda-.*)==' "bench/peers/python/$engine.txt" |
+    install "$engine-requests" --no-deps --requirement -
+done
 
 status=0
 node checks/request/templates.mjs "$1" || status=1

@@ -1,5 +1,6 @@
 // What adjustRequest sends to vLLM and SGLang passes their own request models, and holds no field that they lack.
 // Usage: node checks/request/engines.mjs
+import assert from 'node:assert'
 import { adjustRequest, formats } from 'unbraid'
 import { ANSWER_FORMAT, combinations, named, report, run, tool } from './common.mjs'
 
@@ -34,13 +35,16 @@ const ROUTES = {
   ids: { route: 'completions', promptIds: [1, 2] },
 }
 
+const WRONG = { model: 'm', messages: [messages[0]], response_format: { type: 'yaml' } }
+
 const cases = combinations({ format: formats.map(({ id }) => id), ask: Object.keys(ASKS), route: Object.keys(ROUTES) })
 const results = ['vllm', 'sglang'].flatMap((engine) => {
   const bodies = cases.map(({ format, ask, route }) => {
     const [fields, options] = ASKS[ask]
     return adjustRequest({ model: 'm', messages, ...fields }, { format, engine, ...options, ...ROUTES[route] }).request
   })
-  const faults = run(engine, 'models.py', bodies, engine)
+  const [wrong, ...faults] = run(`${engine}-requests`, 'models.py', [WRONG, ...bodies], engine)
+  assert(wrong, `${engine} passes a wrong request, so too much of it has been stood in for`)
   return faults.map((fault, n) => ({ group: engine, fault: fault && { ...cases[n], fault } }))
 })
 report(results, 'requests are valid')

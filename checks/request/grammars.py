@@ -6,15 +6,10 @@ Each job has a `tag`, and `texts` to accept or reject, or `samples` to draw with
 import json
 import random
 import sys
-from unittest.mock import MagicMock
 
+import no_gpu  # noqa: F401
 import numpy
-import tvm_ffi  # noqa: F401  It must load before torch is replaced.
-
-# xgrammar imports these for its GPU kernels and Hub tokenizers. Neither is used here, and they weigh gigabytes.
-sys.modules["torch"] = sys.modules["transformers"] = MagicMock()
-
-import xgrammar  # noqa: E402
+import xgrammar
 
 CHARACTERS = [chr(code) for code in range(32, 127)] + list("\né日")
 MAX_TOKENS = 1500

@@ -4,6 +4,8 @@ import copy
 import json
 import sys
 
+import no_gpu  # noqa: F401
+
 engine = sys.argv[1]
 # The engines log to standard output as they load.
 answers, sys.stdout = sys.stdout, sys.stderr

@@ -16,7 +16,7 @@ import { FIRST_XGRAMMAR } from './settings.ts'
 import { buildTag, canSpellCalls, isForced } from './tag/index.ts'
 
 /** A grammar and the start state under it. They are decided together, since each depends on the other. */
-export interface Decision {
+interface Decision {
   /** The request's constraint. */
   fields: Json
   parserOptions: ParserOptions

@@ -34,7 +34,7 @@ export interface Engine {
   readsReasoning?: boolean
   /** The values that its top-level `reasoning_effort` takes. */
   efforts: readonly string[]
-  /** It hands that effort to the template itself, and refuses any template variable for a model served without one. */
+  /** It hands that effort on to the template. */
   forwardsEffort?: boolean
   /** Caps reasoning, where it can. `parses` says that the engine's own reasoning parser is on. */
   budget?: (tokens: number, how: { request: Json; parses: boolean; isChat: boolean }) => Json | undefined

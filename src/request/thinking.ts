@@ -18,7 +18,7 @@ export interface Subject {
 }
 
 /** What the caller wants of reasoning, besides what the request says. */
-export interface Wishes {
+interface Wishes {
   thinking: boolean | undefined
   budget: number | undefined
   /** What to send where engines disagree on the default. */

@@ -16,7 +16,7 @@ export type { TagFormat } from './nodes.ts'
 /** An xgrammar structural tag, as vLLM, SGLang and TensorRT-LLM take it in `response_format`. */
 export type StructuralTag = { type: 'structural_tag'; format: TagFormat }
 
-export interface TagPlan {
+interface TagPlan {
   format: Format
   start: Start
   choice: Choice

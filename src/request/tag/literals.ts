@@ -4,7 +4,7 @@ import { anyText, either, jsonSchema, type Part, preceded, regex, sequence, type
 import { type Key, orNothing, type Values } from './values.ts'
 
 /** A language whose arrays and objects are bracketed as in JSON. */
-export interface Language {
+interface Language {
   comma: Part
   /** Constants may be spelled as in Python. */
   isPython: boolean

@@ -23,7 +23,7 @@ const MAX_COPIES = 128
 
 /** An argument's key: its text, or a format for any key. */
 export type Key = Part
-export const ANY_KEY = regex('[A-Za-z0-9_$@-][A-Za-z0-9_$@./-]*')
+const ANY_KEY = regex('[A-Za-z0-9_$@-][A-Za-z0-9_$@./-]*')
 
 const CONSTANTS = new Map<unknown, string[]>([
   [true, ['true', 'True']],
