@@ -27,10 +27,28 @@ export function feed<Piece>(
   pieces: readonly Piece[],
   finishReason: string,
 ): Message {
-  const events: ParseEvent[] = []
-  for (const piece of pieces) for (const event of parser.push(piece)) events.push(event)
-  for (const event of parser.end(finishReason)) events.push(event)
-  return collect(events)
+  const log = new EventLog()
+  for (const piece of pieces) log.add(parser.push(piece))
+  log.add(parser.end(finishReason))
+  return collect(log.events())
+}
+
+/** Keeps one event for each run of text, since a long case would otherwise leave one for each character. */
+class EventLog {
+  private readonly runs: { first: ParseEvent; texts: string[] }[] = []
+
+  add(events: readonly ParseEvent[]): void {
+    for (const event of events) {
+      const run = this.runs.at(-1)
+      if (!('text' in event)) this.runs.push({ first: event, texts: [] })
+      else if (run?.first.type === event.type) run.texts.push(event.text)
+      else this.runs.push({ first: event, texts: [event.text] })
+    }
+  }
+
+  events(): ParseEvent[] {
+    return this.runs.map(({ first, texts }) => ('text' in first ? { ...first, text: texts.join('') } : first))
+  }
 }
 
 /** What our own parser makes of a turn that arrives as `deltas`. */
