@@ -4,8 +4,6 @@ import { buffer } from 'node:stream/consumers'
 import { promisify } from 'node:util'
 import { blaming, InputError } from './errors.ts'
 
-export { InputError }
-
 /** What to call a path in a message, given that `-` is standard input. */
 export function nameOf(path: string): string {
   return path === '-' ? 'standard input' : path
