@@ -67,7 +67,7 @@ export function envelope(options: EnvelopeOptions = {}): EnvelopeBody {
     compact,
     holdsName: true,
     needsLead: true,
-    lead: sequence(OPEN, literal(`"${name}"`), GAP, literal(':'), GAP, literal('"'), oneOf(/[^"'\n]/)),
+    lead: () => sequence(OPEN, literal(`"${name}"`), GAP, literal(':'), GAP, literal('"'), oneOf(/[^"'\n]/)),
     doubtfulLead: sequence(OPEN, oneOf(/["'a-z]/)),
     spellings: [],
     render: (call) =>

@@ -122,9 +122,9 @@ export class JsonScanner implements ValueScanner, Copier {
   }
 
   copy(text: string, isSpecial: boolean): number {
-    return !isSpecial && this.inString && this.escape === undefined
-      ? lengthOf(text)
-      : this.advance(text, 0, NO_MARKERS.firsts)
+    if (!this.inString || this.escape !== undefined) return this.advance(text, 0, NO_MARKERS.firsts)
+    if (!isSpecial) return lengthOf(text)
+    return this.advance(text, lengthOf(text) > LONG_STRING ? skipValid(text, 0) : 0, NO_MARKERS.firsts)
   }
 
   read(text: string, from: number): number {
@@ -185,9 +185,7 @@ export class JsonScanner implements ValueScanner, Copier {
 
   /** A marker in a string counts only at the very end of the output, so only a string that runs on needs searching. */
   private skipString(text: string, at: number): number {
-    VALID_RUN.lastIndex = at
-    VALID_RUN.test(text)
-    const end = VALID_RUN.lastIndex
+    const end = skipValid(text, at)
     if (end < lengthOf(text) && codeAt(text, end) === QUOTE) return end
     let marker = Math.max(at, end - MAX_HELD)
     const run = between(text, 0, Math.min(lengthOf(text), end + 1))
@@ -269,4 +267,10 @@ export class JsonScanner implements ValueScanner, Copier {
     if ((this.expected & found) === 0) this.valid = false
     this.expected = next
   }
+}
+
+function skipValid(text: string, from: number): number {
+  VALID_RUN.lastIndex = from
+  VALID_RUN.test(text)
+  return VALID_RUN.lastIndex
 }

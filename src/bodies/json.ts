@@ -26,7 +26,7 @@ export interface JsonBody extends Body {
 export function json(): JsonBody {
   return {
     kind: 'json',
-    lead: literal('{'),
+    lead: () => literal('{'),
     spellings: [],
     render: (call) => notate(call.arguments, SPACED_JSON),
     compile(around) {

@@ -51,7 +51,7 @@ export function keywords(): LiteralBody {
   return {
     kind: 'keywords',
     needsLead: true,
-    lead: literal('('),
+    lead: () => literal('('),
     bareLead: sequence(literal('('), GAP, either(literal(')'), sequence(NAME, GAP, literal('=')))),
     spellings: [],
     render(call) {
@@ -71,7 +71,7 @@ export function record(options: { quote: string }): LiteralBody {
     kind: 'record',
     needsLead: true,
     quote,
-    lead: oneOf(/[{(]/),
+    lead: () => oneOf(/[{(]/),
     spellings: [quote],
     render: (call) => notate(call.arguments, { comma: ',', colon: ':', key: String, scalar }),
     compile: (around) => compile(around, quote),

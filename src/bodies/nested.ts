@@ -46,7 +46,7 @@ export function nested(options: NestedOptions): NestedBody {
   return {
     ...options,
     kind: 'nested',
-    lead: spelled(partsOf(open)[0] as string),
+    lead: () => spelled(partsOf(open)[0] as string),
     spellings: [open, close],
     render: (call) => inside(call.arguments),
     compile(around) {

@@ -66,7 +66,7 @@ export function tagged(options: TaggedOptions): TaggedBody {
   return {
     ...options,
     kind: 'tagged',
-    lead: anyOf([...beginnings, close]),
+    lead: () => anyOf([...beginnings, close]),
     spellings: [open, close],
     render(call, escapes) {
       const written = Object.entries(call.arguments).map(([key, value]) => {

@@ -151,8 +151,8 @@ export class CallRules {
     const { body } = this.call
     const opener = spelled(spelling)
     if (body.needsLead || spelling === '')
-      return sequence(opener, ahead(gapAfter(spelling), (this.isBare && body.bareLead) || body.lead))
-    const lead = either(body.lead, anyOf([...this.pieces, ...(this.call.bent?.close ?? [])].filter(isMarkup)))
+      return sequence(opener, ahead(gapAfter(spelling), (this.isBare && body.bareLead) || body.lead()))
+    const lead = either(body.lead(), anyOf([...this.pieces, ...(this.call.bent?.close ?? [])].filter(isMarkup)))
     if (endsInHole(spelling)) return sequence(opener, ahead(GAP, lead))
     if (isReserved(this.format, spelling) && !spelling.endsWith('\n')) return opener
     return sequence(opener, ahead(zeroOrMore(/[ \t\r]/), either(literal('\n'), lead, literal('{'))))

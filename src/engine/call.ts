@@ -75,7 +75,9 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   read(text: string, at: number): number {
-    const end = this.body.read(text, at)
+    // A scout may need no more than the arguments' first character, so it is not shown the rest yet.
+    const isGlance = this.size === 0 && this.fate === 'live' && this.turn.witness !== undefined
+    const end = this.body.read(isGlance ? between(text, 0, at + 1) : text, at)
     if (this.fate !== 'live' || this.turn.output.trace !== undefined) this.account(between(text, at, end))
     if (this.next !== undefined) this.moveOn()
     return end

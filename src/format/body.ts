@@ -78,7 +78,7 @@ export interface Body {
   /** The body spells the tool's name, so the call's opener does not. */
   readonly holdsName?: boolean
   /** How the body begins. An opener that proves too little by itself counts only when this follows. */
-  readonly lead: Pattern
+  lead(): Pattern
   /** A longer beginning, for a call that has no marker. */
   readonly bareLead?: Pattern
   /** No opener counts without the lead. */

@@ -13,6 +13,7 @@ const GLANCE = 4
 const LONG_TEXT = 16
 /** First characters that are this far apart on average are found faster one by one. */
 const SPARSE = 32
+const WINDOW = 4096
 
 /** How the output ended: the model stopped by itself, or it was cut off. */
 export type Ending = 'stop' | 'cut'
@@ -41,15 +42,18 @@ const NO_HOLES: Holes = {
 export class Markers<Exit> extends Automaton {
   /** Flags the low byte of each character that can begin a marker. */
   readonly firsts = new Uint8Array(256)
-  /** The character that all the markers begin with, if there is one. */
-  private readonly onlyFirst: string | undefined
+  /** The characters that the markers begin with, if they are few and rare enough to look for one by one. */
+  private readonly fewFirsts: string[] | undefined
   private readonly readers: (RegExp | undefined)[] = []
   private search: RegExp | undefined = undefined
 
   constructor(private readonly rules: readonly Rule<Exit>[]) {
     super(rules.map(([pattern]) => pattern))
     const firsts = [...new Set(this.start.steps.map((step) => step.reads))]
-    this.onlyFirst = firsts.length === 1 && typeof firsts[0] === 'string' ? firsts[0] : undefined
+    this.fewFirsts =
+      firsts.length <= 3 && firsts.every((first) => typeof first === 'string' && first > ' ')
+        ? (firsts as string[])
+        : undefined
     for (const reads of firsts) {
       if (reads instanceof RegExp) this.firsts.fill(1)
       else if (reads) this.firsts[reads.charCodeAt(0) & 0xff] = 1
@@ -86,10 +90,11 @@ export class Markers<Exit> extends Automaton {
   /** Passes over text that surely holds no marker, stopping at most a few characters short of one. */
   private leap(text: string, from: number): number {
     let at = from
-    for (let hops = 0; this.onlyFirst !== undefined && hops * SPARSE <= at - from + SPARSE; hops++) {
-      at = find(text, this.onlyFirst, at)
-      if (at < 0) return lengthOf(text)
-      if (this.mayBegin(text, at)) return at
+    const { fewFirsts } = this
+    const hopsPay = fewFirsts !== undefined && (fewFirsts.length === 1 || lengthOf(text) - from > WINDOW)
+    for (let hops = 0; hopsPay && hops * SPARSE <= at - from + SPARSE; hops++) {
+      at = nearest(text, fewFirsts, at)
+      if (at === lengthOf(text) || this.mayBegin(text, at)) return at
       at++
     }
     this.search ??= new RegExp(this.beginnings(this.start, GLANCE), 'g')
@@ -121,6 +126,25 @@ export class Markers<Exit> extends Automaton {
     }
     return { exit, text: between(text, 0, lengthOf(text) - lengthOf(holes.ahead ?? '')), holes }
   }
+}
+
+/** The first of these characters from `from` on. Several are sought a window at a time, lest a rare one be sought over and over. */
+function nearest(text: string, characters: string[], from: number): number {
+  const length = lengthOf(text)
+  if (characters.length === 1) {
+    const found = find(text, characters[0] as string, from)
+    return found < 0 ? length : found
+  }
+  for (let start = from; start < length; start += WINDOW) {
+    let end = Math.min(length, start + WINDOW)
+    const last = end
+    for (const character of characters) {
+      const found = find(between(text, 0, end), character, start)
+      if (found >= 0) end = found
+    }
+    if (end < last) return end
+  }
+  return length
 }
 
 export const NO_MARKERS: Markers<never> = new Markers([])
