@@ -10,6 +10,8 @@ process.on('exit', () => {
   for (const child of running) child.kill(child.spawnfile.endsWith('nginx') ? 'SIGTERM' : 'SIGKILL')
 })
 
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
+
 /** A port that nothing listens on. */
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1')
