@@ -151,6 +151,11 @@ describe('Responses', () => {
     expect(events.at(-1)).toMatchObject({ type: last, response: { output: [{}, { status: 'incomplete' }] } })
   })
 
+  test('a whole response leaves a cut call out', async () => {
+    const response = await api({ text: cut }).create(asResponses)
+    expect(response).toMatchObject({ status: 'incomplete', output: [{ type: 'message' }] })
+  })
+
   test("an engine's error is thrown by the SDK", async () => {
     const turn = { text: 'a', failure: { kind: 'error', message: 'Out of memory' } }
     await expect(api(turn).stream(asResponses).finalResponse()).rejects.toThrow('Out of memory')

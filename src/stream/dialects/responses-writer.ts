@@ -46,13 +46,19 @@ export class ResponsesWriter extends EventWriter {
     this.#context = context
   }
 
-  /** The JSON text of a whole response. */
+  /** The JSON text of a whole response. A cut call is left out, as clients run every call that they find there. */
   whole(reading: Reading): string {
     this.write(reading)
     const abort = abortOf(this.finish)
     if (abort) throw abort
+    const cut = this.#calls.filter(({ status }) => status === 'incomplete')
     this.#endProse(this.#status)
-    return JSON.stringify(this.#response(this.#status))
+    return JSON.stringify(
+      this.#response(
+        this.#status,
+        this.#output.filter((output) => !cut.includes(output)),
+      ),
+    )
   }
 
   protected start(): string {
@@ -173,13 +179,13 @@ export class ResponsesWriter extends EventWriter {
     return namedFrame(`response.${name}`, fieldsOf({ ...fields, sequence_number: this.#sequence++ }))
   }
 
-  #response(status: Status): Json {
+  #response(status: Status, outputs = this.#output): Json {
     const reason = status === 'incomplete' && INCOMPLETE_REASONS[this.finish.reason]
     return Object.assign({}, this.#envelope, this.#context.echoed, {
       status,
       error: null,
       incomplete_details: reason ? { reason } : null,
-      output: this.#output.map((output) => spell(output)),
+      output: outputs.map((output) => spell(output)),
       usage: status === 'in_progress' ? null : this.#tokens(),
     })
   }

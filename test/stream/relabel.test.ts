@@ -1,0 +1,59 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { parse } from '../../src/catalog/index.ts'
+import { engineResponse } from '../../src/replay/fake-engine.ts'
+import { messagesDialect, responsesDialect } from '../../src/stream/dialects/index.ts'
+import { wrapResponse } from '../../src/stream/index.ts'
+import { chunkOf, finished, joined, qwenCall, tools, wrapped } from './helpers.ts'
+
+const guessed = { format: 'qwen3', assume: 'content', tools }
+const drafted = ['Maybe ', qwenCall, ' not.</think>']
+
+test('a whole response is the message that parse gives, whatever the guess', () => {
+  const other = qwenCall.replace('a.txt', 'b.txt')
+  const piece = fc.constantFrom('So', ' ', '\n', '<think>', '</think>', qwenCall, other, other.slice(0, 50))
+  const turn = fc.record({
+    text: fc.array(piece, { maxLength: 7 }).map((pieces) => pieces.join('')),
+    assume: fc.constantFrom('content', 'reasoning'),
+    finishReason: fc.constantFrom('stop', 'length'),
+  })
+  const property = fc.property(turn, ({ text, assume, finishReason }) => {
+    const codes = []
+    const response = { choices: [{ message: { content: text }, finish_reason: finishReason }] }
+    const options = { ...guessed, assume, onDiagnostic: ({ code }) => codes.push(code) }
+    const { message, finish_reason } = wrapResponse(response, options).choices[0]
+    const expected = parse(text, { ...guessed, assume, finishReason })
+    expect([message.reasoning_content ?? '', message.content ?? '', finish_reason]).toEqual([
+      expected.reasoning,
+      expected.content,
+      expected.finishReason,
+    ])
+    const calls = (message.tool_calls ?? []).map((call) => call.function.arguments)
+    expect(calls).toEqual(expected.toolCalls.map((call) => call.arguments))
+    expect(message.cut_call?.function.arguments).toBe(expected.cutCall?.arguments)
+    expect(codes).toEqual(expected.diagnostics.map(({ code }) => code))
+  })
+  fc.assert(property, { seed: 5, numRuns: 2000 })
+})
+
+test('a whole response has no drafted call in Responses or Messages', () => {
+  const response = engineResponse({ text: `${drafted.join('')}Four` })
+  const respond = (dialect, body) => JSON.parse(dialect.translate({ model: 'm', ...body }).respond(response, guessed))
+  expect(respond(responsesDialect, { input: 'Hi' }).output).toMatchObject([{ type: 'reasoning' }, { type: 'message' }])
+  expect(respond(messagesDialect, { max_tokens: 9, messages: [{ role: 'user', content: 'Hi' }] })).toMatchObject({
+    content: [{ type: 'thinking' }, { type: 'text' }],
+    stop_reason: 'end_turn',
+  })
+})
+
+test.each([
+  [[], 'tool_calls', 0],
+  [['Four', '.'], 'stop', 1],
+  [['Four', qwenCall], 'tool_calls', 1],
+])('a stream that let out a call before </think>, and goes on with %j, ends in %s', async (rest, finish, reports) => {
+  const codes = []
+  const frames = [...[...drafted, ...rest].map((content) => chunkOf({ content })), finished()]
+  const chunks = await wrapped(frames, { ...guessed, onDiagnostic: ({ code }) => codes.push(code) })
+  expect(joined(chunks).finish).toBe(finish)
+  expect(codes.filter((code) => code === 'draft-sent')).toHaveLength(reports)
+})
