@@ -81,6 +81,7 @@ function refusal(failure: Failure): Response {
 
 class WebReply implements Reply {
   readonly status: number
+  readonly contentType: string | undefined
   body: ReadableStream<Uint8Array> | null
   readonly #response: Response
   #text: Promise<string> | undefined
@@ -88,6 +89,7 @@ class WebReply implements Reply {
   constructor(response: Response) {
     this.#response = response
     this.status = response.status
+    this.contentType = response.headers.get('content-type') ?? undefined
     this.body = response.body
   }
 

@@ -4,6 +4,7 @@ import { isObject, type Json, parseOr } from '../stream/wire.ts'
 /** An engine's answer, of which the status has arrived. */
 export interface Reply {
   readonly status: number
+  readonly contentType: string | undefined
   /** The whole body. It can be asked for again. */
   text(): Promise<string>
   /** What the body's first read gives, which stays in the body. */
@@ -42,6 +43,11 @@ export const accepted = ({ status }: Reply): boolean => status >= 200 && status 
 export async function probe(send: Send, call: Call): Promise<Probe> {
   try {
     const reply = await send(call)
+    // A server that generates on every path has no such route, and its stream may never end.
+    if (accepted(reply) && /^text\/event-stream/i.test(reply.contentType ?? '')) {
+      reply.cancel()
+      return { missing: true }
+    }
     const text = await reply.text()
     const json = parseOr<Json | undefined>(text, undefined)
     if (accepted(reply)) return isObject(json) ? { json } : { missing: true }

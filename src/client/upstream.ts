@@ -62,8 +62,8 @@ export class Upstream {
       if (!parses && lacksGrammars(target)) this.#warnings.unenforced(asked.request, 'chat', asked.formatField)
       this.#warnings.report([...(asked.warnings ?? []), ...attempt.warnings], asked.formatField)
     }
-    const onEngineReasoning = this.#learner(model)
-    return { reply, options: { ...this.#reading, ...attempt.options, onEngineReasoning }, verbatim: attempt.verbatim }
+    const options = { ...this.#reading, ...attempt.options, ...this.#learner(model) }
+    return { reply, options, verbatim: attempt.verbatim }
   }
 
   /** Sends a completions request as it is. */
@@ -135,10 +135,17 @@ export class Upstream {
   }
 
   /** Made apart from the request, so that a long stream does not keep the conversation in memory. */
-  #learner(model: string | undefined): () => void {
-    return () => {
-      if (this.#engineParsed.size >= MAX_LEARNT) this.#engineParsed.clear()
-      this.#engineParsed.add(model)
+  #learner(model: string | undefined): StreamOptions {
+    return {
+      onEngineReasoning: () => {
+        if (this.#engineParsed.size >= MAX_LEARNT) this.#engineParsed.clear()
+        this.#engineParsed.add(model)
+      },
+      onDiagnostic: (diagnostic, choice) => {
+        // The text was raw after all, so the engine has been restarted without its parser.
+        if (diagnostic.code === 'resent') this.#engineParsed.delete(model)
+        return this.#reading.onDiagnostic?.(diagnostic, choice)
+      },
     }
   }
 }

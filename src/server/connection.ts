@@ -64,6 +64,7 @@ type Listener = (text: string, end?: { error?: Error }) => void
  */
 export class EngineReply implements Reply, Dispatcher.DispatchHandler {
   status = 0
+  contentType: string | undefined
   retryAfter: string | undefined
   /** Settles when the status has come. */
   readonly started: Promise<void>
@@ -139,6 +140,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
   onResponseStart(_: unknown, status: number, headers: Record<string, string | string[] | undefined>): void {
     if (status < 200) return
     this.status = status
+    this.contentType = headers['content-type']?.toString()
     this.retryAfter = headers['retry-after']?.toString()
     this.#start.resolve()
   }

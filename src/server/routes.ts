@@ -1,7 +1,13 @@
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { RequestError } from '../format/index.ts'
-import { chatDialect, completionsDialect, messagesDialect, responsesDialect } from '../stream/dialects/index.ts'
+import {
+  chatDialect,
+  completionsDialect,
+  type Dialect,
+  messagesDialect,
+  responsesDialect,
+} from '../stream/dialects/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { Json } from '../stream/wire.ts'
 import type { Env, ProxyService, Visit } from './proxy.ts'
@@ -19,9 +25,7 @@ export function routes(proxy: ProxyService): Hono<Env> {
 
   function fail(error: unknown, c: Context<Env>): Response {
     const failure = proxy.explain(error, c)
-    const anthropic = c.req.path.includes('/v1/messages') || c.req.header('anthropic-version')
-    const body = (anthropic ? messagesDialect : chatDialect).errorBody(failure)
-    return c.json(body, failure.status as ContentfulStatusCode)
+    return c.json(dialectOf(c).errorBody(failure), failure.status as ContentfulStatusCode)
   }
 
   function add(method: 'GET' | 'POST', route: string, answer: (visit: Visit) => Promise<Response>): void {
@@ -54,6 +58,12 @@ export function routes(proxy: ProxyService): Hono<Env> {
   const known = TURN_ROUTES.map(([route]) => route).join(', ')
   app.notFound((c) => fail(notFound(`No such route. POST to ${known}.`), c))
   return app
+}
+
+/** The API that a request speaks, also on a route that they share or that does not exist. */
+function dialectOf({ req }: Context<Env>): Pick<Dialect, 'errorBody'> {
+  const own = TURN_ROUTES.find(([route]) => req.path.includes(route))?.[1]
+  return own ?? (req.header('anthropic-version') ? messagesDialect : chatDialect)
 }
 
 function notFound(message: string): StreamError {

@@ -17,6 +17,8 @@ export interface RunningServer {
 
 /** Longer than load balancers keep an idle connection, so that they are the ones to close it. */
 const IDLE_MS = 75_000
+/** How long a drain waits for the request of a connection that has sent none. Node never counts that one as idle. */
+const GRACE_MS = 500
 
 /** Starts the proxy on a port of its own. */
 export async function serve({ host = '127.0.0.1', port = 8080, ...options }: ServeOptions): Promise<RunningServer> {
@@ -27,13 +29,23 @@ export async function serve({ host = '127.0.0.1', port = 8080, ...options }: Ser
     { overrideGlobalObjects: false },
   )
   const server = createServer({ keepAliveTimeout: IDLE_MS }, listener)
+  let inFlight = 0
+  const land = () => inFlight--
+  server.on('request', (_, response) => {
+    inFlight++
+    response.on('close', land)
+  })
   await once(server.listen({ host, port, backlog: 4096 }), 'listening')
   collectDefaultMetrics({ register: proxy.metrics.registry })
   const { address, family, port: bound } = server.address() as AddressInfo
 
   async function drain(): Promise<void> {
     server.prependListener('request', (_, response) => response.setHeader('connection', 'close'))
-    const sweep = setInterval(() => server.closeIdleConnections(), 50)
+    const graceEnds = performance.now() + GRACE_MS
+    const sweep = setInterval(() => {
+      if (inFlight === 0 && performance.now() > graceEnds) server.closeAllConnections()
+      else server.closeIdleConnections()
+    }, 50)
     await once(server.close(), 'close')
     clearInterval(sweep)
     await proxy.close()

@@ -25,6 +25,31 @@ const image = { role: 'user', content: [{ type: 'image_url', image_url: { url: '
 const qwenTemplate = `{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}{# <tool_call>\n{"name" #}${header}\n`
 
 describe('the engine', () => {
+  test('is not waited for, or asked again, when it answers a probe with a stream', async () => {
+    let probes = 0
+    const intercept = (path) => {
+      if (path !== '/tokenize') return undefined
+      probes++
+      const endless = new ReadableStream({ start: (out) => out.enqueue(Buffer.from(': wait\n\n')) })
+      return new Response(endless, { headers: { 'content-type': 'text/event-stream' } })
+    }
+    const { post } = await setUp({ intercept })
+    expect([(await post(CHAT)).status, (await post(CHAT)).status, probes]).toEqual([200, 200, 1])
+  })
+
+  test('is read as raw again once it has stopped taking out the reasoning', async () => {
+    const parsed = [{ choices: [{ message: { reasoning: 'Hm.', content: 'Four' } }] }]
+    const intercept = (path) => (path === CHAT && parsed.length > 0 ? Response.json(parsed.pop()) : undefined)
+    const { post } = await setUp({
+      intercept,
+      prompt: `${header}<think>\n`,
+      turns: [{ text: 'Let me see.</think>Four' }],
+    })
+    await post(CHAT)
+    await (await post(CHAT, { stream: true })).text()
+    expect(await (await post(CHAT, { stream: true })).text()).not.toContain('"content":"Let')
+  })
+
   test.each([
     ['vllm', { tool_choice: 'none', skip_special_tokens: false }],
     ['sglang', { tool_choice: 'auto', skip_special_tokens: false }],

@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { connect } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Hono } from 'hono'
 import { describe, expect, test, vi } from 'vitest'
@@ -159,6 +160,29 @@ test('closing lets a stream finish, and takes no new request', async () => {
   await expect(post(CHAT)).rejects.toThrow()
   expect(await response.text()).toMatch(/"finish_reason":"stop"[\s\S]*\[DONE\]/)
   await closed
+})
+
+test('closing does not wait for ever on a connection that asks nothing', async () => {
+  const { url, close, metrics } = await setUp()
+  const socket = connect(Number(new URL(url).port), '127.0.0.1').resume()
+  await once(socket, 'connect')
+  await metrics()
+  await expect(Promise.all([close(), once(socket, 'close')])).resolves.toEqual([undefined, [false]])
+})
+
+test.each([
+  ['/v1/responses', { input: [] }, 'input'],
+  ['/v1/responses', { reasoning: { effort: 'much' } }, 'reasoning.effort'],
+  [
+    '/v1/responses',
+    { tools: [{ type: 'function', name: 'f', parameters: { type: 'array' } }] },
+    'tools[0].parameters.type',
+  ],
+  ['/v1/messages', { messages: [{ role: 'user', content: [] }] }, 'messages'],
+  ['/v1/messages', { tools: [{ name: 'f', input_schema: { type: 'array' } }] }, 'tools[0].input_schema.type'],
+])("%s names the client's own field in refusing %j", async (path, extra, field) => {
+  const { post } = await setUp()
+  expect((await errorOf(await post(path, extra), path, 400)).split(': ')[0]).toBe(field)
 })
 
 test('odd requests are answered, and the server lives', async () => {

@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../format/index.ts'
+import { RequestError, type ToolCall } from '../../format/index.ts'
 import { chatCall } from '../chat.ts'
 import type { ChatMessage, Json } from '../wire.ts'
 import type { ChatRequest } from './dialect.ts'
@@ -63,8 +63,10 @@ export class Conversation {
     this.#attach(parts)
   }
 
-  finish(): ChatRequest['messages'] {
+  /** `field` is where the client gave the conversation. */
+  finish(field: string): ChatRequest['messages'] {
     this.user([])
+    if (this.#messages.length === 0) throw new RequestError(field, 'It must hold at least one message with content.')
     return this.#messages
   }
 

@@ -22,6 +22,18 @@ export interface Dialect<Request = ChatRequest> {
   errorBody(failure: Failure): Json
 }
 
+/** Patterns for the fields of a translated request, each with the field that the client wrote. */
+export type FieldNames = readonly (readonly [RegExp, string])[]
+
+/** A fault that was found after the translation must still name the client's own field. */
+export function inClientTerms(failure: Failure, names: FieldNames): Failure {
+  const { param, message, status, code } = failure
+  const renaming = param && names.find(([pattern]) => pattern.test(param))
+  if (!renaming) return failure
+  const own = param.replace(...renaming)
+  return { status, code, param: own, message: message.replace(param, () => own) }
+}
+
 /** A client's request in the engine's terms, and the means to answer it in the client's. */
 export interface Exchange<Request = ChatRequest> {
   request: Request

@@ -9,7 +9,9 @@ import {
   type ChatRequest,
   compact,
   type Dialect,
+  type FieldNames,
   hostedToolWarning,
+  inClientTerms,
   jsonObject,
   listOr,
   stored,
@@ -87,15 +89,21 @@ const promptSchema = z.object({
 
 type MessagesRequest = z.output<typeof promptSchema>
 
+const FIELD_NAMES: FieldNames = [
+  [/^response_format(\.json_schema)?/, 'output_config.format'],
+  [/^(tools\[\d+\])\.function\.parameters/, '$1.input_schema'],
+  [/^(tools\[\d+\])\.function/, '$1'],
+]
+
 /** Anthropic's Messages. */
-export const messagesDialect = dialectOf(promptSchema.required({ max_tokens: true }))
+export const messagesDialect = dialectOf(promptSchema.extend({ max_tokens: z.int().positive() }))
 
 /** The request of Anthropic's `count_tokens`, which is that of Messages with no need of `max_tokens`. */
 export const countTokensDialect = dialectOf(promptSchema)
 
 function dialectOf(schema: z.ZodType<MessagesRequest>): Dialect {
   return {
-    errorBody: anthropicError,
+    errorBody: (failure) => anthropicError(inClientTerms(failure, FIELD_NAMES)),
     translate(body) {
       const asked = validate(schema, body)
       const request = chatRequest(asked)
@@ -153,7 +161,7 @@ function chatMessages({ system, messages }: MessagesRequest): ChatRequest['messa
     else if (role === 'user') addUser(conversation, content)
     else for (const block of content) addAssistant(conversation, block)
   }
-  return conversation.finish()
+  return conversation.finish('messages')
 }
 
 function addUser(conversation: Conversation, blocks: z.output<typeof userBlock>[]): void {

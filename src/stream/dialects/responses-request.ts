@@ -204,7 +204,7 @@ function chatMessages({ instructions, input }: ResponsesRequest): ChatRequest['m
   const conversation = new Conversation()
   conversation.system([textPart(instructions ?? '')])
   for (const each of input) addItem(conversation, each)
-  return conversation.finish()
+  return conversation.finish('input')
 }
 
 function addItem(conversation: Conversation, each: z.output<typeof item>): void {

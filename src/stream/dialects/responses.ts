@@ -3,7 +3,7 @@ import { settle } from '../options.ts'
 import { Relay } from '../relay.ts'
 import type { Json } from '../wire.ts'
 import { readResponse } from '../wrap.ts'
-import { type Dialect, validate } from './dialect.ts'
+import { type Dialect, type FieldNames, inClientTerms, validate } from './dialect.ts'
 import { chatRequest, readTools, responsesSchema } from './responses-request.ts'
 import { ResponsesWriter } from './responses-writer.ts'
 
@@ -22,9 +22,16 @@ const ECHOED: Json = {
   metadata: {},
 }
 
+const FIELD_NAMES: FieldNames = [
+  [/^messages.*/, 'input'],
+  [/^reasoning_effort/, 'reasoning.effort'],
+  [/^response_format(\.json_schema)?/, 'text.format'],
+  [/^(tools\[\d+\])\.function/, '$1'],
+]
+
 /** OpenAI's Responses, for clients that send the whole conversation each time. */
 export const responsesDialect: Dialect = {
-  errorBody: openAiError,
+  errorBody: (failure) => openAiError(inClientTerms(failure, FIELD_NAMES)),
   translate(body) {
     const asked = validate(responsesSchema, body)
     const { chatTools, byName, warnings } = readTools(asked)
