@@ -31,13 +31,13 @@ function heapUsed() {
   return process.memoryUsage().heapUsed
 }
 
-/** Bytes that a parser holds near the end of long reasoning or of its third call, whichever is more. */
+/** Bytes that a parser holds with no call open: near the end of long reasoning or after three calls, whichever is more. */
 export function openParserBytes(format, texts) {
   const held = workloads
     .filter(({ name }) => name === 'english' || name === 'calls')
     .map((workload) => {
       const { options, deltas } = prepare(format, workload, texts)('token')
-      const received = deltas.slice(0, deltas.length * 0.9)
+      const received = workload.name === 'calls' ? deltas : deltas.slice(0, deltas.length * 0.9)
       const parsers = Array.from({ length: 1000 }, () => createParser(options))
       for (const delta of received) for (const parser of parsers) parser.push(delta)
       const withParsers = heapUsed()

@@ -33,6 +33,6 @@ export function dsml(token: string, block: string): Pick<FormatDeclaration, 'sec
         },
       }),
     },
-    stripped: [`<${block.trim()}>\n<invoke name=`, `< ${block.trim()}>\n< invoke name=`],
+    stripped: [`<${token}${block}>\n<${token}invoke name=`.replaceAll('｜DSML｜', '')],
   }
 }

@@ -16,7 +16,6 @@ import {
   type Rule,
   rulesFor,
   sequence,
-  spelled,
   zeroOrMore,
 } from '../format/index.ts'
 import { CallRules, type Opener, stopOf } from './call-rules.ts'
@@ -126,9 +125,7 @@ export class Grammar {
     return [
       [sequence(stopOf(this.format), zeroOrMore(/[\r\n]/)), { type: 'stop' }],
       [anyOf(controls), { type: 'control' }],
-      ...signs.map(
-        (sign): Rule<ProseExit> => [sign.endsWith('\n') ? literal(sign) : spelled(sign), { type: 'stripped' }],
-      ),
+      ...signs.map((sign): Rule<ProseExit> => [literal(sign), { type: 'stripped' }]),
     ]
   }
 }

@@ -11,6 +11,7 @@ import type { Turn } from './turn.ts'
 export class Prose implements ProseMode {
   readonly strands: Strands
   isIntact = false
+  private isStripped = false
 
   constructor(
     readonly turn: Turn,
@@ -43,7 +44,8 @@ export class Prose implements ProseMode {
   take(match: Match<ProseExit>): boolean {
     const { exit, text } = match
     const { strands, turn } = this
-    if (exit.type === 'stripped') return this.reportStripped()
+    // Markup proves it even where the markers round reasoning, which need not be special, have come through.
+    if (exit.type === 'stripped') return (text.startsWith('<') || !this.isIntact) && this.reportStripped()
     this.isIntact = true
     switch (exit.type) {
       case 'call':
@@ -83,7 +85,7 @@ export class Prose implements ProseMode {
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
     strands.answer.close()
-    if (hasText && needsMarker && !this.turn.options.constrained) this.reportStripped()
+    if (hasText && needsMarker && !this.isIntact && !this.turn.options.constrained) this.reportStripped()
   }
 
   startScout(scout: Turn, strand: Strand): ProseMode {
@@ -99,11 +101,11 @@ export class Prose implements ProseMode {
   }
 
   private reportStripped(): false {
-    if (!this.isIntact) {
+    if (!this.isStripped) {
       const cure = 'Send skip_special_tokens: false, as adjustRequest does, or parse the token ids.'
       this.turn.report('stripped-tokens', `The output's special tokens seem to have been stripped. ${cure}`)
     }
-    this.isIntact = true
+    this.isStripped = true
     return false
   }
 }

@@ -35,6 +35,8 @@ export class Shortcut {
   close(): string {
     const deferred = this.flow?.deferred[this.state] ?? ''
     this.flow = undefined
+    this.call = undefined
+    this.copier = undefined
     this.state = 0
     return deferred
   }
