@@ -1,5 +1,6 @@
 import { OptionsError, RequestError } from '../format/index.ts'
 import { type Failure, openAiError } from '../stream/errors.ts'
+import { impliedBy } from '../stream/options.ts'
 import { type EngineChunk, isObject, type Json, parseOr } from '../stream/wire.ts'
 import { wrapResponse, wrapStream } from '../stream/wrap.ts'
 import { failureOf } from './failure.ts'
@@ -69,8 +70,7 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
 async function answer(request: Json, { reply, options: read, verbatim }: Answered<WebReply>): Promise<Response> {
   if (!accepted(reply)) return reply.with(await reply.text())
   if (verbatim) return reply.with(reply.body)
-  const echo = Boolean(request.return_token_ids || request.return_prompt_text)
-  const options = { ...read, n: Number(request.n ?? 1), echo }
+  const options = { ...read, ...impliedBy(request) }
   if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options))
   return reply.with(JSON.stringify(wrapResponse((await jsonIn(reply)) as EngineChunk, options)))
 }

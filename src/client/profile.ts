@@ -71,7 +71,7 @@ const DETAILS: Partial<Record<Engine, (get: Get) => Promise<Partial<Profile> | u
 }
 
 /** Asks an engine what it is and what it serves. `given` is the engine that the user named. It never rejects. */
-export async function readProfile(send: Send, given: Engine | undefined): Promise<Profile> {
+async function readProfile(send: Send, given: Engine | undefined): Promise<Profile> {
   let complete = true
   const get: Get = async (path) => {
     const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS)

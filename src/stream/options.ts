@@ -2,6 +2,7 @@ import { createParser } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import { type Diagnostic, OptionsError } from '../format/index.ts'
 import type { Detokenizer, Recorder } from './hooks.ts'
+import type { Json } from './wire.ts'
 
 /** What `wrapStream`, `wrapChunks` and `wrapResponse` take: a parser's options, and these. */
 export interface StreamOptions extends ParserOptions {
@@ -70,6 +71,11 @@ export function settle(options: StreamOptions = {}): Settings {
   if (!parse) return { reasoningFields, onDiagnostic, onEngineReasoning, n, echo: true, maxEventSize }
   createParser(parser)
   return { parser, reasoningFields, onDiagnostic, onEngineReasoning, detokenizer, record, n, echo, maxEventSize }
+}
+
+/** The options that a client's chat request implies. */
+export function impliedBy(request: Json): Pick<StreamOptions, 'n' | 'echo'> {
+  return { n: Number(request.n ?? 1), echo: Boolean(request.return_token_ids || request.return_prompt_text) }
 }
 
 function check(holds: unknown, option: string, expected: string): asserts holds {

@@ -3,11 +3,13 @@ import type { ParseEvent, Strand, ToolCall } from '../format/index.ts'
 
 type Relabel = Extract<ParseEvent, { type: 'relabel' }>
 
+/** The text of each kind, and whether there was a call. */
+type Sent = Record<Strand, string> & { call: boolean }
+
 /** Carries out a `relabel` on a stream, which cannot unsend: what went out as one kind goes out again as the other. */
 export class Relabeller {
-  /** The text that has gone out, while it may still be relabelled. */
-  #sent: Record<Strand, string> | undefined
-  #sentCall = false
+  /** What has gone out, while it may still be relabelled. */
+  #sent: Sent | undefined
   /** The calls that went out were inside reasoning. They are in doubt until an answer or a call follows them. */
   #drafts: 'in doubt' | 'disowned' | undefined
 
@@ -16,12 +18,11 @@ export class Relabeller {
     const sent = this.#sent
     const relabel = events.find(isRelabel)
     this.#sent = mayRelabelLater && !relabel ? keep(events, sent) : undefined
-    if (this.#sent) this.#sentCall ||= events.some(isCallStart)
     if (!relabel) return this.#disownDrafts(events)
 
     const at = events.indexOf(relabel)
     const before = events.slice(0, at)
-    if (relabel.as === 'reasoning' && (this.#sentCall || before.some(isCallStart))) {
+    if (relabel.as === 'reasoning' && (sent?.call || before.some(isCallStart))) {
       if (!sent && events.at(-1)?.type === 'finish') return collected(events)
       this.#drafts = 'in doubt'
     }
@@ -75,16 +76,17 @@ function isRelabel(event: ParseEvent): event is Relabel {
   return event.type === 'relabel'
 }
 
-function keep(events: readonly ParseEvent[], sent = { reasoning: '', content: '' }): Record<Strand, string> {
+function keep(events: readonly ParseEvent[], sent: Sent = { reasoning: '', content: '', call: false }): Sent {
   for (const event of events) {
     if (event.type === 'reasoning') sent.reasoning += event.text
     else if (event.type === 'content') sent.content += event.text
+    else if (isCallStart(event)) sent.call = true
   }
   return sent
 }
 
 /** Wrongly labelled text that is still among the events `before` it has not gone out, so it goes out only once. */
-function resend(before: readonly ParseEvent[], relabel: Relabel, sent?: Record<Strand, string>): ParseEvent[] {
+function resend(before: readonly ParseEvent[], relabel: Relabel, sent?: Sent): ParseEvent[] {
   const wrong = relabel.as === 'content' ? 'reasoning' : 'content'
   const text = (sent?.[wrong] ?? '') + keep(before)[wrong]
   const resent = before.filter((event) => event.type !== wrong)

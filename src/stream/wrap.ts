@@ -25,7 +25,7 @@ export function wrapStream(
 }
 
 /** Runs a relay as a web stream. It reads only when it is read, and cancelling it cancels the source. */
-export function relayStream(body: ReadableStream<Uint8Array> | null, relay: Relay): ReadableStream<Uint8Array> {
+function relayStream(body: ReadableStream<Uint8Array> | null, relay: Relay): ReadableStream<Uint8Array> {
   if (typeof body?.getReader !== 'function') {
     throw new OptionsError(
       "wrapStream needs a ReadableStream, such as a Response's body. For an SDK's stream, use wrapChunks.",

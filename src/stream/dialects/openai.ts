@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { ChatWriter, OpenAiWriter } from '../chat-writer.ts'
 import { openAiError } from '../errors.ts'
 import type { Reading } from '../events.ts'
-import { type StreamOptions, settle } from '../options.ts'
+import { impliedBy, type StreamOptions, settle } from '../options.ts'
 import { Relay } from '../relay.ts'
 import type { Json } from '../wire.ts'
 import { wrapResponse } from '../wrap.ts'
@@ -53,8 +53,8 @@ export const chatDialect: Dialect = {
   errorBody: openAiError,
   translate(body) {
     const request = validate(chatSchema, body)
-    const echo = Boolean(request.return_token_ids || request.return_prompt_text)
-    const asked = (options: StreamOptions) => ({ n: request.n ?? 1, echo, ...options })
+    const implied = impliedBy(request)
+    const asked = (options: StreamOptions) => ({ ...implied, ...options })
     return {
       ...basics(request),
       request: body as ChatRequest,
