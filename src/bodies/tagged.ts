@@ -59,14 +59,15 @@ const NEWLINE = literal('\n')
 export function tagged(options: TaggedOptions): TaggedBody {
   checkBody('tagged', options, { open: '{key}', close: '' })
   const { open, close, separator = '', types, values } = options
-  const first = partsOf(open)[0] as string
-  const beginnings = allSpellings(options, 'open').map((spelling) =>
-    partsOf(spelling)[0] === first && isMarkup(spelling) ? first : spelling,
-  )
+  // A slip that begins with another whole marker, such as the call's own opener, proves nothing until it is complete.
+  const beginningOf = (spelling: string): string => {
+    const first = partsOf(spelling)[0] as string
+    return isMarkup(spelling) && (open.startsWith(first) || !first.endsWith('>')) ? first : spelling
+  }
   return {
     ...options,
     kind: 'tagged',
-    lead: () => anyOf([...beginnings, close]),
+    lead: () => anyOf([...allSpellings(options, 'open').map(beginningOf), close]),
     spellings: [open, close],
     render(call, escapes) {
       const written = Object.entries(call.arguments).map(([key, value]) => {

@@ -63,7 +63,18 @@ export function sequence(...parts: Pattern[]): Pattern {
   return {
     source: parts.map((part) => part.source).join(''),
     holes: parts.flatMap((part) => part.holes),
-    link: (next) => parts.reduceRight((rest, part) => part.link(rest), next),
+    link: (next) => parts.reduceRight((rest, part) => later(() => part.link(rest)), next),
+  }
+}
+
+/** A step that is built when it is first reached. Most never are, since most slips are never made. */
+function later(build: () => Step): Step {
+  let next: Step[] | undefined
+  return {
+    get next() {
+      next ??= [build()]
+      return next
+    },
   }
 }
 
