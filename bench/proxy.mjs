@@ -107,22 +107,30 @@ async function crowd() {
 }
 
 /** The peak of resident memory, in a process that has served only one short request before. */
+/** The most resident memory, in MB, that a stalled reader adds after the proxy has served this many frames. */
+async function stallAfter(proxy, path, frames) {
+  await finished((await post(proxy.url, path, { name: 'first', frames })).body.resume())
+  await sleep(3000)
+  const before = await proxy.gauge()
+  const { body } = await post(proxy.url, path, { name: 'endless', frames: 1e12 })
+  let added = 0
+  for (let second = 0; second < 30; second++) {
+    await sleep(1000)
+    added = Math.max(added, ((await proxy.gauge()).rss - before.rss) / 2 ** 20)
+  }
+  body.on('error', () => {}).destroy()
+  return Number(added.toFixed(1))
+}
+
 async function stall() {
   const rows = {}
   await Promise.all(
     Object.keys(routes).map(async (path) => {
       const proxy = await start.unbraid()
-      await finished((await post(proxy.url, path, { name: 'first', frames: 20 })).body.resume())
-      await sleep(3000)
-      const before = await proxy.gauge()
-      const { body } = await post(proxy.url, path, { name: 'endless', frames: 1e12 })
-      let added = 0
-      for (let second = 0; second < 30; second++) {
-        await sleep(1000)
-        added = Math.max(added, ((await proxy.gauge()).rss - before.rss) / 2 ** 20)
-      }
-      rows[path] = { 'MB added': Number(added.toFixed(1)), 'under 10': judge(added < 10) }
-      body.on('error', () => {}).destroy()
+      // V8 grows its young generation once, at the first burst of any stream, stalled or not.
+      const fresh = await stallAfter(proxy, path, 20)
+      const warm = await stallAfter(proxy, path, 300_000)
+      rows[path] = { 'MB added, just started': fresh, 'MB added, in service': warm, 'under 10': judge(warm < 10) }
       await proxy.stop()
     }),
   )

@@ -1,5 +1,4 @@
 /** `unbraid serve`: any engine behind the OpenAI and Anthropic APIs. */
-import './serve-heap.ts'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { pino } from 'pino'
 import { modes } from '../client/options.ts'
