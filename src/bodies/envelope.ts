@@ -14,13 +14,14 @@ import {
   oneOrMore,
   optional,
   type Pattern,
+  parseJson,
   sequence,
   skipSpace,
   zeroOrMore,
 } from '../format/index.ts'
 import { JsonArguments, type JsonExits, jsonExits, RawArguments } from './json.ts'
 import { HeldJson, JsonScanner } from './json-scanner.ts'
-import { COMPACT_JSON, notate, parseJson, reportSkipped, SPACED_JSON } from './text.ts'
+import { COMPACT_JSON, notate, reportSkipped, SPACED_JSON } from './text.ts'
 
 /** How the envelope is spelled. */
 export interface EnvelopeOptions {

@@ -6,16 +6,18 @@ import {
   type CallSink,
   type Copier,
   Flow,
+  isObject,
   literal,
   Markers,
   type Match,
   optional,
+  parseJson,
   type Surroundings,
   sequence,
   skipSpace,
 } from '../format/index.ts'
 import { HeldJson, JsonScanner } from './json-scanner.ts'
-import { isObject, notate, parseJson, SPACED_JSON } from './text.ts'
+import { notate, SPACED_JSON } from './text.ts'
 
 /** What `json()` makes. */
 export interface JsonBody extends Body {

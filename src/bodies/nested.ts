@@ -8,6 +8,7 @@ import {
   escapeJson,
   Flow,
   fill,
+  isObject,
   lengthOf,
   Markers,
   type Match,
@@ -16,7 +17,7 @@ import {
   spelled,
 } from '../format/index.ts'
 import { ARRAY, NULL, OBJECT, Shape, STRING } from './schema.ts'
-import { isObject, reportSkipped } from './text.ts'
+import { reportSkipped } from './text.ts'
 import { JSON_STRUCTURES, RawValue } from './value.ts'
 
 /** `open` and `close` both hold `{key}`. */

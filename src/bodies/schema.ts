@@ -1,5 +1,5 @@
 import type { ChatTool, JsonSchema } from '../format/index.ts'
-import { isObject, parseJson } from './text.ts'
+import { isObject, parseJson } from '../format/index.ts'
 
 // The JSON types that a schema allows, as flags. None at all means that the schema does not say.
 export const STRING = 1

@@ -6,14 +6,16 @@ import {
   escapeJson,
   type Flow,
   type Holes,
+  isObject,
   type Markers,
   type Match,
+  parseJson,
   skipSpace,
   unescapeAttribute,
 } from '../format/index.ts'
 import { JsonArguments, type JsonExits } from './json.ts'
 import { Shape, STRING } from './schema.ts'
-import { isObject, parseJson, reportSkipped } from './text.ts'
+import { reportSkipped } from './text.ts'
 import { NOT_STRING, RawValue, type Structures } from './value.ts'
 
 export type TaggedExit =

@@ -1,21 +1,9 @@
 import type { CallSink } from '../format/index.ts'
+import { isObject } from '../format/index.ts'
 
 /** Quotes text that has no place in the arguments, so that it does not vanish. */
 export function reportSkipped(call: CallSink, text: string): void {
   if (text.trim() !== '') call.report('skipped-text', `Skipped text inside a call: ${text.trim()}`)
-}
-
-/** The value that a JSON text stands for, or `undefined` if it is not valid. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 /** How a language writes values. */

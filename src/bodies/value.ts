@@ -1,7 +1,6 @@
-import { between, type CallSink, type Copier, escapeJson, lengthOf, skipSpace } from '../format/index.ts'
+import { between, type CallSink, type Copier, escapeJson, lengthOf, parseJson, skipSpace } from '../format/index.ts'
 import { HeldJson, JSON_NUMBER, JsonScanner, type JsonSink, type ValueScanner } from './json-scanner.ts'
 import { ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, type Shape, STRING } from './schema.ts'
-import { parseJson } from './text.ts'
 
 /** Any type but a raw string: what a marker means when it says that its value is JSON. */
 export const NOT_STRING = INTEGER | NUMBER | BOOLEAN | NULL | ARRAY | OBJECT

@@ -1,5 +1,6 @@
 import type { CallSyntax, FormatDeclaration } from './declaration.ts'
 import { OptionsError } from './errors.ts'
+import { isObject } from './json.ts'
 
 /** Says what is wrong with the value at `path`, if anything is. */
 type Check = (value: unknown, path: string) => string | undefined
@@ -9,8 +10,6 @@ const expecting =
   (value, path) =>
     test(value) ? undefined : `set "${path}" to ${expected}`
 
-const isObject = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
 const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== ''
 
 const anything: Check = () => undefined

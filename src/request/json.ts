@@ -1,4 +1,4 @@
-export { isObject, parseJson } from '../bodies/text.ts'
+export { isObject, parseJson } from '../format/index.ts'
 
 /** A request's body, or any object in it. */
 export type Json = Record<string, unknown>

@@ -1,3 +1,5 @@
+import { isObject as isRecord, parseJson } from '../format/index.ts'
+
 /** Token counts, as OpenAI spells them. */
 export interface Usage {
   prompt_tokens: number
@@ -103,10 +105,8 @@ export interface ChatCompletion extends ChatEnvelope {
 /** A JSON object of unknown shape. */
 export type Json = Record<string, unknown>
 
-/** Tells an object from null, an array and the other JSON values. */
-export function isObject(value: unknown): boolean {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
+/** Leaves a frame's declared type as it is, where the guard would narrow it to nothing. */
+export const isObject: (value: unknown) => boolean = isRecord
 
 /** Drawing random numbers costs much the same for few as for many. */
 let randomNumbers: number[] = []
@@ -122,9 +122,6 @@ export const unixTime = (): number => Math.floor(Date.now() / 1000)
 
 /** `JSON.parse` for a text that need not be JSON. */
 export function parseOr<T>(json: string, otherwise: T): T {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return otherwise
-  }
+  const value = parseJson(json)
+  return value === undefined ? otherwise : (value as T)
 }
