@@ -13,7 +13,8 @@ const GLANCE = 4
 const LONG_TEXT = 16
 /** First characters that are this far apart on average are found faster one by one. */
 const SPARSE = 32
-const WINDOW = 4096
+/** Below this length, one RegExp is faster than a search for each of several characters. */
+const VERY_LONG_TEXT = 4096
 
 /** How the output ended: the model stopped by itself, or it was cut off. */
 export type Ending = 'stop' | 'cut'
@@ -91,7 +92,7 @@ export class Markers<Exit> extends Automaton {
   private leap(text: string, from: number): number {
     let at = from
     const { fewFirsts } = this
-    const hopsPay = fewFirsts !== undefined && (fewFirsts.length === 1 || lengthOf(text) - from > WINDOW)
+    const hopsPay = fewFirsts !== undefined && (fewFirsts.length === 1 || lengthOf(text) - from > VERY_LONG_TEXT)
     for (let hops = 0; hopsPay && hops * SPARSE <= at - from + SPARSE; hops++) {
       at = nearest(text, fewFirsts, at)
       if (at === lengthOf(text) || this.mayBegin(text, at)) return at
@@ -128,15 +129,15 @@ export class Markers<Exit> extends Automaton {
   }
 }
 
-/** The first of these characters from `from` on. Several are sought a window at a time, lest a rare one be sought over and over. */
+/** The first of these characters from `from` on. Several are sought in growing windows, lest a rare one be sought far and often. */
 function nearest(text: string, characters: string[], from: number): number {
   const length = lengthOf(text)
   if (characters.length === 1) {
     const found = find(text, characters[0] as string, from)
     return found < 0 ? length : found
   }
-  for (let start = from; start < length; start += WINDOW) {
-    let end = Math.min(length, start + WINDOW)
+  for (let start = from, size = SPARSE; start < length; start += size, size *= 2) {
+    let end = Math.min(length, start + size)
     const last = end
     for (const character of characters) {
       const found = find(between(text, 0, end), character, start)
