@@ -1,6 +1,8 @@
 import { type TaggedOptions, tagged } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
 
+const STOPS = ['<|user|>', '<|observation|>', '<|endoftext|>']
+
 export const glmArguments: TaggedOptions = {
   open: '<arg_key>{key}</arg_key><arg_value>',
   close: '</arg_value>',
@@ -28,12 +30,17 @@ export const glm47 = defineFormat({
       match: /glm-?5[.-]3(?!\d|b)/,
       thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] } },
     },
-    { name: 'Laguna', match: /\blaguna-(xs|s|m|l)\b/, startsIn: 'content' },
+    {
+      name: 'Laguna',
+      match: /\blaguna-(xs|s|m|l)\b/,
+      startsIn: 'content',
+      spells: { stops: [...STOPS, '</assistant>'] },
+    },
     { name: 'Atria-Dawn and Macaron-V1', match: /atria-dawn|macaron-v1/ },
   ],
   template: [/<tool_call>/, /<\/arg_key><arg_value>/],
   turn: '<|assistant|>',
-  stops: ['<|user|>', '<|observation|>', '<|endoftext|>'],
+  stops: STOPS,
   controls: ['<|assistant|>', '<|system|>', '<sop>', '<|role_end|>'],
   startsIn: 'reasoning',
   reasoning: { open: '<think>', close: '</think>' },

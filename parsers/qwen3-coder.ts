@@ -1,6 +1,23 @@
 import { tagged } from '../src/bodies/index.ts'
-import { defineFormat } from '../src/format/index.ts'
+import { type Call, defineFormat } from '../src/format/index.ts'
 import { qwen3 } from './qwen3.ts'
+
+/** `framing` stands on both sides of each value. */
+const callWith = (framing: string): Call => ({
+  before: '\n\n',
+  separator: '\n',
+  open: '<tool_call>\n<function={name}>\n',
+  close: '\n</function>\n</tool_call>',
+  bare: '<function={name}>\n',
+  bent: { open: ['<tool_call>\n<function="{name}">\n', '<tool_call>\n<function={name}\n'] },
+  body: tagged({
+    open: `<parameter={key}>${framing}`,
+    close: `${framing}</parameter>`,
+    separator: '\n',
+    bent: { close: ['</parameter', '</para{any}>'] },
+    xgrammar: 'qwen_xml',
+  }),
+})
 
 /** Qwen3-Coder, and Qwen3.5 onwards: calls in XML-like tags, whose values only the schema can type.
  *    …\n</think>\n\n…\n\n<tool_call>\n<function=f>\n<parameter=n>\n3\n</parameter>\n</function>\n</tool_call><|im_end|> */
@@ -31,24 +48,11 @@ export const qwen3Coder = defineFormat({
       startsIn: 'reasoning',
     },
     { name: 'MiMo-V2, LFM3 and Nanbeige 4.2', match: /mimo-v2|lfm-?3|nanbeige-?4\.[23]/ },
+    { name: 'MiMo-V2.5 and V2.6', match: /mimo-v2[.-][56](?!\d)/, spells: { call: callWith('') } },
     { name: 'Intern-S2 and MiniCPM-V-4.6', match: /intern-s2|minicpm-v-?4\.6/ },
   ],
   template: [/<tool_call>/, /<function=/, /<parameter=/],
-  call: {
-    before: '\n\n',
-    separator: '\n',
-    open: '<tool_call>\n<function={name}>\n',
-    close: '\n</function>\n</tool_call>',
-    bare: '<function={name}>\n',
-    bent: { open: ['<tool_call>\n<function="{name}">\n', '<tool_call>\n<function={name}\n'] },
-    body: tagged({
-      open: '<parameter={key}>\n',
-      close: '\n</parameter>',
-      separator: '\n',
-      bent: { close: ['</parameter', '</para{any}>'] },
-      xgrammar: 'qwen_xml',
-    }),
-  },
+  call: callWith('\n'),
   thinking: {
     ...qwen3.thinking,
     opensAfter: ['user', 'tool'],

@@ -20,8 +20,9 @@ import {
   zeroOrMore,
 } from '../format/index.ts'
 import { JsonArguments, type JsonExits, jsonExits, RawArguments } from './json.ts'
-import { HeldJson, JsonScanner } from './json-scanner.ts'
+import { JsonScanner } from './json-scanner.ts'
 import { COMPACT_JSON, notate, reportSkipped, SPACED_JSON } from './text.ts'
+import { HeldJson } from './value-scanner.ts'
 
 /** How the envelope is spelled. */
 export interface EnvelopeOptions {

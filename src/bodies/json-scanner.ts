@@ -1,113 +1,33 @@
-import {
-  Automaton,
-  type CallSink,
-  type Copier,
-  either,
-  escapeJson,
-  literal,
-  MAX_HELD,
-  type Markers,
-  NO_MARKERS,
-  oneOf,
-  oneOrMore,
-  optional,
-  type Pattern,
-  type State,
-  sequence,
-  zeroOrMore,
-} from '../format/index.ts'
+import * as automaton from '../format/automaton.ts'
+import { type Copier, escapeJson, MAX_HELD, type Markers, NO_MARKERS, QUOTE, type State } from '../format/index.ts'
 import * as strings from '../format/strings.ts'
+import * as grammar from './json-grammar.ts'
+import type { JsonSink, ValueScanner } from './value-scanner.ts'
 
+const { accepts, isOpen } = automaton
 const { between, codeAt, lengthOf } = strings
+const { IN_ESCAPE, IN_TEXT, JSON_GRAMMAR } = grammar
 
-const DIGITS = oneOrMore(/[0-9]/)
-export const JSON_NUMBER: Pattern = sequence(
-  optional(literal('-')),
-  either(literal('0'), sequence(oneOf(/[1-9]/), zeroOrMore(/[0-9]/))),
-  optional(sequence(literal('.'), DIGITS)),
-  optional(sequence(oneOf(/[eE]/), optional(oneOf(/[+-]/)), DIGITS)),
-)
-const HEX = oneOf(/[0-9a-fA-F]/)
-const WORDS = new Automaton([either(JSON_NUMBER, literal('true'), literal('false'), literal('null'))])
-const ESCAPES = new Automaton([either(oneOf(/["\\/bfnrt]/), sequence(literal('u'), HEX, HEX, HEX, HEX))])
-
-const QUOTE = 0x22
-const BACKSLASH = 0x5c
-const COMMA = 0x2c
-const COLON = 0x3a
 const OPEN_ARRAY = 0x5b
-const CLOSE_ARRAY = 0x5d
 const OPEN_OBJECT = 0x7b
-const CLOSE_OBJECT = 0x7d
-const DELIMITERS = Uint8Array.from({ length: 128 }, (_, code) =>
-  Number('",:[]{} \t\r\n'.includes(String.fromCharCode(code))),
-)
-
-// What may come next, as flags.
-const VALUE = 1
-const KEY = 2
-const AFTER_KEY = 4
-const AFTER_VALUE = 8
-const CLOSER = 16
 
 /** The inside of a string, as far as it is valid. It is bounded so that the RegExp's own stack stays small. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what a JSON string must not hold
 const VALID_RUN = /[^"\\\0-\x1f]*(?:\\["\\/bfnrt][^"\\\0-\x1f]*){0,4096}/y
-/** Once a string is this long, the RegExp passes over the rest faster than a loop. */
+/** From this length on, the RegExp passes over a string faster than the automaton. */
 const LONG_STRING = 12
+/** After this many characters with no bracket, a string is taken to be long. */
+const LONG_STRETCH = 48
 
-export type JsonSink = Pick<CallSink, 'write' | 'hold' | 'nest'>
-
-/** A sink that keeps what is written to it, within the call's limits. */
-export class HeldJson implements JsonSink {
-  constructor(
-    private readonly call: JsonSink,
-    public text = '',
-  ) {}
-
-  write(json: string): void {
-    this.text = this.call.hold(this.text, json)
-  }
-
-  hold(held: string, more: string): string {
-    return this.call.hold(held, more)
-  }
-
-  nest(depth: number): boolean {
-    return this.call.nest(depth)
-  }
-}
-
-/** Turns the text of one array, object or other value into JSON, as it arrives. */
-export interface ValueScanner {
-  readonly done: boolean
-  readonly valid: boolean
-  readonly inString: boolean
-  /** Something was mended on the way. */
-  readonly repaired: boolean
-  /** Set while the text may be copied as it is. */
-  readonly copier: Copier | undefined
-  /** Returns where it stopped: at the end of the text or of the value, or before a possible marker. */
-  read(text: string, from: number): number
-}
-
-/**
- * Copies one JSON value and checks it on the way. Raw control characters in strings are escaped.
- * Past a mistake it still follows strings and brackets, which is enough to find the end.
- */
+/** Copies one JSON value and checks it on the way. Raw control characters in strings are escaped. */
 export class JsonScanner implements ValueScanner, Copier {
   done = false
   valid = true
   repaired = false
-  inString = false
-  private expected = VALUE
+  state: State = grammar.BEFORE_VALUE
   private depth = 0
-  /** The bracket that closes the container at each depth that the sink has allowed. */
-  private readonly closers = [0]
-  /** Inside a number, `true`, `false` or `null`. */
-  private word: State | undefined = undefined
-  /** After a backslash. */
-  private escape: State | undefined = undefined
+  /** Where reading goes on in the container at each depth that the sink has allowed. */
+  private readonly containers: State[] = [0]
 
   constructor(
     private readonly sink: JsonSink,
@@ -117,70 +37,108 @@ export class JsonScanner implements ValueScanner, Copier {
     private readonly around = 0,
   ) {}
 
+  get inString(): boolean {
+    return (this.state & (IN_TEXT | IN_ESCAPE)) !== 0
+  }
+
   get copier(): Copier | undefined {
     return this.depth > 0 ? this : undefined
   }
 
   copy(text: string, isSpecial: boolean): number {
-    if (!this.inString || this.escape !== undefined) return this.advance(text, 0, NO_MARKERS.firsts)
-    if (!isSpecial) return lengthOf(text)
-    return this.advance(text, lengthOf(text) > LONG_STRING ? skipValid(text, 0) : 0, NO_MARKERS.firsts)
+    const inText = (this.state & IN_TEXT) !== 0
+    if (inText && !isSpecial) return lengthOf(text)
+    return this.advance(text, inText && lengthOf(text) > LONG_STRING ? skipValid(text, 0) : 0)
+  }
+
+  convert(_text: string, from: number): number {
+    return from
   }
 
   read(text: string, from: number): number {
     let copied = from
     let at = from
-    while (at < lengthOf(text) && !this.done) {
+    while (at < lengthOf(text) && !this.done && (at === from || !this.isAtMarker(text, at))) {
       const code = codeAt(text, at)
-      if (at > from && this.isAtMarker(text, at)) break
-      if (this.isEventful(code)) {
+      const next = JSON_GRAMMAR.step(this.state, code)
+      const isControl = code < 0x20 && this.inString
+      if (isControl || (accepts(next) && this.isDeepest(code))) {
         this.sink.write(between(text, copied, at))
-        copied = at + this.prepareFor(code)
+        copied = isControl ? at + 1 : at
+        if (isControl) this.escapeControl(code)
+        else if (this.sink.nest(this.around + this.depth + 1)) this.containers.push(0)
       }
-      if (this.readCharacter(code)) at++
-      if (this.depth > 0) at = this.advance(text, at, this.outsideStrings.firsts)
+      if (isOpen(next)) this.state = next
+      else if (accepts(next)) this.endStretch(code)
+      else if (!isControl) {
+        this.stumble()
+        continue
+      }
+      at = this.done ? at + 1 : this.advance(text, at + 1, this.outsideStrings.firsts)
     }
     this.sink.write(between(text, copied, at))
     return at
   }
 
-  /** Reads on inside a container, up to a character that is eventful or that `firsts` flags as a marker's. */
-  private advance(text: string, from: number, firsts: Uint8Array): number {
+  /** Reads on while there is only copying to do, and no marker that `firsts` flags begins. */
+  private advance(text: string, from: number, firsts?: Uint8Array): number {
     const length = lengthOf(text)
-    let plainSince = from
     let at = from
-    for (; at < length; at++) {
-      if (!this.inString) plainSince = at
-      else if (at - plainSince > LONG_STRING && this.escape === undefined) {
+    while (at < length) {
+      const limit = Math.min(length, at + LONG_STRETCH)
+      at = JSON_GRAMMAR.glide(this, text, at, limit, firsts)
+      if (at === length) break
+      if (at === limit && (this.state & IN_TEXT) !== 0) {
         at = this.skipString(text, at)
-        plainSince = at
-        if (at === length) break
+        continue
       }
       const code = codeAt(text, at)
-      if (firsts[code & 0xff] === 1 && this.isAtMarker(text, at)) break
-      if (this.isEventful(code)) break
-      this.readCharacter(code)
+      if (firsts?.[code & 0xff] === 1 && this.isAtMarker(text, at)) break
+      const next = JSON_GRAMMAR.step(this.state, code)
+      if (isOpen(next)) this.state = next
+      else if (accepts(next) && (isOpener(code) ? !this.isDeepest(code) : this.depth > 1)) this.endStretch(code)
+      else break
+      at++
     }
     return at
   }
 
-  /** Whether a character needs more than copying: it must be mended, nests deeper than before, or ends the value. */
-  private isEventful(code: number): boolean {
-    if (this.inString) return code < 0x20
-    if (code === OPEN_ARRAY || code === OPEN_OBJECT) return this.depth + 1 === this.closers.length
-    return (code === CLOSE_ARRAY || code === CLOSE_OBJECT) && this.depth === 1
+  /** Whether a character opens a container that is deeper than any before it. */
+  private isDeepest(code: number): boolean {
+    return isOpener(code) && this.depth + 1 === this.containers.length
   }
 
-  /** Returns 1 if it has written something in the character's place. */
-  private prepareFor(code: number): number {
-    if (this.inString) {
-      this.repaired = true
-      this.sink.write((this.escape === ESCAPES.start ? '\\' : '') + escapeJson(String.fromCharCode(code)))
-      return 1
+  /** Acts on a bracket, or on the quote that closes a string which is the whole value. */
+  private endStretch(code: number): void {
+    const { containers } = this
+    let next: State
+    if (isOpener(code)) {
+      const isObject = code === OPEN_OBJECT
+      if (++this.depth < containers.length) containers[this.depth] = isObject ? grammar.IN_OBJECT : grammar.IN_ARRAY
+      next = isObject ? grammar.OBJECT_START : grammar.ARRAY_START
+    } else {
+      this.valid &&= this.depth < containers.length
+      this.done = --this.depth <= 0
+      next = containers[this.valid && !this.done ? this.depth : 0] as State
     }
-    if ((code === OPEN_ARRAY || code === OPEN_OBJECT) && this.sink.nest(this.around + this.depth + 1))
-      this.closers.push(0)
-    return 0
+    this.state = this.valid || this.done ? next : grammar.LOOSE_OUTSIDE_STRING
+  }
+
+  /** A character does not fit. It will be read again, unless it lies just past a word that is the whole value. */
+  private stumble(): void {
+    const { depth, inString } = this
+    this.done = depth === 0 && !inString
+    this.valid &&= this.done
+    if (inString) this.state = depth === 0 ? grammar.LOOSE_IN_LONE_STRING : grammar.LOOSE_IN_STRING
+    else this.state = grammar.LOOSE_OUTSIDE_STRING
+  }
+
+  private escapeControl(code: number): void {
+    const inEscape = (this.state & IN_ESCAPE) !== 0
+    const followsBackslash = inEscape && isOpen(JSON_GRAMMAR.step(this.state, QUOTE))
+    this.repaired = true
+    this.sink.write((followsBackslash ? '\\' : '') + escapeJson(String.fromCharCode(code)))
+    if (inEscape) this.stumble()
   }
 
   /** A marker in a string counts only at the very end of the output, so only a string that runs on needs searching. */
@@ -191,7 +149,7 @@ export class JsonScanner implements ValueScanner, Copier {
     const run = between(text, 0, Math.min(lengthOf(text), end + 1))
     for (; marker < end; marker++) {
       marker = this.insideStrings.skip(run, marker)
-      if (marker < end && this.isAtMarker(text, marker)) return marker
+      if (marker < end && this.insideStrings.isUndecided(text, marker)) return marker
     }
     return end
   }
@@ -199,74 +157,10 @@ export class JsonScanner implements ValueScanner, Copier {
   private isAtMarker(text: string, at: number): boolean {
     return this.inString ? this.insideStrings.isUndecided(text, at) : this.outsideStrings.mayBegin(text, at)
   }
+}
 
-  /** Returns `false` for a character that lies just past the value. */
-  private readCharacter(code: number): boolean {
-    if (this.inString) this.readInString(code)
-    else if (code >= 128 || DELIMITERS[code] === 0) this.readWord(code)
-    else if (this.word !== undefined && this.endWord(this.word)) return false
-    else this.readDelimiter(code)
-    return true
-  }
-
-  private readInString(code: number): void {
-    if (this.escape !== undefined) {
-      const state = ESCAPES.step(this.escape, code)
-      this.escape = state.open ? state : undefined
-      if (state.open || state.accepts >= 0) return
-      this.valid = false
-    }
-    if (code === BACKSLASH) this.escape = ESCAPES.start
-    else if (code === QUOTE) {
-      this.inString = false
-      this.done = this.depth === 0
-    }
-  }
-
-  private readWord(code: number): void {
-    if (this.word === undefined) this.expect(VALUE, AFTER_VALUE | CLOSER)
-    this.word = WORDS.step(this.word ?? WORDS.start, code)
-  }
-
-  /** Returns whether the word was the whole value. */
-  private endWord(word: State): boolean {
-    this.valid &&= word.accepts >= 0
-    this.word = undefined
-    this.done = this.depth === 0
-    return this.done
-  }
-
-  private readDelimiter(code: number): void {
-    if (code <= 0x20) return
-    if (code === QUOTE) {
-      this.inString = true
-      this.expect(VALUE | KEY, this.expected & KEY ? AFTER_KEY : AFTER_VALUE | CLOSER)
-    } else if (code === COMMA) this.expect(AFTER_VALUE, this.closer === CLOSE_OBJECT ? KEY : VALUE)
-    else if (code === COLON) this.expect(AFTER_KEY, VALUE)
-    else if (code === OPEN_OBJECT) this.open(CLOSE_OBJECT, KEY)
-    else if (code === OPEN_ARRAY) this.open(CLOSE_ARRAY, VALUE)
-    else this.close(code)
-  }
-
-  private get closer(): number | undefined {
-    return this.closers[this.depth]
-  }
-
-  private open(closer: number, first: number): void {
-    this.expect(VALUE, first | CLOSER)
-    if (++this.depth < this.closers.length) this.closers[this.depth] = closer
-  }
-
-  private close(closer: number): void {
-    this.expect(CLOSER, AFTER_VALUE | CLOSER)
-    this.valid &&= this.closer === closer
-    this.done = --this.depth <= 0
-  }
-
-  private expect(found: number, next: number): void {
-    if ((this.expected & found) === 0) this.valid = false
-    this.expected = next
-  }
+function isOpener(code: number): boolean {
+  return code === OPEN_ARRAY || code === OPEN_OBJECT
 }
 
 function skipValid(text: string, from: number): number {

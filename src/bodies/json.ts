@@ -16,8 +16,9 @@ import {
   sequence,
   skipSpace,
 } from '../format/index.ts'
-import { HeldJson, JsonScanner } from './json-scanner.ts'
+import { JsonScanner } from './json-scanner.ts'
 import { notate, SPACED_JSON } from './text.ts'
+import { HeldJson } from './value-scanner.ts'
 
 /** What `json()` makes. */
 export interface JsonBody extends Body {

@@ -1,33 +1,33 @@
-import {
-  between,
-  type Copier,
-  codeAt,
-  escapeJson,
-  isSpace,
-  lengthOf,
-  type Markers,
-  NO_MARKERS,
-} from '../format/index.ts'
-import type { JsonSink, ValueScanner } from './json-scanner.ts'
-import { QuotedString } from './quoted-string.ts'
-import { CONSTANTS, IS_NUMBER } from './value.ts'
+import { type Copier, escapeJson, type Markers, NO_MARKERS } from '../format/index.ts'
+import * as strings from '../format/strings.ts'
+import { QuotedString, type StringOwner } from './quoted-string.ts'
+import { literalScalar } from './scalars.ts'
+import type { JsonSink, ValueScanner } from './value-scanner.ts'
 
-const isOpener = (character: string): boolean => character === '{' || character === '[' || character === '('
-const isCloser = (character: string): boolean => character === '}' || character === ']' || character === ')'
-const isAlphanumeric = (code: number): boolean =>
-  (code >= 0x30 && code <= 0x39) || ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a)
+const { between, codeAt, isSpace, lengthOf, trim } = strings
+
+// The parts that a character can play.
+const OTHER = 0
+const ALPHANUMERIC = 1
+const OPENER = 2
+const CLOSER = 3
+const COMMA = 4
+const ASSIGNMENT = 5
+const QUOTE = 6
+const PARTS = Uint8Array.from({ length: 128 }, (_, code) => {
+  const parts = [/[a-z\d]/i, /[{[(]/, /[}\])]/, /,/, /[:=]/, /["']/]
+  return parts.findIndex((part) => part.test(String.fromCharCode(code))) + 1
+})
+const partOf = (code: number): number => (code < 128 ? (PARTS[code] as number) : OTHER)
+
+const OPEN_BRACE = 0x7b
+const OPEN_PARENTHESIS = 0x28
 
 interface Container {
-  closer: string
+  closer: number
   isObject: boolean
   isEmpty: boolean
-}
-
-export interface LiteralOptions {
-  /** How many containers stand round this value. With none, round brackets hold keyword arguments. */
-  around: number
-  /** Reading stops before these, outside strings. */
-  markers?: Markers<unknown>
+  parent: Container | undefined
 }
 
 /**
@@ -35,14 +35,15 @@ export interface LiteralOptions {
  *    (city='Paris', tags=["a", None], at={lat: 1.5},)
  * Keys may be bare, `=` and `:` are alike, and commas may trail. Whatever it is given, the result is valid JSON.
  */
-export class LiteralScanner implements ValueScanner {
+export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   done = false
   readonly valid = true
   /** Something was not a literal, and was read as a string or left out. */
   repaired = false
   /** Text that has no place in the result. */
   skipped = ''
-  private readonly containers: Container[] = []
+  private top: Container | undefined = undefined
+  private depth = 0
   /** Containers past the depth limit, which are only counted. */
   private excess = 0
   /** The key whose value comes next, as the inside of a JSON string. */
@@ -58,7 +59,10 @@ export class LiteralScanner implements ValueScanner {
 
   constructor(
     private readonly sink: JsonSink,
-    private readonly options: LiteralOptions,
+    /** How many containers stand round this value. With none, round brackets hold keyword arguments. */
+    private readonly around: number,
+    /** Reading stops before these, outside strings. */
+    private readonly markers: Markers<unknown> = NO_MARKERS,
   ) {}
 
   get inString(): boolean {
@@ -70,7 +74,7 @@ export class LiteralScanner implements ValueScanner {
   }
 
   get copier(): Copier | undefined {
-    return this.wordIsKey ? undefined : this.string
+    return this.top && this
   }
 
   /** What is still held, for a call that was cut. */
@@ -78,35 +82,63 @@ export class LiteralScanner implements ValueScanner {
     return (this.key ?? '') + this.phrase + this.word
   }
 
+  copy(text: string): number {
+    return this.string === undefined || this.wordIsKey ? 0 : this.string.copy(text)
+  }
+
+  convert(text: string, from: number): number {
+    const { markers } = this
+    const length = lengthOf(text)
+    let at = from
+    while (at < length) {
+      if (this.string !== undefined) {
+        at = this.readString(this.string, text, at)
+        continue
+      }
+      const code = codeAt(text, at)
+      if (markers.firsts[code & 0xff] === 1 && markers.mayBegin(text, at)) break
+      if (this.depth <= 1 && partOf(code) === CLOSER) break
+      at = this.readToken(text, at, code)
+    }
+    return at
+  }
+
   read(text: string, from: number): number {
-    const markers = this.options.markers ?? NO_MARKERS
     let at = from
     while (at < lengthOf(text) && !this.done) {
-      if (this.string !== undefined) {
-        at = this.string.read(text, at)
-        if (!this.string.done) continue
-        this.endString()
-        if (markers.mayBegin(text, at)) break
-      } else if (at > from && markers.mayBegin(text, at)) break
-      else at = this.readToken(text, at)
+      if (this.string === undefined) at = this.readToken(text, at, codeAt(text, at))
+      if (!this.done) at = this.convert(text, at)
+      if (at < lengthOf(text) && this.markers.firsts[codeAt(text, at) & 0xff] === 1) break
     }
     return at
   }
 
   /**
-   * Begins a string whose quotes are markers, and returns where its text goes. If a bare value is under way,
-   * the marker closes that instead, its opening quote having been forgotten.
+   * Begins a string, whose quotes may be markers. If a bare value is under way, the quote closes that instead,
+   * its opening one having been forgotten, and no string begins.
    */
-  openString(): ((json: string) => void) | undefined {
-    if (this.phrase + this.word !== '' && !this.awaitsKey) {
-      this.writeValue(`"${escapeJson(this.phrase + this.word)}"`)
-      this.repaired = true
-      return undefined
+  openString(): boolean {
+    if (!this.isFresh) {
+      if (this.phrase + this.word !== '' && !this.awaitsKey) {
+        this.writeValue(`"${escapeJson(this.phrase + this.word)}"`)
+        this.repaired = true
+        return false
+      }
+      this.endWord()
     }
-    this.endWord()
     this.wordIsKey = this.awaitsKey
     if (!this.wordIsKey) this.writeValue('"')
-    return this.wordIsKey ? (json) => this.extendWord(json) : (json) => this.sink.write(json)
+    return true
+  }
+
+  extendString(json: string): void {
+    if (this.wordIsKey) this.extendWord(json)
+    else this.sink.write(json)
+  }
+
+  mayFollowString(code: number): boolean {
+    const part = partOf(code)
+    return part === CLOSER ? code === this.top?.closer : part === COMMA || (part === ASSIGNMENT && this.wordIsKey)
   }
 
   endString(): void {
@@ -118,62 +150,69 @@ export class LiteralScanner implements ValueScanner {
   closeAll(): void {
     this.repaired ||= !this.done
     this.excess = 0
-    while (this.containers.length > 0) this.close()
-  }
-
-  private get top(): Container | undefined {
-    return this.containers.length > 0 ? this.containers[this.containers.length - 1] : undefined
+    while (this.top !== undefined) this.close()
   }
 
   private get awaitsKey(): boolean {
-    return this.top?.isObject === true && this.key === undefined
+    return this.key === undefined && this.top?.isObject === true
+  }
+
+  /** No word is under way. */
+  private get isFresh(): boolean {
+    return this.word === '' && this.phrase === '' && !this.wordIsKey
+  }
+
+  private readString(string: QuotedString, text: string, at: number): number {
+    const end = string.read(text, at)
+    if (string.done) this.endString()
+    return end
   }
 
   /** Letters and digits can only extend a word, so a run of them is taken at once. */
-  private readToken(text: string, from: number): number {
-    let at = from
-    while (at < lengthOf(text) && isAlphanumeric(codeAt(text, at))) at++
-    if (at > from) this.extendWord(between(text, from, at))
-    else this.readStructure(String.fromCharCode(codeAt(text, at++)))
+  private readToken(text: string, from: number, code: number): number {
+    let at = from + 1
+    if (partOf(code) !== ALPHANUMERIC) this.readStructure(code)
+    else {
+      while (at < lengthOf(text) && partOf(codeAt(text, at)) === ALPHANUMERIC) at++
+      this.extendWord(between(text, from, at))
+    }
     return at
   }
 
-  private readStructure(character: string): void {
-    const isFresh = this.word === '' && this.phrase === '' && !this.wordIsKey
-    const isAssignment = character === ':' || character === '='
-    if (this.wordDepth > 0) this.readWord(character)
-    else if (character === ',') this.readComma()
-    else if (isCloser(character)) this.close()
-    else if (isAssignment && this.awaitsKey) this.endKey()
-    else if (isAssignment && this.phrase !== '' && /^\s*[\w-]{1,64}\s?$/.test(this.word)) this.endPhrase()
-    else if (!isFresh) this.readWord(character)
-    else if (isOpener(character) && !this.awaitsKey) this.open(character)
-    else if (character === '"' || character === "'") this.openQuoted(character)
-    else if (!isSpace(codeAt(character, 0))) this.readWord(character)
+  private readStructure(code: number): void {
+    const part = partOf(code)
+    if (this.wordDepth > 0) this.readWord(code)
+    else if (part === COMMA) this.readComma()
+    else if (part === CLOSER) this.close()
+    else if (part === ASSIGNMENT && this.awaitsKey) this.endKey()
+    else if (part === ASSIGNMENT && this.phrase !== '' && /^\s*[\w-]{1,64}\s?$/.test(this.word)) this.endPhrase()
+    else if (!this.isFresh) this.readWord(code)
+    else if (part === OPENER && !this.awaitsKey) this.open(code)
+    else if (part === QUOTE && this.openString()) this.string = new QuotedString(String.fromCharCode(code), this)
+    else if (!isSpace(code)) this.readWord(code)
   }
 
-  private readWord(character: string): void {
-    if (isOpener(character)) this.wordDepth++
-    else if (isCloser(character)) this.wordDepth--
-    this.extendWord(this.wordIsKey ? escapeJson(character.trim()) : character)
+  private readWord(code: number): void {
+    const character = String.fromCharCode(code)
+    if (partOf(code) === OPENER) this.wordDepth++
+    else if (partOf(code) === CLOSER) this.wordDepth--
+    this.extendWord(this.wordIsKey ? escapeJson(trim(character)) : character)
   }
 
   private extendWord(text: string): void {
     this.word = this.sink.hold(this.word, text)
   }
 
-  private openQuoted(quote: string): void {
-    const followers = `,${this.top?.closer ?? ''}${this.awaitsKey ? ':=' : ''}`
-    this.string = new QuotedString(quote, followers, this.openString() as (json: string) => void)
-  }
-
+  /** After a key, a comma may be part of a bare value, unless what stands before it is a number or a constant. */
   private readComma(): void {
-    const isBare =
-      this.key !== undefined && (this.phrase !== '' || (this.word !== '' && scalarIn(this.word.trim()) === undefined))
-    if (isBare) {
+    const json =
+      this.key === undefined || this.isFresh || this.phrase !== '' ? undefined : literalScalar(trim(this.word))
+    if (json !== undefined) this.writeValue(json)
+    else if (this.key === undefined || this.isFresh) this.endMember()
+    else {
       this.phrase = this.sink.hold(this.phrase, `${this.word},`)
       this.word = ''
-    } else this.endMember()
+    }
   }
 
   private endPhrase(): void {
@@ -185,16 +224,16 @@ export class LiteralScanner implements ValueScanner {
   }
 
   private endKey(): void {
-    this.key = this.wordIsKey ? this.word : escapeJson(this.word.trim())
+    this.key = this.wordIsKey ? this.word : escapeJson(trim(this.word))
     this.word = ''
     this.wordIsKey = false
   }
 
   private endWord(): void {
-    const word = this.phrase === '' ? this.word.trim() : (this.phrase + this.word).trim().replace(/,$/, '')
+    const word = this.phrase === '' ? trim(this.word) : (this.phrase + this.word).trim().replace(/,$/, '')
     if (word !== '' && this.awaitsKey) this.skipped = this.sink.hold(this.skipped, ` ${word}`)
     else if (word !== '') {
-      const json = scalarIn(word)
+      const json = literalScalar(word)
       this.repaired ||= json === undefined
       this.writeValue(json ?? `"${escapeJson(word)}"`)
     }
@@ -203,52 +242,45 @@ export class LiteralScanner implements ValueScanner {
   }
 
   private endMember(): void {
-    this.endWord()
+    if (!this.isFresh) this.endWord()
     if (this.key === undefined) return
     this.repaired = true
     this.writeValue('null')
   }
 
-  private open(opener: string): void {
-    const { containers, options } = this
-    const isObject = opener === '{' || (opener === '(' && options.around + containers.length === 0)
-    if (this.excess > 0 || !this.sink.nest(options.around + containers.length + 1)) {
+  private open(opener: number): void {
+    const around = this.around + this.depth
+    const isObject = opener === OPEN_BRACE || (opener === OPEN_PARENTHESIS && around === 0)
+    if (this.excess > 0 || !this.sink.nest(around + 1)) {
       this.excess++
       return
     }
     this.writeValue(isObject ? '{' : '[')
-    containers.push({ closer: opener === '{' ? '}' : opener === '[' ? ']' : ')', isObject, isEmpty: true })
+    // In ASCII, `)` comes just after `(`, and the other closers two after their openers.
+    this.top = { closer: opener + (opener === OPEN_PARENTHESIS ? 1 : 2), isObject, isEmpty: true, parent: this.top }
+    this.depth++
   }
 
   private close(): void {
     this.endMember()
     if (this.excess > 0) this.excess--
-    else this.sink.write(this.containers.pop()?.isObject ? '}' : ']')
-    this.done = this.containers.length === 0
+    else {
+      this.sink.write(this.top?.isObject ? '}' : ']')
+      this.top = this.top?.parent
+      this.depth--
+    }
+    this.done = this.top === undefined
   }
 
   /** Writes a value, or its start, after the comma and key that it needs. */
   private writeValue(json: string): void {
     const { top, key } = this
-    this.sink.write((top === undefined || top.isEmpty ? '' : ',') + (key === undefined ? '' : `"${key}":`) + json)
+    const isFirst = top === undefined || top.isEmpty
+    if (key !== undefined) this.sink.write(`${isFirst ? '"' : ',"'}${key}":${json}`)
+    else this.sink.write(isFirst ? json : `,${json}`)
     if (top !== undefined) top.isEmpty = false
     this.key = undefined
     this.word = ''
     this.phrase = ''
   }
-}
-
-function scalarIn(word: string): string | undefined {
-  return CONSTANTS.get(word) ?? numberIn(word)
-}
-
-/** Python's spellings of a number (`+1`, `.5`, `2.`, `1_000`) as JSON, with the same digits. */
-function numberIn(word: string): string | undefined {
-  if (IS_NUMBER.test(word)) return word
-  const json = word
-    .replace(/^\+/, '')
-    .replace(/(?<=\d)_(?=\d)/g, '')
-    .replace(/^(-?)\.(?=\d)/, '$10.')
-    .replace(/(?<=\d)\.(?!\d)/, '.0')
-  return IS_NUMBER.test(json) ? json : undefined
 }

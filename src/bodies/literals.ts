@@ -21,7 +21,6 @@ import {
   sequence,
 } from '../format/index.ts'
 import { LiteralScanner } from './literal-scanner.ts'
-import { QUOTED_FLOW } from './quoted-string.ts'
 import type { ValueLanguage } from './tagged.ts'
 import { type Notation, notate, reportSkipped, SPACED_JSON } from './text.ts'
 
@@ -43,7 +42,7 @@ const PYTHON: Notation = { ...SPACED_JSON, scalar: (value) => PYTHON_CONSTANTS.g
 /** For `tagged()`: arrays and objects may be written as Python prints them, as well as in JSON. */
 export const pythonValues: ValueLanguage = {
   notation: PYTHON,
-  structures: (sink, around) => new LiteralScanner(sink, { around }),
+  structures: (sink, around) => new LiteralScanner(sink, around),
 }
 
 /** Python's keyword arguments: `(city='Paris', days=2)`. They are parsed, never evaluated. */
@@ -103,26 +102,28 @@ function compile({ close, fullClose, stop, end }: Surroundings, quote?: string):
   return (call) => new LiteralReader(call, exits, rawFlow)
 }
 
+const LITERAL_FLOW = new Flow(NO_MARKERS, 'literal')
+
 class LiteralReader implements BodyReader<Exit> {
   private readonly scanner: LiteralScanner
-  /** Takes the text of the raw string that is open. */
-  private raw: ((json: string) => void) | undefined = undefined
+  private inRawString = false
 
   constructor(
     private readonly call: CallSink,
     private readonly exits: Exits,
     private readonly rawFlow: Flow,
   ) {
-    this.scanner = new LiteralScanner(call, { around: 0, markers: exits.outsideStrings })
+    this.scanner = new LiteralScanner(call, 0, exits.outsideStrings)
   }
 
   get markers(): Markers<Exit> {
-    if (this.raw !== undefined) return this.exits.inRawString
+    if (this.inRawString) return this.exits.inRawString
     return this.scanner.inString ? NO_MARKERS : this.exits.outsideStrings
   }
 
   get flow(): Flow | undefined {
-    return this.raw !== undefined && !this.scanner.inKey ? this.rawFlow : this.copier && QUOTED_FLOW
+    if (this.inRawString) return this.scanner.inKey ? undefined : this.rawFlow
+    return this.copier && LITERAL_FLOW
   }
 
   get copier(): Copier | undefined {
@@ -131,19 +132,19 @@ class LiteralReader implements BodyReader<Exit> {
 
   take({ exit }: Match<Exit>): boolean {
     if (exit === 'stop') this.call.halt()
-    else if (this.raw === undefined && exit === 'quote') this.raw = this.scanner.openString()
+    else if (!this.inRawString && exit === 'quote') this.inRawString = this.scanner.openString()
     else {
-      if (this.raw !== undefined) this.scanner.endString()
-      this.raw = undefined
+      if (this.inRawString) this.scanner.endString()
+      this.inRawString = false
       if (exit !== 'quote') this.finish()
     }
     return true
   }
 
   read(text: string, at: number): number {
-    if (this.raw !== undefined) {
+    if (this.inRawString) {
       const end = this.exits.inRawString.skip(text, at + 1)
-      this.raw(escapeJson(between(text, at, end)))
+      this.scanner.extendString(escapeJson(between(text, at, end)))
       return end
     }
     const end = this.scanner.read(text, at)

@@ -17,7 +17,7 @@ import {
   spelled,
 } from '../format/index.ts'
 import { ARRAY, NULL, OBJECT, Shape, STRING } from './schema.ts'
-import { reportSkipped } from './text.ts'
+import { noteKey, reportSkipped } from './text.ts'
 import { JSON_STRUCTURES, RawValue } from './value.ts'
 
 /** `open` and `close` both hold `{key}`. */
@@ -67,10 +67,14 @@ interface Element {
   key: string
   shape: Shape
   /** Unknown until the first child or text. */
-  kind?: 'object' | 'array'
+  kind: 'object' | 'array' | undefined
   children: number
-  leaf?: RawValue
-  keys?: Set<string>
+  leaf: RawValue | undefined
+  keys: Set<string> | undefined
+}
+
+function newElement(key: string, shape: Shape, kind?: 'object'): Element {
+  return { key, shape, kind, children: 0, leaf: undefined, keys: undefined }
 }
 
 class NestedReader implements BodyReader<Exit> {
@@ -85,7 +89,7 @@ class NestedReader implements BodyReader<Exit> {
     private readonly stringFlow: Flow,
     private readonly item: string,
   ) {
-    this.element = { key: '', shape: new Shape(call.parameters), kind: 'object', children: 0 }
+    this.element = newElement('', Shape.of(call.parameters, call.parameters), 'object')
   }
 
   get flow(): Flow | undefined {
@@ -127,14 +131,12 @@ class NestedReader implements BodyReader<Exit> {
     const isArray = element.kind === 'array'
     const before = element.children > 0 ? ',' : isArray ? '[' : '{'
     call.write(isArray ? before : `${before}"${escapeJson(key)}":`)
-    if (element.keys?.has(key)) call.report('bent-markup', `The argument "${key}" is given twice.`)
-    if (!isArray) element.keys = (element.keys ?? new Set()).add(key)
-    parents.push(element)
-    this.element = {
-      key,
-      shape: isArray ? element.shape.item(element.children) : element.shape.property(key),
-      children: 0,
+    if (!isArray) {
+      element.keys ??= new Set()
+      noteKey(call, element.keys, key)
     }
+    parents.push(element)
+    this.element = newElement(key, isArray ? element.shape.item(element.children) : element.shape.property(key))
     element.children++
     return true
   }
@@ -155,7 +157,7 @@ class NestedReader implements BodyReader<Exit> {
       depth: this.parents.length,
       structures: JSON_STRUCTURES,
     })
-    element.leaf.write(this.held)
+    if (this.held !== '') element.leaf.write(this.held)
     this.held = ''
     return element.leaf
   }

@@ -1,16 +1,7 @@
-import {
-  BACKSLASH,
-  between,
-  type Copier,
-  codeAt,
-  escapeJson,
-  Flow,
-  isSpace,
-  lengthOf,
-  literal,
-  Markers,
-  needsEscape,
-} from '../format/index.ts'
+import { BACKSLASH, escapeJson, needsEscape } from '../format/index.ts'
+import * as strings from '../format/strings.ts'
+
+const { between, codeAt, isSpace, lengthOf } = strings
 
 const SIMPLE_ESCAPES = new Map(
   Object.entries({ n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', '\\': '\\', "'": "'", '"': '"', '/': '/' }),
@@ -22,18 +13,20 @@ const LONGEST_CLOSING = 256
 const isShared = (code: number): boolean =>
   code === 0x22 || code === 0x5c || code === 0x6e || code === 0x74 || code === 0x72
 
-/** Defers a backslash until its escape is whole. */
-export const QUOTED_FLOW: Flow = new Flow(new Markers([[literal('\\u'), null]]), 'json')
+/** The literal that a string stands in. */
+export interface StringOwner {
+  extendString(json: string): void
+  mayFollowString(code: number): boolean
+}
 
 /**
  * Reads a Python string, after its opening quote, into the inside of a JSON string. Templates do not escape quotes, so
- * one closes the string only before one of `followers`:
+ * one closes the string only before what may follow a string:
  *    'it's here', n=1
  *       ^      ^ closes, because of the comma
  */
-export class QuotedString implements Copier {
+export class QuotedString {
   done = false
-  private readonly quote: string
   private delimiter: string
   private isEmpty = true
   /** Quotes that may close the string, and the whitespace after them. */
@@ -42,24 +35,21 @@ export class QuotedString implements Copier {
   private escape = ''
 
   constructor(
-    quote: string,
-    private readonly followers: string,
-    private readonly write: (json: string) => void,
+    private readonly quote: string,
+    private readonly owner: StringOwner,
   ) {
-    this.quote = quote
     this.delimiter = quote
   }
 
-  copy(text: string, isSpecial: boolean): number {
-    if (this.isEmpty || lengthOf(this.closing) + lengthOf(this.escape) > 0) return 0
-    return isSpecial ? this.skipShared(text, 0) : lengthOf(text)
+  copy(text: string): number {
+    return this.isEmpty || this.closing !== '' || this.escape !== '' ? 0 : this.skipShared(text, 0)
   }
 
   read(text: string, from: number): number {
     let at = from
     while (at < lengthOf(text) && !this.done) {
       if (this.escape !== '') at += this.readEscape(text[at] as string)
-      else if (this.closing !== '') at += this.readClosing(text[at] as string)
+      else if (this.closing !== '') at += this.readClosing(codeAt(text, at))
       else at = this.readPlain(text, at)
     }
     return at
@@ -80,7 +70,7 @@ export class QuotedString implements Copier {
 
   private readPlain(text: string, from: number): number {
     const at = this.skipShared(text, from)
-    if (at > from) this.write(between(text, from, at))
+    if (at > from) this.owner.extendString(between(text, from, at))
     this.isEmpty &&= at === from
     if (at === lengthOf(text)) return at
     const character = String.fromCharCode(codeAt(text, at))
@@ -91,21 +81,22 @@ export class QuotedString implements Copier {
   }
 
   /** Returns how many characters it used: 1 or 0. */
-  private readClosing(character: string): number {
+  private readClosing(code: number): number {
     const { closing, delimiter, quote } = this
+    const mayEnd = this.owner.mayFollowString(code)
+    this.done = mayEnd && closing === delimiter
+    if (this.done) return 0
+    const character = String.fromCharCode(code)
     if (character === quote && this.isEmpty && closing === delimiter && delimiter === quote) {
       this.delimiter = quote.repeat(3)
       this.closing = ''
       return 1
     }
-    if (
-      closing.length < LONGEST_CLOSING &&
-      (isSpace(codeAt(character, 0)) || (character === quote && closing.endsWith(quote)))
-    ) {
+    if (closing.length < LONGEST_CLOSING && (isSpace(code) || (character === quote && closing.endsWith(quote)))) {
       this.closing += character
       return 1
     }
-    this.done = closing.trimEnd().endsWith(delimiter) && this.followers.includes(character)
+    this.done = mayEnd && closing.trimEnd().endsWith(delimiter)
     this.emit(this.done ? closing.trimEnd().slice(0, -delimiter.length) : closing)
     this.closing = ''
     return 0
@@ -134,6 +125,6 @@ export class QuotedString implements Copier {
 
   private emit(text: string): void {
     this.isEmpty = false
-    this.write(escapeJson(text))
+    this.owner.extendString(escapeJson(text))
   }
 }

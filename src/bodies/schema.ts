@@ -37,23 +37,28 @@ export function typeName(value: unknown): string {
 
 /** All that a tool's schema says of one place in its arguments, through every reference and union. */
 export class Shape {
-  private readonly branches: JsonSchema[]
+  private knownTypes = -1
+  /** The shape of every element, once one has been asked for, unless each has its own. */
+  private items: Shape | undefined = undefined
+  /** Kept only inside an array, where the same keys come again. */
+  private properties: Map<string, Shape> | undefined = undefined
 
-  constructor(
+  private constructor(
     private readonly root: JsonSchema | undefined,
-    schemas: unknown[] = [root],
-  ) {
-    this.branches = schemas.every(isObject) ? schemas : schemas.filter(isObject)
-    if (this.branches.some(isCompound)) this.branches = expand(this.branches, root)
+    private readonly branches: JsonSchema[],
+  ) {}
+
+  static of(schema: unknown, root: JsonSchema | undefined): Shape {
+    return isObject(schema) && !isCompound(schema) ? new Shape(root, [schema]) : Shape.ofAny([schema], root)
+  }
+
+  private static ofAny(schemas: unknown[], root: JsonSchema | undefined): Shape {
+    return new Shape(root, expand(schemas.filter(isObject), root))
   }
 
   get types(): number {
-    const { branches, root } = this
-    const parts = branches.length > 1 ? listed(branches[0]?.allOf) : []
-    return parts.reduce<number>(
-      (types, part) => types & (unionOf(new Shape(root, [part]).branches) || types) || types,
-      unionOf(branches),
-    )
+    if (this.knownTypes < 0) this.knownTypes = this.findTypes()
+    return this.knownTypes
   }
 
   /** Whether any key at all is declared. */
@@ -71,24 +76,48 @@ export class Shape {
   }
 
   property(key: string): Shape {
-    const schemas = this.branches.map((branch) => declared(branch, key))
-    return new Shape(
-      this.root,
-      schemas.some(Boolean) ? schemas : this.branches.map((branch) => branch.additionalProperties),
-    )
+    const { branches, properties, root } = this
+    const known = properties?.get(key)
+    if (known !== undefined) return known
+    const only = branches.length === 1 ? declared(branches[0] as JsonSchema, key) : undefined
+    if (only) {
+      const shape = Shape.of(only, root)
+      properties?.set(key, shape)
+      return shape
+    }
+    const schemas = branches.map((branch) => declared(branch, key))
+    return Shape.ofAny(schemas.some(Boolean) ? schemas : branches.flatMap(undeclared), root)
   }
 
   item(index: number): Shape {
-    const schemas = this.branches.map(({ prefixItems, items }) => listed(prefixItems ?? items)[index] ?? items)
-    return new Shape(this.root, schemas)
+    if (this.items !== undefined) return this.items
+    const tuples = this.branches.map(({ prefixItems, items }) => listed(prefixItems ?? items))
+    const shape = Shape.ofAny(
+      this.branches.map(({ items }, branch) => tuples[branch]?.[index] ?? items),
+      this.root,
+    )
+    shape.properties = new Map()
+    if (tuples.every((tuple) => tuple.length === 0)) this.items = shape
+    return shape
+  }
+
+  private findTypes(): number {
+    const { branches, root } = this
+    let types = unionOf(branches)
+    if (branches.length > 1)
+      for (const part of listed(branches[0]?.allOf))
+        types = types & (unionOf(Shape.of(part, root).branches) || types) || types
+    return types
   }
 }
+
+export const ANY_SHAPE: Shape = Shape.of(undefined, undefined)
 
 /** The one tool that declares every key of these arguments and requires no other, if there is just one. */
 export function toolThatFits(tools: readonly ChatTool['function'][], json: string): string | undefined {
   const keys = Object.keys(parseJson(json) ?? {})
   const fitting = tools.filter(({ parameters }) => {
-    const shape = new Shape(parameters)
+    const shape = Shape.of(parameters, parameters)
     return (
       keys.every((key) => shape.declares(key)) &&
       listed(parameters?.required).every((key) => keys.includes(key as string))
@@ -127,9 +156,14 @@ function declared(schema: JsonSchema, key: string): unknown {
   return own(schema.properties, key)
 }
 
+/** What a key that is not declared may be. A request's patterns are never run, since one can take for ever. */
+function undeclared({ patternProperties, additionalProperties }: JsonSchema): unknown[] {
+  return [...(isObject(patternProperties) ? Object.values(patternProperties) : []), additionalProperties]
+}
+
 function own(holder: unknown, key: string): unknown {
   return typeof holder === 'object' && holder !== null && Object.hasOwn(holder, key)
-    ? Reflect.get(holder, key)
+    ? (holder as JsonSchema)[key]
     : undefined
 }
 
@@ -139,8 +173,12 @@ function listed(value: unknown): unknown[] {
 
 function unionOf(branches: JsonSchema[]): number {
   let types = 0
-  for (const branch of branches) types |= typesOf(branch)
-  return types !== 0 && branches.some((branch) => branch.nullable === true) ? types | NULL : types
+  let nullable = 0
+  for (const branch of branches) {
+    types |= typesOf(branch)
+    if (branch.nullable === true) nullable = NULL
+  }
+  return types && types | nullable
 }
 
 function typesOf(schema: JsonSchema): number {

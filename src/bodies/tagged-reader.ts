@@ -14,8 +14,8 @@ import {
   unescapeAttribute,
 } from '../format/index.ts'
 import { JsonArguments, type JsonExits } from './json.ts'
-import { Shape, STRING } from './schema.ts'
-import { reportSkipped } from './text.ts'
+import { ANY_SHAPE, Shape, STRING } from './schema.ts'
+import { noteKey, reportSkipped } from './text.ts'
 import { NOT_STRING, RawValue, type Structures } from './value.ts'
 
 export type TaggedExit =
@@ -36,7 +36,7 @@ export interface TaggedGrammar {
 }
 
 /** Keys under which a model may wrap all its arguments as one JSON value. */
-const WRAPPERS = ['arguments', 'input']
+const isWrapper = (key: string): boolean => key === 'arguments' || key === 'input'
 
 export class TaggedReader implements BodyReader<TaggedExit> {
   markers: Markers<TaggedExit>
@@ -52,7 +52,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     private readonly grammar: TaggedGrammar,
   ) {
     this.markers = grammar.betweenValues
-    this.shape = new Shape(call.parameters)
+    this.shape = Shape.of(call.parameters, call.parameters)
   }
 
   get flow(): Flow | undefined {
@@ -123,26 +123,26 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   private openArgument(holes: Holes): void {
     this.closeValue()
     const key = this.keyOf(holes)
-    const mayWrap = this.keys.size === 0 && WRAPPERS.includes(key) && this.shape.hasKeys && !this.shape.declares(key)
+    const mayWrap = this.keys.size === 0 && isWrapper(key) && this.shape.hasKeys && !this.shape.declares(key)
     if (mayWrap) this.wrapper = holes
-    else this.value = this.beginValue(holes)
+    else this.value = this.beginValue(key, holes.type)
     this.markers = this.grammar.inValue
   }
 
-  private beginValue(holes: Holes): RawValue {
+  private beginValue(key: string, type: string | undefined): RawValue {
     const { call, grammar, keys } = this
-    const key = this.keyOf(holes)
-    if (keys.has(key)) call.report('bent-markup', `The argument "${key}" is given twice.`)
-    call.write(`${keys.size === 0 ? '{"' : ',"'}${escapeJson(key)}":`)
-    keys.add(key)
-    const shape = this.shape.property(key)
-    const types = holes.type === undefined ? shape.types : holes.type === grammar.stringType ? STRING : NOT_STRING
+    const before = keys.size === 0 ? '{"' : ',"'
+    noteKey(call, keys, key)
+    call.write(`${before}${escapeJson(key)}":`)
+    // A type that the marker gives outranks the schema's.
+    const shape = type === undefined ? this.shape.property(key) : ANY_SHAPE
+    const types = type === undefined ? shape.types : type === grammar.stringType ? STRING : NOT_STRING
     return new RawValue(call, { key, shape, types, depth: 1, structures: grammar.structures })
   }
 
   private closeValue(): void {
     if (this.wrapper !== undefined) {
-      this.value = this.beginValue(this.wrapper)
+      this.value = this.beginValue(this.keyOf(this.wrapper), this.wrapper.type)
       this.value.write(this.held)
     } else if (this.held !== '') reportSkipped(this.call, this.held)
     this.value?.close()

@@ -1,23 +1,24 @@
-import { between, type CallSink, type Copier, escapeJson, lengthOf, parseJson, skipSpace } from '../format/index.ts'
-import { HeldJson, JSON_NUMBER, JsonScanner, type JsonSink, type ValueScanner } from './json-scanner.ts'
+import {
+  between,
+  type CallSink,
+  type Copier,
+  codeAt,
+  escapeJson,
+  lengthOf,
+  parseJson,
+  skipSpace,
+  trim,
+} from '../format/index.ts'
+import { JsonScanner } from './json-scanner.ts'
+import { CONSTANT_WORDS, constant, IS_NUMBER, scalar } from './scalars.ts'
 import { ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, type Shape, STRING } from './schema.ts'
+import { HeldJson, type JsonSink, type ValueScanner } from './value-scanner.ts'
 
 /** Any type but a raw string: what a marker means when it says that its value is JSON. */
 export const NOT_STRING = INTEGER | NUMBER | BOOLEAN | NULL | ARRAY | OBJECT
 
-export const IS_NUMBER = new RegExp(`^${JSON_NUMBER.source}$`)
 const IS_INTEGER = /^-?\d+(\.0+)?$/
 const MAY_BE_NUMBER = /^-?(\d[\d.eE+-]*)?$/
-
-/** The words for JSON's constants, Python's included. */
-export const CONSTANTS = new Map([
-  ['true', 'true'],
-  ['false', 'false'],
-  ['null', 'null'],
-  ['True', 'true'],
-  ['False', 'false'],
-  ['None', 'null'],
-])
 
 /** Text that is still undecided at this length is simply held to its end, so that it is not read over and over. */
 const LONGEST_WORD = 64
@@ -94,7 +95,7 @@ export class RawValue {
     const start = skipSpace(text, 0)
     if (this.isBlank && start < lengthOf(text)) {
       this.isBlank = false
-      if (this.opensStructure(text[start] as string)) {
+      if (this.opensStructure(String.fromCharCode(codeAt(text, start)))) {
         this.scan(this.beginStructure(), text, start)
         return
       }
@@ -112,11 +113,12 @@ export class RawValue {
 
   private mayBeScalar(start: string): boolean {
     if (start === '' || (this.allows(INTEGER) && MAY_BE_NUMBER.test(start))) return true
-    for (const [word, json] of CONSTANTS) if (word.startsWith(start) && this.allowsConstant(word, json)) return true
-    return false
+    return CONSTANT_WORDS.some((word) => word.startsWith(start) && this.allowsConstant(word))
   }
 
-  private allowsConstant(word: string, json: string): boolean {
+  private allowsConstant(word: string): boolean {
+    const json = constant(word)
+    if (json === undefined) return false
     return this.place.types === 0 ? word === json : this.allows(json === 'null' ? NULL : BOOLEAN)
   }
 
@@ -153,7 +155,7 @@ export class RawValue {
 
   private closeHeld(): void {
     const json =
-      this.scanner === undefined ? this.scalar(this.held.trim()) : this.scanner.done ? this.tried?.text : undefined
+      this.scanner === undefined ? this.scalar(trim(this.held)) : this.scanner.done ? this.tried?.text : undefined
     if (json !== undefined) this.call.write(json)
     else {
       if (!this.mayBeString)
@@ -164,22 +166,15 @@ export class RawValue {
 
   private scalar(text: string): string | undefined {
     const { shape, types } = this.place
-    if (!this.mayBeString) {
-      if (IS_NUMBER.test(text)) return text
-      return (
-        CONSTANTS.get(text) ??
-        CONSTANTS.get(text.toLowerCase()) ??
-        (typeof parseJson(text) === 'string' ? text : undefined)
-      )
-    }
+    if (!this.mayBeString)
+      return scalar(text) ?? constant(text.toLowerCase()) ?? (typeof parseJson(text) === 'string' ? text : undefined)
     if (types !== 0 && shape.lists(this.held)) return undefined
     if (IS_NUMBER.test(text)) return this.allows(IS_INTEGER.test(text) ? INTEGER : NUMBER) ? text : undefined
-    const json = CONSTANTS.get(text)
-    return json !== undefined && this.allowsConstant(text, json) ? json : undefined
+    return this.allowsConstant(text) ? constant(text) : undefined
   }
 
   private becomeString(): void {
-    if (!this.isString) this.call.write(`"${escapeJson(this.held)}`)
+    if (!this.isString) this.call.write(lengthOf(this.held) === 0 ? '"' : `"${escapeJson(this.held)}`)
     this.isString = true
     this.held = ''
   }

@@ -1,5 +1,5 @@
 import { collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
-import type { Format, Message, Trace } from '../format/index.ts'
+import type { Format, Message, Model, Trace } from '../format/index.ts'
 import { explainFormat } from './detect.ts'
 import { withJsonCalls } from './json-calls.ts'
 import { type ParserOptions, readOptions } from './options.ts'
@@ -22,15 +22,25 @@ export function createParser(options: ParserOptions, trace?: Trace): Parser {
 export function parse(text: string, options: ParserOptions & { finishReason?: string | null }): Message {
   const settings = readOptions(options)
   const parser = parserFor(settings, undefined)
-  return collect(parser.push(text).concat(parser.end(settings.finishReason)))
+  return collect([...parser.push(text), ...parser.end(settings.finishReason)])
 }
 
 function parserFor(options: ParserOptions, trace: Trace | undefined): Parser {
   const format = resolveFormat(options)
   const detected = options.model === undefined ? undefined : explainFormat(options)
-  const habit = (detected?.format === format ? detected.model?.startsIn : undefined) ?? format.startsIn ?? 'content'
-  const read = options.jsonCalls ? withJsonCalls(format, typeof options.toolChoice === 'object') : format
-  return new TurnParser(read, options, habit, trace)
+  const model = detected?.format === format ? detected.model : undefined
+  const spelled = model?.spells ? spelledBy(model, format) : format
+  const read = options.jsonCalls ? withJsonCalls(spelled, typeof options.toolChoice === 'object') : spelled
+  return new TurnParser(read, options, model?.startsIn ?? format.startsIn ?? 'content', trace)
+}
+
+/** Kept, since each format object is compiled once. */
+const respelled = new Map<Model, Format>()
+
+function spelledBy(model: Model, format: Format): Format {
+  const variant = respelled.get(model) ?? { ...format, ...model.spells }
+  respelled.set(model, variant)
+  return variant
 }
 
 /** The least of a prompt that gives the same start state. It holds nothing of the conversation before the turn. */

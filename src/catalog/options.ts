@@ -1,5 +1,6 @@
-import { checkOption, type TurnOptions } from '../engine/index.ts'
+import type { TurnOptions } from '../engine/index.ts'
 import { type Format, OptionsError } from '../format/index.ts'
+import { CHECKS } from './checks.ts'
 import { editDistance, simplify } from './names.ts'
 
 /** Names the format to read: give `format` or `model`. */
@@ -19,16 +20,16 @@ type Settings = ParserOptions & { finishReason?: string }
 export function readOptions(options: ParserOptions): Settings {
   if (typeof options !== 'object' || options === null)
     throw new OptionsError("Pass options, such as { format: 'qwen3' }.")
-  const settings: Record<keyof Settings, unknown> = { ...UNSET }
   for (const key in options) {
     const value = options[key as keyof ParserOptions]
     if (value === undefined || value === null) continue
-    if (Object.hasOwn(UNSET, key)) settings[key as keyof Settings] = value
-    else checkSpelling(key)
-    checkOption(key, value)
+    const check = CHECKS.get(key)
+    if (check === undefined) checkSpelling(key)
+    else if (!check.test(value as never)) throw new OptionsError(`The option "${key}" must be ${check.expected}.`)
   }
-  checkChoice(settings as Settings)
-  return settings as Settings
+  const settings = settingsOf(options)
+  checkChoice(settings)
+  return settings
 }
 
 /** Keys that are not ours, which wrappers add, and that look like none of ours. */
@@ -36,7 +37,7 @@ const foreignKeys = new Set<string>()
 
 function checkSpelling(key: string): void {
   if (foreignKeys.has(key)) return
-  const meant = Object.keys(UNSET).find(
+  const meant = [...CHECKS.keys()].find(
     (name) => editDistance(simplify(key), simplify(name)) <= (key.length > 4 ? 1 : 0),
   )
   if (meant) throw new OptionsError(`The option "${key}" is spelled "${meant}".`)
@@ -49,19 +50,22 @@ function checkChoice({ tools, toolChoice }: Settings): void {
   throw new OptionsError(`The option "toolChoice" names "${name}", which is not among "tools".`)
 }
 
-const UNSET: Record<keyof Settings, undefined> = {
-  format: undefined,
-  model: undefined,
-  tools: undefined,
-  toolChoice: undefined,
-  prompt: undefined,
-  startsIn: undefined,
-  assume: undefined,
-  maxCalls: undefined,
-  stop: undefined,
-  jsonCalls: undefined,
-  separateReasoning: undefined,
-  constrained: undefined,
-  limits: undefined,
-  finishReason: undefined,
+/** `null` counts as absent, as it does in a request. */
+function settingsOf(options: Settings): { [Key in keyof Required<Settings>]: Settings[Key] } {
+  return {
+    format: options.format ?? undefined,
+    model: options.model ?? undefined,
+    tools: options.tools ?? undefined,
+    toolChoice: options.toolChoice ?? undefined,
+    prompt: options.prompt ?? undefined,
+    startsIn: options.startsIn ?? undefined,
+    assume: options.assume ?? undefined,
+    maxCalls: options.maxCalls ?? undefined,
+    stop: options.stop ?? undefined,
+    jsonCalls: options.jsonCalls ?? undefined,
+    separateReasoning: options.separateReasoning ?? undefined,
+    constrained: options.constrained ?? undefined,
+    limits: options.limits ?? undefined,
+    finishReason: options.finishReason ?? undefined,
+  }
 }

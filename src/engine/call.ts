@@ -28,6 +28,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   private body: BodyReader
   private fate: Fate = 'unnamed'
   private size = 0
+  private readonly maxSize: number
   /** Arguments that came before the name. */
   private early = ''
   /** The text of a call that may have to be quoted instead. */
@@ -42,6 +43,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     private readonly after: TurnMode,
     private readonly identity: Identity,
   ) {
+    this.maxSize = turn.limits.callSize
     turn.enter(this)
     turn.witness?.('opened')
     if (identity.name !== undefined) this.identify(identity.name, identity.id)
@@ -52,8 +54,12 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     return this.body.markers
   }
 
+  get isLive(): boolean {
+    return this.fate === 'live'
+  }
+
   get flow(): Flow | undefined {
-    return this.fate === 'live' ? this.body.flow : undefined
+    return this.isLive ? this.body.flow : undefined
   }
 
   get copier(): Copier | undefined {
@@ -62,7 +68,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   /** Counts arguments that go out by the shortcut, unless they would pass the limit. */
   admits(length: number): boolean {
-    if (this.size + length > this.turn.limits.callSize) return false
+    if (this.size + length > this.maxSize) return false
     this.size += length
     return true
   }
@@ -117,24 +123,17 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   write(json: string): void {
-    if (json === '') return
+    if (lengthOf(json) === 0) return
     if (this.fate === 'unnamed') this.early = this.hold(this.early, json)
-    if (this.fate !== 'live') return
-    const { output, limits, witness } = this.turn
+    if (!this.isLive) return
+    const { output, witness } = this.turn
     if (witness !== undefined && this.size === 0 && json.startsWith('{')) witness('arguments')
-    const room = limits.callSize - this.size
-    this.size += lengthOf(json)
-    if (lengthOf(json) <= room) output.arguments(this.index, json)
-    else {
-      const fitting = json.slice(0, room).replace(/[\ud800-\udbff]$/, '')
-      if (fitting !== '') output.arguments(this.index, fitting)
-      this.exceed(`${limits.callSize} characters (limits.callSize)`)
-    }
+    if (this.admits(lengthOf(json))) output.arguments(this.index, json)
+    else this.overflow(json)
   }
 
   hold(held: string, more: string): string {
-    const { callSize } = this.turn.limits
-    if (this.size + held.length + more.length > callSize) this.exceed(`${callSize} characters (limits.callSize)`)
+    if (this.size + lengthOf(held) + lengthOf(more) > this.maxSize) this.overflow('')
     return this.fate === 'cut' ? more : held + more
   }
 
@@ -219,6 +218,14 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     if (this.fate === 'dropped') this.quote()
     else this.abandon('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`)
     turn.enter(turn.afterCall)
+  }
+
+  /** Sends as much of the JSON as the size limit has room for, and cuts the call. */
+  private overflow(json: string): void {
+    const fitting = json.slice(0, this.maxSize - this.size).replace(/[\ud800-\udbff]$/, '')
+    if (fitting !== '') this.turn.output.arguments(this.index, fitting)
+    this.size += json.length
+    this.exceed(`${this.maxSize} characters (limits.callSize)`)
   }
 
   private exceed(limit: string): void {

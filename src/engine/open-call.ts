@@ -19,7 +19,7 @@ function identify(turn: Turn, match: Match<Opener>): Identity {
   const { name, id, ahead = '' } = match.holes
   if (call.identify) return call.identify(match.holes, () => turn.tools)
   if (name === undefined) return { name: call.body.holdsName ? undefined : turn.chosenTool }
-  const glued = match.text.endsWith(name) && /^[\w.-]+/.exec(ahead)?.[0]
+  const glued = ahead !== '' && match.text.endsWith(name) && /^[\w.-]+/.exec(ahead)?.[0]
   return glued ? separateName(turn, match, name, glued) : { name: unescapeAttribute(name, turn.format.escapes), id }
 }
 

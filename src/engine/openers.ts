@@ -29,7 +29,7 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
 
 /** Where only a marker stands before the name, prose may look like a call: `between <call> and </call>`. */
 function isMention({ turn }: ProseMode, { exit, text, holes: { name = '', ahead } }: Match<Opener>): boolean {
-  const isLoose = name !== '' && text.endsWith(name) && ahead?.trim() === exit.rules.pieces[0]
+  const isLoose = name !== '' && ahead?.trim() === exit.rules.pieces[0] && text.endsWith(name)
   return isLoose && (text.endsWith(` ${name}`) || !/[\p{L}\d]/u.test(name)) && !text.includes('\n') && !turn.tool(name)
 }
 

@@ -1,8 +1,8 @@
-import { type ChatTool, type ChatToolChoice, OptionsError, type Strand } from '../format/index.ts'
+import type { ChatTool, ChatToolChoice, Strand } from '../format/index.ts'
 
 /** The openai SDK's types allow kinds of tool and of choice that no format can spell. They are accepted and ignored. */
-type ToolOption = ChatTool | { type: 'custom'; function?: never }
-type ToolChoiceOption = ChatToolChoice | { type: 'custom' | 'allowed_tools'; function?: never }
+export type ToolOption = ChatTool | { type: 'custom'; function?: never }
+export type ToolChoiceOption = ChatToolChoice | { type: 'custom' | 'allowed_tools'; function?: never }
 
 /** Bounds on what one turn may cost. */
 export interface Limits {
@@ -51,57 +51,4 @@ export function withDefaults({ callSize, depth, calls }: Partial<Limits>): Limit
     depth: depth ?? DEFAULT_LIMITS.depth,
     calls: calls ?? DEFAULT_LIMITS.calls,
   }
-}
-
-const isStrand = (value: unknown): boolean => value === 'reasoning' || value === 'content'
-const isBoolean = (value: unknown): boolean => typeof value === 'boolean'
-const isCount = (value: unknown): boolean => typeof value === 'number' && value >= 0 && Math.floor(value) === value
-
-function isTool(tool: ToolOption | null): boolean {
-  if (tool?.type === 'custom') return true
-  return (
-    typeof tool?.function?.name === 'string' &&
-    tool.function.name !== '' &&
-    typeof (tool.function.parameters ?? {}) === 'object'
-  )
-}
-
-function isToolChoice(choice: ToolChoiceOption): boolean {
-  if (typeof choice === 'string') return choice === 'auto' || choice === 'none' || choice === 'required'
-  return typeof choice.function?.name === 'string' || choice.type === 'custom' || choice.type === 'allowed_tools'
-}
-
-function isLimits(limits: object): boolean {
-  return (
-    typeof limits === 'object' &&
-    Object.entries(limits).every(([key, value]) => Object.hasOwn(DEFAULT_LIMITS, key) && isCount(value ?? 0))
-  )
-}
-
-const CHECKS: { [Key in keyof TurnOptions]-?: [test: (value: never) => boolean, expected: string] } = {
-  tools: [
-    (tools: unknown) => Array.isArray(tools) && tools.every(isTool),
-    "a list of { type: 'function', function: { name, parameters } }",
-  ],
-  toolChoice: [isToolChoice, "'auto', 'none', 'required' or { type: 'function', function: { name } }"],
-  prompt: [(prompt: unknown) => typeof prompt === 'string', 'the rendered prompt as text'],
-  startsIn: [isStrand, "'reasoning' or 'content'"],
-  assume: [isStrand, "'reasoning' or 'content'"],
-  maxCalls: [isCount, 'a whole number'],
-  stop: [
-    (stop: unknown) => Array.isArray(stop) && stop.every((text) => typeof text === 'string' && text !== ''),
-    'a list of strings, none empty',
-  ],
-  jsonCalls: [isBoolean, 'true or false'],
-  separateReasoning: [isBoolean, 'true or false'],
-  constrained: [isBoolean, 'true or false'],
-  limits: [isLimits, 'an object with whole numbers for callSize, depth or calls'],
-}
-
-const CHECKS_BY_KEY = new Map(Object.entries(CHECKS))
-
-/** Throws an `OptionsError` for a wrong value. */
-export function checkOption(key: string, value: unknown): void {
-  const check = CHECKS_BY_KEY.get(key)
-  if (check && !check[0](value as never)) throw new OptionsError(`The option "${key}" must be ${check[1]}.`)
 }

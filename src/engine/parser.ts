@@ -3,7 +3,7 @@ import { OpenCall } from './call.ts'
 import type { TurnOptions } from './options.ts'
 import { tailOf } from './prompt.ts'
 import { Prose } from './prose.ts'
-import { Shortcut } from './shortcut.ts'
+import { CallShortcut, ProseShortcut, type Shortcut } from './shortcut.ts'
 import type { Start } from './strands.ts'
 import { Turn } from './turn.ts'
 
@@ -27,7 +27,7 @@ const STOPS = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_
 export class TurnParser implements Parser {
   private readonly turn: Turn
   private readonly prose: Prose
-  private readonly shortcut = new Shortcut(this)
+  private shortcut: Shortcut | undefined = undefined
   private ended = false
 
   /** `habit` is where the model's output usually starts. */
@@ -56,13 +56,13 @@ export class TurnParser implements Parser {
   push(delta: string): readonly ParseEvent[] {
     if (typeof delta !== 'string')
       throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
-    return this.shortcut.push(delta)
+    return this.shortcut === undefined ? this.scan(delta) : this.shortcut.push(delta)
   }
 
   end(finishReason?: string | null): readonly ParseEvent[] {
     const { turn } = this
     const given = finishReason ?? 'stop'
-    this.feed(this.shortcut.close())
+    this.feed(this.shortcut?.deferred ?? '')
     this.ended = true
     turn.scanner.end(STOPS.includes(given) ? 'stop' : 'cut')
     if (turn.scanner.halted) this.prose.strands.answer.pause()
@@ -77,19 +77,28 @@ export class TurnParser implements Parser {
 
   /** Reads text that the shortcut cannot. */
   scan(delta: string): readonly ParseEvent[] {
-    const { prose, shortcut } = this
     const { scanner, output } = this.turn
     this.feed(delta)
-    if (scanner.isIdle && output.trace === undefined) {
-      const { mode } = scanner
-      if (mode === prose) shortcut.openProse(prose.flow, prose.strands.writer)
-      else if (mode instanceof OpenCall) shortcut.openCall(mode)
-    }
+    if (scanner.isIdle && output.trace === undefined) this.shortcut = this.findShortcut()
     return output.drain()
+  }
+
+  private findShortcut(): Shortcut | undefined {
+    const { prose } = this
+    const { scanner, output } = this.turn
+    const { mode } = scanner
+    if (mode === prose) {
+      const { flow } = prose
+      return flow && new ProseShortcut(this, flow, prose.strands.writer)
+    }
+    if (!(mode instanceof OpenCall)) return undefined
+    const { flow } = mode
+    return flow && new CallShortcut(this, flow, mode, output)
   }
 
   private feed(delta: string): void {
     if (this.ended) throw new Error('This parser has ended. Create one for each turn.')
+    this.shortcut = undefined
     this.turn.scanner.push(delta)
   }
 

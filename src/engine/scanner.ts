@@ -27,23 +27,24 @@ export class Scanner {
   /** Open while text is held. */
   private readonly attempt = new Attempt()
   /** The first half of a surrogate pair that a delta ended on. */
-  private half = ''
+  private half: string | undefined = undefined
   private rewound: string | undefined = undefined
 
   constructor(private readonly output: Output) {}
 
   get isIdle(): boolean {
-    return lengthOf(this.held) + lengthOf(this.half) === 0 && !this.halted
+    return this.held === '' && this.half === undefined && !this.halted
   }
 
   push(delta: string): void {
+    const length = lengthOf(delta)
+    if (length === 0) return
     let text = delta
-    if (lengthOf(this.half) > 0) {
+    if (this.half !== undefined) {
       text = this.half + text
-      this.half = ''
+      this.half = undefined
     }
-    if (lengthOf(text) === 0) return
-    if (isHalf(codeAt(text, lengthOf(text) - 1))) {
+    if (isHalf(codeAt(delta, length - 1))) {
       this.half = text.slice(-1)
       text = text.slice(0, -1)
     }
@@ -52,8 +53,8 @@ export class Scanner {
 
   /** Reads the held text as it stands. */
   flush(ending: Ending): void {
-    const { half } = this
-    this.half = ''
+    const { half = '' } = this
+    this.half = undefined
     this.feed(half, ending)
   }
 
@@ -75,7 +76,7 @@ export class Scanner {
 
   private feed(text: string, ending: Ending | undefined): void {
     const { attempt, held } = this
-    if (lengthOf(held) === 0) {
+    if (held === '') {
       this.scan(text, ending, false)
       return
     }

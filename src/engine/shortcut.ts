@@ -1,74 +1,119 @@
-import { type Copier, escapeJson, type Flow, type ParseEvent } from '../format/index.ts'
+import { type Copier, escapeJson, type Flow, type ParseEvent, SHORT_DELTA } from '../format/index.ts'
 import * as strings from '../format/strings.ts'
 import type { OpenCall } from './call.ts'
+import type { Output } from './output.ts'
 import type { StrandWriter } from './strand-writer.ts'
 
-const { between, lengthOf } = strings
+const { between, codeAt, find, isHalf, lengthOf } = strings
+
+/** Reads any text the long way, and so ends a shortcut. */
+export interface Scanning {
+  scan(text: string): readonly ParseEvent[]
+}
 
 /**
  * Takes deltas straight to their event while a mode's text is flowing. It decides nothing: what it cannot vouch for
  * goes to the scanner, at once or with the next delta, and since any split gives one result, that changes nothing.
  */
-export class Shortcut {
-  private flow: Flow | undefined = undefined
-  private state = 0
-  private writer: StrandWriter | undefined = undefined
-  private call: OpenCall | undefined = undefined
-  private copier: Copier | undefined = undefined
+export abstract class Shortcut {
+  /** The text that the scanner has yet to see. */
+  deferred = ''
+  protected state = 0
 
-  constructor(private readonly scanner: { scan(text: string): readonly ParseEvent[] }) {}
+  constructor(
+    protected readonly scanner: Scanning,
+    protected readonly flow: Flow,
+  ) {}
 
-  openProse(flow: Flow | undefined, writer: StrandWriter): void {
-    this.flow = flow
-    this.writer = writer
+  abstract push(delta: string): readonly ParseEvent[]
+
+  /** Moves on to `state`. Returns what was deferred and the delta, less what is deferred now. */
+  protected defer(delta: string, state: number): string {
+    const before = this.deferred
+    const after = this.flow.deferred[state] as string
+    this.state = state
+    this.deferred = after
+    if (state === 0) return before + delta
+    const keep = lengthOf(delta) - lengthOf(after)
+    return keep > 0 ? before + between(delta, 0, keep) : between(before, 0, lengthOf(before) + keep)
   }
+}
 
-  openCall(call: OpenCall): void {
-    this.flow = call.flow
-    if (this.flow === undefined) return
-    this.writer = undefined
-    this.call = call
-    this.copier = call.copier
-  }
+export class ProseShortcut extends Shortcut {
+  private readonly firsts: string[] | undefined
 
-  /** Returns the text that the scanner has yet to see. */
-  close(): string {
-    const deferred = this.flow?.deferred[this.state] ?? ''
-    this.flow = undefined
-    this.call = undefined
-    this.copier = undefined
-    this.state = 0
-    return deferred
+  constructor(
+    scanner: Scanning,
+    flow: Flow,
+    private readonly writer: StrandWriter,
+  ) {
+    super(scanner, flow)
+    this.firsts = flow.markers.fewFirsts
   }
 
   push(delta: string): readonly ParseEvent[] {
-    const { flow, state, writer } = this
-    if (flow === undefined) return this.scanner.scan(delta)
-    const step = flow.follow(state, delta)
-    if (step < 0) return this.scanner.scan(this.close() + delta)
-    // Most deltas defer nothing, and go out as they came in.
-    const text = (state | (step >> 1)) === 0 ? delta : this.defer(flow, delta, step >> 1)
+    const { firsts, state, writer } = this
+    let text = delta
+    if (state !== 0 || firsts === undefined || !passesWhole(delta, firsts)) {
+      const step = this.flow.follow(state, delta)
+      if (step < 0) return this.scanner.scan(this.deferred + delta)
+      if ((state | (step >> 1)) !== 0) text = this.defer(delta, step >> 1)
+    }
     if (lengthOf(text) === 0) return []
-    if (writer === undefined) return this.passArguments(flow, text, (state | (step & 1)) !== 0)
     writer.last = text
     return [{ type: writer.strand, text }]
   }
+}
 
-  /** What was deferred and the delta, less what `state` defers. */
-  private defer({ deferred }: Flow, delta: string, state: number): string {
-    const before = deferred[this.state] as string
-    const keep = lengthOf(delta) - lengthOf(deferred[state] as string)
-    this.state = state
-    return keep >= 0 ? before + between(delta, 0, keep) : between(before, 0, lengthOf(before) + keep)
+/** Whether prose lacks all of `firsts`, and ends in nothing that must wait: a line break or half a surrogate pair. */
+function passesWhole(text: string, firsts: string[]): boolean {
+  const length = lengthOf(text)
+  if (length === 0) return true
+  const last = codeAt(text, length - 1)
+  if (last <= 0x0d || isHalf(last)) return false
+  if (firsts.length > 1) return length > SHORT_DELTA && firsts.every((first) => find(text, first, 0) < 0)
+  const first = firsts[0] as string
+  const code = codeAt(first, 0)
+  // Two characters are sooner compared than searched.
+  return last !== code && (length > 2 ? find(text, first, 0) < 0 : codeAt(text, 0) !== code)
+}
+
+export class CallShortcut extends Shortcut {
+  /** Absent for a raw string. */
+  private readonly copier: Copier | undefined
+
+  constructor(
+    scanner: Scanning,
+    flow: Flow,
+    private readonly call: OpenCall,
+    private readonly output: Output,
+  ) {
+    super(scanner, flow)
+    this.copier = flow.kind === 'raw' ? undefined : call.copier
   }
 
-  private passArguments(flow: Flow, text: string, isSpecial: boolean): readonly ParseEvent[] {
-    const call = this.call as OpenCall
-    const json = isSpecial && flow.kind === 'raw' ? escapeJson(text) : text
-    const copied = this.copier === undefined ? lengthOf(json) : this.copier.copy(json, isSpecial)
-    if (copied === lengthOf(json) && call.admits(copied))
-      return [{ type: 'call-arguments', index: call.index, text: json }]
-    call.write(between(json, 0, copied))
-    return this.scanner.scan(between(json, copied, lengthOf(json)) + this.close())
+  push(delta: string): readonly ParseEvent[] {
+    const { call, copier, state } = this
+    const step = this.flow.follow(state, delta)
+    if (step < 0) return this.scanner.scan(this.deferred + delta)
+    const text = (state | (step >> 1)) === 0 ? delta : this.defer(delta, step >> 1)
+    const isSpecial = (state | (step & 1)) !== 0
+    const json = isSpecial && copier === undefined ? escapeJson(text) : text
+    const length = lengthOf(json)
+    if (length === 0) return []
+    const copied = copier === undefined ? length : copier.copy(json, isSpecial)
+    if (copied === length && call.admits(length)) return [{ type: 'call-arguments', index: call.index, text: json }]
+    return this.convert(json, copied)
+  }
+
+  /** Sends what was copied, and has the rest converted or else scanned. */
+  private convert(json: string, copied: number): readonly ParseEvent[] {
+    const { call, copier } = this
+    const length = lengthOf(json)
+    if (copied > 0) call.write(between(json, 0, copied))
+    const end = copier === undefined ? copied : copier.convert(json, copied)
+    return end === length && call.isLive
+      ? this.output.drain()
+      : this.scanner.scan(between(json, end, length) + this.deferred)
   }
 }

@@ -1,76 +1,129 @@
 import type { Pattern, Step } from './pattern.ts'
+import * as strings from './strings.ts'
 
-const ASCII = 128
-const END_SYMBOL = ASCII
-/** Stands for every character beyond ASCII that no pattern spells. */
-const OTHER_SYMBOL = ASCII + 1
+const { codeAt } = strings
 
-/** Where an automaton stands after some text. */
-export class State {
-  readonly next: (State | undefined)[]
-  /** More text may still lead to a match. */
-  readonly open: boolean
+/** Where an automaton stands after some text: the place of a row in its table, whose lowest bits are flags. */
+export type State = number
 
-  constructor(
-    readonly steps: readonly Step[],
-    /** The first of the patterns that match the text so far, or -1. */
-    readonly accepts: number,
-    symbols: number,
-  ) {
-    this.next = new Array(symbols).fill(undefined)
-    this.open = steps.length > 0
-  }
-}
+// The two lowest flags are the marks of the state's steps.
+const OPEN = 4
+const ACCEPTS = 8
+const FLAGS = 15
+
+/** More text may still lead to a match. */
+export const isOpen = (state: State): boolean => (state & OPEN) !== 0
+/** The text so far is a match. */
+export const accepts = (state: State): boolean => (state & ACCEPTS) !== 0
+
+// A row has a column for each ASCII character, then these, then one for each other character that a pattern spells.
+/** For every character beyond ASCII, if no pattern spells one. */
+const WIDE_COLUMN = 128
+const END_COLUMN = 129
+const UNSPELLED_COLUMN = 130
+
+/** What a cell holds until a text first needs it. */
+const UNKNOWN = 0
 
 /** Matches several patterns at once, a character at a time. Its states are worked out on first use, and kept. */
 export class Automaton {
   readonly start: State
   /** The characters beyond ASCII that the patterns spell. */
   readonly wide: readonly string[]
+  private readonly width: number
+  private table = new Int32Array()
+  /** For each row, the steps that may read next, and the first pattern that has matched. */
+  private readonly rows: { steps: Step[]; rule: number }[] = []
+  private readonly entries: Step[]
   private readonly finals: Step[]
   private readonly states = new Map<string, State>()
   private readonly stepIds = new Map<Step, number>()
-  /** The character that each symbol stands for. */
-  private readonly alphabet: string[]
-  private readonly wideSymbols = new Map<number, number>()
+  private readonly wideCodes: number[]
 
   constructor(private readonly patterns: readonly Pattern[]) {
-    const ascii = Array.from({ length: ASCII }, (_, code) => String.fromCharCode(code))
     this.wide = [...new Set(patterns.flatMap(({ source }) => source.match(/[\u0080-\uffff]/g) ?? []))]
-    this.alphabet = [...ascii, '', '\uffff']
-    for (const character of this.wide) this.wideSymbols.set(character.charCodeAt(0), this.alphabet.push(character) - 1)
+    this.wideCodes = this.wide.map((character) => character.charCodeAt(0))
+    this.width = ((UNSPELLED_COLUMN + this.wide.length + FLAGS) | FLAGS) + 1
     this.finals = patterns.map(() => ({ next: [] }))
-    this.start = this.stateAt(patterns.map((pattern, index) => pattern.link(this.finals[index] as Step)))
+    this.entries = patterns.map((pattern, rule) => pattern.link(this.finals[rule] as Step))
+    this.start = this.stateAt(this.entries)
+  }
+
+  /** The state from which only one of the patterns can match. */
+  startOf(rule: number): State {
+    return this.stateAt([this.entries[rule] as Step])
   }
 
   step(state: State, code: number): State {
-    const symbol = code < ASCII ? code : (this.wideSymbols.get(code) ?? OTHER_SYMBOL)
-    return state.next[symbol] ?? this.follow(state, symbol)
+    const column = code < WIDE_COLUMN ? code : this.columnOf(code)
+    const next = this.table[state + column] as State
+    return next === UNKNOWN ? this.learn(state, column, code) | 0 : next
+  }
+
+  /**
+   * Moves a reader on for as long as nothing happens, and returns where it stopped: at `limit`, at a character whose low
+   * byte `stops` flags, or at one that `step` must take. It calls nothing, so that V8 keeps it all in registers.
+   */
+  glide(reader: { state: State }, text: string, from: number, limit: number, stops?: Uint8Array): number {
+    const { table } = this
+    let state = reader.state | 0
+    let at = from | 0
+    for (; at < limit; at++) {
+      const code = codeAt(text, at)
+      const next = table[state + Math.min(code, WIDE_COLUMN)] as State
+      if ((next & (OPEN | ACCEPTS)) !== OPEN || stops?.[code & 0xff] === 1) break
+      state = next
+    }
+    reader.state = state
+    return at
   }
 
   stepEnd(state: State): State {
-    return state.next[END_SYMBOL] ?? this.follow(state, END_SYMBOL)
+    return this.table[state + END_COLUMN] || this.learn(state, END_COLUMN, 0)
   }
 
-  private follow(state: State, symbol: number): State {
-    const character = this.alphabet[symbol] as string
-    const taken = state.steps.filter(({ reads }) =>
-      reads instanceof RegExp ? reads.test(character) : reads === character,
+  protected rowOf(state: State): { steps: readonly Step[]; rule: number } {
+    return this.rows[(state / this.width) | 0] as Automaton['rows'][number]
+  }
+
+  private columnOf(code: number): number {
+    const { wideCodes } = this
+    let index = wideCodes.length
+    while (index > 0 && wideCodes[index - 1] !== code) index--
+    return wideCodes.length === 0 ? WIDE_COLUMN : UNSPELLED_COLUMN + index
+  }
+
+  private learn(state: State, column: number, code: number): State {
+    const isUnspelled = column === WIDE_COLUMN || column === UNSPELLED_COLUMN
+    const symbol = column === END_COLUMN ? '' : String.fromCharCode(isUnspelled ? 0xffff : code)
+    const taken = this.rowOf(state).steps.filter(({ reads }) =>
+      reads instanceof RegExp ? reads.test(symbol) : reads === symbol,
     )
     const next = this.stateAt(taken.flatMap((step) => step.next))
-    state.next[symbol] = next
+    this.table[state + column] = next
     return next
   }
 
   private stateAt(entries: Step[]): State {
     const reached = new Set(entries)
     for (const step of reached) if (step.reads === undefined) for (const next of step.next) reached.add(next)
-    const accepts = this.finals.findIndex((final) => reached.has(final))
-    const steps = this.patterns[accepts]?.isDecisive ? [] : [...reached].filter((step) => step.reads !== undefined)
-    const key = `${accepts} ${steps.map((step) => this.idOf(step)).sort()}`
-    const state = this.states.get(key) ?? new State(steps, accepts, this.alphabet.length)
+    const rule = this.finals.findIndex((final) => reached.has(final))
+    const steps = this.patterns[rule]?.isDecisive ? [] : [...reached].filter((step) => step.reads !== undefined)
+    const key = `${rule} ${steps.map((step) => this.idOf(step)).sort()}`
+    const state = this.states.get(key) ?? this.addRow(steps, rule)
     this.states.set(key, state)
     return state
+  }
+
+  private addRow(steps: Step[], rule: number): State {
+    const { table, width } = this
+    const place = (this.rows.push({ steps, rule }) - 1) * width
+    if (place === table.length) {
+      this.table = new Int32Array(2 * place + width)
+      this.table.set(table)
+    }
+    const marks = steps.reduce((all, step) => all | (step.marks ?? 0), 0)
+    return place | marks | (steps.length > 0 ? OPEN : 0) | (rule >= 0 ? ACCEPTS : 0)
   }
 
   private idOf(step: Step): number {

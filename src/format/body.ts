@@ -1,6 +1,7 @@
 import type { DiagnosticCode } from './events.ts'
 import type { Flow } from './flow.ts'
-import type { Markers, Match } from './markers.ts'
+import type { Markers } from './markers.ts'
+import type { Match } from './match.ts'
 import type { Pattern } from './pattern.ts'
 import type { JsonSchema } from './tools.ts'
 
@@ -13,10 +14,12 @@ export interface Mode<Exit = unknown> {
   read(text: string, at: number): number
 }
 
-/** Keeps track of text that is JSON already, without writing it. */
+/** Keeps track of text that is mostly JSON already. */
 export interface Copier {
   /** Returns how much of the text may go out as it is. `isSpecial`: it may hold something to escape. */
   copy(text: string, isSpecial: boolean): number
+  /** Writes the text from `from` on as JSON, and returns where it stopped: short of any marker, and of the value's end. */
+  convert(text: string, from: number): number
 }
 
 /** Reads the arguments of one call. */

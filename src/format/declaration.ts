@@ -92,6 +92,8 @@ export interface Model {
   startsIn?: Strand
   /** Replaces the format's `thinking`. `false` is for models that never think. */
   thinking?: Thinking | false
+  /** Replaces these parts of the format when this model's output is read. */
+  spells?: Partial<Pick<FormatDeclaration, 'stops' | 'call'>>
 }
 
 /** How a chat template is told to think. With no `toggles`, it cannot be switched. */

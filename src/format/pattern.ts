@@ -12,6 +12,8 @@ export interface Holes {
 export interface Step {
   /** One character, a class of them, or `''` for the end of the output. */
   reads?: string | RegExp
+  /** Flags, up to 3, that a state shows while this step may read next. */
+  marks?: number
   next: Step[]
 }
 
@@ -40,8 +42,8 @@ export function literal(text: string): Pattern {
   }
 }
 
-export function oneOf(characters: RegExp): Pattern {
-  return { source: characters.source, holes: [], link: (next) => ({ reads: characters, next: [next] }) }
+export function oneOf(characters: RegExp, marks = 0): Pattern {
+  return { source: characters.source, holes: [], link: (next) => ({ reads: characters, marks, next: [next] }) }
 }
 
 /** A repeated pattern has no holes. */

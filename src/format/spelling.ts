@@ -1,5 +1,5 @@
 import type { Pair } from './declaration.ts'
-import type { Rule } from './markers.ts'
+import type { Rule } from './match.ts'
 import {
   either,
   escapeRegExp,

@@ -8,16 +8,19 @@ export function lengthOf(text: string): number {
   return ('' + text).length
 }
 
-export function codeAt(text: string, at: number): number {
-  return charCodeAt.call(text, at)
+export const codeAt: (text: string, at: number) => number = Function.prototype.call.bind(charCodeAt)
+export const find: (text: string, part: string, from: number) => number = Function.prototype.call.bind(indexOf)
+
+/** `trim`, without the call where there is plainly nothing to do. */
+export function trim(text: string): string {
+  const length = lengthOf(text)
+  return length > 0 && isInk(codeAt(text, 0)) && isInk(codeAt(text, length - 1)) ? text : text.trim()
 }
+
+const isInk = (code: number): boolean => code > 0x20 && code < 0x7f
 
 export function between(text: string, from: number, to: number): string {
   return from === to ? '' : from === 0 && to === lengthOf(text) ? text : slice.call(text, from, to)
-}
-
-export function find(text: string, part: string, from: number): number {
-  return indexOf.call(text, part, from)
 }
 
 export function isLineBreak(code: number): boolean {

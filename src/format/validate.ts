@@ -81,7 +81,11 @@ const DECLARATION = shape(
     models: listOf(
       shape(
         { name: text, match: regExp },
-        { startsIn: strand, thinking: (value, path) => (value === false ? undefined : thinking(value, path)) },
+        {
+          startsIn: strand,
+          thinking: (value, path) => (value === false ? undefined : thinking(value, path)),
+          spells: shape({}, { stops: texts, call }),
+        },
       ),
     ),
     template: listOf(regExp),

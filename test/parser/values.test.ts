@@ -122,6 +122,7 @@ describe('the schema', () => {
       { oneOf: [{ $ref: '#/$defs/shape' }], $defs: { shape } },
       { properties: { w: string, v: { $ref: '#/properties/w' } } },
       { type: 'object', additionalProperties: string },
+      { type: 'object', patternProperties: { '^[a-z]$': string } },
     ]
     for (const parameters of roots)
       checkValue(format, [{ type: 'function', function: { name: 'set', parameters } }], '25', '"25"')

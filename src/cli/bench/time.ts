@@ -1,6 +1,6 @@
 /** Times the parser on deliveries, beside the baseline. */
 import { collect, createParser, formats, parse } from '../../catalog/index.ts'
-import type { Format, Message, ParseEvent } from '../../format/index.ts'
+import { type Format, lengthOf, type Message, type ParseEvent } from '../../format/index.ts'
 import { compare, type Outcome } from '../../replay/compare.ts'
 import { type MeasureOptions, measure, type Task } from './measure.ts'
 import { type Texts, textSets } from './texts.ts'
@@ -40,8 +40,11 @@ export function consume({ options, deltas, whole, finishReason }: Delivery): num
 function textLength(events: readonly ParseEvent[]): number {
   let length = 0
   for (const event of events) {
-    if (event.type === 'reasoning' || event.type === 'content' || event.type === 'call-arguments') {
-      length += event.text.length
+    switch (event.type) {
+      case 'reasoning':
+      case 'content':
+      case 'call-arguments':
+        length += lengthOf(event.text)
     }
   }
   return length
