@@ -35,18 +35,17 @@ export class Automaton {
   /** For each row, the steps that may read next, and the first pattern that has matched. */
   private readonly rows: { steps: Step[]; rule: number }[] = []
   private readonly entries: Step[]
-  private readonly finals: Step[]
   private readonly states = new Map<string, State>()
-  private readonly stepIds = new Map<Step, number>()
+  private visits = 0
+  private ids = 0
   private readonly wideCodes: number[]
 
   constructor(private readonly patterns: readonly Pattern[]) {
     this.wide = [...new Set(patterns.flatMap(({ source }) => source.match(/[\u0080-\uffff]/g) ?? []))]
     this.wideCodes = this.wide.map((character) => character.charCodeAt(0))
     this.width = ((UNSPELLED_COLUMN + this.wide.length + FLAGS) | FLAGS) + 1
-    this.finals = patterns.map(() => ({ next: [] }))
-    this.entries = patterns.map((pattern, rule) => pattern.link(this.finals[rule] as Step))
-    this.start = this.stateAt(this.entries)
+    this.entries = patterns.map((pattern, rule) => pattern.link({ rule, next: [] }))
+    this.start = this.stateAt([...this.entries])
   }
 
   /** The state from which only one of the patterns can match. */
@@ -96,20 +95,30 @@ export class Automaton {
   private learn(state: State, column: number, code: number): State {
     const isUnspelled = column === WIDE_COLUMN || column === UNSPELLED_COLUMN
     const symbol = column === END_COLUMN ? '' : String.fromCharCode(isUnspelled ? 0xffff : code)
-    const taken = this.rowOf(state).steps.filter(({ reads }) =>
-      reads instanceof RegExp ? reads.test(symbol) : reads === symbol,
-    )
-    const next = this.stateAt(taken.flatMap((step) => step.next))
+    const entries: Step[] = []
+    for (const { reads, next } of this.rowOf(state).steps)
+      if (typeof reads === 'string' ? reads === symbol : reads?.test(symbol)) entries.push(next[0] as Step)
+    const next = this.stateAt(entries)
     this.table[state + column] = next
     return next
   }
 
-  private stateAt(entries: Step[]): State {
-    const reached = new Set(entries)
-    for (const step of reached) if (step.reads === undefined) for (const next of step.next) reached.add(next)
-    const rule = this.finals.findIndex((final) => reached.has(final))
-    const steps = this.patterns[rule]?.isDecisive ? [] : [...reached].filter((step) => step.reads !== undefined)
-    const key = `${rule} ${steps.map((step) => this.idOf(step)).sort()}`
+  /** Uses up `pending`. The first turn of a process waits for this, so it marks steps instead of building sets. */
+  private stateAt(pending: Step[]): State {
+    const visit = ++this.visits
+    let steps: Step[] = []
+    let rule = -1
+    for (let index = 0; index < pending.length; index++) {
+      const step = pending[index] as Step
+      if (step.visit === visit) continue
+      step.visit = visit
+      step.id ??= ++this.ids
+      if (step.reads !== undefined) steps.push(step)
+      else if (step.rule === undefined) pending.push(...step.next)
+      else if (rule < 0 || step.rule < rule) rule = step.rule
+    }
+    if (rule >= 0 && this.patterns[rule]?.isDecisive) steps = []
+    const key = `${rule} ${steps.map((step) => step.id).sort()}`
     const state = this.states.get(key) ?? this.addRow(steps, rule)
     this.states.set(key, state)
     return state
@@ -124,11 +133,5 @@ export class Automaton {
     }
     const marks = steps.reduce((all, step) => all | (step.marks ?? 0), 0)
     return place | marks | (steps.length > 0 ? OPEN : 0) | (rule >= 0 ? ACCEPTS : 0)
-  }
-
-  private idOf(step: Step): number {
-    const id = this.stepIds.get(step) ?? this.stepIds.size
-    this.stepIds.set(step, id)
-    return id
   }
 }

@@ -50,5 +50,5 @@ function markersOf(format: FormatDeclaration): string[] {
     ...format.stops,
     ...(format.controls ?? []),
   ]
-  return [...new Set(spellings.flatMap(partsOf))].filter((part) => isMarkup(part) && /^[<[\]]|^[^ -~]/.test(part))
+  return [...new Set(partsOf(spellings.join('\n')))].filter((part) => /^[<[\]]|^[^ -~]/.test(part) && isMarkup(part))
 }

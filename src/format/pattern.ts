@@ -15,6 +15,11 @@ export interface Step {
   /** Flags, up to 3, that a state shows while this step may read next. */
   marks?: number
   next: Step[]
+  /** For a last step: the pattern that has matched. */
+  rule?: number
+  // The automaton's own notes.
+  id?: number
+  visit?: number
 }
 
 /**
