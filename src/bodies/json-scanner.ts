@@ -5,7 +5,7 @@ import * as grammar from './json-grammar.ts'
 import type { JsonSink, ValueScanner } from './value-scanner.ts'
 
 const { accepts, isOpen } = automaton
-const { between, codeAt, lengthOf } = strings
+const { between, codeAt, endOfRun, lengthOf } = strings
 const { IN_ESCAPE, IN_TEXT, JSON_GRAMMAR } = grammar
 
 const OPEN_ARRAY = 0x5b
@@ -48,7 +48,7 @@ export class JsonScanner implements ValueScanner, Copier {
   copy(text: string, isSpecial: boolean): number {
     const inText = (this.state & IN_TEXT) !== 0
     if (inText && !isSpecial) return lengthOf(text)
-    return this.advance(text, inText && lengthOf(text) > LONG_STRING ? skipValid(text, 0) : 0)
+    return this.advance(text, inText && lengthOf(text) > LONG_STRING ? endOfRun(VALID_RUN, text, 0) : 0)
   }
 
   convert(_text: string, from: number): number {
@@ -93,7 +93,7 @@ export class JsonScanner implements ValueScanner, Copier {
         continue
       }
       const code = codeAt(text, at)
-      if (firsts?.[code & 0xff] === 1 && this.isAtMarker(text, at)) break
+      if (firsts !== undefined && firsts[code & 0xff] === 1 && this.isAtMarker(text, at)) break
       const next = JSON_GRAMMAR.step(this.state, code)
       if (isOpen(next)) this.state = next
       else if (accepts(next) && (isOpener(code) ? !this.isDeepest(code) : this.depth > 1)) this.endStretch(code)
@@ -143,7 +143,7 @@ export class JsonScanner implements ValueScanner, Copier {
 
   /** A marker in a string counts only at the very end of the output, so only a string that runs on needs searching. */
   private skipString(text: string, at: number): number {
-    const end = skipValid(text, at)
+    const end = endOfRun(VALID_RUN, text, at)
     if (end < lengthOf(text) && codeAt(text, end) === QUOTE) return end
     let marker = Math.max(at, end - MAX_HELD)
     const run = between(text, 0, Math.min(lengthOf(text), end + 1))
@@ -161,10 +161,4 @@ export class JsonScanner implements ValueScanner, Copier {
 
 function isOpener(code: number): boolean {
   return code === OPEN_ARRAY || code === OPEN_OBJECT
-}
-
-function skipValid(text: string, from: number): number {
-  VALID_RUN.lastIndex = from
-  VALID_RUN.test(text)
-  return VALID_RUN.lastIndex
 }

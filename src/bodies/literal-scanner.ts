@@ -154,7 +154,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   }
 
   private get awaitsKey(): boolean {
-    return this.key === undefined && this.top?.isObject === true
+    return this.key === undefined && this.top !== undefined && this.top.isObject
   }
 
   /** No word is under way. */

@@ -1,7 +1,7 @@
 import { BACKSLASH, escapeJson, needsEscape } from '../format/index.ts'
 import * as strings from '../format/strings.ts'
 
-const { between, codeAt, isSpace, lengthOf } = strings
+const { between, codeAt, endOfRun, isSpace, lengthOf } = strings
 
 const SIMPLE_ESCAPES = new Map(
   Object.entries({ n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', '\\': '\\', "'": "'", '"': '"', '/': '/' }),
@@ -12,6 +12,12 @@ const LONGEST_CLOSING = 256
 /** What follows the backslash in the escapes that Python and JSON share: `"`, `\\`, `n`, `t` and `r`. */
 const isShared = (code: number): boolean =>
   code === 0x22 || code === 0x5c || code === 0x6e || code === 0x74 || code === 0x72
+
+/** Text that Python and JSON write alike. It is bounded so that the RegExp's own stack stays small. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what a JSON string must not hold
+const SHARED_RUN = /[^"'\\\0-\x1f]*(?:\\["\\ntr][^"'\\\0-\x1f]*){0,4096}/y
+/** Past this many characters, the RegExp is faster than a loop. */
+const LONG_RUN = 16
 
 /** The literal that a string stands in. */
 export interface StringOwner {
@@ -60,7 +66,12 @@ export class QuotedString {
     const length = lengthOf(text)
     const quote = codeAt(this.quote, 0)
     let at = from
-    for (; at < length; at++) {
+    for (let runAt = from + LONG_RUN; at < length; at++) {
+      if (at >= runAt) {
+        at = endOfRun(SHARED_RUN, text, at)
+        runAt = at + LONG_RUN
+        if (at === length) break
+      }
       const code = codeAt(text, at)
       if (code === BACKSLASH && at + 1 < length && isShared(codeAt(text, at + 1))) at++
       else if (needsEscape(code) || code === quote) break

@@ -200,8 +200,8 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   private moveOn(): void {
+    if (this.next === undefined) return
     if (this.next === 'halt') this.stop('stop')
-    else if (this.next === undefined) return
     else if (this.rules.pieces.length === 0) this.complete(true)
     else this.turn.enter(new Closing(this.turn, this.rules, this))
   }

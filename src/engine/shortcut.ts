@@ -55,7 +55,7 @@ export class ProseShortcut extends Shortcut {
     const { firsts, state, writer } = this
     let text = delta
     if (state !== 0 || firsts === undefined || !passesWhole(delta, firsts)) {
-      const step = this.flow.follow(state, delta)
+      const step = this.flow.follow(state, delta, 0, lengthOf(delta))
       if (step < 0) return this.scanner.scan(this.deferred + delta)
       if ((state | (step >> 1)) !== 0) text = this.defer(delta, step >> 1)
     }
@@ -71,7 +71,7 @@ function passesWhole(text: string, firsts: string[]): boolean {
   if (length === 0) return true
   const last = codeAt(text, length - 1)
   if (last <= 0x0d || isHalf(last)) return false
-  if (firsts.length > 1) return length > SHORT_DELTA && firsts.every((first) => find(text, first, 0) < 0)
+  if (firsts.length !== 1) return length > SHORT_DELTA && firsts.every((first) => find(text, first, 0) < 0)
   const first = firsts[0] as string
   const code = codeAt(first, 0)
   // Two characters are sooner compared than searched.
@@ -94,7 +94,7 @@ export class CallShortcut extends Shortcut {
 
   push(delta: string): readonly ParseEvent[] {
     const { call, copier, state } = this
-    const step = this.flow.follow(state, delta)
+    const step = this.flow.follow(state, delta, 0, lengthOf(delta))
     if (step < 0) return this.scanner.scan(this.deferred + delta)
     const text = (state | (step >> 1)) === 0 ? delta : this.defer(delta, step >> 1)
     const isSpecial = (state | (step & 1)) !== 0

@@ -70,7 +70,7 @@ export class Automaton {
     for (; at < limit; at++) {
       const code = codeAt(text, at)
       const next = table[state + Math.min(code, WIDE_COLUMN)] as State
-      if ((next & (OPEN | ACCEPTS)) !== OPEN || stops?.[code & 0xff] === 1) break
+      if ((next & (OPEN | ACCEPTS)) !== OPEN || (stops !== undefined && stops[code & 0xff] === 1)) break
       state = next
     }
     reader.state = state

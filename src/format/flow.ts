@@ -20,7 +20,7 @@ const COLUMN_BITS = 7
 const BLOCKED = -1
 const UNKNOWN = -2
 
-/** What a flow's text is: prose, whose last line breaks may be framing; a raw string; JSON; or a literal, which finds its own end. */
+/** The last line breaks of `prose` may be framing, a `raw` string needs escaping, and a `literal` finds its own end. */
 export type FlowKind = 'prose' | 'raw' | 'json' | 'literal'
 
 /**
@@ -40,16 +40,12 @@ export class Flow<Exit = unknown> {
   ) {}
 
   /**
-   * Where a delta leads from `state`: the new state times two, plus one if the delta may hold something that a string
+   * Where a stretch of a delta leads from `state`: the new state times two, plus one if the delta may hold something that a string
    * has to escape. It is negative if the delta does not just pass through.
    */
-  follow(state: number, delta: string): number {
-    const length = lengthOf(delta)
-    if (this.kind === 'literal') return length > 0 && isHalf(codeAt(delta, length - 1)) ? BLOCKED : 1
-    return length > SHORT_DELTA ? this.search(state, delta, length) : this.walk(state, delta, 0, length)
-  }
-
-  private walk(state: number, delta: string, from: number, to: number): number {
+  follow(state: number, delta: string, from: number, to: number): number {
+    if (this.kind === 'literal') return to > 0 && isHalf(codeAt(delta, to - 1)) ? BLOCKED : 1
+    if (to - from > SHORT_DELTA) return this.search(state, delta, to)
     const { steps } = this
     let step = state << 1
     let special = 0
@@ -63,7 +59,7 @@ export class Flow<Exit = unknown> {
     }
     if (step !== UNKNOWN) return isHalf(code) ? BLOCKED : step | (special & 1)
     this.learn(cell)
-    return this.walk(state, delta, from, to)
+    return this.follow(state, delta, from, to)
   }
 
   /** Walks only where something may be deferred, and leaps over the rest. */
@@ -71,7 +67,7 @@ export class Flow<Exit = unknown> {
     let step = length > LONG_DELTA || isHalf(codeAt(delta, length - 1)) ? BLOCKED : state << 1
     for (let at = 0; at < length && step >= 0; at += GLANCE) {
       if (step >> 1 === 0) at = Math.max(at, this.passable(delta, this.markers.leap(delta, at)))
-      if (at < length) step = this.walk(step >> 1, delta, at, Math.min(length, at + GLANCE))
+      if (at < length) step = this.follow(step >> 1, delta, at, Math.min(length, at + GLANCE))
     }
     return step | 1
   }

@@ -1,11 +1,12 @@
 import type { State } from './automaton.ts'
 import * as automaton from './automaton.ts'
 import { type Match, MatchReader, type Rule } from './match.ts'
+import { BEGINNING, hop, type Needle, needleSets } from './needles.ts'
 import { escapeRegExp } from './pattern.ts'
 import * as strings from './strings.ts'
 
 const { Automaton, accepts, isOpen } = automaton
-const { between, codeAt, find, lengthOf } = strings
+const { codeAt, lengthOf } = strings
 
 /** The most that is ever held back in the hope of a marker, or as framing whitespace. */
 export const MAX_HELD = 4096
@@ -14,10 +15,8 @@ export const MAX_HELD = 4096
 export const GLANCE = 4
 /** Within this distance, a loop finds a marker sooner than a search does. */
 const NEARBY = 14
-/** From this length on, searching for the markers' first characters one by one may beat a RegExp, … */
-const LONG_TEXT = 256
-/** … if they are this far apart on average. */
-const SPARSE = 48
+/** From this length on, needles may beat a RegExp. */
+const LONG_TEXT = 1024
 
 /** How the output ended: the model stopped by itself, or it was cut off. */
 export type Ending = 'stop' | 'cut'
@@ -29,12 +28,13 @@ export class Markers<Exit> extends Automaton {
   /** The characters that the markers begin with, if they are few and rare enough to look for one by one. */
   readonly fewFirsts: string[] | undefined
   private readonly readers: (MatchReader<Exit> | undefined)[]
-  private readonly searches: (RegExp | undefined)[] = [undefined, undefined]
+  private search: RegExp | undefined = undefined
+  private needles: Needle[][] | undefined = undefined
 
   constructor(private readonly rules: readonly Rule<Exit>[]) {
     super(rules.map(([pattern]) => pattern))
     this.readers = rules.map(() => undefined)
-    const firsts = [...new Set(this.rowOf(this.start).steps.map((step) => step.reads))]
+    const firsts = this.readsAt(this.start)
     this.fewFirsts =
       firsts.length <= 3 && firsts.every((first) => typeof first === 'string' && first > ' ')
         ? (firsts as string[])
@@ -82,38 +82,42 @@ export class Markers<Exit> extends Automaton {
 
   /** Passes over text that surely holds no marker, stopping at most `GLANCE` characters short of a possible one. */
   leap(text: string, from: number): number {
-    const { fewFirsts } = this
     const length = lengthOf(text)
-    const isLong = length - from > LONG_TEXT
-    const hopsPay = isLong && fewFirsts !== undefined
     let at = from
-    for (let hops = 0; hopsPay && hops * SPARSE <= at - from + SPARSE; hops++) {
-      at = nearest(text, fewFirsts, at)
-      if (at === length || this.mayBegin(text, at)) return at
-      at++
+    if (length - at > LONG_TEXT) {
+      this.needles ??= needleSets(this.beginnings(this.start, ''))
+      for (const needles of this.needles) {
+        at = hop(text, at, needles, this)
+        if (this.mayBegin(text, at)) return at
+      }
     }
-    const search = this.searches[Number(isLong)] ?? this.compileSearch(isLong)
-    search.lastIndex = at
-    return Math.max(at, search.test(text) ? search.lastIndex - GLANCE : isLong ? length - GLANCE : length)
+    this.search ??= new RegExp(this.glanceSource(this.start, 0), 'g')
+    this.search.lastIndex = at
+    return this.search.test(text) ? Math.max(at, this.search.lastIndex - GLANCE) : length
   }
 
-  /** Looking out for the end of the text spares a loop over a short one's last characters, but slows a long one. */
-  private compileSearch(isLong: boolean): RegExp {
-    const search = new RegExp(this.beginnings(this.start, 0, isLong ? '' : '|$'), 'g')
-    this.searches[Number(isLong)] = search
-    return search
+  /** The ways in which the markers begin, as far as these are fixed. */
+  private beginnings(state: State, before: string): string[] {
+    const reads = this.readsAt(state)
+    const isFixed = reads.every((next) => typeof next === 'string' && next !== '')
+    if (before.length === BEGINNING || accepts(state) || !isFixed) return [before]
+    return (reads as string[]).flatMap((next) => this.beginnings(this.step(state, codeAt(next, 0)), before + next))
   }
 
-  /** A RegExp source for the first few characters of the markers. */
-  private beginnings(state: State, depth: number, orEnd: string): string {
+  /** A RegExp source for the first few characters of the markers, or as many of them as the text has left. */
+  private glanceSource(state: State, depth: number): string {
     if (depth === GLANCE || (depth > 0 && accepts(state))) return ''
-    const branches = [...new Set(this.rowOf(state).steps.map((step) => step.reads))].flatMap((reads) => {
-      if (typeof reads !== 'string') return reads?.source ?? []
+    const branches = this.readsAt(state).flatMap((reads) => {
+      if (typeof reads !== 'string') return reads.source
       if (reads === '') return []
-      const rest = this.beginnings(this.step(state, codeAt(reads, 0)), depth + 1, orEnd)
-      return escapeRegExp(reads) + (rest && `(?:${rest}${orEnd})`)
+      const rest = this.glanceSource(this.step(state, codeAt(reads, 0)), depth + 1)
+      return escapeRegExp(reads) + (rest && `(?:${rest}|$)`)
     })
     return branches.join('|') || '(?!)'
+  }
+
+  private readsAt(state: State): (string | RegExp)[] {
+    return [...new Set(this.rowOf(state).steps.flatMap((step) => step.reads ?? []))]
   }
 
   /** The marker that a text is, given the state in which it ends. */
@@ -122,25 +126,6 @@ export class Markers<Exit> extends Automaton {
     this.readers[rule] ??= new MatchReader(this.rules[rule] as Rule<Exit>)
     return this.readers[rule].read(text)
   }
-}
-
-/** The first of these characters from `from` on. Several are sought in growing windows, lest a rare one be sought far and often. */
-function nearest(text: string, characters: string[], from: number): number {
-  const length = lengthOf(text)
-  if (characters.length === 1) {
-    const found = find(text, characters[0] as string, from)
-    return found < 0 ? length : found
-  }
-  for (let start = from, size = SPARSE; start < length; start += size, size *= 2) {
-    let end = Math.min(length, start + size)
-    const last = end
-    for (const character of characters) {
-      const found = find(between(text, 0, end), character, start)
-      if (found >= 0) end = found
-    }
-    if (end < last) return end
-  }
-  return length
 }
 
 export const NO_MARKERS: Markers<never> = new Markers([])

@@ -23,6 +23,13 @@ export function between(text: string, from: number, to: number): string {
   return from === to ? '' : from === 0 && to === lengthOf(text) ? text : slice.call(text, from, to)
 }
 
+/** Where a sticky RegExp that may match nothing gets to from `from`. */
+export function endOfRun(run: RegExp, text: string, from: number): number {
+  run.lastIndex = from
+  run.test(text)
+  return run.lastIndex
+}
+
 export function isLineBreak(code: number): boolean {
   return code === 0x0a || code === 0x0d
 }
