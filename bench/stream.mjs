@@ -1,5 +1,6 @@
 // wrapStream, bytes to bytes, beside a relay that parses no markup at all.
-// Usage: node bench/stream.mjs [--logprobs] [ENGINE...]. With --logprobs no frame repeats the one before.
+// Usage: node bench/stream.mjs [--changing FIELD] [ENGINE...].
+// FIELD changes from frame to frame beside the text: logprobs, token_ids, usage, or index for two choices.
 import { parseArgs } from 'node:util'
 import { createParser as createSseParser } from 'eventsource-parser'
 import { wrapStream } from 'unbraid'
@@ -14,11 +15,15 @@ const TARGETS = new Map([
 
 const prose = 'The user wants a plan, so I should weigh each option first. If "fast" matters most, caching wins.\n\n'
 const code = 'export function area(shape) {\n  if (shape.sides < 3) throw new Error("not a polygon")\n  return 0\n}\n'
+const chinese = '用户想要一个方案，所以我先比较每个选项 🤔。如果“速度”最重要，缓存就是最好的办法 🚀！\n\n'
 const parameters = { type: 'object', properties: { path: { type: 'string' }, text: { type: 'string' } } }
 const tools = [{ type: 'function', function: { name: 'write', parameters } }]
 
 const workloads = {
   text: { format: 'qwen3', text: `<think>\n${prose.repeat(150)}</think>\n\n${prose.repeat(50)}` },
+  'Chinese, emoji': { format: 'qwen3', text: `<think>\n${chinese.repeat(300)}</think>\n\n${chinese.repeat(100)}` },
+  '100 deltas': { format: 'qwen3', text: `<think>\n${prose.repeat(3)}</think>\n\n${prose}` },
+  '20 deltas': { format: 'qwen3', text: prose.slice(0, 80) },
   'JSON arguments': {
     format: 'qwen3',
     text: `<tool_call>\n${JSON.stringify({ name: 'write', arguments: { path: 'a.js', text: code.repeat(200) } })}\n</tool_call>`,
@@ -64,17 +69,39 @@ async function drain(reads, stage) {
   if (!new TextDecoder().decode(last).endsWith('data: [DONE]\n\n')) throw new Error('The stream did not finish.')
 }
 
-const withLogprobs = (frame, at) =>
-  frame
-    .replace('"logprobs":null', '"other":null')
-    .replace('"index":0,', `"index":0,"logprobs":{"content":[{"logprob":-${at}}]},`)
+/** SGLang and llama.cpp read the clock for every frame, so at 50 frames a second `created` ticks every 50. */
+const ticking = (frame, at) => frame.replace(/(?<="created":)\d+/, (time) => Number(time) + Math.floor(at / 50))
+const TICKS = ['sglang', 'llama.cpp']
 
-const { values, positionals } = parseArgs({ options: { logprobs: { type: 'boolean' } }, allowPositionals: true })
+const inChoice = (frame, field, value) =>
+  frame
+    .replace(`,"${field}":null`, '')
+    .replace(/"delta":\{.*?\}(?=,"|\}\])/, (delta) => `${delta},"${field}":${JSON.stringify(value)}`)
+const inChunk = (frame, field, value) =>
+  frame.replace(`,"${field}":null`, '').replace(/\}\s*$/, (end) => `,"${field}":${JSON.stringify(value)}${end}`)
+
+/** What engines add to every frame when they are asked to. */
+const CHANGES = {
+  logprobs(frame, at) {
+    const row = { token: ` t${at}`, logprob: -1 / (at + 3), bytes: [32, 116, at % 128], top_logprobs: [] }
+    return inChoice(frame, 'logprobs', { content: [row] })
+  },
+  token_ids: (frame, at) => inChoice(frame, 'token_ids', [(at * 7919) % 150_000]),
+  usage: (frame, at) => inChunk(frame, 'usage', { prompt_tokens: 12, total_tokens: 12 + at, completion_tokens: at }),
+}
+
+function framesOf(text, engine, changing) {
+  const turns = changing === 'index' ? [{ text }, { text }] : { text }
+  const frames = engineFrames(turns, { engine, includeUsage: true })
+  const timed = TICKS.includes(engine) ? frames.map(ticking) : frames
+  return changing && changing !== 'index' ? timed.map(CHANGES[changing]) : timed
+}
+
+const { values, positionals } = parseArgs({ options: { changing: { type: 'string' } }, allowPositionals: true })
 const rows = []
 for (const engine of positionals.length > 0 ? positionals : fakeEngineNames) {
   for (const [workload, { format, text }] of Object.entries(workloads)) {
-    const plain = engineFrames({ text }, { engine, includeUsage: true })
-    const frames = values.logprobs ? plain.map(withLogprobs) : plain
+    const frames = framesOf(text, engine, values.changing)
     for (const [size, target] of TARGETS) {
       const reads = readsOf(frames, size)
       const ns = await measure({

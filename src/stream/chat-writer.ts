@@ -1,16 +1,16 @@
-import { escapeJson } from '../format/index.ts'
 import { ChatBuilder } from './chat.ts'
 import { type Failure, openAiError } from './errors.ts'
 import type { Reading, StreamEvent, Writer } from './events.ts'
 import type { Settings } from './options.ts'
-import type { EngineChunk } from './wire.ts'
+import type { Stencil } from './stencil.ts'
+import { atThisSecond, HOLE, type Hole, type Slot, type Template, templateOf } from './template.ts'
+import type { ChatChunk, EngineChunk } from './wire.ts'
 
-/** Marks the place of the text in a frame. No engine's field holds it, as it is minted here. */
-const HOLE = `hole-${Math.random()}`
+type TextEvent = Extract<StreamEvent, { text: string }>
 
 /** How OpenAI's streams end, fail and wait. */
 export abstract class OpenAiWriter implements Writer {
-  abstract write(reading: Reading, data?: string): string
+  abstract write(reading: Reading, data?: string, stencil?: Stencil): string
 
   end(): string {
     return 'data: [DONE]\n\n'
@@ -25,46 +25,67 @@ export abstract class OpenAiWriter implements Writer {
   }
 }
 
-/** Writes `chat.completion.chunk` frames. While the engine repeats a frame, only the text is spelled anew. */
+/** Writes `chat.completion.chunk` frames. While the engine's frames fit a stencil, ours are forms to fill in. */
 export class ChatWriter extends OpenAiWriter {
   readonly #builder: ChatBuilder
-  #chunk: EngineChunk | undefined
-  /** What that chunk comes to, cut where the text goes: for each kind of text, each call, and no text at all. */
-  readonly #templates = new Map<string | number | undefined, string[]>()
+  /** A form for each kind of text, for each call, and for no text at all. */
+  readonly #forms = new Map<string | number | undefined, Form>()
 
   constructor(settings: Settings) {
     super()
     this.#builder = new ChatBuilder(settings)
   }
 
-  write(reading: Reading): string {
+  write(reading: Reading, _?: string, stencil?: Stencil): string {
     const events = reading.events[0]
-    if (reading.chunk !== this.#chunk || reading.events.length !== 1 || !events || events.length > 1) {
-      if (this.#templates.size > 0) this.#templates.clear()
-      this.#chunk = reading.chunk
-      return this.#spell(reading)
-    }
-    const event = events[0]
-    if (!event) return this.#template(reading)[0] ?? ''
-    if (!('text' in event)) return this.#spell(reading)
-    const template = this.#template(reading, event)
-    const text = escapeJson(event.text)
-    return template.length === 2 ? template[0] + text + template[1] : template.join(text)
-  }
-
-  #template(reading: Reading, event?: Extract<StreamEvent, { text: string }>): string[] {
+    const event = events?.[0] as TextEvent | undefined
+    const isOnlyText = events?.length === 0 || (events?.length === 1 && event?.text !== undefined)
+    if (!stencil || !isOnlyText || !this.#builder.isRoutine(reading)) return dataFrames(this.#builder.chunks(reading))
     const key = event?.type === 'call-arguments' ? event.index : event?.type
-    let template = this.#templates.get(key)
-    if (!template) {
-      template = this.#spell({ ...reading, events: [event ? [{ ...event, text: HOLE }] : []] }).split(HOLE)
-      this.#templates.set(key, template)
+    let form = this.#forms.get(key)
+    if (form?.stencil !== stencil) {
+      form = this.#formFor(stencil, event)
+      this.#forms.set(key, form)
     }
-    return template
+    return form.fill(event?.text ?? '')
   }
 
-  #spell(reading: Reading): string {
-    return this.#builder.chunks(reading).reduce((output, chunk) => output + dataFrame(chunk), '')
+  /** The stencil's blank takes the ordinary route, and its holes come out wherever the values would. */
+  #formFor(stencil: Stencil, event: TextEvent | undefined): Form {
+    const chunk: EngineChunk = JSON.parse(stencil.blank)
+    const events = [event ? [{ ...event, text: HOLE + stencil.slots.length }] : []]
+    return new Form(stencil, dataFrames(this.#builder.deltas({ chunk, events, usage: chunk.usage ?? undefined })))
   }
+}
+
+/** What a stencil's frames come to. The hole that has no slot is the text's. */
+class Form {
+  readonly stencil: Stencil
+  readonly #template: Template<Slot | undefined>
+  #current: Template<Slot | undefined>
+  #second = 0
+
+  constructor(stencil: Stencil, blank: string) {
+    this.stencil = stencil
+    this.#template = this.#current = templateOf(blank, stencil.slots)
+  }
+
+  fill(text: string): string {
+    const { stencil } = this
+    if (this.#second !== stencil.second) this.#current = atThisSecond(this.#template)
+    this.#second = stencil.second
+    const { head, holes } = this.#current
+    let output = head
+    for (let at = 0; at < holes.length; at++) {
+      const { slot, after } = holes[at] as Hole<Slot | undefined>
+      output += (slot ? slot.json : stencil.quote(text)) + after
+    }
+    return output
+  }
+}
+
+function dataFrames(chunks: readonly ChatChunk[]): string {
+  return chunks.reduce((output, chunk) => output + dataFrame(chunk), '')
 }
 
 function dataFrame(json: object): string {

@@ -42,18 +42,34 @@ export class ChatBuilder {
     this.#choiceFields = [...CHOICE_FIELDS, ...consumed]
   }
 
+  /** The chunks that a reading comes to. */
+  chunks(reading: Reading): ChatChunk[] {
+    const { chunk } = reading
+    if (!chunk.choices?.some(this.#isNew)) return this.deltas(reading)
+    // The role goes alone: the openai SDK counts twice any logprobs that come with a choice's first chunk.
+    const roles = [...new Set(chunk.choices.filter(this.#isNew).map(({ index }) => index ?? 0))].map((index) => {
+      this.#opened.add(index)
+      return this.#chunk(chunk, [{ index, delta: { role: 'assistant' }, finish_reason: null }])
+    })
+    return [...roles, ...this.deltas(reading)]
+  }
+
   /** A chunk for each event. What came beside the text rides on the last, which is empty if the text is being held. */
-  chunks({ chunk, events, usage }: Reading): ChatChunk[] {
+  deltas({ chunk, events, usage }: Reading): ChatChunk[] {
     const news = Boolean(usage) || hasExtras(chunk, this.#chunkFields)
     const chunks: ChatChunk[] = []
-    const add = (choices: ChunkChoice[]) =>
-      chunks.push(carry(chunk, this.#chunkFields, this.#envelopeOf(chunk, 'chat.completion.chunk' as const, choices)))
     chunk.choices?.forEach((choice, at) => {
-      for (const each of this.#choices(choice, events[at] ?? [], news)) add([each])
+      for (const each of this.#choices(choice, events[at] ?? [], news)) chunks.push(this.#chunk(chunk, [each]))
     })
-    if (news && chunks.length === 0) add([])
+    if (news && chunks.length === 0) chunks.push(this.#chunk(chunk, []))
     if (usage) Object.assign(chunks.at(-1) as ChatChunk, { usage })
     return chunks
+  }
+
+  /** A reading of one choice needs no role, and all that is carried over from it stays as the engine spelled it. */
+  isRoutine({ chunk, usage }: Reading): boolean {
+    const choice = chunk.choices?.[0] ?? {}
+    return this.#opened.has(choice.index ?? 0) && !isInColumns(choice.logprobs) && usage === (chunk.usage ?? undefined)
   }
 
   /** A whole response, from each choice's message. */
@@ -65,6 +81,12 @@ export class ChatBuilder {
     })
     const response = carry(chunk, this.#chunkFields, this.#envelopeOf(chunk, 'chat.completion' as const, choices))
     return usage ? { ...response, usage } : response
+  }
+
+  readonly #isNew = ({ index }: EngineChoice): boolean => !this.#opened.has(index ?? 0)
+
+  #chunk(sent: EngineChunk, choices: ChunkChoice[]): ChatChunk {
+    return carry(sent, this.#chunkFields, this.#envelopeOf(sent, 'chat.completion.chunk' as const, choices))
   }
 
   #envelopeOf<Kind, Choices>({ id, created, model }: EngineChunk, object: Kind, choices: Choices) {
@@ -90,10 +112,7 @@ export class ChatBuilder {
     }
     const last = choices.at(-1)
     if (last) carry(said, DELTA_FIELDS, this.#carryChoice(choice, last).delta)
-    if (this.#opened.has(index)) return choices
-    this.#opened.add(index)
-    // The role goes alone: the openai SDK counts twice any logprobs that come with a choice's first chunk.
-    return [{ index, delta: { role: 'assistant' }, finish_reason: null }, ...choices]
+    return choices
   }
 
   #delta(event: StreamEvent): ChatDelta | undefined {
@@ -135,7 +154,7 @@ export class ChatBuilder {
     built: Built,
   ): Built {
     carry(choice, this.#choiceFields, built, built.finish_reason !== null)
-    if (choice.logprobs) built.logprobs = chatLogprobs(choice.logprobs)
+    if (isInColumns(choice.logprobs)) built.logprobs = inRows(choice.logprobs)
     return built
   }
 }
@@ -146,14 +165,17 @@ export function chatCall({ id, name, arguments: text }: ToolCall): ChatToolCall 
 }
 
 interface CompletionLogprobs {
-  tokens?: string[]
+  tokens: string[]
   token_logprobs?: (number | null)[]
   top_logprobs?: (Record<string, number> | null)[]
 }
 
 /** Completions give their logprobs in columns, and chat clients read rows. */
-function chatLogprobs(logprobs: CompletionLogprobs): object {
-  if (!Array.isArray(logprobs.tokens)) return logprobs
+function isInColumns(logprobs: object | null | undefined): logprobs is CompletionLogprobs {
+  return Array.isArray((logprobs as CompletionLogprobs | undefined)?.tokens)
+}
+
+function inRows(logprobs: CompletionLogprobs): object {
   const row = (token: string, logprob?: number | null) => ({ token, logprob, bytes: null })
   const content = logprobs.tokens.map((token, at) => ({
     ...row(token, logprobs.token_logprobs?.[at]),

@@ -13,7 +13,7 @@ export class Choice {
   stoppedEarly = false
   /** Known once the choice has finished, given a detokenizer. */
   reasoningTokens: number | undefined
-  readonly #index: number
+  readonly index: number
   readonly #settings: Settings
   readonly #prompt: Prompt
   readonly #calls = new Calls()
@@ -26,7 +26,7 @@ export class Choice {
   #reasoning = ''
 
   constructor(index: number, settings: Settings, prompt: Prompt) {
-    this.#index = index
+    this.index = index
     this.#settings = settings
     this.#prompt = prompt
   }
@@ -99,7 +99,7 @@ export class Choice {
       if (event.type === 'reasoning' && detokenizer && !this.#turn?.readsIds) this.#reasoning += event.text
       if (event.type !== 'diagnostic') continue
       const { code, message } = event
-      observe(() => onDiagnostic?.({ code, message }, this.#index))
+      observe(() => onDiagnostic?.({ code, message }, this.index))
     }
     return events
   }

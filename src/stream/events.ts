@@ -1,5 +1,6 @@
 import type { ParseEvent } from '../format/index.ts'
 import type { Failure } from './errors.ts'
+import type { Stencil } from './stencil.ts'
 import type { EngineChunk, Usage } from './wire.ts'
 
 /** The event that closes a turn. `stop` is the stop string that ended it, where that is known. */
@@ -19,8 +20,8 @@ export interface Reading {
 
 /** Spells one response as an API's SSE. Each method gives the text to send, which may be empty. */
 export interface Writer {
-  /** `data` is the engine's frame as it came, if this reading is of one. */
-  write(reading: Reading, data?: string): string
+  /** `data` is the engine's frame as it came, if this reading is of one, and `stencil` is what that frame fitted. */
+  write(reading: Reading, data?: string, stencil?: Stencil): string
   /** Closes a response whose every choice has finished. */
   end(): string
   /** Closes a response with an error. */

@@ -12,6 +12,7 @@ export class ChunkReader {
   readonly #settings: Settings
   readonly #prompt: Prompt = {}
   readonly #choices = new Map<number, Choice>()
+  #latest: Choice | undefined
   #checked: EngineChunk | undefined
 
   constructor(settings: Settings) {
@@ -26,7 +27,7 @@ export class ChunkReader {
   /** Throws a `StreamError` if the chunk is an error, or is broken. */
   read(chunk: EngineChunk): Reading {
     if (chunk !== this.#checked || !chunk) this.#check(chunk)
-    const events = chunk.choices?.map(this.#readChoice) ?? []
+    const events = chunk.choices?.map((choice) => this.#readChoice(choice)) ?? []
     return { chunk, events, usage: chunk.usage ? this.#withReasoningTokens(chunk.usage) : undefined }
   }
 
@@ -59,19 +60,21 @@ export class ChunkReader {
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
   }
 
-  readonly #readChoice = (sent: EngineChoice): readonly StreamEvent[] => {
+  #readChoice(sent: EngineChoice): readonly StreamEvent[] {
     const index = sent.index ?? 0
-    let choice = this.#choices.get(index)
-    if (!choice) {
-      choice = new Choice(index, this.#settings, this.#prompt)
-      this.#choices.set(index, choice)
-    }
+    const choice = this.#latest?.index === index ? this.#latest : this.#choiceAt(index)
     const events = choice.read(sent)
     if (choice.finished) {
       const all = [...this.#choices.values()]
       this.stoppedEarly = this.finished && all.length >= this.#settings.n && all.some((each) => each.stoppedEarly)
     }
     return events
+  }
+
+  #choiceAt(index: number): Choice {
+    this.#latest = this.#choices.get(index) ?? new Choice(index, this.#settings, this.#prompt)
+    this.#choices.set(index, this.#latest)
+    return this.#latest
   }
 
   #withReasoningTokens(usage: Usage): Usage {

@@ -92,7 +92,7 @@ export class Relay {
     if (event !== undefined && event !== 'message' && !parseOr<EngineChunk | undefined>(data, undefined)?.choices)
       return
     const chunk = this.#parse(data)
-    if (chunk !== undefined) this.#output += this.#writer.write(this.#reader.read(chunk), data)
+    if (chunk !== undefined) this.#output += this.#writer.write(this.#reader.read(chunk), data, this.#frames.fitted)
     if (chunk === undefined || this.#reader.stoppedEarly) this.#close()
   }
 

@@ -1,84 +1,65 @@
-import { BACKSLASH, QUOTE } from '../format/index.ts'
-import type { EngineChunk, Json } from './wire.ts'
+import { holdersIn, Stencil } from './stencil.ts'
+import type { EngineChunk } from './wire.ts'
 
-const DELTA_FIELDS = ['content', 'reasoning_content', 'reasoning']
+/** Cutting a stencil costs as much as a few frames do, so a stream whose shape keeps changing must earn each cut. */
+const FRAMES_A_CUT = 32
+const FREE_CUTS = 4
+
+/** These say what kind of frame it is, so a change in one needs a fresh look. */
+const FIXED_FIELDS = ['choices', 'delta', 'object', 'error', 'prompt_text', 'prompt_token_ids']
 
 /**
- * `JSON.parse` for a stream's frames, nearly all of which differ from the one before only in their text.
- *
- *     {"id":"c1","choices":[{"index":0,"delta":{"content":"Hi"},"finish_reason":null}]}
- *     ╰──────────────────────── head ─────────────────────╯  ╰───────── tail ─────────╯
- *
- * Such a frame gives the same object again, with its text replaced, so later stages know it by its identity.
- * They must neither change it nor count on its text staying.
+ * `JSON.parse` for a stream's frames, nearly all of which differ from the one before only in a few values: the text,
+ * and perhaps the time, token ids, logprobs or running usage. It learns which, and then reads only those.
  */
 export class FrameParser {
-  #frame: unknown
-  #head = ''
-  #tail = ''
-  /** The object in the frame that holds the text, if the frame can be repeated. */
-  #holder: Json | undefined
-  #field = ''
-  #copied = false
+  /** The stencil that the latest frame fitted, if there was one. */
+  fitted: Stencil | undefined
+  #stencil: Stencil | undefined
+  /** The latest frame that fitted none. */
+  #misfit: unknown
+  #credit = FREE_CUTS * FRAMES_A_CUT
 
   parse(data: string): unknown {
-    const text = this.#holder && this.#textOf(data)
-    if (this.#holder && text !== undefined) this.#holder[this.#field] = text
-    else this.#learn(data, JSON.parse(data))
-    return this.#frame
+    this.#credit++
+    if (this.#stencil?.fill(data)) {
+      this.fitted = this.#stencil
+      return this.fitted.chunk
+    }
+    const previous = this.fitted?.chunk ?? this.#misfit
+    const chunk = JSON.parse(data)
+    this.#misfit = chunk
+    this.fitted = previous && isMidway(chunk) ? this.#recut(data, changedFields(previous, chunk)) : undefined
+    return this.fitted?.chunk ?? chunk
   }
 
-  #textOf(data: string): string | undefined {
-    const start = this.#head.length
-    const end = data.length - this.#tail.length
-    // Comparing slices is several times as fast as startsWith and endsWith.
-    if (end < start || data.slice(end) !== this.#tail || data.slice(0, start) !== this.#head) return undefined
-    if (!this.#copied) [this.#head, this.#tail, this.#copied] = [copyOf(this.#head), copyOf(this.#tail), true]
-    return textBetween(data, start, end)
-  }
-
-  #learn(data: string, frame: unknown): void {
-    this.#frame = frame
-    this.#holder = undefined
-    const choice = (frame as EngineChunk | null)?.choices?.[0]
-    const holder = (choice?.delta ?? choice) as Json | undefined
-    const field = choice?.delta ? DELTA_FIELDS.find((name) => holder?.[name]) : 'text'
-    if (!field || typeof holder?.[field] !== 'string') return
-
-    const key = `"${field}"`
-    const afterKey = data.indexOf(key) + key.length
-    const start = data.indexOf('"', afterKey) + 1
-    if (afterKey < key.length || data.slice(afterKey, start - 1).trim() !== ':') return
-    const head = data.slice(0, start)
-    const tail = data.slice(closingQuote(data, start))
-    // The key that was found is the one that was parsed only if there is no other, however that may be spelled.
-    if (tail.includes(key) || tail.includes('\\u') || head.includes('\\u')) return
-    this.#head = head
-    this.#tail = tail
-    this.#copied = false
-    this.#holder = holder
-    this.#field = field
+  #recut(data: string, fields: Set<string>): Stencil | undefined {
+    if (this.#credit < FRAMES_A_CUT) return undefined
+    this.#credit -= FRAMES_A_CUT
+    for (const { field } of this.#stencil?.slots ?? []) fields.add(field)
+    this.#stencil = Stencil.cut(data, fields)
+    return this.#stencil?.fill(data) ? this.#stencil : undefined
   }
 }
 
-/** Where the JSON string whose text begins at `start` ends. */
-function closingQuote(data: string, start: number): number {
-  let at = start
-  while (at < data.length && data.charCodeAt(at) !== QUOTE) at += data.charCodeAt(at) === BACKSLASH ? 2 : 1
-  return at
+/** More frames like this one may follow. */
+function isMidway(chunk: EngineChunk | null): boolean {
+  const choice = chunk?.choices?.[0]
+  return Boolean(choice && !choice.finish_reason)
 }
 
-/** The value of the JSON string whose text runs from `start` to `end`, unless it is not just one string. */
-function textBetween(data: string, start: number, end: number): string | undefined {
-  for (let at = start; at < end; at++) {
-    const code = data.charCodeAt(at)
-    if (code >= 0x20 && code !== QUOTE && code !== BACKSLASH) continue
-    return closingQuote(data, at) === end ? JSON.parse(data.slice(start - 1, end + 1)) : undefined
-  }
-  return data.slice(start, end)
+function changedFields(previous: unknown, chunk: unknown): Set<string> {
+  const before = holdersIn(previous)
+  const fields = new Set<string>()
+  holdersIn(chunk).forEach((holder, depth) => {
+    for (const field in holder) {
+      if (differs(before[depth]?.[field], holder[field]) && !FIXED_FIELDS.includes(field)) fields.add(field)
+    }
+  })
+  return fields
 }
 
-/** A slice keeps the whole read that it was cut from alive, and is slower to compare. Joining makes a plain string. */
-function copyOf(slice: string): string {
-  return [slice.slice(0, 1), slice.slice(1)].join('')
+/** A number that is merely new, as after the frame that gives the role, seldom goes on to change. */
+function differs(before: unknown, value: unknown): boolean {
+  return value !== before && (before !== undefined || typeof value !== 'number')
 }

@@ -9,6 +9,8 @@ import { ChunkReader } from './reader.ts'
 import { Relay } from './relay.ts'
 import type { ChatChunk, ChatCompletion, EngineChunk } from './wire.ts'
 
+const encoder = new TextEncoder()
+
 /**
  * Turns an engine's chat or completions SSE into `chat.completion.chunk` SSE with the strands apart.
  * If the engine fails, the client gets the text so far and then an error frame.
@@ -32,7 +34,6 @@ function relayStream(body: ReadableStream<Uint8Array> | null, relay: Relay): Rea
     )
   }
   const source = body.getReader()
-  const encoder = new TextEncoder()
   let client: ReadableStreamDefaultController<Uint8Array> | undefined
   let reading = false
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { engineFrames, fakeEngineNames } from '../../src/replay/fake-engine.ts'
 import { wrapChunks } from '../../src/stream/index.ts'
 import { FrameParser } from '../../src/stream/shortcut.ts'
-import { eventsOf, qwen, qwenCall, wrapped } from './helpers.ts'
+import { eventsOf, frame, qwen, qwenCall, wrapped } from './helpers.ts'
 
 function outcome(parse, data) {
   try {
@@ -30,6 +30,10 @@ const shapes = [
   '{"x":["content","@"],"choices":[{"delta":{"content":"a"}}]}',
   '{"choices":[{"delta":{"content":"a"}},{"delta":{"content":"@"}}]}',
   '{"choices":[{"delta":{"content":"@"}}],"choices":[{"delta":{"\\u0063ontent":"a"}}]}',
+  '{"created":@,"choices":[{"delta":{"content":"a"}}]}',
+  '{"choices":[{"logprobs":@,"delta":{"content":"@"},"token_ids":[@]}],"usage":{"n":@}}',
+  '{"choices":[{"delta":{"content":@},"content":@}],"created":@}',
+  '{"choices":[{"delta":{"__proto__":"@"}}]}',
   '"@"',
 ]
 const pieces = [
@@ -50,17 +54,25 @@ const pieces = [
   '","x":"',
   '"content":"',
   '"}}]}',
+  '1',
+  '1',
+  '2.0',
+  'null',
+  '[3]',
+  '\n',
+  ',"delta":{"content":',
+  '],"x":[',
 ]
 const text = fc.array(fc.constantFrom(...pieces), { maxLength: 3 }).map((parts) => parts.join(''))
 
 test('the shortcut agrees with JSON.parse, on broken frames too', () => {
-  const runs = fc.array(fc.tuple(fc.constantFrom(...shapes), fc.array(text, { minLength: 2 })), {
+  const runs = fc.array(fc.tuple(fc.constantFrom(...shapes), fc.array(text, { minLength: 4 })), {
     minLength: 1,
     maxLength: 3,
   })
   const property = fc.property(runs, (all) => {
     const frames = new FrameParser()
-    for (const data of all.flatMap(([shape, texts]) => texts.map((each) => shape.replace('@', () => each)))) {
+    for (const data of all.flatMap(([shape, texts]) => texts.map((each) => shape.replaceAll('@', () => each)))) {
       expect(
         outcome((json) => frames.parse(json), data),
         data,
@@ -72,7 +84,35 @@ test('the shortcut agrees with JSON.parse, on broken frames too', () => {
 
 test.each(shapes.slice(0, 12))('it is taken for %s', (shape) => {
   const frames = new FrameParser()
-  expect(frames.parse(shape)).toBe(frames.parse(shape.replace('@', 'two\\nlines')))
+  frames.parse(shape)
+  expect(frames.parse(shape.replace('@', 'one'))).toBe(frames.parse(shape.replace('@', 'two\\nlines')))
+})
+
+/** Ways in which engines change a frame beside its text. `n` is any number, and at 0 the field has nothing to say. */
+const changes = {
+  created: (chunk, n) => Object.assign(chunk, { created: 1798857809 + (n >> 2) }),
+  id: (chunk, n) => Object.assign(chunk, { id: `c${n}` }),
+  usage: (chunk, n) => Object.assign(chunk, { usage: n ? { prompt_tokens: 1, completion_tokens: n } : null }),
+  timings: (chunk, n) => Object.assign(chunk, { timings: { predicted_ms: n / 3 } }),
+  obfuscation: (chunk, n) => Object.assign(chunk, { obfuscation: 'x"'.repeat(n) }),
+  ids: (chunk, n) => Object.assign(chunk.choices[0] ?? {}, { token_ids: [n, n] }),
+  logprobs: (chunk, n) =>
+    Object.assign(chunk.choices[0] ?? {}, { logprobs: n ? { content: [{ logprob: -n }] } : null }),
+  columns: (chunk, n) => Object.assign(chunk.choices[0] ?? {}, { logprobs: { tokens: ['a'], token_logprobs: [-n] } }),
+}
+
+function changed(frames, names, numbers) {
+  const chunks = eventsOf(frames.slice(0, -1).join(''))
+  for (const [at, chunk] of chunks.entries())
+    for (const name of names) changes[name](chunk, numbers[at % numbers.length])
+  return [...chunks.map(frame), frames.at(-1)]
+}
+
+test.each(Object.keys(changes))('it is taken while %s changes too', (name) => {
+  const sent = changed(engineFrames({ chunks: [...'abcdefgh'] }, { engine: 'sglang' }), [name], [4, 9, 13])
+  const frames = new FrameParser()
+  const chunks = sent.slice(0, -2).map((each) => frames.parse(each.slice('data: '.length, -2)))
+  expect(new Set(chunks.slice(3)).size).toBe(1)
 })
 
 test('wrapStream, which takes it, gives the chunks of wrapChunks, which does not', async () => {
@@ -94,11 +134,13 @@ test('wrapStream, which takes it, gives the chunks of wrapChunks, which does not
   const field = fc.constantFrom('reasoning_content', 'both')
   const withoutIds = (chunks) => JSON.stringify(chunks).replace(/"id":"[^"]*","type"/g, '')
   const property = fc.asyncProperty(
-    fc.array(delta, { maxLength: 30 }),
+    fc.array(fc.record({ chunks: fc.array(delta, { maxLength: 30, size: 'max' }) }), { minLength: 1, maxLength: 2 }),
     wire,
     field,
-    async (chunks, shape, reasoningField) => {
-      const frames = engineFrames({ chunks }, { ...shape, includeUsage: true })
+    fc.subarray(Object.keys(changes)),
+    fc.array(fc.nat(12), { minLength: 1 }),
+    async (turns, shape, reasoningField, names, numbers) => {
+      const frames = changed(engineFrames(turns, { ...shape, includeUsage: true }), names, numbers)
       const options = { ...qwen, reasoningField }
       const slow = []
       for await (const chunk of wrapChunks(eventsOf(frames.slice(0, -1).join('')), options)) slow.push(chunk)
@@ -106,4 +148,12 @@ test('wrapStream, which takes it, gives the chunks of wrapChunks, which does not
     },
   )
   await fc.assert(property, { seed: 7, numRuns: 400 })
+})
+
+test('a value that spans lines stays in one frame', async () => {
+  const frames = [1, 2, 3, 4].map(
+    (n) => `data: {"choices":[{"delta":{"content":"a"},"token_ids":[${n}${n > 2 ? '\ndata: ' : ''}]}]}\n\n`,
+  )
+  const chunks = await wrapped(frames)
+  expect(chunks.flatMap((chunk) => chunk.choices?.[0].token_ids ?? [])).toEqual([1, 2, 3, 4])
 })

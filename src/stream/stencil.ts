@@ -1,0 +1,149 @@
+import * as format from '../format/index.ts'
+import { atThisSecond, HOLE, type Hole, type Slot, type Template, templateOf } from './template.ts'
+import type { EngineChunk, Json } from './wire.ts'
+
+const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = format
+
+/**
+ * A frame with the values that change cut out of it.
+ *
+ *     {"id":"c1","choices":[{"delta":{"content":"Hi"},"token_ids":[13347],"finish_reason":null}]}
+ *     ╰───────────────── head ─────────────────╯    ╰── after ───╯       ╰─────── after ────────╯
+ */
+export class Stencil {
+  /** The latest frame that fitted. It is always the same object, so later stages must neither change it nor keep its values. */
+  readonly chunk: EngineChunk
+  /** The frame's JSON, with `HOLE` and a slot's number as each slot's value. */
+  readonly blank: string
+  readonly slots: readonly Slot[]
+  /** Goes up whenever the engine's clock may have ticked. */
+  second = 0
+  readonly #template: Template
+  /** The template with the time written in, as long as `chunk` holds that time. */
+  #current: Template | undefined
+
+  /** Cuts these fields out of a frame, unless they are null. Gives nothing if a cut fell anywhere else. */
+  static cut(data: string, fields: ReadonlySet<string>): Stencil | undefined {
+    const { blank, names } = cutOut(data, fields)
+    // JSON.parse says where each cut really fell, however the frame spells, nests or repeats its keys.
+    const chunk = parseJson(blank)
+    const holders = holdersIn(chunk)
+    const slots: Slot[] = []
+    for (const field of names) {
+      const value = HOLE + slots.length
+      const holder = holders.find((each) => each[field] === value)
+      if (!holder) return undefined
+      slots.push({ holder, field, value, json: `"${value}"` })
+    }
+    return slots.length > 0 ? new Stencil(chunk as EngineChunk, blank, slots) : undefined
+  }
+
+  private constructor(chunk: EngineChunk, blank: string, slots: readonly Slot[]) {
+    this.chunk = chunk
+    this.blank = blank
+    this.slots = slots
+    this.#template = templateOf(blank, slots)
+  }
+
+  /** Puts a frame's values into `chunk`, if the frame is this one with some JSON value but null in each slot. */
+  fill(data: string): boolean {
+    if (this.#current && match(this.#current, data)) return true
+    const fits = match(this.#template, data)
+    this.#current = fits ? atThisSecond(this.#template) : undefined
+    this.second++
+    return fits
+  }
+
+  /** A text as JSON. Most text leaves the parser as it came, so the engine has spelled it already. */
+  quote(text: string): string {
+    const { slots } = this
+    for (let at = 0; at < slots.length; at++) {
+      const slot = slots[at] as Slot
+      if (slot.value === text) return slot.json
+    }
+    return `"${escapeJson(text)}"`
+  }
+}
+
+/** The objects whose fields can be slots: a chunk of one choice, that choice, and its delta. */
+export function holdersIn(chunk: unknown): Json[] {
+  const choices = (chunk as EngineChunk | undefined)?.choices
+  return Array.isArray(choices) && choices.length === 1 ? [chunk, choices[0], choices[0]?.delta].filter(isObject) : []
+}
+
+function match({ head, holes }: Template, data: string): boolean {
+  let start = lengthOf(head)
+  // Comparing slices is several times as fast as startsWith.
+  if (between(data, 0, start) !== head) return false
+  for (let at = 0; at < holes.length; at++) {
+    const { slot, after } = holes[at] as Hole
+    const end = at < holes.length - 1 ? find(data, after, start) : startOfTail(data, after)
+    if (end <= start || !put(slot, between(data, start, end))) return false
+    start = end + lengthOf(after)
+  }
+  return start === lengthOf(data)
+}
+
+function startOfTail(data: string, tail: string): number {
+  const start = lengthOf(data) - lengthOf(tail)
+  return between(data, start, lengthOf(data)) === tail ? start : -1
+}
+
+function put(slot: Slot, json: string): boolean {
+  const value = valueIn(json)
+  if (value === undefined || value === null) return false
+  slot.holder[slot.field] = slot.value = value
+  slot.json = json
+  return true
+}
+
+function valueIn(json: string): unknown {
+  if (isPlainString(json)) return between(json, 1, lengthOf(json) - 1)
+  // A line break is only spacing to JSON, but it would end the SSE field that this is copied into.
+  return find(json, '\n', 0) < 0 ? parseJson(json) : undefined
+}
+
+function isPlainString(json: string): boolean {
+  const last = lengthOf(json) - 1
+  if (last < 1 || codeAt(json, 0) !== QUOTE || codeAt(json, last) !== QUOTE) return false
+  for (let at = 1; at < last; at++) {
+    const code = codeAt(json, at)
+    if (code < 0x20 || code === QUOTE || code === BACKSLASH) return false
+  }
+  return true
+}
+
+/** A frame with a numbered hole for the value of each of these fields, and the fields in their order. */
+function cutOut(data: string, fields: ReadonlySet<string>): { blank: string; names: string[] } {
+  const keys = /"(\w+)" ?: ?(?! ?null)/g
+  const pieces: string[] = []
+  const names: string[] = []
+  let from = 0
+  for (let key = keys.exec(data); key; key = keys.exec(data)) {
+    if (!fields.has(key[1] as string)) continue
+    pieces.push(data.slice(from, keys.lastIndex), `"${HOLE}${names.length}"`)
+    names.push(key[1] as string)
+    from = keys.lastIndex = endOfValue(data, keys.lastIndex)
+  }
+  // Joining copies the slices, which would keep the whole read that they were cut from alive.
+  return { blank: [...pieces, data.slice(from)].join(''), names }
+}
+
+function endOfValue(data: string, start: number): number {
+  let at = start
+  for (let depth = 0; at < data.length; at++) {
+    const character = data[at]
+    if (character === '"') at = closingQuote(data, at + 1)
+    else if (depth === 0 && (character === ',' || character === '}')) break
+    else if (character === '{' || character === '[') depth++
+    else if (character === '}' || character === ']') depth--
+  }
+  return at
+}
+
+/** Where the JSON string whose text begins at `start` ends. */
+function closingQuote(data: string, start: number): number {
+  let at = start
+  while (at < data.length && data.charCodeAt(at) !== QUOTE) at += data.charCodeAt(at) === BACKSLASH ? 2 : 1
+  return at
+}
