@@ -74,11 +74,11 @@ export function holdersIn(chunk: unknown): Json[] {
 function match({ head, holes }: Template, data: string): boolean {
   let start = lengthOf(head)
   // Comparing slices is several times as fast as startsWith.
-  if (between(data, 0, start) !== head) return false
+  if (data.slice(0, start) !== head) return false
   for (let at = 0; at < holes.length; at++) {
     const { slot, after } = holes[at] as Hole
     const end = at < holes.length - 1 ? find(data, after, start) : startOfTail(data, after)
-    if (end <= start || !put(slot, between(data, start, end))) return false
+    if (end <= start || !put(slot, data.slice(start, end))) return false
     start = end + lengthOf(after)
   }
   return start === lengthOf(data)
@@ -86,7 +86,7 @@ function match({ head, holes }: Template, data: string): boolean {
 
 function startOfTail(data: string, tail: string): number {
   const start = lengthOf(data) - lengthOf(tail)
-  return between(data, start, lengthOf(data)) === tail ? start : -1
+  return data.slice(start) === tail ? start : -1
 }
 
 function put(slot: Slot, json: string): boolean {
@@ -116,17 +116,16 @@ function isPlainString(json: string): boolean {
 /** A frame with a numbered hole for the value of each of these fields, and the fields in their order. */
 function cutOut(data: string, fields: ReadonlySet<string>): { blank: string; names: string[] } {
   const keys = /"(\w+)" ?: ?(?! ?null)/g
-  const pieces: string[] = []
+  let blank = ''
   const names: string[] = []
   let from = 0
   for (let key = keys.exec(data); key; key = keys.exec(data)) {
     if (!fields.has(key[1] as string)) continue
-    pieces.push(data.slice(from, keys.lastIndex), `"${HOLE}${names.length}"`)
+    blank += `${data.slice(from, keys.lastIndex)}"${HOLE}${names.length}"`
     names.push(key[1] as string)
     from = keys.lastIndex = endOfValue(data, keys.lastIndex)
   }
-  // Joining copies the slices, which would keep the whole read that they were cut from alive.
-  return { blank: [...pieces, data.slice(from)].join(''), names }
+  return { blank: blank + data.slice(from), names }
 }
 
 function endOfValue(data: string, start: number): number {

@@ -27,7 +27,7 @@ export interface Hole<Filler = Slot> {
 
 /** Cuts a text at each JSON string that is `HOLE` and a number, which says whose place that is. */
 export function templateOf<Filler>(text: string, slots: readonly Filler[]): Template<Filler> {
-  const parts = text.split(HOLES)
+  const parts = text.split(HOLES).map(copyOf)
   const holes = []
   for (let at = 1; at < parts.length; at += 2) {
     holes.push({ slot: slots[Number(parts[at])] as Filler, after: parts[at + 1] as string })
@@ -48,4 +48,9 @@ export function atThisSecond<Filler extends Slot | undefined>(template: Template
   const text = [before?.after ?? template.head, slot.json, after].join('')
   if (before) holes[clock - 1] = { slot: before.slot, after: text }
   return { head: before ? template.head : text, holes }
+}
+
+/** A slice is slower to compare and to copy from. Joining makes a plain string. */
+function copyOf(slice: string): string {
+  return [slice.slice(0, 1), slice.slice(1)].join('')
 }
