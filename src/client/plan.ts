@@ -1,5 +1,6 @@
 /** Decides how one chat request goes to its engine, and how the answer is to be read. */
 import { type Diagnostic, type Format, RequestError } from '../format/index.ts'
+import { runningUsageFields } from '../request/engines.ts'
 import { type Adjusted, type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
@@ -65,10 +66,16 @@ function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): P
     const options = { ...adjustOptions(target), ...route, ...concessions }
     const raw = adjustRequest(request, options)
     const adjusted = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
+    const counting = adjusted.parserOptions.stop && runningUsageFields(adjusted.request, engine)
     return {
       path: route.route ? '/v1/completions' : '/v1/chat/completions',
-      body: tokenizer && offersIds ? { ...adjusted.request, return_token_ids: true } : adjusted.request,
-      options: { ...adjusted.parserOptions, ...(limits && { limits }), detokenizer: tokenizer },
+      body: { ...adjusted.request, ...counting, ...(tokenizer && offersIds && { return_token_ids: true }) },
+      options: {
+        ...adjusted.parserOptions,
+        ...(limits && { limits }),
+        detokenizer: tokenizer,
+        usageOnce: Boolean(counting),
+      },
       warnings: adjusted.warnings,
       tagIsOptional: adjusted.tagIsOptional,
       hasBudget: options.thinkingBudget !== undefined,

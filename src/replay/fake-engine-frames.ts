@@ -39,6 +39,8 @@ export interface FrameOptions {
   model?: string
   /** Ends with a usage frame, as `stream_options.include_usage` asks. */
   includeUsage?: boolean
+  /** Counts on every frame, as `continuous_usage_stats` asks, or on llama.cpp `timings_per_token`. */
+  runningUsage?: boolean
   /** Sends the turn's token ids, as `return_token_ids` asks. */
   includeIds?: boolean
   /** The rendered prompt, which vLLM sends when asked. */
@@ -187,6 +189,7 @@ export function engineFrames(turns: FakeTurn | readonly FakeTurn[], options: Fra
   const envelope = envelopeOf(options, 'chat.completion.chunk')
   const steps = interleave(choices.map((turn, index) => stepsOf(turn, index, options)))
   const chunks = steps.map((step) => shape.chunk(envelope, [shape.choice(step)]))
+  if (options.runningUsage) addRunningUsage(chunks, steps, engine)
   if (route === 'chat' && shape.opening) chunks.unshift(...choices.map((_, index) => opening(index, envelope, options)))
   if (chunks[0]) addPrompt(chunks[0], options)
 
@@ -266,8 +269,26 @@ function addPrompt(chunk: Json, { engine = 'vllm', route, includeIds, promptText
 function usageOf(turns: readonly FakeTurn[]): Json {
   const tokens = (turn: FakeTurn) =>
     turn.tokenIds?.length ?? deltasOf(turn).length + (turn.parsedReasoning?.length ?? 0)
-  const written = turns.reduce((sum, turn) => sum + tokens(turn), 0)
+  return usageAfter(turns.reduce((sum, turn) => sum + tokens(turn), 0))
+}
+
+function usageAfter(written: number): Json {
   return { prompt_tokens: PROMPT_TOKENS, completion_tokens: written, total_tokens: PROMPT_TOKENS + written }
+}
+
+/** Each choice counts its own tokens. */
+function addRunningUsage(chunks: Json[], steps: Step[], engine: FakeEngineName): void {
+  const counts: number[] = []
+  for (const [at, { index, finish, ids }] of steps.entries()) {
+    const hasText = !finish || shapes[engine].finishesWithText
+    counts[index] = (counts[index] ?? 0) + (ids?.length ?? Number(hasText))
+    const usage = usageAfter(counts[index])
+    Object.assign(chunks[at] as Json, engine === 'llama.cpp' ? { timings: timingsOf(usage) } : { usage })
+  }
+}
+
+function timingsOf(usage: Json): Json {
+  return { prompt_n: usage.prompt_tokens, predicted_n: usage.completion_tokens }
 }
 
 function addUsage(chunks: Json[], usage: Json, envelope: Envelope, options: FrameOptions): void {
@@ -275,8 +296,7 @@ function addUsage(chunks: Json[], usage: Json, envelope: Envelope, options: Fram
   const unasked = engine === 'llama.cpp' && route === 'completions'
   if (includeUsage && !unasked) chunks.push({ ...shapes[engine].chunk(envelope, []), usage })
   if (engine !== 'llama.cpp') return
-  const timings = { prompt_n: usage.prompt_tokens, predicted_n: usage.completion_tokens }
-  Object.assign(chunks.at(-1) ?? {}, unasked && { usage }, { timings })
+  Object.assign(chunks.at(-1) ?? {}, unasked && { usage }, { timings: timingsOf(usage) })
 }
 
 /** TensorRT-LLM writes its float as Python does, and leaves a space after the role frame. */

@@ -75,11 +75,13 @@ export function createFakeEngine(options: FakeEngineOptions): FakeEngine {
     if (failure && (failure.kind === 'status' || !body.stream))
       return errorResponse(500, failure.message ?? 'The engine failed.')
 
+    const { include_usage, continuous_usage_stats } = (body.stream_options ?? {}) as FakeRequestBody
     const wire: FrameOptions = {
       engine,
       route,
       model: typeof body.model === 'string' ? body.model : model,
-      includeUsage: (body.stream_options as FakeRequestBody | undefined)?.include_usage === true,
+      includeUsage: include_usage === true,
+      runningUsage: Boolean(engine === 'llama.cpp' ? body.timings_per_token : include_usage && continuous_usage_stats),
       includeIds: body.return_token_ids === true,
       promptText: body.return_prompt_text ? promptOf(options, body) : undefined,
     }

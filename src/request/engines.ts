@@ -38,6 +38,8 @@ export interface Engine {
   forwardsEffort?: boolean
   /** Caps reasoning, where it can. `parses` says that the engine's own reasoning parser is on. */
   budget?: (tokens: number, how: { request: Json; parses: boolean; isChat: boolean }) => Json | undefined
+  /** The fields that make it count its tokens on every frame of this request's stream. */
+  runningUsage: (request: Json) => Json | undefined
   takesStopIds: boolean
   /** Its completions stop after a few tokens unless told otherwise. */
   needsMaxTokens: boolean
@@ -52,6 +54,9 @@ export interface Engine {
 
 const KEEP = { skip_special_tokens: false }
 const KEEP_UNSPACED = { ...KEEP, spaces_between_special_tokens: false }
+const continuousUsage = ({ stream_options }: Json) => ({
+  stream_options: { ...(stream_options as Json), continuous_usage_stats: true },
+})
 const OPENAI_EFFORTS = ['low', 'medium', 'high']
 const ALL_EFFORTS = ['none', 'minimal', ...OPENAI_EFFORTS, 'xhigh', 'max']
 const FOREIGN =
@@ -71,6 +76,7 @@ const ENGINES: readonly Engine[] = [
     efforts: ALL_EFFORTS,
     forwardsEffort: true,
     budget: (tokens) => ({ thinking_token_budget: tokens }),
+    runningUsage: continuousUsage,
     takesStopIds: true,
     needsMaxTokens: true,
     constraintFields: ['structured_outputs'],
@@ -89,6 +95,7 @@ const ENGINES: readonly Engine[] = [
     efforts: ALL_EFFORTS,
     budget: (tokens, { request, parses }) =>
       parses ? { custom_params: { ...(request.custom_params as Json), thinking_budget: tokens } } : undefined,
+    runningUsage: continuousUsage,
     takesStopIds: true,
     needsMaxTokens: true,
     constraintFields: ['regex', 'ebnf'],
@@ -103,6 +110,7 @@ const ENGINES: readonly Engine[] = [
     chat: KEEP_UNSPACED,
     completions: { ...KEEP_UNSPACED, add_special_tokens: false },
     efforts: OPENAI_EFFORTS,
+    runningUsage: continuousUsage,
     takesStopIds: true,
     needsMaxTokens: false,
     refuses: [...FOREIGN, 'nvext', 'store', 'metadata', 'service_tier'],
@@ -118,6 +126,8 @@ const ENGINES: readonly Engine[] = [
     chat: KEEP,
     completions: KEEP,
     efforts: OPENAI_EFFORTS,
+    // Nothing says whether it counts several choices together or apart.
+    runningUsage: (request) => (Number(request.n ?? 1) === 1 ? continuousUsage(request) : undefined),
     takesStopIds: true,
     needsMaxTokens: true,
     refuses: [...FOREIGN, 'spaces_between_special_tokens', 'add_special_tokens'],
@@ -137,6 +147,7 @@ const ENGINES: readonly Engine[] = [
     rawReasoning: { reasoning_format: 'none' },
     efforts: [],
     budget: (tokens, { isChat }) => (isChat ? { thinking_budget_tokens: tokens } : undefined),
+    runningUsage: () => ({ timings_per_token: true }),
     takesStopIds: false,
     needsMaxTokens: false,
     constraintFields: ['grammar', 'json_schema'],
@@ -157,4 +168,15 @@ export function engineNamed(name: unknown = 'vllm'): Engine {
  */
 export function isChatRaw(format: Format, engine: EngineName): boolean {
   return !format.request?.completionsOn?.includes(engineNamed(engine).name)
+}
+
+/**
+ * A stop string cancels the engine before it has reported usage. These fields have it count as it goes, unless this
+ * request wants no usage frame or asks for that already.
+ */
+export function runningUsageFields(request: Json, engine: EngineName): Json | undefined {
+  const { include_usage, continuous_usage_stats } = (request.stream_options ?? {}) as Json
+  return request.stream && include_usage && !continuous_usage_stats
+    ? engineNamed(engine).runningUsage(request)
+    : undefined
 }

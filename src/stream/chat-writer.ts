@@ -54,7 +54,8 @@ export class ChatWriter extends OpenAiWriter {
   #formFor(stencil: Stencil, event: TextEvent | undefined): Form {
     const chunk: EngineChunk = JSON.parse(stencil.blank)
     const events = [event ? [{ ...event, text: HOLE + stencil.slots.length }] : []]
-    return new Form(stencil, dataFrames(this.#builder.deltas({ chunk, events, usage: chunk.usage ?? undefined })))
+    const usage = this.#builder.plainUsage(chunk)
+    return new Form(stencil, dataFrames(this.#builder.deltas({ chunk, events, usage })))
   }
 }
 

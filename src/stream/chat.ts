@@ -69,7 +69,13 @@ export class ChatBuilder {
   /** A reading of one choice needs no role, and all that is carried over from it stays as the engine spelled it. */
   isRoutine({ chunk, usage }: Reading): boolean {
     const choice = chunk.choices?.[0] ?? {}
-    return this.#opened.has(choice.index ?? 0) && !isInColumns(choice.logprobs) && usage === (chunk.usage ?? undefined)
+    const isAsSent = !isInColumns(choice.logprobs) && usage === this.plainUsage(chunk)
+    return isAsSent && this.#opened.has(choice.index ?? 0)
+  }
+
+  /** The usage that goes out with a chunk's choice, where nothing has been added to it. */
+  plainUsage({ usage }: EngineChunk): Reading['usage'] {
+    return this.#settings.usageOnce ? undefined : (usage ?? undefined)
   }
 
   /** A whole response, from each choice's message. */

@@ -6,6 +6,14 @@ import { observe, type Settings } from './options.ts'
 import { type Prompt, Turn } from './turn.ts'
 import type { EngineChoice } from './wire.ts'
 
+/** How engines spell OpenAI's finish reasons. Whether a `stop` becomes `tool_calls` depends on the calls that are found. */
+const SPELLINGS = {
+  stop: ['stop', 'eos', 'eos_token', 'stop_sequence', 'end_turn', 'tool_calls', 'function_call', 'tool_use'],
+  length: ['length', 'max_tokens', 'model_length'],
+  content_filter: ['content_filter'],
+}
+const REASONS = new Map(Object.entries(SPELLINGS).flatMap(([reason, all]) => all.map((each) => [each, reason])))
+
 /** Reads one choice of a response: raw text or ids go to a parser, and what the engine has parsed passes by it. */
 export class Choice {
   finished = false
@@ -76,7 +84,7 @@ export class Choice {
   #finish(last: readonly ParseEvent[], choice: EngineChoice): readonly StreamEvent[] {
     this.finished = true
     const turn = this.#textTurn()
-    const engineReason = choice.finish_reason === 'tool_calls' ? 'stop' : String(choice.finish_reason)
+    const engineReason = plainReason(String(choice.finish_reason))
     const parsed = [...last, ...this.#calls.number(turn.end(engineReason))]
     const { reason } = parsed.pop() as Finish
     // Ids hold the calls too, so the engine's own reading of them is not needed.
@@ -103,6 +111,10 @@ export class Choice {
     }
     return events
   }
+}
+
+function plainReason(spelled: string): string {
+  return REASONS.get(spelled.toLowerCase()) ?? spelled
 }
 
 function textOf(value: unknown): string {

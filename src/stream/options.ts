@@ -20,6 +20,8 @@ export interface StreamOptions extends ParserOptions {
   n?: number
   /** Also passes on the `prompt_text` and token ids that were read. Off by default, as a prompt may be private. */
   echo?: boolean
+  /** Of the running counts that the engine was asked for, passes on only the last, as a stream's usage frame. */
+  usageOnce?: boolean
   /** The most characters in one SSE event. Default 64 Mi. */
   maxEventSize?: number
   /** `false` passes the text on as it is, and needs no format. */
@@ -33,6 +35,7 @@ export interface Settings extends Pick<StreamOptions, 'onDiagnostic' | 'onEngine
   reasoningFields: readonly ('reasoning_content' | 'reasoning')[]
   n: number
   echo: boolean
+  usageOnce: boolean
   maxEventSize: number
 }
 
@@ -52,6 +55,7 @@ export function settle(options: StreamOptions = {}): Settings {
     record,
     n = 1,
     echo = false,
+    usageOnce = false,
     maxEventSize = 64 * 2 ** 20,
     parse = true,
     ...parser
@@ -68,9 +72,10 @@ export function settle(options: StreamOptions = {}): Settings {
   )
   check(Number.isInteger(n) && n > 0, 'n', 'a whole number above 0')
   check(typeof maxEventSize === 'number' && maxEventSize > 0, 'maxEventSize', 'a number above 0')
-  if (!parse) return { reasoningFields, onDiagnostic, onEngineReasoning, n, echo: true, maxEventSize }
+  const common = { reasoningFields, onDiagnostic, onEngineReasoning, n, usageOnce, maxEventSize }
+  if (!parse) return { echo: true, ...common }
   createParser(parser)
-  return { parser, reasoningFields, onDiagnostic, onEngineReasoning, detokenizer, record, n, echo, maxEventSize }
+  return { parser, detokenizer, record, echo, ...common }
 }
 
 /** The options that a client's chat request implies. */

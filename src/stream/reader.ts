@@ -3,6 +3,7 @@ import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Reading, StreamEvent } from './events.ts'
 import type { Settings } from './options.ts'
 import type { Prompt } from './turn.ts'
+import { RunningUsage } from './usage.ts'
 import { type EngineChoice, type EngineChunk, isObject, type Usage } from './wire.ts'
 
 /** Turns an engine's chunks, or its whole response, into events. Everything that reads an engine goes through here. */
@@ -12,11 +13,13 @@ export class ChunkReader {
   readonly #settings: Settings
   readonly #prompt: Prompt = {}
   readonly #choices = new Map<number, Choice>()
+  readonly #running: RunningUsage | undefined
   #latest: Choice | undefined
   #checked: EngineChunk | undefined
 
   constructor(settings: Settings) {
     this.#settings = settings
+    this.#running = settings.usageOnce ? new RunningUsage() : undefined
   }
 
   /** Every choice has its finish reason. */
@@ -28,7 +31,14 @@ export class ChunkReader {
   read(chunk: EngineChunk): Reading {
     if (chunk !== this.#checked || !chunk) this.#check(chunk)
     const events = chunk.choices?.map((choice) => this.#readChoice(choice)) ?? []
-    return { chunk, events, usage: chunk.usage ? this.#withReasoningTokens(chunk.usage) : undefined }
+    const usage = this.#running ? this.#running.take(chunk) : chunk.usage
+    return { chunk, events, usage: usage ? this.#withReasoningTokens(usage) : undefined }
+  }
+
+  /** Closes a whole response, with the usage that is still owed to the client. */
+  end(): Reading {
+    const usage = this.#running?.total()
+    return { chunk: this.#chunkOf([]), events: [], usage: usage && this.#withReasoningTokens(usage) }
   }
 
   /** The error of a response that ends here, unless it is whole. `stray` is what the engine sent that was not SSE. */
@@ -40,13 +50,17 @@ export class ChunkReader {
 
   /** Gives up on the choices that have not finished, and releases the text that they hold. */
   abandon(): Reading {
-    const { id, created, model } = this.#checked ?? {}
     const open = [...this.#choices].filter(([, choice]) => !choice.finished)
     return {
-      chunk: { id, created, model, choices: open.map(([index]) => ({ index })) },
+      chunk: this.#chunkOf(open.map(([index]) => ({ index }))),
       events: open.map(([, choice]) => choice.abandon()),
       usage: undefined,
     }
+  }
+
+  #chunkOf(choices: EngineChoice[]): EngineChunk {
+    const { id, created, model } = this.#checked ?? {}
+    return { id, created, model, choices }
   }
 
   #check(chunk: EngineChunk): void {

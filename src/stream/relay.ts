@@ -121,7 +121,8 @@ export class Relay {
     this.done = true
     this.error = failure ?? this.#reader.unfinished(this.#stray)
     try {
-      this.#output += this.error ? this.#writer.write(this.#reader.abandon()) : this.#writer.end()
+      this.#output += this.#writer.write(this.error ? this.#reader.abandon() : this.#reader.end())
+      if (!this.error) this.#output += this.#writer.end()
     } catch (error) {
       this.error ??= unreadable(error)
     }

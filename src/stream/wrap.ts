@@ -89,10 +89,11 @@ async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineC
   try {
     for await (const chunk of chunks) {
       for (const built of builder.chunks(reader.read(chunk))) yield built
-      if (reader.stoppedEarly) return
+      if (reader.stoppedEarly) break
     }
     const unfinished = reader.unfinished()
     if (unfinished) throw unfinished
+    yield* builder.chunks(reader.end())
   } catch (error) {
     yield* builder.chunks(reader.abandon())
     throw error
@@ -110,7 +111,7 @@ export function wrapResponse(response: EngineChunk, options: StreamOptions): Cha
 
 /** Reads a whole response as a stream of one chunk. It is whole, so a choice that gives no finish reason has stopped. */
 export function readResponse(response: EngineChunk, settings: Settings): { reading: Reading; messages: Message[] } {
-  const reader = new ChunkReader(settings)
+  const reader = new ChunkReader({ ...settings, usageOnce: false })
   const choices = Array.isArray(response?.choices) && {
     choices: response.choices.map(
       (choice, index) => choice && { index, ...choice, finish_reason: choice.finish_reason || 'stop' },

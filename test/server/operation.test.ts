@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Hono } from 'hono'
 import { describe, expect, test, vi } from 'vitest'
 import { defineFormat, resolveFormat } from '../../src/index.ts'
-import { engineFrames } from '../../src/replay/fake-engine.ts'
+import { engineFrames, fakeEngineNames } from '../../src/replay/fake-engine.ts'
 import { createApp } from '../../src/server/index.ts'
 import {
   answering,
@@ -151,6 +151,44 @@ test('a stop string cancels the engine', async () => {
   const text = await (await post(CHAT, { stream, stop: ['END'] })).text()
   expect([text.includes('Two'), text.includes('"finish_reason":"stop"')]).toEqual([false, true])
   await vi.waitFor(() => expect(engine.generations()[0].cancelled).toBe(true))
+})
+
+test.each(fakeEngineNames)('%s has counted its tokens by the time a stop string cancels it', async (engine) => {
+  const turn = { chunks: ['One', '.', ' END', ' Two', '.'] }
+  const { openai, anthropic } = await setUp({ engine, turns: [turn] }, { engine })
+  const usages = async (extra) => {
+    const request = { ...bodies[CHAT], stream, stream_options: { include_usage: true }, ...extra }
+    const found = []
+    for await (const { choices, usage } of await openai.chat.completions.create(request)) {
+      if (usage) found.push([choices.length, usage.prompt_tokens, usage.completion_tokens, usage.total_tokens])
+    }
+    return found
+  }
+  expect(await usages({ stop: 'END' })).toEqual([[0, 12, 3, 15]])
+  expect(await usages({ stop: 'NEVER' })).toEqual([[0, 12, 5, 17]])
+  expect(await usages({ stop: 'END', n: 2 })).toEqual(engine === 'dynamo' ? [] : [[0, 12, 6, 18]])
+  expect(await usages({ stop: 'END', stream_options: undefined })).toEqual([])
+  const message = await anthropic.messages.stream({ ...bodies['/v1/messages'], stop_sequences: ['END'] }).finalMessage()
+  expect(message).toMatchObject({ stop_reason: 'stop_sequence', usage: { input_tokens: 12, output_tokens: 3 } })
+})
+
+test.each([
+  ['eos', 'stop', 'end_turn', 'completed'],
+  ['EOS_TOKEN', 'stop', 'end_turn', 'completed'],
+  ['stop_sequence', 'stop', 'end_turn', 'completed'],
+  ['end_turn', 'stop', 'end_turn', 'completed'],
+  ['function_call', 'stop', 'end_turn', 'completed'],
+  ['max_tokens', 'length', 'max_tokens', 'incomplete'],
+])("an engine's finish reason %s is said in each API's own words", async (finishReason, chat, messages, responses) => {
+  const { post } = await setUp({ turns: [{ text: 'Hi.', finishReason }] })
+  const said = {
+    [CHAT]: `"finish_reason":"${chat}"`,
+    '/v1/messages': `"stop_reason":"${messages}"`,
+    '/v1/responses': `"status":"${responses}","error":null`,
+  }
+  for (const [path, words] of Object.entries(said)) {
+    for (const stream of [true, false]) expect(await (await post(path, { stream })).text()).toContain(words)
+  }
 })
 
 test('closing lets a stream finish, and takes no new request', async () => {

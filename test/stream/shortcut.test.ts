@@ -137,11 +137,12 @@ test('wrapStream, which takes it, gives the chunks of wrapChunks, which does not
     fc.array(fc.record({ chunks: fc.array(delta, { maxLength: 30, size: 'max' }) }), { minLength: 1, maxLength: 2 }),
     wire,
     field,
+    fc.boolean(),
     fc.subarray(Object.keys(changes)),
     fc.array(fc.nat(12), { minLength: 1 }),
-    async (turns, shape, reasoningField, names, numbers) => {
+    async (turns, shape, reasoningField, usageOnce, names, numbers) => {
       const frames = changed(engineFrames(turns, { ...shape, includeUsage: true }), names, numbers)
-      const options = { ...qwen, reasoningField }
+      const options = { ...qwen, reasoningField, usageOnce }
       const slow = []
       for await (const chunk of wrapChunks(eventsOf(frames.slice(0, -1).join('')), options)) slow.push(chunk)
       expect(withoutIds(await wrapped(frames, options))).toBe(withoutIds([...slow, '[DONE]']))

@@ -253,6 +253,22 @@ describe('endings', () => {
     expect(source.state).toEqual({ reads: 3, cancelled: true })
   })
 
+  test('with usageOnce, the last running count closes a stream that a stop string ends', async () => {
+    const usage = (n) => ({ prompt_tokens: 5, completion_tokens: n, total_tokens: 5 + n })
+    const sent = ['a', 'b', 'c', 'END', 'd'].map((content, at) => chunkOf({ content }, {}, { usage: usage(at + 1) }))
+    const options = { ...qwen, stop: ['END'], usageOnce: true }
+    const chunks = []
+    for await (const chunk of wrapChunks(sent, options)) chunks.push(chunk)
+    expect(chunks.filter((chunk) => chunk.usage)).toMatchObject([{ choices: [], usage: usage(4) }])
+    expect(await wrapped(sent, options)).toEqual([...chunks, '[DONE]'])
+  })
+
+  test("the engine's own call is finished by eos, as by stop", async () => {
+    const tool_calls = [{ index: 0, id: 'a', function: { name: 'write' } }]
+    const message = joined(await wrapped([chunkOf({ tool_calls }), finished('eos')]))
+    expect(message).toMatchObject({ calls: [{ name: 'write', arguments: '{}' }], finish: 'tool_calls' })
+  })
+
   test("one choice's stop string spares a choice that has not begun", async () => {
     const other = chunkOf({ content: 'b' }, { index: 1, finish_reason: 'stop' })
     const chunks = await wrapped([...say('aEND', 'more'), other], { ...qwen, stop: ['END'], n: 2 })

@@ -33,7 +33,7 @@ export abstract class EventWriter implements Writer {
   protected abstract error(failure: Failure): string
   protected abstract ping(): string
 
-  /** An engine that is cancelled at a stop string reports none. Each of its deltas was at least one token. */
+  /** These APIs must give counts, even if the engine reports none. Each of its deltas was at least one token. */
   protected get usage(): Usage {
     return this.#usage ?? { prompt_tokens: 0, completion_tokens: this.#deltas, total_tokens: this.#deltas }
   }

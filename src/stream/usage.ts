@@ -1,0 +1,46 @@
+import type { EngineChunk, Usage } from './wire.ts'
+
+/** llama.cpp's counts. Those of its prompt leave out what was cached. */
+interface Timings {
+  cache_n?: number
+  prompt_n?: number
+  predicted_n?: number
+}
+
+/** The counts that an engine reports as it writes. They stand in for its last word, which never comes if it is cancelled. */
+export class RunningUsage {
+  /** Each choice counts its own tokens. */
+  readonly #byChoice = new Map<number, Usage>()
+
+  /** Keeps what a frame with a choice has counted. Gives the usage of a frame with none, which is final. */
+  take(chunk: EngineChunk): Usage | undefined {
+    const choice = chunk.choices?.[0]
+    if (!choice) {
+      if (chunk.usage) this.#byChoice.clear()
+      return chunk.usage ?? undefined
+    }
+    const usage = chunk.usage ?? usageIn((chunk as { timings?: Timings }).timings)
+    if (usage) this.#byChoice.set(choice.index ?? 0, usage)
+    return undefined
+  }
+
+  /** All that has been counted, unless final usage has come since. */
+  total(): Usage | undefined {
+    const [first, ...others] = this.#byChoice.values()
+    if (!first || others.length === 0) return first
+    const { completion_tokens_details, ...prompt } = first
+    const more = others.reduce((sum, usage) => sum + usage.completion_tokens, 0)
+    return { ...prompt, completion_tokens: first.completion_tokens + more, total_tokens: first.total_tokens + more }
+  }
+}
+
+function usageIn(timings: Timings | undefined): Usage | undefined {
+  const { cache_n: cached = 0, prompt_n: read, predicted_n: written } = timings ?? {}
+  if (read === undefined || written === undefined) return undefined
+  return {
+    prompt_tokens: cached + read,
+    completion_tokens: written,
+    total_tokens: cached + read + written,
+    prompt_tokens_details: { cached_tokens: cached },
+  }
+}
