@@ -1,4 +1,5 @@
 import { OptionsError, RequestError } from '../format/index.ts'
+import { merged } from '../request/json.ts'
 import { type Failure, openAiError } from '../stream/errors.ts'
 import { impliedBy } from '../stream/options.ts'
 import { type EngineChunk, isObject, type Json, parseOr } from '../stream/wire.ts'
@@ -62,7 +63,7 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
   headers.set('content-type', 'application/json')
   return async ({ path, body, signal = init.signal }) => {
     const url = path.startsWith('/v1/') ? base + path.slice('/v1'.length) : base.replace(/\/v1$/, '') + path
-    const sent = { ...init, headers, signal, method: body ? 'POST' : 'GET', body: body && JSON.stringify(body) }
+    const sent = merged(init, { headers, signal, method: body ? 'POST' : 'GET', body: body && JSON.stringify(body) })
     return new WebReply(await fetch(url + query, sent))
   }
 }
@@ -70,7 +71,7 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
 async function answer(request: Json, { reply, options: read, verbatim }: Answered<WebReply>): Promise<Response> {
   if (!accepted(reply)) return reply.with(await reply.text())
   if (verbatim) return reply.with(reply.body)
-  const options = { ...read, ...impliedBy(request) }
+  const options = merged(read, impliedBy(request))
   if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options))
   return reply.with(JSON.stringify(wrapResponse((await jsonIn(reply)) as EngineChunk, options)))
 }

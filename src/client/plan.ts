@@ -2,6 +2,7 @@
 import { type Diagnostic, type Format, RequestError } from '../format/index.ts'
 import { runningUsageFields } from '../request/engines.ts'
 import { type Adjusted, type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
+import { merged } from '../request/json.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { Json } from '../stream/wire.ts'
@@ -35,14 +36,18 @@ export async function planFor(request: Json, target: Target, render: Render): Pr
   const seen = promptRequest(request, adjustOptions(target))
   if (mode === 'chat' || (mode === 'auto' && isChatRaw(format, engine))) {
     const prompt = target.prompt ?? (target.startsIn ? undefined : (await render(seen, false)).text)
-    return parsed(request, { ...target, prompt }, {})
+    return parsed(request, merged(target, { prompt }), {})
   }
 
   const media = mediaIn(request)
   const { text, ids, contextLength, error } = media ? ({} as Prompt) : await render(seen, true)
   if (text && (ids || mode === 'completions')) {
     const route = { route: 'completions', promptIds: ids, stopTokenIds: stopIds(format, target.tokenizer) } as const
-    return parsed(request, { ...target, prompt: text, contextLength: target.contextLength ?? contextLength }, route)
+    return parsed(
+      request,
+      merged(target, { prompt: text, contextLength: target.contextLength ?? contextLength }),
+      route,
+    )
   }
   if (mode === 'auto') return passThrough(request, target)
   if (media)
@@ -63,19 +68,17 @@ function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): P
   const offersIds = route.route ? engine === 'vllm' || engine === 'sglang' : engine === 'vllm' && !engineParsesReasoning
   const engineTakesReasoning = engineParsesReasoning && !route.route && request.separate_reasoning !== false
   return (concessions) => {
-    const options = { ...adjustOptions(target), ...route, ...concessions }
+    const options = merged(adjustOptions(target), route, concessions)
     const raw = adjustRequest(request, options)
     const adjusted = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
     const counting = adjusted.parserOptions.stop && runningUsageFields(adjusted.request, engine)
     return {
       path: route.route ? '/v1/completions' : '/v1/chat/completions',
-      body: { ...adjusted.request, ...counting, ...(tokenizer && offersIds && { return_token_ids: true }) },
-      options: {
-        ...adjusted.parserOptions,
-        ...(limits && { limits }),
+      body: merged(adjusted.request, counting, tokenizer && offersIds && { return_token_ids: true }),
+      options: merged(adjusted.parserOptions, limits && { limits }, {
         detokenizer: tokenizer,
         usageOnce: Boolean(counting),
-      },
+      }),
       warnings: adjusted.warnings,
       tagIsOptional: adjusted.tagIsOptional,
       hasBudget: options.thinkingBudget !== undefined,

@@ -1,5 +1,6 @@
 /** Gets a request's rendered prompt from the engine, or from a tokenizer at hand. */
 import type { Format } from '../format/index.ts'
+import { merged } from '../request/json.ts'
 import { type Json, mintId } from '../stream/wire.ts'
 import type { Tokenizer } from './options.ts'
 import type { Engine, Profile } from './profile.ts'
@@ -73,8 +74,8 @@ export async function renderPrompt(job: PromptJob, send: Send): Promise<Prompt> 
     return answer.json
   }
   const shaping = Object.fromEntries(TEMPLATE_FIELDS.map((field) => [field, request[field] ?? undefined]))
-  const prompt = await RENDERERS[job.engine]?.(post, { ...job, request: shaping })
-  return { ...prompt, text: prompt?.text ?? tokenizer?.renderPrompt(request as never), error }
+  const prompt = await RENDERERS[job.engine]?.(post, merged(job, { request: shaping }))
+  return merged(prompt, { text: prompt?.text ?? tokenizer?.renderPrompt(request as never), error })
 }
 
 /** The place of the request's first image, sound or file, which only the chat route can carry. */

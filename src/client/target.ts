@@ -1,5 +1,6 @@
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
 import type { Format } from '../format/index.ts'
+import { merged } from '../request/json.ts'
 import type { ModelSettings } from './options.ts'
 import type { Engine, Profile } from './profile.ts'
 
@@ -21,16 +22,16 @@ export function targetOf(asked: string | undefined, settings: ModelSettings, pro
   const names = [settings.model, card?.source, profile.source, card?.id, asked]
   const model = names.find((name) => detectFormat({ model: name }))
   const chatTemplate = settings.chatTemplate ?? profile.chatTemplate ?? settings.tokenizer?.chatTemplate
-  return {
-    ...settings,
+  const found = {
     engine,
     model: model ?? asked,
     chatTemplate,
     format: chosenFormat(settings) ?? profile.format ?? settings.tokenizer?.format ?? detectFormat({ model }),
     grammarBackend: settings.grammarBackend ?? profile.grammarBackend,
-    ...(profile.engineParsesReasoning && settings.engineParsesReasoning === undefined && followingTheEngine(settings)),
     contextLength: settings.contextLength ?? card?.contextLength,
   }
+  const follows = profile.engineParsesReasoning && settings.engineParsesReasoning === undefined
+  return merged(settings, found, follows && followingTheEngine(settings))
 }
 
 /** TensorRT-LLM has no grammar backend unless its operator chose one, and does not tell. */

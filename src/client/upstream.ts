@@ -1,5 +1,6 @@
 import type { Diagnostic } from '../format/index.ts'
 import { type AdjustOptions, promptRequest } from '../request/index.ts'
+import { merged } from '../request/json.ts'
 import { engineError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { EngineChunk, Json } from '../stream/wire.ts'
@@ -62,7 +63,7 @@ export class Upstream {
       if (!parses && lacksGrammars(target)) this.#warnings.unenforced(asked.request, 'chat', asked.formatField)
       this.#warnings.report([...(asked.warnings ?? []), ...attempt.warnings], asked.formatField)
     }
-    const options = { ...this.#reading, ...attempt.options, ...this.#learner(model) }
+    const options = merged(this.#reading, attempt.options, this.#learner(model))
     return { reply, options, verbatim: attempt.verbatim }
   }
 
@@ -93,18 +94,17 @@ export class Upstream {
 
   async #aim({ request, thinking, thinkingBudget }: Asked, send: Send) {
     const profile = await this.#profile.get(send)
-    const settings = { ...this.#shared, ...this.#models.get(request.model) }
+    const settings = merged(this.#shared, this.#models.get(request.model))
     const model = textIn(request.model)?.slice(0, MAX_NAME_LENGTH)
-    const detected = {
-      ...profile,
+    const detected = merged(profile, {
       engineParsesReasoning: profile.engineParsesReasoning || this.#engineParsed.has(model),
-    }
+    })
     const wishes = {
       thinking: thinking ?? settings.thinking,
       thinkingBudget: thinkingBudget ?? settings.thinkingBudget,
     }
-    const target = targetOf(model, { ...settings, ...wishes }, detected)
-    const render: Render = (seen, needsIds) => renderPrompt({ ...target, request: seen, profile, needsIds }, send)
+    const target = targetOf(model, merged(settings, wishes), detected)
+    const render: Render = (seen, needsIds) => renderPrompt(merged(target, { request: seen, profile, needsIds }), send)
     return { model, target, render, guessed: !settings.engine && !profile.engine }
   }
 

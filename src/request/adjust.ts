@@ -5,7 +5,7 @@ import { asCompletions } from './completions.ts'
 import { CONSTRAINT_FIELDS } from './constraints.ts'
 import { decide } from './decide.ts'
 import { type Engine, isChatRaw } from './engines.ts'
-import { type Json, without } from './json.ts'
+import { type Json, merged, without } from './json.ts'
 import type { AdjustOptions } from './options.ts'
 import { type Reading, readRequest } from './reading.ts'
 import type { Warn, Warning } from './warnings.ts'
@@ -39,11 +39,7 @@ export function adjustRequest(request: object, options: AdjustOptions): Adjusted
   const { request: asked, format, engine, choice, isChat } = reading
   const decision = decide(reading)
 
-  const chat = {
-    ...asChat(asked, engine),
-    ...stopTokens(asked, format, engine, options),
-    ...budgetFields(reading, options),
-  }
+  const chat = merged(asChat(asked, engine), stopTokens(asked, format, engine, options), budgetFields(reading, options))
   const body = isChat ? forChatRoute(chat, reading, options) : asCompletions(chat, format, engine, options, warn)
 
   const stop = readStop(asked.stop)
@@ -57,7 +53,7 @@ export function adjustRequest(request: object, options: AdjustOptions): Adjusted
     ...decision.parserOptions,
   }
   return {
-    request: { ...withoutRefused(body, engine, warn), ...decision.fields },
+    request: merged(withoutRefused(body, engine, warn), decision.fields),
     parserOptions,
     warnings,
     tagIsOptional: decision.tagIsOptional ?? false,
@@ -78,9 +74,9 @@ export function promptRequest(
 
 function asChat(asked: Json, engine: Engine): Json {
   const hasTools = Array.isArray(asked.tools) && asked.tools.length > 0
-  const chat: Json = { ...without(asked, hasTools ? TAKEN_OVER : [...TAKEN_OVER, 'tools']), ...engine.chat }
+  const chat: Json = merged(without(asked, hasTools ? TAKEN_OVER : [...TAKEN_OVER, 'tools']), engine.chat)
   if (hasTools) chat.tool_choice = engine.rawChoice
-  if (engine.kwargs) chat.chat_template_kwargs = { ...(asked.chat_template_kwargs as Json), ...engine.kwargs }
+  if (engine.kwargs) chat.chat_template_kwargs = merged(asked.chat_template_kwargs as Json, engine.kwargs)
   return chat
 }
 

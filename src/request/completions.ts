@@ -1,6 +1,6 @@
 import { type Format, OptionsError } from '../format/index.ts'
 import type { Engine } from './engines.ts'
-import { type Json, without } from './json.ts'
+import { type Json, merged, without } from './json.ts'
 import type { AdjustOptions } from './options.ts'
 import type { Warn } from './warnings.ts'
 
@@ -18,7 +18,7 @@ const RESERVED_TOKENS = 64
 
 /** A chat request as a body for /v1/completions. */
 export function asCompletions(chat: Json, format: Format, engine: Engine, options: AdjustOptions, warn: Warn): Json {
-  const body: Json = { ...without(chat, CHAT_FIELDS), ...engine.completions, prompt: promptFor(engine, options) }
+  const body: Json = merged(without(chat, CHAT_FIELDS), engine.completions, { prompt: promptFor(engine, options) })
   if (engine.markersField) body[engine.markersField] = format.markers
   if (chat.logprobs === true) body.logprobs = chat.top_logprobs ?? 0
   const limit =

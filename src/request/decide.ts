@@ -8,7 +8,7 @@ import {
   spellGrammar,
   type Wrappable,
 } from './constraints.ts'
-import type { Json } from './json.ts'
+import { type Json, merged } from './json.ts'
 import { jsonCalls } from './json-calls.ts'
 import type { Reading } from './reading.ts'
 import { reportUnenforced } from './schema/prepare.ts'
@@ -91,7 +91,7 @@ function enforce(reading: Reading, constraint: Constraint | undefined): Decision
     choice.tools.some((tool) => tool.isStrict)
   if (!settings.isOn || callObstacle || choice.tools.length === 0 || !isInScope)
     return { fields: {}, parserOptions: start.options }
-  return { ...tagged(reading), tagIsOptional: true }
+  return merged(tagged(reading), { tagIsOptional: true })
 }
 
 function obstacleToTags({ engine, backend, settings }: Reading): string | undefined {
@@ -105,11 +105,10 @@ function tagged(reading: Reading, answer?: Wrappable, choice = reading.choice): 
   // Such a tag lets reasoning begin only with its opener, which settles a guess.
   const isSettled = (isForced(choice) || answer) && !start.isCertain && start.outset !== 'unknown'
   return {
-    fields: { response_format: buildTag({ ...reading, choice, answer }, reading.warn) },
-    parserOptions: {
-      ...(isSettled && !reading.format.messages ? inAnswer(reading) : start.options),
+    fields: { response_format: buildTag(merged(reading, { choice, answer }), reading.warn) },
+    parserOptions: merged(isSettled && !reading.format.messages ? inAnswer(reading) : start.options, {
       constrained: true,
-    },
+    }),
     governsCalls: true,
   }
 }
@@ -166,7 +165,7 @@ function bare(reading: Reading, constraint: Constraint): Decision {
     constraint.kind === 'tag' && admitsReasoning(constraint.tag, reading) ? start.options : inAnswer(reading)
   if (options !== start.options && start.strand === 'reasoning' && reading.backend !== 'unset')
     warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning.`)
-  return { fields, parserOptions: { ...options, constrained: true } }
+  return { fields, parserOptions: merged(options, { constrained: true }) }
 }
 
 /** Whether a caller's own tag spells the end of reasoning, or begins with free text. */

@@ -8,3 +8,10 @@ export function without(object: Json, keys: readonly string[]): Json {
   if (!keys.some((key) => key in object)) return object
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)))
 }
+
+type Part<Value> = Value extends object ? Value : unknown
+
+/** `{ ...a, ...b, ...c }`. Node 20 takes 20 times as long to add keys to a literal that begins with a spread. */
+export function merged<A, B, C = unknown>(a: A, b: B, c?: C): A & Part<B> & Part<C> {
+  return { __proto__: Object.prototype, ...a, ...b, ...c } as never
+}

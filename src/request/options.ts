@@ -76,7 +76,7 @@ export function readOptions(options: AdjustOptions): { engine: Engine; settings:
   if (typeof options !== 'object' || options === null)
     throw new OptionsError("Pass options, such as { format: 'qwen3', engine: 'vllm' }.")
   for (const [key, value] of Object.entries(options)) {
-    const known = KEYS.get(simplify(key))
+    const known = Object.hasOwn(CHECKS, key) ? (key as keyof AdjustOptions) : KEYS.get(simplify(key))
     if (known === undefined || value == null) continue
     if (known !== key) throw new OptionsError(`The option "${key}" is spelled "${known}".`)
     const [test, expected] = CHECKS[known]

@@ -3,6 +3,7 @@ import { StringDecoder } from 'node:string_decoder'
 import { type Dispatcher, Pool } from 'undici'
 import type { Reply, Send } from '../client/transport.ts'
 import { OptionsError } from '../format/index.ts'
+import { merged } from '../request/json.ts'
 import { StreamError } from '../stream/errors.ts'
 
 /** A whole response is read into memory, and this is more than any real one. */
@@ -32,7 +33,7 @@ export class Connection {
     hangUp: AbortSignal,
     onWait: (path: string, ms: number) => void,
   ): Send<EngineReply> {
-    const headers = { ...given, 'content-type': 'application/json' }
+    const headers = merged(given, { 'content-type': 'application/json' })
     return async ({ path, body, signal = hangUp }) => {
       signal.throwIfAborted()
       const request = {

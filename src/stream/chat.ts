@@ -86,7 +86,7 @@ export class ChatBuilder {
       return this.#carryChoice(choice, { index: choice.index ?? at, message, finish_reason: collected.finishReason })
     })
     const response = carry(chunk, this.#chunkFields, this.#envelopeOf(chunk, 'chat.completion' as const, choices))
-    return usage ? { ...response, usage } : response
+    return usage ? Object.assign(response, { usage }) : response
   }
 
   readonly #isNew = ({ index }: EngineChoice): boolean => !this.#opened.has(index ?? 0)
@@ -182,10 +182,12 @@ function isInColumns(logprobs: object | null | undefined): logprobs is Completio
 }
 
 function inRows(logprobs: CompletionLogprobs): object {
-  const row = (token: string, logprob?: number | null) => ({ token, logprob, bytes: null })
+  const row = ([token, logprob]: [string, number]) => ({ token, logprob, bytes: null })
   const content = logprobs.tokens.map((token, at) => ({
-    ...row(token, logprobs.token_logprobs?.[at]),
-    top_logprobs: Object.entries(logprobs.top_logprobs?.[at] ?? {}).map((entry) => row(...entry)),
+    token,
+    logprob: logprobs.token_logprobs?.[at],
+    bytes: null,
+    top_logprobs: Object.entries(logprobs.top_logprobs?.[at] ?? {}).map(row),
   }))
   return { content }
 }
@@ -201,7 +203,8 @@ function carry<Target extends object>(source: object, known: readonly string[], 
 
 /** Some field beyond the `known` ones has something to say. */
 function hasExtras(source: object, known: readonly string[]): boolean {
-  return Object.keys(source).some(
-    (field) => (source as Json)[field] != null && !known.includes(field) && !ROUTINE_FIELDS.includes(field),
-  )
+  for (const field in source) {
+    if ((source as Json)[field] != null && !known.includes(field) && !ROUTINE_FIELDS.includes(field)) return true
+  }
+  return false
 }

@@ -39,6 +39,7 @@ export interface Settings extends Pick<StreamOptions, 'onDiagnostic' | 'onEngine
   maxEventSize: number
 }
 
+const HOOKS = ['onDiagnostic', 'onEngineReasoning', 'record'] as const
 const REASONING_FIELDS = new Map<string, Settings['reasoningFields']>([
   ['reasoning_content', ['reasoning_content']],
   ['reasoning', ['reasoning']],
@@ -61,10 +62,9 @@ export function settle(options: StreamOptions = {}): Settings {
     ...parser
   } = options
   const reasoningFields = REASONING_FIELDS.get(reasoningField)
-  check(reasoningFields, 'reasoningField', `one of ${[...REASONING_FIELDS.keys()].join(', ')}`)
-  for (const [name, hook] of Object.entries({ onDiagnostic, onEngineReasoning, record })) {
-    check(hook === undefined || typeof hook === 'function', name, 'a function')
-  }
+  check(reasoningFields, 'reasoningField', 'one of reasoning_content, reasoning, both')
+  for (const name of HOOKS)
+    check(options[name] === undefined || typeof options[name] === 'function', name, 'a function')
   check(
     !detokenizer || typeof detokenizer.createParser === 'function',
     'detokenizer',

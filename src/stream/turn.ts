@@ -44,12 +44,12 @@ export class Turn {
     // A parser of ids decodes only the prompt's tail, but the others and a recording need text.
     const decoded = promptIds && (record || !this.readsIds) ? detokenizer?.decode(promptIds) : undefined
     const text = parser.prompt || prompt.text || decoded
-    const options = source === 'answer' ? afterReasoning(parser) : { ...parser, ...(text && { prompt: text }) }
+    const options = source === 'answer' ? afterReasoning(parser) : Object.assign({}, parser, text && { prompt: text })
     const recording = record && new Recording(options, record)
     this.#recording = recording
     this.parser =
       detokenizer && this.readsIds
-        ? detokenizer.createParser({ ...options, promptIds }, recording?.addDelta.bind(recording))
+        ? detokenizer.createParser({ promptIds, ...options }, recording?.addDelta.bind(recording))
         : createParser(options)
   }
 

@@ -1,5 +1,6 @@
 import { createParser, type Parser, type ParserOptions, resolveFormat } from '../catalog/index.ts'
 import type { Format, ParseEvent } from '../format/index.ts'
+import { merged } from '../request/json.ts'
 import type { IdParser } from '../stream/hooks.ts'
 import { StreamDecoder } from './decoder.ts'
 import { LookAlikes, undisguise } from './look-alikes.ts'
@@ -30,7 +31,7 @@ export class TokenParser implements IdParser {
     this.#onText = onText
     // The caller's stop strings are text, and must match whichever tokens spell them.
     const stop = options.stop?.flatMap((text) => [...new Set([text, this.#disguisedCopy(text)])])
-    this.#parser = createParser({ ...options, prompt, stop }, this.#count.trace)
+    this.#parser = createParser(merged(options, { prompt, stop }), this.#count.trace)
   }
 
   get stopped(): boolean {

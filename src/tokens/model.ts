@@ -1,5 +1,6 @@
 import { detectFormat, formats, resolveFormat } from '../catalog/index.ts'
 import type { Format } from '../format/index.ts'
+import { merged } from '../request/json.ts'
 import type { Detokenizer, IdParser } from '../stream/hooks.ts'
 import { ChatTemplate, type Renderer, type SpecialTokens } from './chat-template.ts'
 import { type Decoder, StreamDecoder } from './decoder.ts'
@@ -66,7 +67,7 @@ export function createModel({ tokenizer, tokenizerConfig = {}, name, ...parts }:
     createParser: (options = {}, onText) =>
       new TokenParser(
         vocabulary,
-        { ...options, format: options.format ?? format, model: options.model ?? name },
+        merged(options, { format: options.format ?? format, model: options.model ?? name }),
         onText,
       ),
     createDecoder: (promptIds = []) => new StreamDecoder(vocabulary, promptIds.length > 0),

@@ -1,6 +1,7 @@
 import type { EnvelopeBody, LiteralBody, NestedBody, TaggedBody } from '../../bodies/index.ts'
 import { COMPACT_JSON, SPACED_JSON } from '../../bodies/text.ts'
 import { type Call, type Format, type JsonSchema, literalsOf } from '../../format/index.ts'
+import { merged } from '../json.ts'
 import { takesNothing } from '../schema/branches.ts'
 import type { Tool } from '../tools.ts'
 import { fitsStyle, nestedArguments, taggedArguments } from './elements.ts'
@@ -50,7 +51,7 @@ const tagged: Maker = (call, format) => {
   const isStyled = (schema: JsonSchema): boolean => style !== undefined && fitsStyle(schema)
   return {
     write(values) {
-      if (isStyled(values.root)) return { ...jsonSchema(values.root, values.anyOrder), style }
+      if (isStyled(values.root)) return merged(jsonSchema(values.root, values.anyOrder), { style })
       return values.arguments((object) => {
         const list = spell(values, object)
         if (!sharesBreak) return orNothing(list)

@@ -58,11 +58,11 @@ export class MessagesWriter extends EventWriter {
       content && JSON.stringify({ type: 'text', text: content }),
     ]
     const blocks = [...prose.filter(Boolean), ...toolCalls.map(toolUse)]
-    return `{"content":[${blocks}]${fieldsOf({ ...this.#envelope, ...this.#ending(), usage: this.#tokens() })}}`
+    return `{"content":[${blocks}]${fieldsOf({ usage: this.#tokens(), ...this.#envelope, ...this.#ending() })}}`
   }
 
   protected start(): string {
-    const message = { ...this.#envelope, content: [], stop_reason: null, stop_sequence: null, usage: this.#tokens() }
+    const message = { content: [], stop_reason: null, stop_sequence: null, usage: this.#tokens(), ...this.#envelope }
     return frame('message_start', { message })
   }
 

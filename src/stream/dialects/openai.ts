@@ -54,10 +54,10 @@ export const chatDialect: Dialect = {
   translate(body) {
     const request = validate(chatSchema, body)
     const implied = impliedBy(request)
-    const asked = (options: StreamOptions) => ({ ...implied, ...options })
+    const asked = (options: StreamOptions) => Object.assign({}, implied, options)
     return {
-      ...basics(request),
       request: body as ChatRequest,
+      ...basics(request),
       relay(options) {
         const settings = settle(asked(options))
         return new Relay(settings, new ChatWriter(settings))
@@ -71,8 +71,8 @@ export const chatDialect: Dialect = {
 export const completionsDialect: Dialect<Json> = {
   errorBody: openAiError,
   translate: (body) => ({
-    ...basics(validate(completionSchema, body)),
     request: body as Json,
+    ...basics(validate(completionSchema, body)),
     relay: copyingRelay,
     respond: (response) => JSON.stringify(response),
   }),

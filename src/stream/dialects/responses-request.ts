@@ -28,7 +28,7 @@ const texts = z.array(z.object({ text: z.string() })).nullish()
 const called = { call_id: z.string(), name: z.string(), namespace: z.string().nullish() }
 
 const item = z.preprocess(
-  (value) => (isObject(value) ? { ...(value as Json), type: typeOfItem(value as Json) } : value),
+  (value) => (isObject(value) ? withType(value as Json) : value),
   z.discriminatedUnion('type', [
     z.object({
       type: z.literal('message'),
@@ -44,8 +44,10 @@ const item = z.preprocess(
 )
 
 /** Messages and references may leave their type out. */
-function typeOfItem({ type, id, role, content }: Json): unknown {
-  return type ?? (id && !role && !content ? 'item_reference' : 'message')
+function withType(item: Json): Json {
+  if (item.type != null) return item
+  const { type, ...fields } = item
+  return { type: item.id && !item.role && !item.content ? 'item_reference' : 'message', ...fields }
 }
 
 const described = { name: z.string().min(1), description: z.string().nullish() }

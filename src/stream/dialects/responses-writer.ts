@@ -176,7 +176,7 @@ export class ResponsesWriter extends EventWriter {
   }
 
   #frame(name: string, fields: Json): string {
-    return namedFrame(`response.${name}`, fieldsOf({ ...fields, sequence_number: this.#sequence++ }))
+    return namedFrame(`response.${name}`, `${fieldsOf(fields)},"sequence_number":${this.#sequence++}`)
   }
 
   #response(status: Status, outputs = this.#output): Json {

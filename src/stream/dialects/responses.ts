@@ -38,7 +38,7 @@ export const responsesDialect: Dialect = {
     const request = chatRequest(asked, chatTools)
     const echoed = Object.entries(ECHOED).map(([field, otherwise]) => [field, (body as Json)[field] ?? otherwise])
     const context = {
-      echoed: { ...Object.fromEntries(echoed), store: false, previous_response_id: null },
+      echoed: { store: false, previous_response_id: null, ...Object.fromEntries(echoed) },
       tools: byName,
       sealsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
     }
