@@ -84,5 +84,7 @@ export class Conversation {
 }
 
 function textOf(parts: readonly Part[], separator = '\n\n'): string {
-  return parts.flatMap((part) => (part.type === 'text' && part.text) || []).join(separator)
+  let text = ''
+  for (const part of parts) if (part.type === 'text' && part.text) text += text ? separator + part.text : part.text
+  return text
 }

@@ -84,9 +84,9 @@ function deepest(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: strin
 
 /** Leaves out the fields that the client did not set, since some engines refuse a null. */
 export function compact<Fields extends object>(fields: Fields): { [Key in keyof Fields]: Exclude<Fields[Key], null> } {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([, value]) => value !== undefined && value !== null),
-  ) as never
+  const set: Partial<Fields> = {}
+  for (const key in fields) if (fields[key] != null) set[key] = fields[key]
+  return set as never
 }
 
 /** Asks for a stream with the usage that Responses and Messages must report. */

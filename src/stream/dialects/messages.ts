@@ -175,7 +175,8 @@ function addUser(conversation: Conversation, blocks: z.output<typeof userBlock>[
 function addAssistant(conversation: Conversation, block: z.output<typeof assistantBlock>): void {
   if (block.type === 'text') conversation.answer([block])
   if (block.type === 'thinking') conversation.reasoning(block.thinking)
-  if (block.type === 'tool_use') conversation.call({ ...block, arguments: JSON.stringify(block.input) })
+  if (block.type === 'tool_use')
+    conversation.call({ id: block.id, name: block.name, arguments: JSON.stringify(block.input) })
 }
 
 function partOf(block: z.output<typeof media>): Part {
