@@ -33,16 +33,21 @@ export function feed<Piece>(
   return collect(log.events())
 }
 
+type Run = { first: ParseEvent; texts: string[] }
+
 /** Keeps one event for each run of text, since a long case would otherwise leave one for each character. */
 class EventLog {
-  private readonly runs: { first: ParseEvent; texts: string[] }[] = []
+  private readonly runs: Run[] = []
+  private latest: Run | undefined
 
   add(events: readonly ParseEvent[]): void {
     for (const event of events) {
-      const run = this.runs.at(-1)
-      if (!('text' in event)) this.runs.push({ first: event, texts: [] })
-      else if (run?.first.type === event.type) run.texts.push(event.text)
-      else this.runs.push({ first: event, texts: [event.text] })
+      const { text } = event as { text?: string }
+      if (text === undefined || this.latest?.first.type !== event.type) {
+        this.latest = { first: event, texts: [] }
+        this.runs.push(this.latest)
+      }
+      if (text !== undefined) this.latest.texts.push(text)
     }
   }
 

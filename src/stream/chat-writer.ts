@@ -8,6 +8,9 @@ import type { ChatChunk, EngineChunk } from './wire.ts'
 
 type TextEvent = Extract<StreamEvent, { text: string }>
 
+/** What a form is for: a kind of text, a call's arguments, or no text at all. */
+type Key = string | number | undefined
+
 /** How OpenAI's streams end, fail and wait. */
 export abstract class OpenAiWriter implements Writer {
   abstract write(reading: Reading, data?: string, stencil?: Stencil): string
@@ -28,8 +31,8 @@ export abstract class OpenAiWriter implements Writer {
 /** Writes `chat.completion.chunk` frames. While the engine's frames fit a stencil, ours are forms to fill in. */
 export class ChatWriter extends OpenAiWriter {
   readonly #builder: ChatBuilder
-  /** A form for each kind of text, for each call, and for no text at all. */
-  readonly #forms = new Map<string | number | undefined, Form>()
+  readonly #forms = new Map<Key, Form>()
+  #form: Form | undefined
 
   constructor(settings: Settings) {
     super()
@@ -42,31 +45,36 @@ export class ChatWriter extends OpenAiWriter {
     const isOnlyText = events?.length === 0 || (events?.length === 1 && event?.text !== undefined)
     if (!stencil || !isOnlyText || !this.#builder.isRoutine(reading)) return dataFrames(this.#builder.chunks(reading))
     const key = event?.type === 'call-arguments' ? event.index : event?.type
-    let form = this.#forms.get(key)
-    if (form?.stencil !== stencil) {
-      form = this.#formFor(stencil, event)
-      this.#forms.set(key, form)
-    }
-    return form.fill(event?.text ?? '')
+    if (this.#form?.key !== key || this.#form?.stencil !== stencil) this.#form = this.#formFor(stencil, key, event)
+    return this.#form.fill(event?.text ?? '')
+  }
+
+  #formFor(stencil: Stencil, key: Key, event: TextEvent | undefined): Form {
+    const known = this.#forms.get(key)
+    if (known?.stencil === stencil) return known
+    const form = new Form(stencil, key, this.#spellBlank(stencil, event))
+    this.#forms.set(key, form)
+    return form
   }
 
   /** The stencil's blank takes the ordinary route, and its holes come out wherever the values would. */
-  #formFor(stencil: Stencil, event: TextEvent | undefined): Form {
+  #spellBlank(stencil: Stencil, event: TextEvent | undefined): string {
     const chunk: EngineChunk = JSON.parse(stencil.blank)
     const events = [event ? [{ ...event, text: HOLE + stencil.slots.length }] : []]
-    const usage = this.#builder.plainUsage(chunk)
-    return new Form(stencil, dataFrames(this.#builder.deltas({ chunk, events, usage })))
+    return dataFrames(this.#builder.deltas({ chunk, events, usage: this.#builder.plainUsage(chunk) }))
   }
 }
 
 /** What a stencil's frames come to. The hole that has no slot is the text's. */
 class Form {
   readonly stencil: Stencil
+  readonly key: Key
   readonly #template: Template<Slot | undefined>
   #current: Template<Slot | undefined>
   #second = 0
 
-  constructor(stencil: Stencil, blank: string) {
+  constructor(stencil: Stencil, key: Key, blank: string) {
+    this.key = key
     this.stencil = stencil
     this.#template = this.#current = templateOf(blank, stencil.slots)
   }

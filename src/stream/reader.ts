@@ -30,7 +30,7 @@ export class ChunkReader {
   /** Throws a `StreamError` if the chunk is an error, or is broken. */
   read(chunk: EngineChunk): Reading {
     if (chunk !== this.#checked || !chunk) this.#check(chunk)
-    const events = chunk.choices?.map((choice) => this.#readChoice(choice)) ?? []
+    const events = this.#readChoices(chunk.choices ?? [])
     const usage = this.#running ? this.#running.take(chunk) : chunk.usage
     return { chunk, events, usage: usage ? this.#withReasoningTokens(usage) : undefined }
   }
@@ -72,6 +72,12 @@ export class ChunkReader {
     const ids = chunk.prompt_token_ids ?? choices[0]?.prompt_token_ids
     if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
+  }
+
+  #readChoices(choices: readonly EngineChoice[]): Reading['events'] {
+    // There is nearly always one, and it is spared the callback.
+    if (choices.length === 1) return [this.#readChoice(choices[0] as EngineChoice)]
+    return choices.map((choice) => this.#readChoice(choice))
   }
 
   #readChoice(sent: EngineChoice): readonly StreamEvent[] {
