@@ -40,9 +40,10 @@ export class ControlTokens {
 
   /** The longest end of `text` that is a token or may grow into one. */
   openEnd(text: string): string {
-    let end = text.slice(-this.#longest)
-    while (end && !this.#starts.has(end)) end = end.slice(1)
-    return end
+    for (let at = Math.max(0, text.length - this.#longest); at < text.length; at++) {
+      if (this.mayStartWith(text.charCodeAt(at)) && this.#starts.has(text.slice(at))) return text.slice(at)
+    }
+    return ''
   }
 
   /** Stretches of text at the even places, and the tokens between them at the odd ones. */

@@ -1,3 +1,5 @@
+import { merged } from '../request/json.ts'
+
 /** Puts reasoning into an assistant message in one of the ways that templates read it. */
 export type ReasoningSlot = (message: { content?: unknown }, reasoning: string) => object
 
@@ -19,7 +21,8 @@ export interface Habits {
 
 const inField =
   (field: string): ReasoningSlot =>
-  (message, reasoning) => ({ ...message, [field]: reasoning })
+  (message, reasoning) =>
+    merged(message, { [field]: reasoning })
 
 const inContentBlock: ReasoningSlot = ({ content, ...message }, thinking) => ({
   ...message,

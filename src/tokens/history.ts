@@ -1,3 +1,4 @@
+import { merged } from '../request/json.ts'
 import { messageOf, PromptError } from './errors.ts'
 import type { Habits } from './habits.ts'
 import { dumps, lift, loads } from './jinja/values.ts'
@@ -7,7 +8,7 @@ import type { CheckedCall, CheckedMessage } from './request.ts'
 export function adaptHistory(messages: CheckedMessage[], habits: Habits): object[] {
   const withArguments = messages.map((message, at) => {
     const calls = message.tool_calls?.map((call, n) => adaptCall(call, `messages[${at}].tool_calls[${n}]`, habits))
-    return { ...message, tool_calls: calls?.length ? calls : undefined }
+    return merged(message, { tool_calls: calls?.length ? calls : undefined })
   })
   return (habits.parallelCalls ? withArguments : oneCallATurn(withArguments)).map((each) => adaptMessage(each, habits))
 }

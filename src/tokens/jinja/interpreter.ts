@@ -174,8 +174,15 @@ class PythonInterpreter extends Interpreter {
 function loopState(items: Value[], index: number): object {
   const { length } = items
   return {
-    ...{ length, index: index + 1, index0: index, revindex: length - index, revindex0: length - index - 1 },
-    ...{ first: index === 0, last: index === length - 1, previtem: items[index - 1], nextitem: items[index + 1] },
+    length,
+    index: index + 1,
+    index0: index,
+    revindex: length - index,
+    revindex0: length - index - 1,
+    first: index === 0,
+    last: index === length - 1,
+    previtem: items[index - 1],
+    nextitem: items[index + 1],
   }
 }
 

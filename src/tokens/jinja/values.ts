@@ -42,8 +42,10 @@ export function lift(data: unknown): Value {
   if (data instanceof AnyValue) return data as Value
   if (data instanceof Float) return new Real(data.value)
   if (Array.isArray(data)) return new List(data.map(lift))
-  const entries = data instanceof Map ? [...data] : Object.entries(data).filter(([, item]) => item !== undefined)
-  return new Dict(new Map(entries.map(([key, item]) => [key, lift(item)])))
+  const dict = new Map<unknown, Value>()
+  if (data instanceof Map) for (const [key, item] of data) dict.set(key, lift(item))
+  else for (const [key, item] of Object.entries(data)) if (item !== undefined) dict.set(key, lift(item))
+  return new Dict(dict)
 }
 
 export const isTrue = (value?: Value): boolean => value?.__bool__().value ?? false
