@@ -11,7 +11,7 @@ const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJ
  *     ╰───────────────── head ─────────────────╯    ╰── after ───╯       ╰─────── after ────────╯
  */
 export class Stencil {
-  /** The latest frame that fitted. It is always the same object, so later stages must neither change it nor keep its values. */
+  /** The latest frame that fitted. It is always the same object: later stages must not change it, or count on it staying. */
   readonly chunk: EngineChunk
   /** The frame's JSON, with `HOLE` and a slot's number as each slot's value. */
   readonly blank: string
