@@ -7,6 +7,7 @@ import {
   oneOrMore,
   optional,
   type Pattern,
+  type State,
   sequence,
   zeroOrMore,
 } from '../format/index.ts'
@@ -36,37 +37,40 @@ const OPENER = oneOf(/[[{]/)
 const BRACKET = oneOf(/[[\]{}]/)
 
 /** The inside of a container up to its next bracket: from its start, and from after a container in it. */
-function members(label: Pattern, closer: Pattern): [Pattern, Pattern] {
+function members(label: Pattern, closer: Pattern): { first: Pattern; more: Pattern } {
   const all = sequence(
     zeroOrMore(sequence(label, SCALAR, GAP, literal(','))),
     label,
     either(OPENER, sequence(SCALAR, GAP, closer)),
   )
-  return [either(sequence(GAP, closer), all), sequence(GAP, either(closer, sequence(literal(','), all)))]
+  return { first: either(sequence(GAP, closer), all), more: sequence(GAP, either(closer, sequence(literal(','), all))) }
 }
 
+const OBJECT = members(sequence(GAP, STRING, GAP, literal(':'), GAP), literal('}'))
+const ARRAY = members(GAP, literal(']'))
+/** A bare word is only read past: it is never a valid set of arguments. */
+const VALUE = sequence(zeroOrMore(/[,: \t\r\n]/), either(STRING, BRACKET, oneOrMore(/[^",:[\]{} \t\r\n]/)))
+/** Past a mistake only strings are followed, which is enough to find the end. */
 const LOOSE = sequence(zeroOrMore(either(oneOf(/[^"[\]{}]/), STRING)), BRACKET)
-
-const PLACES = [
-  sequence(zeroOrMore(/[,: \t\r\n]/), either(STRING, BRACKET, oneOrMore(/[^",:[\]{} \t\r\n]/))),
-  ...members(sequence(GAP, STRING, GAP, literal(':'), GAP), literal('}')),
-  ...members(GAP, literal(']')),
-  LOOSE,
-  sequence(REST_OF_STRING, LOOSE),
-  REST_OF_STRING,
-]
+const LOOSE_FROM_STRING = sequence(REST_OF_STRING, LOOSE)
 
 /** JSON is regular from one bracket to the next. Each pattern reads such a stretch, from a different place. */
-export const JSON_GRAMMAR: Automaton = new Automaton(PLACES)
+export const JSON_GRAMMAR: Automaton = new Automaton([
+  VALUE,
+  OBJECT.first,
+  OBJECT.more,
+  ARRAY.first,
+  ARRAY.more,
+  LOOSE,
+  LOOSE_FROM_STRING,
+  REST_OF_STRING,
+])
 
-/** Where a stretch begins. Past a mistake, the `LOOSE` ones only follow strings, which is enough to find the end. */
-export const [
-  BEFORE_VALUE = 0,
-  OBJECT_START = 0,
-  IN_OBJECT = 0,
-  ARRAY_START = 0,
-  IN_ARRAY = 0,
-  LOOSE_OUTSIDE_STRING = 0,
-  LOOSE_IN_STRING = 0,
-  LOOSE_IN_LONE_STRING = 0,
-] = PLACES.map((_, place) => JSON_GRAMMAR.startOf(place))
+export const BEFORE_VALUE: State = JSON_GRAMMAR.startOf(VALUE)
+export const OBJECT_START: State = JSON_GRAMMAR.startOf(OBJECT.first)
+export const IN_OBJECT: State = JSON_GRAMMAR.startOf(OBJECT.more)
+export const ARRAY_START: State = JSON_GRAMMAR.startOf(ARRAY.first)
+export const IN_ARRAY: State = JSON_GRAMMAR.startOf(ARRAY.more)
+export const LOOSE_OUTSIDE_STRING: State = JSON_GRAMMAR.startOf(LOOSE)
+export const LOOSE_IN_STRING: State = JSON_GRAMMAR.startOf(LOOSE_FROM_STRING)
+export const LOOSE_IN_LONE_STRING: State = JSON_GRAMMAR.startOf(REST_OF_STRING)

@@ -16,7 +16,7 @@ const OPEN_OBJECT = 0x7b
 const VALID_RUN = /[^"\\\0-\x1f]*(?:\\["\\/bfnrt][^"\\\0-\x1f]*){0,4096}/y
 /** From this length on, the RegExp passes over a string faster than the automaton. */
 const LONG_STRING = 12
-/** After this many characters with no bracket, a string is taken to be long. */
+/** A string is taken to be long once the automaton has glided this far in one go. */
 const LONG_STRETCH = 48
 
 /** Copies one JSON value and checks it on the way. Raw control characters in strings are escaped. */
@@ -51,6 +51,7 @@ export class JsonScanner implements ValueScanner, Copier {
     return this.advance(text, inText && lengthOf(text) > LONG_STRING ? endOfRun(VALID_RUN, text, 0) : 0)
   }
 
+  /** What cannot be copied needs mending or ends the value, and either is for `read`. */
   convert(_text: string, from: number): number {
     return from
   }
@@ -61,16 +62,19 @@ export class JsonScanner implements ValueScanner, Copier {
     while (at < lengthOf(text) && !this.done && (at === from || !this.isAtMarker(text, at))) {
       const code = codeAt(text, at)
       const next = JSON_GRAMMAR.step(this.state, code)
-      const isControl = code < 0x20 && this.inString
-      if (isControl || (accepts(next) && this.isDeepest(code))) {
-        this.sink.write(between(text, copied, at))
-        copied = isControl ? at + 1 : at
-        if (isControl) this.escapeControl(code)
-        else if (this.sink.nest(this.around + this.depth + 1)) this.containers.push(0)
-      }
       if (isOpen(next)) this.state = next
-      else if (accepts(next)) this.endStretch(code)
-      else if (!isControl) {
+      else if (accepts(next)) {
+        if (this.isDeepest(code)) {
+          this.sink.write(between(text, copied, at))
+          copied = at
+          if (this.sink.nest(this.around + this.depth + 1)) this.containers.push(0)
+        }
+        this.endStretch(code)
+      } else if (code < 0x20 && this.inString) {
+        this.sink.write(between(text, copied, at))
+        copied = at + 1
+        this.escapeControl(code)
+      } else {
         this.stumble()
         continue
       }
@@ -149,7 +153,9 @@ export class JsonScanner implements ValueScanner, Copier {
     const run = between(text, 0, Math.min(lengthOf(text), end + 1))
     for (; marker < end; marker++) {
       marker = this.insideStrings.skip(run, marker)
-      if (marker < end && this.insideStrings.isUndecided(text, marker)) return marker
+      if (marker < end && this.insideStrings.isUndecided(text, marker))
+        // The marker may begin inside an escape, which the automaton must then read from its start.
+        return endOfRun(VALID_RUN, between(text, 0, marker), at)
     }
     return end
   }

@@ -13,7 +13,7 @@ const OPENER = 2
 const CLOSER = 3
 const COMMA = 4
 const ASSIGNMENT = 5
-const QUOTE = 6
+const QUOTATION_MARK = 6
 const PARTS = Uint8Array.from({ length: 128 }, (_, code) => {
   const parts = [/[a-z\d]/i, /[{[(]/, /[}\])]/, /,/, /[:=]/, /["']/]
   return parts.findIndex((part) => part.test(String.fromCharCode(code))) + 1
@@ -168,12 +168,16 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     return end
   }
 
-  /** Letters and digits can only extend a word, so a run of them is taken at once. */
+  /** Letters and digits extend a word, so a run of them is taken at once, up to one that may begin a marker. */
   private readToken(text: string, from: number, code: number): number {
     let at = from + 1
     if (partOf(code) !== ALPHANUMERIC) this.readStructure(code)
     else {
-      while (at < lengthOf(text) && partOf(codeAt(text, at)) === ALPHANUMERIC) at++
+      const { firsts } = this.markers
+      for (; at < lengthOf(text); at++) {
+        const next = codeAt(text, at)
+        if (partOf(next) !== ALPHANUMERIC || firsts[next] === 1) break
+      }
       this.extendWord(between(text, from, at))
     }
     return at
@@ -188,7 +192,8 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     else if (part === ASSIGNMENT && this.phrase !== '' && /^\s*[\w-]{1,64}\s?$/.test(this.word)) this.endPhrase()
     else if (!this.isFresh) this.readWord(code)
     else if (part === OPENER && !this.awaitsKey) this.open(code)
-    else if (part === QUOTE && this.openString()) this.string = new QuotedString(String.fromCharCode(code), this)
+    else if (part === QUOTATION_MARK && this.openString())
+      this.string = new QuotedString(String.fromCharCode(code), this)
     else if (!isSpace(code)) this.readWord(code)
   }
 

@@ -9,6 +9,7 @@ import {
   either,
   escapeJson,
   Flow,
+  FreeFlow,
   GAP,
   literal,
   Markers,
@@ -102,7 +103,7 @@ function compile({ close, fullClose, stop, end }: Surroundings, quote?: string):
   return (call) => new LiteralReader(call, exits, rawFlow)
 }
 
-const LITERAL_FLOW = new Flow(NO_MARKERS, 'literal')
+const LITERAL_FLOW = new FreeFlow()
 
 class LiteralReader implements BodyReader<Exit> {
   private readonly scanner: LiteralScanner

@@ -1,4 +1,4 @@
-import { BACKSLASH, escapeJson, needsEscape } from '../format/index.ts'
+import { BACKSLASH, escapeJson, needsEscape, QUOTE } from '../format/index.ts'
 import * as strings from '../format/strings.ts'
 
 const { between, codeAt, endOfRun, isSpace, lengthOf } = strings
@@ -11,7 +11,7 @@ const LONGEST_CLOSING = 256
 
 /** What follows the backslash in the escapes that Python and JSON share: `"`, `\\`, `n`, `t` and `r`. */
 const isShared = (code: number): boolean =>
-  code === 0x22 || code === 0x5c || code === 0x6e || code === 0x74 || code === 0x72
+  code === QUOTE || code === BACKSLASH || code === 0x6e || code === 0x74 || code === 0x72
 
 /** Text that Python and JSON write alike. It is bounded so that the RegExp's own stack stays small. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what a JSON string must not hold

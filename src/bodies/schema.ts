@@ -156,9 +156,10 @@ function declared(schema: JsonSchema, key: string): unknown {
   return own(schema.properties, key)
 }
 
-/** What a key that is not declared may be. A request's patterns are never run, since one can take for ever. */
+/** What a key that is not declared may be. A pattern can take for ever to run, so they count only where one must match. */
 function undeclared({ patternProperties, additionalProperties }: JsonSchema): unknown[] {
-  return [...(isObject(patternProperties) ? Object.values(patternProperties) : []), additionalProperties]
+  const mustMatch = additionalProperties === false && isObject(patternProperties)
+  return mustMatch ? Object.values(patternProperties) : [additionalProperties]
 }
 
 function own(holder: unknown, key: string): unknown {

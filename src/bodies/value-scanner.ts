@@ -29,7 +29,7 @@ export interface ValueScanner {
   readonly inString: boolean
   /** Something was mended on the way. */
   readonly repaired: boolean
-  /** Set while the text may be copied as it is. */
+  /** Set inside a container, where the text may flow. */
   readonly copier: Copier | undefined
   /** Returns where it stopped: at the end of the text or of the value, or before a possible marker. */
   read(text: string, from: number): number

@@ -1,4 +1,5 @@
 import { DEFAULT_LIMITS, type ToolChoiceOption, type ToolOption } from '../engine/index.ts'
+import { OptionsError } from '../format/index.ts'
 
 /** What an option's value must be. */
 interface Check {
@@ -33,30 +34,28 @@ function isLimits(limits: object): boolean {
 
 const check = (test: Check['test'], expected: string): Check => ({ test, expected })
 
-const strand = check((value: unknown) => value === 'reasoning' || value === 'content', "'reasoning' or 'content'")
-const flag = check((value: unknown) => typeof value === 'boolean', 'true or false')
-/** For those that are checked where they are used. */
-const anything = check(() => true, '')
-
-/** Every option of `createParser` and `parse`. */
-export const CHECKS: ReadonlyMap<string, Check> = new Map(
-  Object.entries({
-    format: anything,
-    model: anything,
-    tools: check(areTools, "a list of { type: 'function', function: { name, parameters } }"),
-    toolChoice: check(isToolChoice, "'auto', 'none', 'required' or { type: 'function', function: { name } }"),
-    prompt: check((prompt: unknown) => typeof prompt === 'string', 'the rendered prompt as text'),
-    startsIn: strand,
-    assume: strand,
-    maxCalls: check(isCount, 'a whole number'),
-    stop: check(
-      (stop: unknown) => Array.isArray(stop) && stop.every((text) => typeof text === 'string' && text !== ''),
-      'a list of strings, none empty',
-    ),
-    jsonCalls: flag,
-    separateReasoning: flag,
-    constrained: flag,
-    limits: check(isLimits, 'an object with whole numbers for callSize, depth or calls'),
-    finishReason: anything,
-  }),
+export const STRAND = check(
+  (value: unknown) => value === 'reasoning' || value === 'content',
+  "'reasoning' or 'content'",
 )
+export const FLAG = check((value: unknown) => typeof value === 'boolean', 'true or false')
+export const COUNT = check(isCount, 'a whole number')
+export const PROMPT = check((prompt: unknown) => typeof prompt === 'string', 'the rendered prompt as text')
+export const TOOLS = check(areTools, "a list of { type: 'function', function: { name, parameters } }")
+export const TOOL_CHOICE = check(isToolChoice, "'auto', 'none', 'required' or { type: 'function', function: { name } }")
+export const STOP_STRINGS = check(
+  (stop: unknown) => Array.isArray(stop) && stop.every((text) => typeof text === 'string' && text !== ''),
+  'a list of strings, none empty',
+)
+export const LIMITS = check(isLimits, 'an object with whole numbers for callSize, depth or calls')
+
+/** An option's value, or an `OptionsError`. `null` counts as absent, as it does in a request. */
+export function checked<Value>(
+  key: string,
+  value: Value | null | undefined,
+  { test, expected }: Check,
+): Value | undefined {
+  if (value === undefined || value === null) return undefined
+  if (test(value as never)) return value
+  throw new OptionsError(`The option "${key}" must be ${expected}.`)
+}

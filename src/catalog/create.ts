@@ -1,9 +1,9 @@
 import { collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
-import type { Format, Message, Model, Trace } from '../format/index.ts'
+import type { Format, Message, Trace } from '../format/index.ts'
 import { explainFormat } from './detect.ts'
 import { withJsonCalls } from './json-calls.ts'
 import { type ParserOptions, readOptions } from './options.ts'
-import { resolveFormat } from './resolve.ts'
+import { resolveFormat, spelledBy } from './resolve.ts'
 
 /**
  * Makes the parser for one turn. A mistake in the options throws an `OptionsError`; model output never throws.
@@ -29,18 +29,9 @@ function parserFor(options: ParserOptions, trace: Trace | undefined): Parser {
   const format = resolveFormat(options)
   const detected = options.model === undefined ? undefined : explainFormat(options)
   const model = detected?.format === format ? detected.model : undefined
-  const spelled = model?.spells ? spelledBy(model, format) : format
+  const spelled = spelledBy(model, format)
   const read = options.jsonCalls ? withJsonCalls(spelled, typeof options.toolChoice === 'object') : spelled
   return new TurnParser(read, options, model?.startsIn ?? format.startsIn ?? 'content', trace)
-}
-
-/** Kept, since each format object is compiled once. */
-const respelled = new Map<Model, Format>()
-
-function spelledBy(model: Model, format: Format): Format {
-  const variant = respelled.get(model) ?? { ...format, ...model.spells }
-  respelled.set(model, variant)
-  return variant
 }
 
 /** The least of a prompt that gives the same start state. It holds nothing of the conversation before the turn. */

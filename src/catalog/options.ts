@@ -1,6 +1,6 @@
 import type { TurnOptions } from '../engine/index.ts'
 import { type Format, OptionsError } from '../format/index.ts'
-import { CHECKS } from './checks.ts'
+import { COUNT, checked, FLAG, LIMITS, PROMPT, STOP_STRINGS, STRAND, TOOL_CHOICE, TOOLS } from './checks.ts'
 import { editDistance, simplify } from './names.ts'
 
 /** Names the format to read: give `format` or `model`. */
@@ -20,13 +20,7 @@ type Settings = ParserOptions & { finishReason?: string }
 export function readOptions(options: ParserOptions): Settings {
   if (typeof options !== 'object' || options === null)
     throw new OptionsError("Pass options, such as { format: 'qwen3' }.")
-  for (const key in options) {
-    const value = options[key as keyof ParserOptions]
-    if (value === undefined || value === null) continue
-    const check = CHECKS.get(key)
-    if (check === undefined) checkSpelling(key)
-    else if (!check.test(value as never)) throw new OptionsError(`The option "${key}" must be ${check.expected}.`)
-  }
+  for (const key in options) if (!KEYS.has(key) && options[key as keyof ParserOptions] != null) checkSpelling(key)
   const settings = settingsOf(options)
   checkChoice(settings)
   return settings
@@ -37,9 +31,7 @@ const foreignKeys = new Set<string>()
 
 function checkSpelling(key: string): void {
   if (foreignKeys.has(key)) return
-  const meant = [...CHECKS.keys()].find(
-    (name) => editDistance(simplify(key), simplify(name)) <= (key.length > 4 ? 1 : 0),
-  )
+  const meant = [...KEYS].find((name) => editDistance(simplify(key), simplify(name)) <= (key.length > 4 ? 1 : 0))
   if (meant) throw new OptionsError(`The option "${key}" is spelled "${meant}".`)
   if (foreignKeys.size < 100) foreignKeys.add(key)
 }
@@ -50,22 +42,23 @@ function checkChoice({ tools, toolChoice }: Settings): void {
   throw new OptionsError(`The option "toolChoice" names "${name}", which is not among "tools".`)
 }
 
-/** `null` counts as absent, as it does in a request. */
 function settingsOf(options: Settings): { [Key in keyof Required<Settings>]: Settings[Key] } {
   return {
     format: options.format ?? undefined,
     model: options.model ?? undefined,
-    tools: options.tools ?? undefined,
-    toolChoice: options.toolChoice ?? undefined,
-    prompt: options.prompt ?? undefined,
-    startsIn: options.startsIn ?? undefined,
-    assume: options.assume ?? undefined,
-    maxCalls: options.maxCalls ?? undefined,
-    stop: options.stop ?? undefined,
-    jsonCalls: options.jsonCalls ?? undefined,
-    separateReasoning: options.separateReasoning ?? undefined,
-    constrained: options.constrained ?? undefined,
-    limits: options.limits ?? undefined,
+    tools: checked('tools', options.tools, TOOLS),
+    toolChoice: checked('toolChoice', options.toolChoice, TOOL_CHOICE),
+    prompt: checked('prompt', options.prompt, PROMPT),
+    startsIn: checked('startsIn', options.startsIn, STRAND),
+    assume: checked('assume', options.assume, STRAND),
+    maxCalls: checked('maxCalls', options.maxCalls, COUNT),
+    stop: checked('stop', options.stop, STOP_STRINGS),
+    jsonCalls: checked('jsonCalls', options.jsonCalls, FLAG),
+    separateReasoning: checked('separateReasoning', options.separateReasoning, FLAG),
+    constrained: checked('constrained', options.constrained, FLAG),
+    limits: checked('limits', options.limits, LIMITS),
     finishReason: options.finishReason ?? undefined,
   }
 }
+
+const KEYS = new Set(Object.keys(settingsOf({})))

@@ -1,5 +1,5 @@
 import { formats } from '../../parsers/index.ts'
-import { type Format, OptionsError } from '../format/index.ts'
+import { defineFormat, type Format, type Model, OptionsError } from '../format/index.ts'
 import { detectFormat } from './detect.ts'
 import { editDistance, simplify } from './names.ts'
 import type { FormatChoice } from './options.ts'
@@ -28,6 +28,17 @@ export function resolveFormat({ format, model }: FormatChoice): Format {
   const problem =
     model == null ? 'Pass "model" or' : `The format of the model ${JSON.stringify(model)} is not known. Pass`
   throw new OptionsError(`${problem} "format", one of: ${formats.map(({ id }) => id).join(', ')}.`)
+}
+
+/** Kept, since each format object is compiled once. */
+const respelled = new Map<Model, Format>()
+
+/** A format as one of its models writes it. */
+export function spelledBy(model: Model | undefined, format: Format): Format {
+  if (model?.spells === undefined) return format
+  const variant = respelled.get(model) ?? defineFormat({ ...format, ...model.spells })
+  respelled.set(model, variant)
+  return variant
 }
 
 function unknownFormat(name: string): never {

@@ -4,7 +4,7 @@ import type { OpenCall } from './call.ts'
 import type { Output } from './output.ts'
 import type { StrandWriter } from './strand-writer.ts'
 
-const { between, codeAt, find, isHalf, lengthOf } = strings
+const { between, codeAt, find, isHalf, isLineBreak, lengthOf } = strings
 
 /** Reads any text the long way, and so ends a shortcut. */
 export interface Scanning {
@@ -12,8 +12,8 @@ export interface Scanning {
 }
 
 /**
- * Takes deltas straight to their event while a mode's text is flowing. It decides nothing: what it cannot vouch for
- * goes to the scanner, at once or with the next delta, and since any split gives one result, that changes nothing.
+ * Takes deltas straight to their event while a mode's text is flowing. It reads no marker: what may be one goes to
+ * the scanner, at once or with the next delta, and since any split gives one result, that changes nothing.
  */
 export abstract class Shortcut {
   /** The text that the scanner has yet to see. */
@@ -53,24 +53,32 @@ export class ProseShortcut extends Shortcut {
 
   push(delta: string): readonly ParseEvent[] {
     const { firsts, state, writer } = this
+    const length = lengthOf(delta)
+    if (length === 0) return []
     let text = delta
-    if (state !== 0 || firsts === undefined || !passesWhole(delta, firsts)) {
-      const step = this.flow.follow(state, delta, 0, lengthOf(delta))
+    let last = codeAt(delta, length - 1)
+    if (state !== 0 || firsts === undefined || mustWait(last) || !lacks(delta, last, firsts)) {
+      const step = this.flow.follow(state, delta, 0, length)
       if (step < 0) return this.scanner.scan(this.deferred + delta)
       if ((state | (step >> 1)) !== 0) text = this.defer(delta, step >> 1)
+      if (step >> 1 !== 0) {
+        if (text === '') return []
+        last = codeAt(text, lengthOf(text) - 1)
+      }
     }
-    if (lengthOf(text) === 0) return []
-    writer.last = text
+    writer.last = last
     return [{ type: writer.strand, text }]
   }
 }
 
-/** Whether prose lacks all of `firsts`, and ends in nothing that must wait: a line break or half a surrogate pair. */
-function passesWhole(text: string, firsts: string[]): boolean {
+/** A line break at the end of a delta may be framing, and half a surrogate pair needs its other half. */
+function mustWait(last: number): boolean {
+  return isLineBreak(last) || isHalf(last)
+}
+
+/** Whether a text lacks all of `firsts`. Where the flow would tell sooner, the answer is no. */
+function lacks(text: string, last: number, firsts: string[]): boolean {
   const length = lengthOf(text)
-  if (length === 0) return true
-  const last = codeAt(text, length - 1)
-  if (last <= 0x0d || isHalf(last)) return false
   if (firsts.length !== 1) return length > SHORT_DELTA && firsts.every((first) => find(text, first, 0) < 0)
   const first = firsts[0] as string
   const code = codeAt(first, 0)

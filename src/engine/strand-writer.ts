@@ -23,8 +23,8 @@ export class StrandWriter {
   atEdge = true
   /** Whitespace that may turn out to be framing: line breaks after text, or any kind at an edge. */
   private held = ''
-  /** The last text that went out. */
-  last = ''
+  /** The last character that went out. */
+  last = 0
   /** Looks for the caller's stop strings in what is written. */
   stops: StopStrings | undefined = undefined
   /** Whitespace from before the last marker, which is kept if more text follows. */
@@ -39,7 +39,7 @@ export class StrandWriter {
   ) {}
 
   private get endsInSpace(): boolean {
-    return this.last !== '' && isSpace(codeAt(this.last, lengthOf(this.last) - 1))
+    return isSpace(this.last)
   }
 
   write(text: string): void {
@@ -154,7 +154,7 @@ export class StrandWriter {
   }
 
   private send(text: string): void {
-    this.last = text
+    this.last = codeAt(text, lengthOf(text) - 1)
     if (this.stops === undefined) this.deliver(text)
     else this.stops.write(text)
   }

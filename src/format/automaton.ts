@@ -3,7 +3,10 @@ import * as strings from './strings.ts'
 
 const { codeAt } = strings
 
-/** Where an automaton stands after some text: the place of a row in its table, whose lowest bits are flags. */
+/**
+ * Where an automaton stands after some text: the place of a row in its table, whose lowest bits are flags.
+ * So that a step need not mask them, they shift the row's cells, and rows are that much wider.
+ */
 export type State = number
 
 // The two lowest flags are the marks of the state's steps.
@@ -49,8 +52,8 @@ export class Automaton {
   }
 
   /** The state from which only one of the patterns can match. */
-  startOf(rule: number): State {
-    return this.stateAt([this.entries[rule] as Step])
+  startOf(pattern: Pattern): State {
+    return this.stateAt([this.entries[this.patterns.indexOf(pattern)] as Step])
   }
 
   step(state: State, code: number): State {

@@ -14,7 +14,7 @@ export interface Mode<Exit = unknown> {
   read(text: string, at: number): number
 }
 
-/** Keeps track of text that is mostly JSON already. */
+/** Follows an array or object while it flows, and knows which of its text is JSON already. */
 export interface Copier {
   /** Returns how much of the text may go out as it is. `isSpecial`: it may hold something to escape. */
   copy(text: string, isSpecial: boolean): number

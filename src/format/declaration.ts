@@ -92,7 +92,7 @@ export interface Model {
   startsIn?: Strand
   /** Replaces the format's `thinking`. `false` is for models that never think. */
   thinking?: Thinking | false
-  /** Replaces these parts of the format when this model's output is read. */
+  /** The parts of the format that this model writes in its own way. */
   spells?: Partial<Pick<FormatDeclaration, 'stops' | 'call'>>
 }
 

@@ -1,5 +1,5 @@
 import { needsEscape } from './escape.ts'
-import { GLANCE, type Markers } from './markers.ts'
+import { GLANCE, type Markers, NO_MARKERS } from './markers.ts'
 import * as strings from './strings.ts'
 
 const { beforeLineBreaks, between, codeAt, isHalf, lengthOf } = strings
@@ -20,8 +20,8 @@ const COLUMN_BITS = 7
 const BLOCKED = -1
 const UNKNOWN = -2
 
-/** The last line breaks of `prose` may be framing, a `raw` string needs escaping, and a `literal` finds its own end. */
-export type FlowKind = 'prose' | 'raw' | 'json' | 'literal'
+/** The last line breaks of `prose` may be framing, a `raw` string needs escaping, and a copier follows `json`. */
+export type FlowKind = 'prose' | 'raw' | 'json'
 
 /**
  * A stretch in which text only passes through, up to the next marker. It tells how much of a text surely does:
@@ -44,8 +44,7 @@ export class Flow<Exit = unknown> {
    * has to escape. It is negative if the delta does not just pass through.
    */
   follow(state: number, delta: string, from: number, to: number): number {
-    if (this.kind === 'literal') return to > 0 && isHalf(codeAt(delta, to - 1)) ? BLOCKED : 1
-    if (to - from > SHORT_DELTA) return this.search(state, delta, to)
+    if (to - from > SHORT_DELTA) return this.search(state, delta, from, to)
     const { steps } = this
     let step = state << 1
     let special = 0
@@ -63,11 +62,11 @@ export class Flow<Exit = unknown> {
   }
 
   /** Walks only where something may be deferred, and leaps over the rest. */
-  private search(state: number, delta: string, length: number): number {
-    let step = length > LONG_DELTA || isHalf(codeAt(delta, length - 1)) ? BLOCKED : state << 1
-    for (let at = 0; at < length && step >= 0; at += GLANCE) {
+  private search(state: number, delta: string, from: number, to: number): number {
+    let step = to - from > LONG_DELTA || isHalf(codeAt(delta, to - 1)) ? BLOCKED : state << 1
+    for (let at = from; at < to && step >= 0; at += GLANCE) {
       if (step >> 1 === 0) at = Math.max(at, this.passable(delta, this.markers.leap(delta, at)))
-      if (at < length) step = this.follow(step >> 1, delta, at, Math.min(length, at + GLANCE))
+      if (at < to) step = this.follow(step >> 1, delta, at, Math.min(to, at + GLANCE))
     }
     return step | 1
   }
@@ -101,5 +100,16 @@ export class Flow<Exit = unknown> {
     if (text === undefined) return BLOCKED
     const known = deferred.indexOf(text)
     return known >= 0 ? known << 1 : deferred.length < MAX_STATES ? (deferred.push(text) - 1) << 1 : BLOCKED
+  }
+}
+
+/** For a copier that looks out for markers itself, so that only half a surrogate pair must be kept from it. */
+export class FreeFlow extends Flow {
+  constructor() {
+    super(NO_MARKERS, 'json')
+  }
+
+  override follow(_state: number, delta: string, from: number, to: number): number {
+    return to > from && isHalf(codeAt(delta, to - 1)) ? BLOCKED : 1
   }
 }

@@ -7,7 +7,7 @@ const RARE = '~|_qjzxk:vwbygfpm'
 /** Needles are taken from this many of a marker's first characters. */
 export const BEGINNING = 16
 const NEEDLE_LENGTH = 4
-/** With more, one RegExp is faster. One that begins with a letter is slower to seek, and counts as four. */
+/** With more, one RegExp is faster. One that begins with a small letter is slower to seek, and counts as four. */
 const MAX_NEEDLES = 16
 const FIRST_WINDOW = 512
 /** A false find costs as much as a RegExp needs for this many characters. */

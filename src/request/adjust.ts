@@ -45,6 +45,7 @@ export function adjustRequest(request: object, options: AdjustOptions): Adjusted
   const stop = readStop(asked.stop)
   const parserOptions: ParserOptions = {
     format: typeof options.format === 'object' && options.format !== null ? format : format.id,
+    ...(reading.respelledBy && { model: reading.respelledBy }),
     tools: (asked.tools ?? []) as ChatTool[],
     toolChoice: choice.toolChoice,
     ...(choice.isSingle && { maxCalls: 1 }),

@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import * as api from '../../src/index.ts'
 import { anyOutput } from '../parser/properties.mjs'
-import { check, inEach, named, ping, read, run, spell, upTo } from '../parser/support.ts'
+import { check, eventsOf, inEach, named, ping, read, run, spell, upTo } from '../parser/support.ts'
 
 const { defineFormat, envelope, json, keywords, nested, OptionsError, record, tagged } = api
 
@@ -241,5 +241,19 @@ describe('a bad declaration throws at once, and says what to change', () => {
   ])('%s', (make, fix) => {
     expect(make).toThrow(OptionsError)
     expect(make).toThrow(fix)
+  })
+})
+
+describe('a marker that could be part of a value reads the same at every split', () => {
+  it('when it begins with a letter', () => {
+    const format = defineFormat({ ...base, call: { open: '<use {name}>', close: 'DONE', body: keywords() } })
+    check(format, '<use run>(count=1DONE', { toolCalls: [run({ count: 1 })], flagged: true })
+  })
+
+  it('when it begins inside an escape', () => {
+    const format = defineFormat({ ...base, stops: ['"END'] })
+    const text = `<use tool="run">{"text": "${'x'.repeat(60)}\\"EN`
+    const { toolCalls } = api.collect(eventsOf(format, [text, 'D"}</use>']))
+    expect(toolCalls.map((call) => JSON.parse(call.arguments))).toEqual([{ text: `${'x'.repeat(60)}"END` }])
   })
 })

@@ -70,6 +70,16 @@ describe('options', () => {
       expect(parse(call, { format, model }).toolCalls).toHaveLength(1)
   })
 
+  it('are checked even where a class gives them', () => {
+    class Options {
+      format = 'qwen3'
+      get stop() {
+        return ['']
+      }
+    }
+    expect(() => createParser(new Options())).toThrow(/"stop" must be/)
+  })
+
   it('are not changed', () => {
     const options = { format: 'qwen3-coder', tools, stop: ['x'], limits: { depth: 9 } }
     const before = structuredClone(options)

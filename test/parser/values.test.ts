@@ -122,7 +122,8 @@ describe('the schema', () => {
       { oneOf: [{ $ref: '#/$defs/shape' }], $defs: { shape } },
       { properties: { w: string, v: { $ref: '#/properties/w' } } },
       { type: 'object', additionalProperties: string },
-      { type: 'object', patternProperties: { '^[a-z]$': string } },
+      { type: 'object', patternProperties: { '^[a-z]$': string }, additionalProperties: false },
+      { type: 'object', patternProperties: { '^n_': integer }, additionalProperties: string },
     ]
     for (const parameters of roots)
       checkValue(format, [{ type: 'function', function: { name: 'set', parameters } }], '25', '"25"')

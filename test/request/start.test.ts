@@ -207,3 +207,16 @@ describe('the forced-call trap', () => {
     expect(closers(adjust(forced, { prompt: OPEN }))).toHaveLength(1)
   })
 })
+
+describe('a model that spells its format its own way', () => {
+  const optionsFor = (model) => adjustRequest({ model, messages }, { engine: 'vllm' }).parserOptions
+
+  test('is read so with the parser options, also after they were stored', () => {
+    const stored = JSON.parse(JSON.stringify(optionsFor('poolside/Laguna-XS.2')))
+    expect(parse('Hi.</assistant>', stored).content).toBe('Hi.')
+  })
+
+  test('is the only kind whose name they hold', () => {
+    expect(optionsFor('zai-org/GLM-4.7')).not.toHaveProperty('model')
+  })
+})
