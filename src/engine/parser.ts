@@ -1,4 +1,4 @@
-import type { Format, ParseEvent, Strand, Trace } from '../format/index.ts'
+import { type Format, type ParseEvent, STOP_REASONS, type Strand, type Trace } from '../format/index.ts'
 import { OpenCall } from './call.ts'
 import type { TurnOptions } from './options.ts'
 import { tailOf } from './prompt.ts'
@@ -20,9 +20,6 @@ export interface Parser {
   /** A `relabel` event may still come. */
   readonly mayRelabel: boolean
 }
-
-/** The finish reasons with which a model ends its turn by itself. Any other means that it was cut off. */
-const STOPS = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'stop_sequence', 'end_turn']
 
 export class TurnParser implements Parser {
   private readonly turn: Turn
@@ -64,13 +61,13 @@ export class TurnParser implements Parser {
     const given = finishReason ?? 'stop'
     this.feed(this.shortcut?.deferred ?? '')
     this.ended = true
-    turn.scanner.end(STOPS.includes(given) ? 'stop' : 'cut')
+    turn.scanner.end(STOP_REASONS.includes(given) ? 'stop' : 'cut')
     if (turn.scanner.halted) this.prose.strands.answer.pause()
     const reason = this.stopped ? 'stop' : given
     const isForced = turn.options.toolChoice === 'required' || turn.chosenTool !== undefined
     if (isForced && turn.calls === 0)
       turn.report('missing-call', 'The tool choice demands a call, but the model made none.')
-    const hasCalls = STOPS.includes(reason) && turn.finishedCalls > 0
+    const hasCalls = STOP_REASONS.includes(reason) && turn.finishedCalls > 0
     turn.output.emit({ type: 'finish', reason: turn.hasCutCall ? 'length' : hasCalls ? 'tool_calls' : reason })
     return turn.output.drain()
   }

@@ -1,6 +1,18 @@
 /** The two kinds of prose in a turn. */
 export type Strand = 'reasoning' | 'content'
 
+/** The finish reasons with which a model ends its turn by itself. Any other means that it was cut off. */
+export const STOP_REASONS: readonly string[] = [
+  'stop',
+  'tool_calls',
+  'function_call',
+  'tool_use',
+  'eos',
+  'eos_token',
+  'stop_sequence',
+  'end_turn',
+]
+
 /** The codes of the parser's own diagnostics. */
 export type DiagnosticCode =
   | 'bent-markup'

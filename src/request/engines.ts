@@ -110,7 +110,8 @@ const ENGINES: readonly Engine[] = [
     chat: KEEP_UNSPACED,
     completions: { ...KEEP_UNSPACED, add_special_tokens: false },
     efforts: OPENAI_EFFORTS,
-    runningUsage: continuousUsage,
+    // It refuses a field that it does not know, and this one is not confirmed in its source.
+    runningUsage: () => undefined,
     takesStopIds: true,
     needsMaxTokens: false,
     refuses: [...FOREIGN, 'nvext', 'store', 'metadata', 'service_tier'],

@@ -40,21 +40,37 @@ export class ChatWriter extends OpenAiWriter {
   }
 
   write(reading: Reading, _?: string, stencil?: Stencil): string {
-    const events = reading.events[0]
-    const event = events?.[0] as TextEvent | undefined
-    const isOnlyText = events?.length === 0 || (events?.length === 1 && event?.text !== undefined)
-    if (!stencil || !isOnlyText || !this.#builder.isRoutine(reading)) return dataFrames(this.#builder.chunks(reading))
-    const key = event?.type === 'call-arguments' ? event.index : event?.type
-    if (this.#form?.key !== key || this.#form?.stencil !== stencil) this.#form = this.#formFor(stencil, key, event)
-    return this.#form.fill(event?.text ?? '')
+    const events = reading.events[0] as readonly StreamEvent[]
+    if (stencil === undefined || events.length > 1 || !this.#isRoutine(reading, stencil)) return this.#spell(reading)
+    if (events.length === 0) return this.#formFor(stencil, undefined, undefined).fill('')
+    const event = events[0] as StreamEvent
+    switch (event.type) {
+      case 'reasoning':
+      case 'content':
+        return this.#formFor(stencil, event.type, event).fill(event.text)
+      case 'call-arguments':
+        return this.#formFor(stencil, event.index, event).fill(event.text)
+      default:
+        return this.#spell(reading)
+    }
+  }
+
+  #isRoutine(reading: Reading, stencil: Stencil): boolean {
+    const wasRoutine = reading.isRepeat && !reading.usage && this.#form?.stencil === stencil
+    return wasRoutine || this.#builder.isRoutine(reading)
+  }
+
+  #spell(reading: Reading): string {
+    return dataFrames(this.#builder.chunks(reading))
   }
 
   #formFor(stencil: Stencil, key: Key, event: TextEvent | undefined): Form {
+    const last = this.#form
+    if (last !== undefined && last.stencil === stencil && last.key === key) return last
     const known = this.#forms.get(key)
-    if (known?.stencil === stencil) return known
-    const form = new Form(stencil, key, this.#spellBlank(stencil, event))
-    this.#forms.set(key, form)
-    return form
+    this.#form = known?.stencil === stencil ? known : new Form(stencil, key, this.#spellBlank(stencil, event))
+    this.#forms.set(key, this.#form)
+    return this.#form
   }
 
   /** The stencil's blank takes the ordinary route, and its holes come out wherever the values would. */

@@ -1,14 +1,16 @@
-import type { ParseEvent } from '../format/index.ts'
+import { type ParseEvent, STOP_REASONS } from '../format/index.ts'
 import { Calls } from './calls.ts'
 import { brokenFrame, excerpt } from './errors.ts'
 import { type Finish, join, NO_EVENTS, type StreamEvent } from './events.ts'
 import { observe, type Settings } from './options.ts'
+import type { Stencil } from './stencil.ts'
+import type { Slot } from './template.ts'
 import { type Prompt, Turn } from './turn.ts'
 import type { EngineChoice } from './wire.ts'
 
 /** How engines spell OpenAI's finish reasons. Whether a `stop` becomes `tool_calls` depends on the calls that are found. */
 const SPELLINGS = {
-  stop: ['stop', 'eos', 'eos_token', 'stop_sequence', 'end_turn', 'tool_calls', 'function_call', 'tool_use'],
+  stop: STOP_REASONS,
   length: ['length', 'max_tokens', 'model_length'],
   content_filter: ['content_filter'],
 }
@@ -50,11 +52,17 @@ export class Choice {
     if (ids?.length) this.#turn ??= new Turn(this.#settings, this.#prompt, 'ids')
     const events = this.#turn?.readsIds
       ? this.#calls.number(this.#turn.push(ids ?? []))
-      : this.#readText(reasoning, text, choice)
-    const parser = this.#turn?.parser
-    if (!parser?.stopped) return choice.finish_reason ? this.#finish(events, choice) : this.#report(events)
-    this.stoppedEarly = !choice.finish_reason
-    return this.#finish(events, { ...choice, finish_reason: 'stop', stop_reason: parser.stopString })
+      : this.#readDelta(reasoning, text, choice)
+    if (this.#turn?.parser.stopped) return this.#stop(events, choice)
+    return choice.finish_reason ? this.#finish(events, choice) : this.#report(events)
+  }
+
+  /** As `read`, for a choice that is known to hold this text and nothing else. */
+  readText(text: string, choice: EngineChoice): readonly StreamEvent[] {
+    const turn = this.#turn
+    if (turn === undefined || turn.readsIds || this.finished || this.#blank) return this.read(choice)
+    const events = this.#calls.number(turn.push(text))
+    return turn.parser.stopped ? this.#stop(events, choice) : this.#report(events)
   }
 
   /** Releases the held text of a choice that will never finish. An open call is cut. */
@@ -62,7 +70,7 @@ export class Choice {
     return this.finished ? NO_EVENTS : this.#finish(NO_EVENTS, { finish_reason: 'length' }).slice(0, -1)
   }
 
-  #readText(reasoning: string, text: string, { delta }: EngineChoice): readonly ParseEvent[] {
+  #readDelta(reasoning: string, text: string, { delta }: EngineChoice): readonly ParseEvent[] {
     let events: readonly ParseEvent[] = reasoning ? [{ type: 'reasoning', text: reasoning }] : NO_EVENTS
     if (text) events = join(events, this.#calls.number(this.#textTurn().push(text)))
     this.#blank &&= text.trim() === ''
@@ -79,6 +87,11 @@ export class Choice {
   #textTurn(): Turn {
     this.#turn ??= new Turn(this.#settings, this.#prompt, this.#engineReasons ? 'answer' : 'text')
     return this.#turn
+  }
+
+  #stop(events: readonly ParseEvent[], choice: EngineChoice): readonly StreamEvent[] {
+    this.stoppedEarly = !choice.finish_reason
+    return this.#finish(events, { ...choice, finish_reason: 'stop', stop_reason: this.#turn?.parser.stopString })
   }
 
   #finish(last: readonly ParseEvent[], choice: EngineChoice): readonly StreamEvent[] {
@@ -111,6 +124,17 @@ export class Choice {
     }
     return events
   }
+}
+
+/** The slot that holds the text, if that is all that the choice of a stencil's frames can have to say. */
+export function textSlotOf({ chunk, slots }: Stencil): Slot | undefined {
+  const choice = chunk.choices?.[0] ?? {}
+  const { delta } = choice
+  const [slot, other] = slots.filter(({ holder }) => holder !== chunk)
+  const isText = delta ? slot?.holder === delta && slot.field === 'content' : slot?.field === 'text' && !choice.message
+  const saysMore =
+    choice.finish_reason || choice.token_ids || delta?.reasoning_content || delta?.reasoning || delta?.tool_calls
+  return isText && !other && !saysMore ? slot : undefined
 }
 
 function plainReason(spelled: string): string {

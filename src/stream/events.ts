@@ -16,6 +16,8 @@ export interface Reading {
   events: (readonly StreamEvent[])[]
   /** The chunk's usage, with `reasoning_tokens` where they could be counted. */
   usage: Usage | undefined
+  /** Its choice is that of the reading before, with another text. */
+  isRepeat?: boolean
 }
 
 /** Spells one response as an API's SSE. Each method gives the text to send, which may be empty. */

@@ -1,7 +1,9 @@
-import { Choice } from './choice.ts'
+import { Choice, textSlotOf } from './choice.ts'
 import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Reading, StreamEvent } from './events.ts'
 import type { Settings } from './options.ts'
+import type { Stencil } from './stencil.ts'
+import type { Slot } from './template.ts'
 import type { Prompt } from './turn.ts'
 import { RunningUsage } from './usage.ts'
 import { type EngineChoice, type EngineChunk, isObject, type Usage } from './wire.ts'
@@ -16,6 +18,9 @@ export class ChunkReader {
   readonly #running: RunningUsage | undefined
   #latest: Choice | undefined
   #checked: EngineChunk | undefined
+  /** That chunk's first choice, and the slot of its text if nothing else in it changes. */
+  #sent: EngineChoice | undefined
+  #textSlot: Slot | undefined
 
   constructor(settings: Settings) {
     this.#settings = settings
@@ -27,12 +32,15 @@ export class ChunkReader {
     return this.#choices.size > 0 && [...this.#choices.values()].every((choice) => choice.finished)
   }
 
-  /** Throws a `StreamError` if the chunk is an error, or is broken. */
-  read(chunk: EngineChunk): Reading {
-    if (chunk !== this.#checked || !chunk) this.#check(chunk)
-    const events = this.#readChoices(chunk.choices ?? [])
+  /** Throws a `StreamError` if the chunk is an error, or is broken. `stencil` is what its frame fitted. */
+  read(chunk: EngineChunk, stencil?: Stencil): Reading {
+    const isKnown = chunk === this.#checked && stencil !== undefined
+    if (!isKnown) this.#check(chunk, stencil)
+    const text = isKnown ? this.#textSlot?.value : undefined
+    const isRepeat = typeof text === 'string' && text !== ''
+    const events = isRepeat ? [this.#readText(text)] : this.#readChoices(chunk.choices ?? [])
     const usage = this.#running ? this.#running.take(chunk) : chunk.usage
-    return { chunk, events, usage: usage ? this.#withReasoningTokens(usage) : undefined }
+    return { chunk, events, usage: usage ? this.#withReasoningTokens(usage) : undefined, isRepeat }
   }
 
   /** Closes a whole response, with the usage that is still owed to the client. */
@@ -63,12 +71,14 @@ export class ChunkReader {
     return { id, created, model, choices }
   }
 
-  #check(chunk: EngineChunk): void {
+  #check(chunk: EngineChunk, stencil: Stencil | undefined): void {
     if (!isObject(chunk)) throw brokenFrame(`it is not an object: ${excerpt(JSON.stringify(chunk))}`)
     if (chunk.error || chunk.object === 'error') throw engineError(chunk)
     const choices = chunk.choices ?? []
     if (!Array.isArray(choices) || !choices.every(isObject)) throw brokenFrame('choices is not a list of objects')
     this.#checked = chunk
+    this.#textSlot = stencil && textSlotOf(stencil)
+    this.#sent = choices[0]
     const ids = chunk.prompt_token_ids ?? choices[0]?.prompt_token_ids
     if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
@@ -84,11 +94,20 @@ export class ChunkReader {
     const index = sent.index ?? 0
     const choice = this.#latest?.index === index ? this.#latest : this.#choiceAt(index)
     const events = choice.read(sent)
-    if (choice.finished) {
-      const all = [...this.#choices.values()]
-      this.stoppedEarly = this.finished && all.length >= this.#settings.n && all.some((each) => each.stoppedEarly)
-    }
+    if (choice.finished) this.#noteFinish()
     return events
+  }
+
+  #readText(text: string): readonly StreamEvent[] {
+    const choice = this.#latest as Choice
+    const events = choice.readText(text, this.#sent as EngineChoice)
+    if (choice.finished) this.#noteFinish()
+    return events
+  }
+
+  #noteFinish(): void {
+    const all = [...this.#choices.values()]
+    this.stoppedEarly = this.finished && all.length >= this.#settings.n && all.some((each) => each.stoppedEarly)
   }
 
   #choiceAt(index: number): Choice {

@@ -1,4 +1,5 @@
 import { createParser as createSseParser, type EventSourceMessage, type ParseError } from 'eventsource-parser'
+import { lengthOf } from '../format/index.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
 import { observe, type Settings } from './options.ts'
@@ -85,20 +86,19 @@ export class Relay {
   }
 
   #onEvent({ event, data }: EventSourceMessage): void {
-    if (this.done || data === '') return
-    if (data.length > this.#maxEventSize) throw this.#tooLarge()
-    if (event === 'error') throw engineError(parseOr(data, data))
-    // Named events are an engine's notes beside the response, unless they are chunks after all.
-    if (event !== undefined && event !== 'message' && !parseOr<EngineChunk | undefined>(data, undefined)?.choices)
-      return
+    const length = lengthOf(data)
+    if (this.done || length === 0) return
+    if (length > this.#maxEventSize) throw this.#tooLarge()
+    if (event !== undefined && isNote(event, data)) return
     const chunk = this.#parse(data)
-    if (chunk !== undefined) this.#output += this.#writer.write(this.#reader.read(chunk), data, this.#frames.fitted)
+    const { fitted } = this.#frames
+    if (chunk !== undefined) this.#output += this.#writer.write(this.#reader.read(chunk, fitted), data, fitted)
     if (chunk === undefined || this.#reader.stoppedEarly) this.#close()
   }
 
   /** Gives `undefined` for the frame that ends the stream. */
   #parse(data: string): EngineChunk | undefined {
-    if (data.length < 10 && data.trim() === '[DONE]') return undefined
+    if (lengthOf(data) < 10 && data.trim() === '[DONE]') return undefined
     try {
       return this.#frames.parse(data) as EngineChunk
     } catch {
@@ -142,6 +142,12 @@ export class Relay {
     this.#output = ''
     return output
   }
+}
+
+/** Named events are an engine's notes beside the response, unless they are chunks after all, or an error. */
+function isNote(event: string, data: string): boolean {
+  if (event === 'error') throw engineError(parseOr(data, data))
+  return event !== 'message' && !parseOr<EngineChunk | undefined>(data, undefined)?.choices
 }
 
 /** A user's format may throw, and a text may outgrow the longest string. */

@@ -4,6 +4,10 @@ import type { EngineChunk, Json } from './wire.ts'
 
 const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = format
 
+const LETTER_N = 0x6e
+/** `JSON.parse` reads a longer one faster than a loop does. */
+const SHORT_STRING = 64
+
 /**
  * A frame with the values that change cut out of it.
  *
@@ -74,19 +78,20 @@ export function holdersIn(chunk: unknown): Json[] {
 function match({ head, holes }: Template, data: string): boolean {
   let start = lengthOf(head)
   // Comparing slices is several times as fast as startsWith.
-  if (data.slice(0, start) !== head) return false
+  if (between(data, 0, start) !== head) return false
   for (let at = 0; at < holes.length; at++) {
     const { slot, after } = holes[at] as Hole
     const end = at < holes.length - 1 ? find(data, after, start) : startOfTail(data, after)
-    if (end <= start || !put(slot, data.slice(start, end))) return false
+    if (end <= start || !put(slot, between(data, start, end))) return false
     start = end + lengthOf(after)
   }
   return start === lengthOf(data)
 }
 
 function startOfTail(data: string, tail: string): number {
-  const start = lengthOf(data) - lengthOf(tail)
-  return data.slice(start) === tail ? start : -1
+  const length = lengthOf(data)
+  const start = length - lengthOf(tail)
+  return start > 0 && between(data, start, length) === tail ? start : -1
 }
 
 function put(slot: Slot, json: string): boolean {
@@ -98,19 +103,28 @@ function put(slot: Slot, json: string): boolean {
 }
 
 function valueIn(json: string): unknown {
-  if (isPlainString(json)) return between(json, 1, lengthOf(json) - 1)
+  const text = plainStringIn(json)
+  if (text !== undefined) return text
   // A line break is only spacing to JSON, but it would end the SSE field that this is copied into.
   return find(json, '\n', 0) < 0 ? parseJson(json) : undefined
 }
 
-function isPlainString(json: string): boolean {
+/** The value of a short JSON string whose only escapes are the commonest: `\n`, `\"` and `\\`. */
+function plainStringIn(json: string): string | undefined {
   const last = lengthOf(json) - 1
-  if (last < 1 || codeAt(json, 0) !== QUOTE || codeAt(json, last) !== QUOTE) return false
+  if (last < 1 || last > SHORT_STRING || codeAt(json, 0) !== QUOTE || codeAt(json, last) !== QUOTE) return undefined
+  let text = ''
+  let copied = 1
   for (let at = 1; at < last; at++) {
     const code = codeAt(json, at)
-    if (code < 0x20 || code === QUOTE || code === BACKSLASH) return false
+    if (code < 0x20 || code === QUOTE) return undefined
+    if (code !== BACKSLASH) continue
+    const escaped = ++at < last ? codeAt(json, at) : 0
+    if (escaped !== LETTER_N && escaped !== QUOTE && escaped !== BACKSLASH) return undefined
+    text += between(json, copied, at - 1) + (escaped === LETTER_N ? '\n' : String.fromCharCode(escaped))
+    copied = at + 1
   }
-  return true
+  return copied === 1 ? between(json, 1, last) : text + between(json, copied, last)
 }
 
 /** A frame with a numbered hole for the value of each of these fields, and the fields in their order. */

@@ -98,6 +98,7 @@ const changes = {
   ids: (chunk, n) => Object.assign(chunk.choices[0] ?? {}, { token_ids: [n, n] }),
   logprobs: (chunk, n) =>
     Object.assign(chunk.choices[0] ?? {}, { logprobs: n ? { content: [{ logprob: -n }] } : null }),
+  reasoning: (chunk, n) => Object.assign(chunk.choices[0]?.delta ?? {}, { reasoning_content: n > 9 ? `r${n}` : '' }),
   columns: (chunk, n) => Object.assign(chunk.choices[0] ?? {}, { logprobs: { tokens: ['a'], token_logprobs: [-n] } }),
 }
 
@@ -122,6 +123,7 @@ test('wrapStream, which takes it, gives the chunks of wrapChunks, which does not
     '',
     '\n',
     '$&',
+    'c\\d',
     '<',
     '<think>',
     '</think>',
@@ -137,12 +139,12 @@ test('wrapStream, which takes it, gives the chunks of wrapChunks, which does not
     fc.array(fc.record({ chunks: fc.array(delta, { maxLength: 30, size: 'max' }) }), { minLength: 1, maxLength: 2 }),
     wire,
     field,
-    fc.boolean(),
+    fc.record({ usageOnce: fc.boolean(), stop: fc.constantFrom(undefined, ['a$&']) }),
     fc.subarray(Object.keys(changes)),
     fc.array(fc.nat(12), { minLength: 1 }),
-    async (turns, shape, reasoningField, usageOnce, names, numbers) => {
+    async (turns, shape, reasoningField, more, names, numbers) => {
       const frames = changed(engineFrames(turns, { ...shape, includeUsage: true }), names, numbers)
-      const options = { ...qwen, reasoningField, usageOnce }
+      const options = { ...qwen, reasoningField, ...more }
       const slow = []
       for await (const chunk of wrapChunks(eventsOf(frames.slice(0, -1).join('')), options)) slow.push(chunk)
       expect(withoutIds(await wrapped(frames, options))).toBe(withoutIds([...slow, '[DONE]']))
