@@ -2,6 +2,9 @@
 import { createInterface } from 'node:readline'
 import { cpuTime } from '../../measure.mjs'
 
+/** A turn of a new kind can make V8 compile anew, which would otherwise fall into the samples. */
+const WARM_UP_NS = 100e6
+
 /** Thrown by a driver whose checking run has used up its time. */
 export class OverCap extends Error {}
 
@@ -12,7 +15,11 @@ export async function serve(prepare) {
   async function answer({ turn, capNs, runs }) {
     if (turn) loaded = prepare(turn)
     const start = cpuTime()
-    if (turn) return { ...(await loaded.read(capNs)), ns: cpuTime() - start }
+    if (turn) {
+      const checked = { ...(await loaded.read(capNs)), ns: cpuTime() - start }
+      while (cpuTime() - start < WARM_UP_NS) await loaded.run()
+      return checked
+    }
     let size
     for (let run = 0; run < runs; run++) {
       size = loaded.run()
