@@ -1,4 +1,4 @@
-import { type Copier, escapeJson, type Flow, type ParseEvent, SHORT_DELTA } from '../format/index.ts'
+import { type Copier, escapeJson, type Flow, type Markers, type ParseEvent, SHORT_DELTA } from '../format/index.ts'
 import * as strings from '../format/strings.ts'
 import type { OpenCall } from './call.ts'
 import type { Output } from './output.ts'
@@ -40,25 +40,22 @@ export abstract class Shortcut {
 }
 
 export class ProseShortcut extends Shortcut {
-  private readonly firsts: string[] | undefined
-
   constructor(
     scanner: Scanning,
     flow: Flow,
     private readonly writer: StrandWriter,
   ) {
     super(scanner, flow)
-    this.firsts = flow.markers.fewFirsts
   }
 
   push(delta: string): readonly ParseEvent[] {
-    const { firsts, state, writer } = this
+    const { flow, state, writer } = this
     const length = lengthOf(delta)
     if (length === 0) return []
     let text = delta
     let last = codeAt(delta, length - 1)
-    if (state !== 0 || firsts === undefined || mustWait(last) || !lacks(delta, last, firsts)) {
-      const step = this.flow.follow(state, delta, 0, length)
+    if (state !== 0 || mustWait(last) || !lacksFirsts(delta, flow.markers)) {
+      const step = flow.follow(state, delta, 0, length)
       if (step < 0) return this.scanner.scan(this.deferred + delta)
       if ((state | (step >> 1)) !== 0) text = this.defer(delta, step >> 1)
       if (step >> 1 !== 0) {
@@ -76,14 +73,15 @@ function mustWait(last: number): boolean {
   return isLineBreak(last) || isHalf(last)
 }
 
-/** Whether a text lacks all of `firsts`. Where the flow would tell sooner, the answer is no. */
-function lacks(text: string, last: number, firsts: string[]): boolean {
+/** Whether a text surely lacks every character that a marker begins with. */
+function lacksFirsts(text: string, { firsts, fewFirsts }: Markers<unknown>): boolean {
   const length = lengthOf(text)
-  if (firsts.length !== 1) return length > SHORT_DELTA && firsts.every((first) => find(text, first, 0) < 0)
-  const first = firsts[0] as string
-  const code = codeAt(first, 0)
-  // Two characters are sooner compared than searched.
-  return last !== code && (length > 2 ? find(text, first, 0) < 0 : codeAt(text, 0) !== code)
+  // A search costs about as much as a look at three characters.
+  if (length > 2 && fewFirsts !== undefined && fewFirsts.length === 1) return find(text, fewFirsts[0] as string, 0) < 0
+  if (length > SHORT_DELTA) return fewFirsts?.every((first) => find(text, first, 0) < 0) ?? false
+  let found = 0
+  for (let at = 0; at < length; at++) found |= firsts[codeAt(text, at) & 0xff] as number
+  return found === 0
 }
 
 export class CallShortcut extends Shortcut {
