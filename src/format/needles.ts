@@ -9,9 +9,10 @@ export const BEGINNING = 16
 const NEEDLE_LENGTH = 4
 /** With more, one RegExp is faster. One that begins with a small letter is slower to seek, and counts as four. */
 const MAX_NEEDLES = 16
-const FIRST_WINDOW = 512
+const FIRST_WINDOW = 32
 /** A false find costs as much as a RegExp needs for this many characters. */
 const FALSE_FIND = 160
+const FREE_FALSE_FINDS = 3
 
 /** A short piece of a marker, which `indexOf` finds many times as fast as a RegExp would, if it is rare. */
 export type Needle = readonly [text: string, offsetInMarker: number]
@@ -38,17 +39,17 @@ export function hop(
   markers: { mayBegin(text: string, at: number): boolean },
 ): number {
   const last = lengthOf(text) - BEGINNING
-  for (let start = from, size = FIRST_WINDOW; start < last; start += size, size *= 8) {
+  let falseFinds = -FREE_FALSE_FINDS
+  for (let start = from, size = FIRST_WINDOW; start < last; start += size, size *= 4) {
     const limit = Math.min(last, start + size)
-    const window = between(text, 0, limit + BEGINNING)
     let end = limit
-    let falseFinds = 0
     for (const [needle, offset] of needles) {
+      const window = between(text, 0, end + BEGINNING)
       for (let at = start; at < end; at++) {
         at = find(window, needle, at + offset) - offset
         if (at < start || at >= end) break
         if (markers.mayBegin(text, at)) end = at
-        else if (++falseFinds * FALSE_FIND > FIRST_WINDOW + at - start) return start
+        else if (++falseFinds * FALSE_FIND > limit - from) return start
       }
     }
     if (end < limit) return end

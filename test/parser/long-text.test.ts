@@ -14,7 +14,9 @@ const messageOf = (format, deltas) =>
 /** Lengths round the edges of the windows that are searched, among others. */
 const lengths = fc.oneof(
   fc.integer({ min: 0, max: 6000 }),
-  fc.tuple(fc.constantFrom(512, 1024, 4608), fc.integer({ min: -20, max: 40 })).map(([edge, off]) => edge + off),
+  fc
+    .tuple(fc.constantFrom(32, 160, 672, 1024, 2720), fc.integer({ min: -20, max: 40 }))
+    .map(([edge, off]) => edge + off),
 )
 const padding = fc.tuple(fc.nat(), fc.constantFrom(...fillers), lengths)
 
