@@ -1,0 +1,56 @@
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import { readJson, writeJson } from '../../src/format/index.ts'
+
+describe('JSON with large integers', () => {
+  it('reads as a bigint only what a double cannot hold', () => {
+    const text =
+      '[9007199254740991, 9007199254740992, -9223372036854775808, 1e19, 0.12345678901234567, "1234567890123456789"]'
+    expect(readJson(text)).toEqual([
+      2 ** 53 - 1,
+      2n ** 53n,
+      -(2n ** 63n),
+      1e19,
+      0.12345678901234566,
+      '1234567890123456789',
+    ])
+    expect(readJson(' 1234567890123456789 ')).toBe(1234567890123456789n)
+    expect(readJson('[12345678901234567890.5, 1e-00000000000000000001]')).toEqual([1.2345678901234567e19, 0.1])
+  })
+
+  it.each([
+    '{"seed":9223372036854775807}',
+    '{"a\\\\":1234567890123456789,"b":"\\": 1234567890123456789,","1234567890123456789n":"5n"}',
+    '{"__proto__":{"id":1234567890123456789},"a":{"__proto__":1234567890123456789}}',
+    `[${'9'.repeat(400)}]`,
+  ])('writes back what it read: %s', (text) => {
+    expect(writeJson(readJson(text))).toBe(text)
+    expect(Object.prototype).not.toHaveProperty('id')
+  })
+
+  it('takes the last of two equal keys', () => {
+    expect(readJson('{"a":1234567890123456789,"a":"x","b":1,"b":1234567890123456781}')).toEqual({
+      a: 'x',
+      b: 1234567890123456781n,
+    })
+  })
+
+  it('keeps any value beside a large integer', () => {
+    const property = fc.property(fc.json(), fc.bigInt({ min: 2n ** 53n, max: 2n ** 200n }), (json, large) => {
+      expect(writeJson(readJson(`[${json},${large},${json},-${large}]`))).toBe(`[${json},${large},${json},-${large}]`)
+    })
+    fc.assert(property, { seed: 1 })
+  })
+
+  it('refuses bad JSON, and an integer that no engine reads', () => {
+    expect(() => readJson('{"a":1234567890123456789')).toThrow(SyntaxError)
+    expect(() => readJson('9'.repeat(5000))).toThrow('more than 4300 digits')
+  })
+
+  it('writes digits though the program gave bigints a toJSON', () => {
+    Object.defineProperty(BigInt.prototype, 'toJSON', { value: () => 'text', configurable: true })
+    const written = writeJson({ id: 5n })
+    Reflect.deleteProperty(BigInt.prototype, 'toJSON')
+    expect(written).toBe('{"id":5}')
+  })
+})
