@@ -1,8 +1,9 @@
 import { collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
 import type { Format, Message, Trace } from '../format/index.ts'
-import { explainFormat } from './detect.ts'
+import { checked } from '../format/options.ts'
+import { byName } from './detect.ts'
 import { withJsonCalls } from './json-calls.ts'
-import { type ParserOptions, readOptions } from './options.ts'
+import { PARSE_OPTIONS, PARSER_OPTIONS, type ParseOptions, type ParserOptions, readOptions } from './options.ts'
 import { resolveFormat, spelledBy } from './resolve.ts'
 
 /**
@@ -15,19 +16,19 @@ import { resolveFormat, spelledBy } from './resolve.ts'
  * parser.end('stop')                   // → [{ type: 'finish', reason: 'stop' }]
  */
 export function createParser(options: ParserOptions, trace?: Trace): Parser {
-  return parserFor(readOptions(options), typeof trace === 'function' ? trace : undefined)
+  return parserFor(readOptions(options, PARSER_OPTIONS), typeof trace === 'function' ? trace : undefined)
 }
 
 /** Reads a whole output: exactly one `push`, then `end`, then `collect`. */
-export function parse(text: string, options: ParserOptions & { finishReason?: string | null }): Message {
-  const settings = readOptions(options)
-  const parser = parserFor(settings, undefined)
-  return collect([...parser.push(text), ...parser.end(settings.finishReason)])
+export function parse(text: string, options: ParseOptions): Message {
+  const parser = parserFor(readOptions(options, PARSE_OPTIONS), undefined)
+  const finishReason = checked('finishReason', options.finishReason, PARSE_OPTIONS.finishReason)
+  return collect([...parser.push(text), ...parser.end(finishReason)])
 }
 
 function parserFor(options: ParserOptions, trace: Trace | undefined): Parser {
   const format = resolveFormat(options)
-  const detected = options.model === undefined ? undefined : explainFormat(options)
+  const detected = options.model === undefined ? undefined : byName(options.model)
   const model = detected?.format === format ? detected.model : undefined
   const spelled = spelledBy(model, format)
   const read = options.jsonCalls ? withJsonCalls(spelled, typeof options.toolChoice === 'object') : spelled

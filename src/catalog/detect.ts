@@ -1,5 +1,7 @@
 import { formats } from '../../parsers/index.ts'
+import { STRING } from '../format/checks.ts'
 import type { Format, Model } from '../format/index.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 
 /** What there is to tell a model's format by. */
 export interface Clues {
@@ -8,6 +10,8 @@ export interface Clues {
   /** The source of the model's chat template. It outranks the name. */
   chatTemplate?: string | null
 }
+
+const CLUES: Table<Clues> = { model: STRING, chatTemplate: STRING }
 
 /** A format, and why it was chosen. */
 export interface Detection {
@@ -31,7 +35,8 @@ export function detectFormat(clues: Clues): Format | undefined {
 }
 
 /** As `detectFormat`, with the reason. */
-export function explainFormat({ model, chatTemplate }: Clues): Detection | undefined {
+export function explainFormat(clues: Clues): Detection | undefined {
+  const { model, chatTemplate } = checkOptions(clues, CLUES)
   const named = typeof model === 'string' ? byName(model) : undefined
   const templated = typeof chatTemplate === 'string' ? byTemplate(chatTemplate) : undefined
   if (templated === undefined) return named
@@ -49,7 +54,7 @@ function clueCount(format: Format | undefined): number {
   return format?.template?.length ?? 0
 }
 
-function byName(model: string): Detection | undefined {
+export function byName(model: string): Detection | undefined {
   if (seen.has(model)) return seen.get(model)
   const segments = model
     .trim()

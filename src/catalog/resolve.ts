@@ -1,10 +1,12 @@
 import { formats } from '../../parsers/index.ts'
+import { FORMAT } from '../format/checks.ts'
 import { defineFormat, type Format, type Model, OptionsError } from '../format/index.ts'
-import { detectFormat } from './detect.ts'
-import { editDistance, simplify } from './names.ts'
+import { distance, simplify } from '../format/names.ts'
+import { checked } from '../format/options.ts'
+import { byName } from './detect.ts'
 import type { FormatChoice } from './options.ts'
 
-const byName = new Map<string, Format>(
+const named = new Map<string, Format>(
   formats.flatMap((format) =>
     [format.id, ...format.aliases].flatMap(
       (name) =>
@@ -18,12 +20,9 @@ const byName = new Map<string, Format>(
 
 /** The format that the options name. Throws an `OptionsError` if they name none. */
 export function resolveFormat({ format, model }: FormatChoice): Format {
-  if (typeof format === 'string') return byName.get(format) ?? byName.get(simplify(format)) ?? unknownFormat(format)
-  if (format != null) {
-    if (Array.isArray(format.markers)) return format
-    throw new OptionsError('The option "format" must be the name of a format, or the result of defineFormat().')
-  }
-  const detected = detectFormat({ model })
+  if (typeof format === 'string') return named.get(format) ?? named.get(simplify(format)) ?? unknownFormat(format)
+  if (format != null) return checked('format', format, FORMAT) as Format
+  const detected = typeof model === 'string' && byName(model)?.format
   if (detected) return detected
   const problem =
     model == null ? 'Pass "model" or' : `The format of the model ${JSON.stringify(model)} is not known. Pass`
@@ -42,12 +41,9 @@ export function spelledBy(model: Model | undefined, format: Format): Format {
 }
 
 function unknownFormat(name: string): never {
-  const distance = (format: Format): number =>
-    Math.min(
-      ...[format.id, ...format.aliases].map((known) => editDistance(simplify(name).slice(0, 64), simplify(known))),
-    )
-  const nearest = formats.toSorted((a, b) => distance(a) - distance(b)).slice(0, 3)
-  const detected = detectFormat({ model: name })
+  const gap = ({ id, aliases }: Format): number => Math.min(...[id, ...aliases].map((known) => distance(name, known)))
+  const nearest = formats.toSorted((a, b) => gap(a) - gap(b)).slice(0, 3)
+  const detected = byName(name)?.format
   const hint = detected ? ` It looks like a model's name: pass it as "model", or use "${detected.id}".` : ''
   throw new OptionsError(
     `Unknown format ${JSON.stringify(name)}. The nearest are ${nearest.map(({ id }) => id).join(', ')}.${hint}`,

@@ -2,7 +2,7 @@
 import type { LanguageModelV3, LanguageModelV3Middleware, LanguageModelV3StreamPart } from '@ai-sdk/provider'
 import { OptionsError } from '../format/index.ts'
 import { createFetch, type Fetch } from './fetch.ts'
-import { type ClientOptions, checkClientOptions } from './options.ts'
+import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
 
 /** How the SDK's OpenAI-compatible providers keep their address, key and `fetch`. */
 interface Configured extends LanguageModelV3 {
@@ -15,8 +15,8 @@ interface Configured extends LanguageModelV3 {
  *
  *     const model = wrapLanguageModel({ model: provider('Qwen/Qwen3-32B'), middleware: unbraidMiddleware() })
  */
-export function unbraidMiddleware(options: ClientOptions = {}): LanguageModelV3Middleware {
-  checkClientOptions(options)
+export function unbraidMiddleware(given?: ClientOptions): LanguageModelV3Middleware {
+  const options = checkClientOptions(given, CLIENT_OPTIONS)
   // Applications often make a model for each request, and what was learnt of the engine must outlast it.
   const fetches = new WeakMap<object, Fetch>()
 

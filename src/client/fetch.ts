@@ -1,11 +1,13 @@
-import { OptionsError, RequestError } from '../format/index.ts'
+import { FUNCTION } from '../format/checks.ts'
+import { RequestError } from '../format/index.ts'
+import type { Table } from '../format/options.ts'
 import { merged } from '../request/json.ts'
 import { type Failure, openAiError } from '../stream/errors.ts'
 import { impliedBy } from '../stream/options.ts'
 import { type EngineChunk, isObject, type Json, parseOr } from '../stream/wire.ts'
 import { wrapResponse, wrapStream } from '../stream/wrap.ts'
 import { failureOf } from './failure.ts'
-import { type ClientOptions, checkClientOptions } from './options.ts'
+import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
 import { accepted, jsonIn, type Reply, type Send } from './transport.ts'
 import { type Answered, Upstream } from './upstream.ts'
 
@@ -18,6 +20,8 @@ export interface FetchOptions extends ClientOptions {
   fetch?: Fetch
 }
 
+const FETCH_OPTIONS: Table<FetchOptions> = { ...CLIENT_OPTIONS, fetch: FUNCTION }
+
 const CHAT_PATH = /\/chat\/completions\/?$/
 
 /**
@@ -26,9 +30,11 @@ const CHAT_PATH = /\/chat\/completions\/?$/
  *
  *     const client = new OpenAI({ baseURL: 'http://127.0.0.1:8000/v1', apiKey: 'none', fetch: createFetch() })
  */
-export function createFetch({ fetch = (...args) => globalThis.fetch(...args), ...options }: FetchOptions = {}): Fetch {
-  if (typeof fetch !== 'function') throw new OptionsError('The option fetch must be a function.')
-  checkClientOptions(options)
+export function createFetch(given?: FetchOptions): Fetch {
+  const { fetch = (...args: Parameters<Fetch>) => globalThis.fetch(...args), ...options } = checkClientOptions(
+    given,
+    FETCH_OPTIONS,
+  )
   const upstreams = new Map<string, Upstream>()
 
   return async (input, init) => {

@@ -1,9 +1,9 @@
-import { resolveFormat } from '../catalog/index.ts'
-import { readOptions } from '../catalog/options.ts'
+import { FUNCTION, mapOf, oneOf, shape, withMethods } from '../format/checks.ts'
 import { type Diagnostic, type Format, OptionsError } from '../format/index.ts'
-import { type AdjustOptions, checkAdjustOptions } from '../request/index.ts'
+import { checkOptions, shown, type Table } from '../format/options.ts'
+import { ADJUST_OPTIONS, type AdjustOptions, checkTogether } from '../request/options.ts'
 import type { Detokenizer } from '../stream/hooks.ts'
-import { type StreamOptions, settle } from '../stream/options.ts'
+import { STREAM_OPTIONS, type StreamOptions } from '../stream/options.ts'
 
 /** The ways to talk to an engine. docs/server.md says how `auto` chooses among the others. */
 export const modes = ['auto', 'chat', 'completions', 'passthrough'] as const
@@ -37,20 +37,39 @@ export interface ClientOptions
   onWarning?: (warning: Diagnostic) => void
 }
 
-/** Throws an `OptionsError` now for what would otherwise fail the first request. */
-export function checkClientOptions(options: ClientOptions): void {
-  const { models = {}, onWarning, reasoningField, onDiagnostic, record, maxEventSize, ...shared } = options
-  if (onWarning !== undefined && typeof onWarning !== 'function')
-    throw new OptionsError('The option onWarning must be a function.')
-  settle({ reasoningField, onDiagnostic, record, maxEventSize, parse: false })
-  for (const own of [{}, ...Object.values(models)]) checkModelSettings({ ...shared, ...own })
+const { route, promptIds, bosToken, stopTokenIds, ...PER_MODEL } = ADJUST_OPTIONS
+const { limits, reasoningField, onDiagnostic, record, maxEventSize } = STREAM_OPTIONS
+
+export const MODEL_SETTINGS: Table<ModelSettings> = {
+  ...PER_MODEL,
+  limits,
+  mode: oneOf(modes),
+  tokenizer: withMethods<Tokenizer>('loaded by unbraid/tokens, and awaited', 'encodePrompt'),
 }
 
-function checkModelSettings({ mode = 'auto', tokenizer, limits, ...adjusting }: ModelSettings): void {
-  if (!modes.includes(mode)) throw new OptionsError(`The option mode must be one of ${modes.join(', ')}.`)
-  if (tokenizer && typeof tokenizer.encodePrompt !== 'function')
-    throw new OptionsError('The option tokenizer must be loaded by unbraid/tokens, and awaited.')
-  if (adjusting.format !== undefined) resolveFormat(adjusting)
-  readOptions({ limits })
-  checkAdjustOptions(adjusting)
+export const CLIENT_OPTIONS: Table<ClientOptions> = {
+  ...MODEL_SETTINGS,
+  reasoningField,
+  onDiagnostic,
+  record,
+  maxEventSize,
+  models: mapOf(shape(MODEL_SETTINGS)),
+  onWarning: FUNCTION,
+}
+
+/** `checkOptions` for a table that holds `CLIENT_OPTIONS`. It throws now for what would fail a model's first request. */
+export function checkClientOptions<Options extends ClientOptions>(
+  given: Options | undefined,
+  table: Table<NoInfer<Options>>,
+): Options {
+  const options = checkOptions(given, table)
+  checkTogether(options)
+  for (const [name, own] of Object.entries(options.models ?? {})) {
+    try {
+      checkTogether({ ...options, ...own })
+    } catch (error) {
+      throw new OptionsError(`models["${shown(name)}"]: ${(error as Error).message}`)
+    }
+  }
+  return options
 }

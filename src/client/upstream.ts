@@ -4,7 +4,7 @@ import { merged } from '../request/json.ts'
 import { engineError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { EngineChunk, Json } from '../stream/wire.ts'
-import { type ClientOptions, checkClientOptions, type ModelSettings } from './options.ts'
+import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions, type ModelSettings } from './options.ts'
 import { type Attempt, adjustOptions, type Plan, planFor, type Render } from './plan.ts'
 import { ProfileCache } from './profile.ts'
 import { renderPrompt } from './prompt.ts'
@@ -43,8 +43,8 @@ export class Upstream {
   /** The models whose reasoning the engine has been seen to take out itself. */
   readonly #engineParsed = new Set<string | undefined>()
 
-  constructor(options: ClientOptions) {
-    checkClientOptions(options)
+  constructor(given: ClientOptions) {
+    const options = checkClientOptions(given, CLIENT_OPTIONS)
     const { models = {}, onWarning, reasoningField, onDiagnostic, record, maxEventSize, ...shared } = options
     this.#shared = shared
     this.#models = new Map(Object.entries(models))

@@ -1,7 +1,7 @@
 import type { JSONPath } from 'jsonc-parser'
 import { z } from 'zod'
 import { createParser, resolveFormat } from '../catalog/index.ts'
-import type { ParserOptions } from '../catalog/options.ts'
+import { PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
 import type { Format } from '../format/index.ts'
 import { respellsNumber, sourceFinder } from './exact-json.ts'
 
@@ -56,23 +56,6 @@ export interface CaseDefaults {
   formats?: readonly Format[]
 }
 
-/** Written as a record so that the compiler notices an option that a transcript could not carry. */
-const optionKeys = Object.keys({
-  format: true,
-  model: true,
-  tools: true,
-  toolChoice: true,
-  prompt: true,
-  startsIn: true,
-  assume: true,
-  maxCalls: true,
-  stop: true,
-  jsonCalls: true,
-  separateReasoning: true,
-  constrained: true,
-  limits: true,
-} satisfies Record<keyof ParserOptions, true>)
-
 /** Unknown keys are allowed, but one from OpenAI's wire format would look like a test and judge nothing. */
 const instead = (advice: string) => z.undefined(`write ${advice}`).optional()
 
@@ -126,7 +109,11 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
   if (text === undefined) throw new Error('a case needs "text" or "chunks"')
   if (chunks && chunks.join('') !== text) throw new Error('"chunks", joined, are not the "text"')
   const exact = version === 1
-  const given = Object.fromEntries(optionKeys.filter((key) => value[key] != null).map((key) => [key, value[key]]))
+  const given = Object.fromEntries(
+    Object.keys(PARSER_OPTIONS)
+      .filter((key) => value[key] != null)
+      .map((key) => [key, value[key]]),
+  )
   const options = withFormat(exact ? given : withKnownStart(given), defaults)
   createParser(options) // A wrong option is a fault of the line, not a failure of the parser.
   return {

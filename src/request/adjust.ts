@@ -1,12 +1,13 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import type { ChatTool, Format } from '../format/index.ts'
 import { RequestError } from '../format/index.ts'
+import { checkOptions } from '../format/options.ts'
 import { asCompletions } from './completions.ts'
 import { CONSTRAINT_FIELDS } from './constraints.ts'
 import { decide } from './decide.ts'
 import { type Engine, isChatRaw } from './engines.ts'
 import { type Json, merged, without } from './json.ts'
-import type { AdjustOptions } from './options.ts'
+import { ADJUST_OPTIONS, type AdjustOptions } from './options.ts'
 import { type Reading, readRequest } from './reading.ts'
 import type { Warn, Warning } from './warnings.ts'
 
@@ -32,7 +33,8 @@ const TAKEN_OVER = ['tool_choice', 'parallel_tool_calls', 'stop', 'separate_reas
  * const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify(request) })
  * const message = wrapResponse(await response.json(), parserOptions)
  */
-export function adjustRequest(request: object, options: AdjustOptions): Adjusted {
+export function adjustRequest(request: object, given: AdjustOptions): Adjusted {
+  const options = checkOptions(given, ADJUST_OPTIONS)
   const warnings: Warning[] = []
   const warn: Warn = (code, message) => warnings.push({ code, message })
   const reading = readRequest(request, options, warn)
@@ -44,7 +46,7 @@ export function adjustRequest(request: object, options: AdjustOptions): Adjusted
 
   const stop = readStop(asked.stop)
   const parserOptions: ParserOptions = {
-    format: typeof options.format === 'object' && options.format !== null ? format : format.id,
+    format: typeof options.format === 'object' ? format : format.id,
     ...(reading.respelledBy && { model: reading.respelledBy }),
     tools: (asked.tools ?? []) as ChatTool[],
     toolChoice: choice.toolChoice,
@@ -69,7 +71,7 @@ export function promptRequest(
   request: object,
   options: AdjustOptions,
 ): Record<string, unknown> & { messages: { role: string }[] } {
-  const { request: asked, engine, warn } = readRequest(request, options, () => {})
+  const { request: asked, engine, warn } = readRequest(request, checkOptions(options, ADJUST_OPTIONS), () => {})
   return withoutRefused(asChat(asked, engine), engine, warn) as Json & { messages: { role: string }[] }
 }
 

@@ -1,8 +1,10 @@
-import type { FormatChoice } from '../catalog/index.ts'
-import { simplify } from '../catalog/names.ts'
-import { OptionsError, type RequestHook, type Strand } from '../format/index.ts'
-import { type Engine, type EngineName, engineNamed, type GrammarBackend } from './engines.ts'
-import { readSettings, type Settings, type TagOptions } from './settings.ts'
+import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
+import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
+import { COUNT, FLAG, FUNCTION, inAnyCase, oneOf, STRAND, STRING, TOKEN_IDS } from '../format/checks.ts'
+import type { RequestHook, Strand } from '../format/index.ts'
+import { checkOptions, type Table } from '../format/options.ts'
+import { type EngineName, engineNames, type GrammarBackend } from './engines.ts'
+import { readSettings, TAG_OPTIONS, type TagOptions } from './settings.ts'
 
 /** What `adjustRequest` is told. With neither `format` nor `model`, the template or the request's own model decides. */
 export interface AdjustOptions extends FormatChoice, TagOptions {
@@ -34,58 +36,31 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   stopTokenIds?: readonly number[]
 }
 
-type Check = [test: (value: unknown) => boolean, expected: string]
-
-const isCount = (value: unknown): boolean => Number.isInteger(value) && (value as number) >= 0
-const oneOf = (...values: string[]): Check => [
-  (value) => values.includes(value as string),
-  `one of ${values.join(', ')}`,
-]
-const TEXT: Check = [(value) => typeof value === 'string', 'text']
-const FLAG: Check = [(value) => typeof value === 'boolean', 'true or false']
-const COUNT: Check = [isCount, 'a whole number']
-const IDS: Check = [Array.isArray, 'a list of token ids']
-/** Checked by whoever reads it. */
-const ELSEWHERE: Check = [() => true, '']
-
-const CHECKS: Record<keyof AdjustOptions, Check> = {
-  format: ELSEWHERE,
-  model: TEXT,
-  engine: ELSEWHERE,
-  grammarBackend: oneOf('xgrammar', 'llguidance', 'none'),
-  structuralTag: ELSEWHERE,
-  xgrammarVersion: TEXT,
-  engineParsesReasoning: FLAG,
-  prompt: TEXT,
-  startsIn: oneOf('reasoning', 'content'),
-  chatTemplate: TEXT,
+export const ADJUST_OPTIONS: Table<AdjustOptions> = {
+  ...FORMAT_CHOICE,
+  ...TAG_OPTIONS,
+  engine: inAnyCase(oneOf(engineNames)),
+  grammarBackend: oneOf(['xgrammar', 'llguidance', 'none']),
+  prompt: PARSER_OPTIONS.prompt,
+  startsIn: STRAND,
+  chatTemplate: STRING,
   thinking: FLAG,
   thinkingBudget: COUNT,
-  hook: [(value) => typeof value === 'function', 'a function of the request'],
-  route: oneOf('chat', 'completions'),
-  promptIds: IDS,
-  bosToken: TEXT,
+  hook: FUNCTION,
+  route: oneOf(['chat', 'completions']),
+  promptIds: TOKEN_IDS,
+  bosToken: STRING,
   contextLength: COUNT,
-  stopTokenIds: IDS,
-}
-
-const KEYS = new Map(Object.keys(CHECKS).map((key) => [simplify(key), key as keyof AdjustOptions]))
-
-/** Keys that are no misspelling of an option pass, since wrappers add their own. */
-export function readOptions(options: AdjustOptions): { engine: Engine; settings: Settings } {
-  if (typeof options !== 'object' || options === null)
-    throw new OptionsError("Pass options, such as { format: 'qwen3', engine: 'vllm' }.")
-  for (const [key, value] of Object.entries(options)) {
-    const known = Object.hasOwn(CHECKS, key) ? (key as keyof AdjustOptions) : KEYS.get(simplify(key))
-    if (known === undefined || value == null) continue
-    if (known !== key) throw new OptionsError(`The option "${key}" is spelled "${known}".`)
-    const [test, expected] = CHECKS[known]
-    if (!test(value)) throw new OptionsError(`The option "${key}" must be ${expected}.`)
-  }
-  return { engine: engineNamed(options.engine ?? undefined), settings: readSettings(options) }
+  stopTokenIds: TOKEN_IDS,
 }
 
 /** Throws the `OptionsError` that `adjustRequest` would, so that a server can fail at start-up. It needs no format. */
 export function checkAdjustOptions(options: AdjustOptions): void {
-  readOptions(options)
+  checkTogether(checkOptions(options, ADJUST_OPTIONS))
+}
+
+/** Throws for what a table cannot see: a format that does not exist, and settings that contradict each other. */
+export function checkTogether(options: FormatChoice & TagOptions): void {
+  if (options.format !== undefined) resolveFormat(options)
+  readSettings(options)
 }

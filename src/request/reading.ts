@@ -1,11 +1,11 @@
 import { explainFormat, resolveFormat } from '../catalog/index.ts'
 import { spelledBy } from '../catalog/resolve.ts'
 import { type Format, OptionsError, RequestError, type RequestHook } from '../format/index.ts'
-import type { Engine } from './engines.ts'
+import { type Engine, engineNamed } from './engines.ts'
 import { mendHistory } from './history.ts'
 import { isObject, type Json } from './json.ts'
-import { type AdjustOptions, readOptions } from './options.ts'
-import type { Settings } from './settings.ts'
+import type { AdjustOptions } from './options.ts'
+import { readSettings, type Settings } from './settings.ts'
 import { certainStart, guessedStart, type Start } from './start.ts'
 import { isSwitchedOn, needsEngineBudget, type Subject, switchThinking } from './thinking.ts'
 import { type Choice, readChoice } from './tools.ts'
@@ -29,15 +29,17 @@ export interface Reading {
   warn: Warn
 }
 
+/** Takes checked options. */
 export function readRequest(given: unknown, options: AdjustOptions, warn: Warn): Reading {
-  const { engine, settings } = readOptions(options)
+  const engine = engineNamed(options.engine)
+  const settings = readSettings(options)
   if (!isObject(given)) throw new RequestError(undefined, 'expected an object')
   const subject = identify(given, options)
   const { format } = subject
   const certain = certainStart(format, options)
   const wishes = {
-    thinking: options.thinking ?? undefined,
-    budget: options.thinkingBudget ?? undefined,
+    thinking: options.thinking,
+    budget: options.thinkingBudget,
     ifUnsaid: certain?.strand === 'reasoning',
   }
   const switched = switchThinking(given, subject, engine, wishes, warn)
@@ -72,7 +74,7 @@ function modelName(request: Json, options: AdjustOptions): string | undefined {
 
 function identify(request: Json, options: AdjustOptions): Subject {
   const model = modelName(request, options)
-  const chatTemplate = options.chatTemplate ?? undefined
+  const chatTemplate = options.chatTemplate
   const detected = explainFormat({ model, chatTemplate: options.format == null ? chatTemplate : undefined })
   const format = resolveFormat({ format: options.format ?? detected?.format, model })
   const line = detected?.format === format ? detected.model : undefined

@@ -1,5 +1,6 @@
-import * as z from 'zod/mini'
+import { check, either, FLAG, oneOf, shape } from '../format/checks.ts'
 import { OptionsError } from '../format/index.ts'
+import type { Table } from '../format/options.ts'
 
 /** When structural tags are sent, and what they enforce. */
 export interface StructuralTagSettings {
@@ -39,46 +40,33 @@ export interface Settings extends Required<Omit<StructuralTagSettings, 'reasonin
 /** The first xgrammar that lets unbounded text stand before the end of a sequence, as nearly every tag needs. */
 export const FIRST_XGRAMMAR = '0.1.34'
 
+const VERSION = /^\s*v?(\d+)\.(\d+)(?:\.(\d+))?/i
+
 const SINCE = {
   excludeSpecialTokens: '0.1.30',
   allowToolCallsWithStructuredOutput: '0.1.34',
   toolArgumentsAnyOrder: '0.2.3',
 } as const
 
-let schema: z.ZodMiniType<StructuralTagSettings> | undefined
-
-function settingsSchema(): z.ZodMiniType<StructuralTagSettings> {
-  const oneOf = <const T extends string>(...values: T[]) =>
-    z.optional(z.enum(values, `must be one of ${values.join(', ')}`))
-  const flag = z.optional(z.boolean('must be true or false'))
-  const shape = {
-    scope: oneOf('always', 'auto'),
-    schema: oneOf('auto', 'strict'),
-    allowToolCallsWithStructuredOutput: flag,
-    reasoningBoundary: oneOf('auto', 'structural_tag', 'backend'),
-    excludeSpecialTokens: z.nullable(flag),
-    toolArgumentsAnyOrder: flag,
-  }
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys'
-        ? `has no key "${issue.keys.join('", "')}"; its keys are ${Object.keys(shape).join(', ')}`
-        : 'must be true, false or an object',
-  })
+export const TAG_OPTIONS: Table<TagOptions> = {
+  structuralTag: either(
+    FLAG,
+    shape<StructuralTagSettings>({
+      scope: oneOf(['always', 'auto']),
+      schema: oneOf(['auto', 'strict']),
+      allowToolCallsWithStructuredOutput: FLAG,
+      reasoningBoundary: oneOf(['auto', 'structural_tag', 'backend']),
+      excludeSpecialTokens: FLAG,
+      toolArgumentsAnyOrder: FLAG,
+    }),
+  ),
+  xgrammarVersion: check('a version, such as "0.2.8"', (value) => typeof value === 'string' && VERSION.test(value)),
+  engineParsesReasoning: FLAG,
 }
 
-function parseSettings(given: unknown): StructuralTagSettings {
-  if (given == null || typeof given === 'boolean') return {}
-  schema ??= settingsSchema()
-  const { data, error } = schema.safeParse(given)
-  const issue = error?.issues[0]
-  if (issue) throw new OptionsError(`The option "${['structuralTag', ...issue.path].join('.')}" ${issue.message}.`)
-  return data as StructuralTagSettings
-}
-
-/** Throws an `OptionsError` for an unknown key, or a setting that cannot work. */
+/** Takes checked options. Throws an `OptionsError` for settings that cannot work together. */
 export function readSettings({ structuralTag, xgrammarVersion, engineParsesReasoning = false }: TagOptions): Settings {
-  const given = parseSettings(structuralTag)
+  const given = typeof structuralTag === 'object' ? structuralTag : {}
   const has = (since: string): boolean => xgrammarVersion == null || rank(xgrammarVersion) >= rank(since)
   for (const [key, since] of Object.entries(SINCE)) {
     if (given[key as keyof typeof SINCE] && !has(since))
@@ -102,7 +90,6 @@ export function readSettings({ structuralTag, xgrammarVersion, engineParsesReaso
 }
 
 function rank(version: string): number {
-  const found = /^v?(\d+)\.(\d+)(?:\.(\d+))?/i.exec(String(version).trim())
-  if (!found) throw new OptionsError('The option "xgrammarVersion" must be a version, such as "0.2.8".')
-  return found.slice(1).reduce((sum, part = '0') => sum * 1000 + Number(part), 0)
+  const [, ...parts] = VERSION.exec(version) ?? []
+  return parts.reduce((sum, part = '0') => sum * 1000 + Number(part), 0)
 }

@@ -1,8 +1,10 @@
 import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
+import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
+import { FLAG, FUNCTION, OBJECT, STRAND } from '../format/checks.ts'
 import { type ChatTool, type ChatToolChoice, OptionsError, RequestError, type Strand } from '../format/index.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 import { readResponseFormat } from './constraints.ts'
-import { readOptions } from './options.ts'
-import { FIRST_XGRAMMAR, type TagOptions } from './settings.ts'
+import { FIRST_XGRAMMAR, readSettings, TAG_OPTIONS, type TagOptions } from './settings.ts'
 import { certainStart, guess } from './start.ts'
 import { buildTag, canSpellCalls, isForced, type StructuralTag } from './tag/index.ts'
 import { readChoice } from './tools.ts'
@@ -23,14 +25,27 @@ export interface StructuralTagOptions extends FormatChoice, TagOptions {
   onWarning?(warning: Warning): void
 }
 
+const OPTIONS: Table<StructuralTagOptions> = {
+  ...FORMAT_CHOICE,
+  ...TAG_OPTIONS,
+  tools: PARSER_OPTIONS.tools,
+  toolChoice: PARSER_OPTIONS.toolChoice,
+  parallelToolCalls: FLAG,
+  responseFormat: OBJECT,
+  prompt: PARSER_OPTIONS.prompt,
+  startsIn: STRAND,
+  onWarning: FUNCTION,
+}
+
 /**
  * The xgrammar structural tag for a turn, for callers who build their own requests. `adjustRequest` sends one by itself.
  *
  * @example
  * structuralTag({ format: 'qwen3', tools, toolChoice: 'required', startsIn: 'reasoning' })
  */
-export function structuralTag(options: StructuralTagOptions): StructuralTag {
-  const { settings } = readOptions(options)
+export function structuralTag(given: StructuralTagOptions): StructuralTag {
+  const options = checkOptions(given, OPTIONS)
+  const settings = readSettings(options)
   if (!settings.isCompilable)
     throw new OptionsError(`Structural tags need xgrammar ${FIRST_XGRAMMAR}, not ${options.xgrammarVersion}.`)
   const format = resolveFormat(options)

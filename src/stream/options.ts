@@ -1,6 +1,8 @@
-import { createParser } from '../catalog/index.ts'
-import type { ParserOptions } from '../catalog/options.ts'
-import { type Diagnostic, OptionsError } from '../format/index.ts'
+import { resolveFormat } from '../catalog/index.ts'
+import { checkChoice, PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
+import { FLAG, FUNCTION, oneOf, POSITIVE, POSITIVE_COUNT, withMethods } from '../format/checks.ts'
+import type { Diagnostic } from '../format/index.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 import type { Detokenizer, Recorder } from './hooks.ts'
 import type { Json } from './wire.ts'
 
@@ -39,12 +41,19 @@ export interface Settings extends Pick<StreamOptions, 'onDiagnostic' | 'onEngine
   maxEventSize: number
 }
 
-const HOOKS = ['onDiagnostic', 'onEngineReasoning', 'record'] as const
-const REASONING_FIELDS = new Map<string, Settings['reasoningFields']>([
-  ['reasoning_content', ['reasoning_content']],
-  ['reasoning', ['reasoning']],
-  ['both', ['reasoning_content', 'reasoning']],
-])
+export const STREAM_OPTIONS: Table<StreamOptions> = {
+  ...PARSER_OPTIONS,
+  reasoningField: oneOf(['reasoning_content', 'reasoning', 'both']),
+  onDiagnostic: FUNCTION,
+  onEngineReasoning: FUNCTION,
+  detokenizer: withMethods<Detokenizer>('loaded by unbraid/tokens, and awaited', 'createParser'),
+  record: FUNCTION,
+  n: POSITIVE_COUNT,
+  echo: FLAG,
+  usageOnce: FLAG,
+  maxEventSize: POSITIVE,
+  parse: FLAG,
+}
 
 /** Throws on any mistake now, since the parsers themselves are only made once the engine has spoken. */
 export function settle(options: StreamOptions = {}): Settings {
@@ -60,31 +69,18 @@ export function settle(options: StreamOptions = {}): Settings {
     maxEventSize = 64 * 2 ** 20,
     parse = true,
     ...parser
-  } = options
-  const reasoningFields = REASONING_FIELDS.get(reasoningField)
-  check(reasoningFields, 'reasoningField', 'one of reasoning_content, reasoning, both')
-  for (const name of HOOKS)
-    check(options[name] === undefined || typeof options[name] === 'function', name, 'a function')
-  check(
-    !detokenizer || typeof detokenizer.createParser === 'function',
-    'detokenizer',
-    'loaded by unbraid/tokens, and awaited',
-  )
-  check(Number.isInteger(n) && n > 0, 'n', 'a whole number above 0')
-  check(typeof maxEventSize === 'number' && maxEventSize > 0, 'maxEventSize', 'a number above 0')
+  } = checkOptions(options, STREAM_OPTIONS)
+  const reasoningFields = reasoningField === 'both' ? (['reasoning_content', 'reasoning'] as const) : [reasoningField]
   const common = { reasoningFields, onDiagnostic, onEngineReasoning, n, usageOnce, maxEventSize }
   if (!parse) return { echo: true, ...common }
-  createParser(parser)
+  resolveFormat(parser)
+  checkChoice(parser)
   return { parser, detokenizer, record, echo, ...common }
 }
 
 /** The options that a client's chat request implies. */
 export function impliedBy(request: Json): Pick<StreamOptions, 'n' | 'echo'> {
   return { n: Number(request.n ?? 1), echo: Boolean(request.return_token_ids || request.return_prompt_text) }
-}
-
-function check(holds: unknown, option: string, expected: string): asserts holds {
-  if (!holds) throw new OptionsError(`The option ${option} must be ${expected}.`)
 }
 
 /** Calls one of the caller's observers, whose failure must not cost the client its answer. */

@@ -280,10 +280,10 @@ describe('bad input', () => {
   test.each([
     [{ engine: 'ollama' }, /vllm, sglang/],
     [{ grammarBackend: 'outlines' }, /"grammarBackend" must be one of/],
-    [{ structural_tag: true }, /is spelled "structuralTag"/],
-    [{ structuralTag: { any_order: true } }, /no key "any_order"/],
+    [{ structural_tag: true }, /Did you mean "structuralTag"/],
+    [{ structuralTag: { any_order: true } }, /"structuralTag.any_order".*"structuralTag.toolArgumentsAnyOrder"/],
     [{ structuralTag: { scope: 'never' } }, /"structuralTag.scope" must be one of always, auto/],
-    [{ structuralTag: 'yes' }, /must be true, false or an object/],
+    [{ structuralTag: 'yes' }, /must be true or false, or an object/],
     [{ structuralTag: { toolArgumentsAnyOrder: true }, xgrammarVersion: '0.2.2' }, /needs xgrammar 0.2.3/],
     [{ structuralTag: { reasoningBoundary: 'structural_tag' }, engineParsesReasoning: true }, /reasoningBoundary/],
     [{ xgrammarVersion: 'new' }, /must be a version/],
