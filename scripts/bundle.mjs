@@ -32,7 +32,7 @@ const builtInsAreTrusted = {
   name: 'built-ins-are-trusted',
   setup({ onLoad }) {
     onLoad({ filter: /src.format.validate\.ts$/ }, () => ({
-      contents: 'export function checkDeclaration() {} export function checkBody() {}',
+      contents: 'export const checkDeclaration = (format) => format, checkBody = (body, options = {}) => options',
     }))
   },
 }

@@ -1,3 +1,4 @@
+import { FLAG, TEXT } from '../format/checks.ts'
 import {
   ahead,
   type Body,
@@ -58,9 +59,9 @@ function stringMember(key: string, filling: 'name' | 'id'): Pattern {
 }
 
 /** The name and the arguments together in a JSON object: `{"name": "get_weather", "arguments": {"city": "Paris"}}`. */
-export function envelope(options: EnvelopeOptions = {}): EnvelopeBody {
+export function envelope(given?: EnvelopeOptions): EnvelopeBody {
+  const options = checkBody('envelope', given, { name: TEXT, arguments: TEXT, compact: FLAG })
   const { name = 'name', arguments: argumentsKey = 'arguments', compact = false } = options
-  checkBody('envelope', { name, arguments: argumentsKey }, { name: '', arguments: '' })
   const argumentKeys = either(...[argumentsKey, 'arguments', 'parameters', 'args'].map(literal))
   return {
     kind: 'envelope',

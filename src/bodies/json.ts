@@ -5,6 +5,7 @@ import {
   between,
   type CallSink,
   type Copier,
+  checkBody,
   Flow,
   isObject,
   literal,
@@ -26,7 +27,8 @@ export interface JsonBody extends Body {
 }
 
 /** Arguments as one JSON object: `{"city": "Paris"}`. */
-export function json(): JsonBody {
+export function json(options?: Record<never, never>): JsonBody {
+  checkBody('json', options, {})
   return {
     kind: 'json',
     lead: () => literal('{'),

@@ -1,3 +1,4 @@
+import { required, TEXT } from '../format/checks.ts'
 import {
   ahead,
   type Body,
@@ -47,7 +48,8 @@ export const pythonValues: ValueLanguage = {
 }
 
 /** Python's keyword arguments: `(city='Paris', days=2)`. They are parsed, never evaluated. */
-export function keywords(): LiteralBody {
+export function keywords(options?: Record<never, never>): LiteralBody {
+  checkBody('keywords', options, {})
   return {
     kind: 'keywords',
     needsLead: true,
@@ -64,8 +66,7 @@ export function keywords(): LiteralBody {
 
 /** An object with bare keys, whose strings stand raw between two markers: `{city:<q>Paris<q>,days:2}`. */
 export function record(options: { quote: string }): LiteralBody {
-  checkBody('record', options, { quote: '' })
-  const { quote } = options
+  const { quote } = checkBody('record', options, { quote: required(TEXT) })
   const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
   return {
     kind: 'record',

@@ -1,3 +1,4 @@
+import { required, TEXT, WITH_KEY } from '../format/checks.ts'
 import {
   ahead,
   type Body,
@@ -36,8 +37,12 @@ export interface NestedBody extends Body, Readonly<NestedOptions> {
 type Exit = 'open' | 'close' | 'end' | 'stop'
 
 /** Arguments as a tree of elements, typed by the schema at every depth: `<tags><item>a</item></tags>`. */
-export function nested(options: NestedOptions): NestedBody {
-  checkBody('nested', options, { open: '{key}', close: '{key}', item: '' })
+export function nested(given: NestedOptions): NestedBody {
+  const options = checkBody('nested', given, {
+    open: required(WITH_KEY),
+    close: required(WITH_KEY),
+    item: required(TEXT),
+  })
   const { open, close, item } = options
   const inside = (value: unknown): string => {
     if (!Array.isArray(value) && !isObject(value)) return value === null ? '' : String(value)

@@ -1,3 +1,4 @@
+import { PAIR, required, STRING, shape, TEXT, WITH_KEY, withMethods } from '../format/checks.ts'
 import {
   ahead,
   allSpellings,
@@ -24,6 +25,7 @@ import {
   sequence,
   spelled,
 } from '../format/index.ts'
+import type { Table } from '../format/options.ts'
 import { jsonExits } from './json.ts'
 import { typeName } from './schema.ts'
 import { type TaggedExit, type TaggedGrammar, TaggedReader } from './tagged-reader.ts'
@@ -53,11 +55,20 @@ export interface TaggedBody extends Body, Readonly<TaggedOptions> {
   readonly kind: 'tagged'
 }
 
+const OPTIONS: Table<TaggedOptions> = {
+  ...PAIR,
+  open: required(WITH_KEY),
+  separator: STRING,
+  types: shape<NonNullable<TaggedOptions['types']>>({ string: required(STRING), other: STRING }),
+  values: withMethods<ValueLanguage>('a language of values, such as pythonValues', 'structures'),
+  xgrammar: TEXT,
+}
+
 const NEWLINE = literal('\n')
 
 /** Each argument between markers, strings raw: `<parameter=city>\nParis\n</parameter>`. */
-export function tagged(options: TaggedOptions): TaggedBody {
-  checkBody('tagged', options, { open: '{key}', close: '' })
+export function tagged(given: TaggedOptions): TaggedBody {
+  const options = checkBody('tagged', given, OPTIONS)
   const { open, close, separator = '', types, values } = options
   // A slip that begins with another whole marker, such as the call's own opener, proves nothing until it is complete.
   const beginningOf = (spelling: string): string => {

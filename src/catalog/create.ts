@@ -1,6 +1,5 @@
 import { collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
 import type { Format, Message, Trace } from '../format/index.ts'
-import { checked } from '../format/options.ts'
 import { byName } from './detect.ts'
 import { withJsonCalls } from './json-calls.ts'
 import { PARSE_OPTIONS, PARSER_OPTIONS, type ParseOptions, type ParserOptions, readOptions } from './options.ts'
@@ -21,9 +20,9 @@ export function createParser(options: ParserOptions, trace?: Trace): Parser {
 
 /** Reads a whole output: exactly one `push`, then `end`, then `collect`. */
 export function parse(text: string, options: ParseOptions): Message {
-  const parser = parserFor(readOptions(options, PARSE_OPTIONS), undefined)
-  const finishReason = checked('finishReason', options.finishReason, PARSE_OPTIONS.finishReason)
-  return collect([...parser.push(text), ...parser.end(finishReason)])
+  const settings = readOptions(options, PARSE_OPTIONS)
+  const parser = parserFor(settings, undefined)
+  return collect([...parser.push(text), ...parser.end(settings.finishReason)])
 }
 
 function parserFor(options: ParserOptions, trace: Trace | undefined): Parser {

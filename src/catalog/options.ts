@@ -1,7 +1,7 @@
 import type { Limits, ToolChoiceOption, ToolOption, TurnOptions } from '../engine/index.ts'
 import { check, FLAG, FORMAT, LIMIT, STRAND, STRING, shape } from '../format/checks.ts'
-import { type Format, OptionsError } from '../format/index.ts'
-import { checked, checkKeys, type Table } from '../format/options.ts'
+import { type Format, isObject, OptionsError } from '../format/index.ts'
+import { type Check, checked, checkKeys, type Table } from '../format/options.ts'
 
 /** Names the format to read: give `format` or `model`. */
 export interface FormatChoice {
@@ -38,26 +38,43 @@ export const PARSER_OPTIONS: Table<ParserOptions> = {
 
 export const PARSE_OPTIONS: Table<ParseOptions> = { ...PARSER_OPTIONS, finishReason: STRING }
 
+type Settings = ParserOptions & { finishReason?: string }
+
 /** `checkOptions` for the hot path. Its copy has one fixed shape, which is far cheaper to make and to read. */
-export function readOptions(options: ParserOptions, table: Table<ParserOptions>): ParserOptions {
-  checkKeys(options, table)
-  const settings: { [Key in keyof Required<ParserOptions>]: ParserOptions[Key] } = {
-    format: checked('format', options.format, PARSER_OPTIONS.format),
-    model: checked('model', options.model, PARSER_OPTIONS.model),
-    tools: checked('tools', options.tools, PARSER_OPTIONS.tools),
-    toolChoice: checked('toolChoice', options.toolChoice, PARSER_OPTIONS.toolChoice),
-    prompt: checked('prompt', options.prompt, PARSER_OPTIONS.prompt),
-    startsIn: checked('startsIn', options.startsIn, PARSER_OPTIONS.startsIn),
-    assume: checked('assume', options.assume, PARSER_OPTIONS.assume),
-    maxCalls: checked('maxCalls', options.maxCalls, PARSER_OPTIONS.maxCalls),
-    stop: checked('stop', options.stop, PARSER_OPTIONS.stop),
-    jsonCalls: checked('jsonCalls', options.jsonCalls, PARSER_OPTIONS.jsonCalls),
-    separateReasoning: checked('separateReasoning', options.separateReasoning, PARSER_OPTIONS.separateReasoning),
-    constrained: checked('constrained', options.constrained, PARSER_OPTIONS.constrained),
-    limits: checked('limits', options.limits, PARSER_OPTIONS.limits),
+export function readOptions(options: ParseOptions, table: Table<ParserOptions>): Settings {
+  if (!hasUsualKeys(options)) checkKeys(options as unknown, table)
+  const settings: { [Key in keyof Required<Settings>]: Settings[Key] } = {
+    format: option('format', options.format, PARSE_OPTIONS.format),
+    model: option('model', options.model, PARSE_OPTIONS.model),
+    tools: option('tools', options.tools, PARSE_OPTIONS.tools),
+    toolChoice: option('toolChoice', options.toolChoice, PARSE_OPTIONS.toolChoice),
+    prompt: option('prompt', options.prompt, PARSE_OPTIONS.prompt),
+    startsIn: option('startsIn', options.startsIn, PARSE_OPTIONS.startsIn),
+    assume: option('assume', options.assume, PARSE_OPTIONS.assume),
+    maxCalls: option('maxCalls', options.maxCalls, PARSE_OPTIONS.maxCalls),
+    stop: option('stop', options.stop, PARSE_OPTIONS.stop),
+    jsonCalls: option('jsonCalls', options.jsonCalls, PARSE_OPTIONS.jsonCalls),
+    separateReasoning: option('separateReasoning', options.separateReasoning, PARSE_OPTIONS.separateReasoning),
+    constrained: option('constrained', options.constrained, PARSE_OPTIONS.constrained),
+    limits: option('limits', options.limits, PARSE_OPTIONS.limits),
+    finishReason: option('finishReason', options.finishReason, PARSE_OPTIONS.finishReason),
   }
   checkChoice(settings)
   return settings
+}
+
+const USUAL_KEYS = new Set(Object.keys(PARSER_OPTIONS))
+
+function hasUsualKeys(options: unknown): boolean {
+  if (!isObject(options)) return false
+  for (const key in options) if (!USUAL_KEYS.has(key)) return false
+  return true
+}
+
+/** Small enough to be inlined, so that a right value costs only its test. */
+function option<Value>(key: string, value: Value | null | undefined, check: Check): Value | undefined {
+  if (value === undefined || value === null) return undefined
+  return !check.read && check.test(value) ? value : checked(key, value, check)
 }
 
 /** Throws if the tool that is chosen is not declared. */

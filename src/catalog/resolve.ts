@@ -21,7 +21,7 @@ const named = new Map<string, Format>(
 /** The format that the options name. Throws an `OptionsError` if they name none. */
 export function resolveFormat({ format, model }: FormatChoice): Format {
   if (typeof format === 'string') return named.get(format) ?? named.get(simplify(format)) ?? unknownFormat(format)
-  if (format != null) return checked('format', format, FORMAT) as Format
+  if (format != null) return checked('format', format, FORMAT)
   const detected = typeof model === 'string' && byName(model)?.format
   if (detected) return detected
   const problem =

@@ -4,7 +4,7 @@ import { SingleBar } from 'cli-progress'
 import { type Command, Option } from 'commander'
 import { commandParser } from '../replay/command.ts'
 import { fakeEngineNames } from '../replay/fake-engine.ts'
-import { listFiles, readCases } from '../replay/read.ts'
+import { casesAt, listFiles } from '../replay/read.ts'
 import { complain, type ReadOptions } from '../replay/read-options.ts'
 import { type ReplayOptions, replayCases } from '../replay/replay.ts'
 import { updateFile } from '../replay/update.ts'
@@ -116,7 +116,7 @@ async function check(paths: string[], selected: ReadOptions, flags: ReplayFlags)
   const size = await totalSize(files)
   tuneFor(size)
   if (size < Infinity) progress.start(size, 0)
-  const report = await replayCases(readCases(files, options), options).finally(() => {
+  const report = await replayCases(casesAt(files, options), options).finally(() => {
     progress.stop()
     parser?.close()
   })

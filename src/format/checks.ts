@@ -1,7 +1,7 @@
 /** What tables of options are made of. */
-import type { Format } from './declaration.ts'
+import type { Format, Pair, Spellings } from './declaration.ts'
 import { isObject } from './json.ts'
-import { type AnyTable, type Check, objectWith, readTable, readValue, shown, type Table } from './options.ts'
+import { type AnyTable, type Check, checked, objectWith, readTable, shown, type Table } from './options.ts'
 
 export function check<Value>(expected: string, test: (value: unknown) => boolean): Check<Value> {
   return { expected, test }
@@ -26,12 +26,21 @@ export const FUNCTION = check<(...args: never[]) => unknown>('a function', (valu
 export const OBJECT = check<object>('an object', isRecord)
 export const TOKEN_IDS = check<readonly number[]>(
   'a list of token ids',
-  (ids) => Array.isArray(ids) && ids.every(isCount),
+  (ids) => Array.isArray(ids) && ids.every(Number.isInteger),
 )
 export const STRAND = oneOf(['reasoning', 'content'])
 export const FORMAT = check<string | Format>(
   'the name of a format, or the result of defineFormat()',
   (format) => typeof format === 'string' || Array.isArray((format as Format).markers),
+)
+
+export const TEXTS = listOf(TEXT)
+
+const SPELLINGS = shape<Spellings>({ open: TEXTS, close: TEXTS })
+export const PAIR: Table<Pair> = { open: required(TEXT), close: required(TEXT), also: SPELLINGS, bent: SPELLINGS }
+export const WITH_KEY = check<string>(
+  'a string that holds {key}',
+  (value) => typeof value === 'string' && value.includes('{key}'),
 )
 
 export function required<Value>(optional: Check<Value>): Check<Value> & { isRequired: true } {
@@ -57,7 +66,7 @@ export function either<A, B>(a: Check<A>, b: Check<B>): Check<A | B> {
   return {
     expected: `${a.expected}, or ${b.expected}`,
     test: (value) => a.test(value) || b.test(value),
-    read: (value, path, terms) => readValue(path, value, a.test(value) ? a : b, terms),
+    read: (value, path, terms) => checked(path, value, a.test(value) ? a : b, terms),
     table: a.table ?? b.table,
   }
 }
@@ -66,8 +75,7 @@ export function listOf<Item>(item: Check<Item>): Check<readonly Item[]> {
   return {
     expected: 'a list',
     test: Array.isArray,
-    read: (list: unknown[], path, terms) =>
-      Array.from(list, (one, at) => readValue(`${path}[${at}]`, one, item, terms)),
+    read: (list: unknown[], path, terms) => Array.from(list, (one, at) => checked(`${path}[${at}]`, one, item, terms)),
   }
 }
 
@@ -77,9 +85,7 @@ export function mapOf<Item>(item: Check<Item>): Check<Readonly<Record<string, It
     ...OBJECT,
     read(map: object, path, terms) {
       const given = Object.entries(map).filter(([, one]) => one != null)
-      return Object.fromEntries(
-        given.map(([key, one]) => [key, readValue(`${path}["${shown(key)}"]`, one, item, terms)]),
-      )
+      return Object.fromEntries(given.map(([key, one]) => [key, checked(`${path}["${shown(key)}"]`, one, item, terms)]))
     },
   }
 }

@@ -12,8 +12,8 @@ import { checkDeclaration } from './validate.ts'
  *   call: { open: '<use tool="{name}">', close: '</use>', body: json() },
  * })
  */
-export function defineFormat(declaration: FormatDeclaration): Format {
-  checkDeclaration(declaration)
+export function defineFormat(given: FormatDeclaration): Format {
+  const declaration = checkDeclaration(given)
   const { aliases = [], models = [], controls = [] } = declaration
   return Object.freeze({ ...declaration, aliases, models, controls, markers: markersOf(declaration) })
 }

@@ -50,19 +50,25 @@ export function checkOptions<Options extends object>(
   return readTable(options ?? {}, table as AnyTable, '', { top: table as AnyTable, ...terms }) as Options
 }
 
-export function readTable(given: object, table: AnyTable, path: string, terms: Terms): object {
+export function readTable(given: unknown, table: AnyTable, path: string, terms: Terms): object {
   checkKeys(given, table, path, terms)
   const copy: Record<string, unknown> = {}
   // By the table's keys, so that a class's getters are read too.
   for (const key in table) {
-    const value = checked(within(path, key), Reflect.get(given, key), table[key] as Check, terms)
-    if (value !== undefined) copy[key] = value
+    const value = given[key]
+    const check = table[key] as Check
+    if (value != null || check.isRequired) copy[key] = checked(within(path, key), value, check, terms)
   }
   return copy
 }
 
 /** Half of `checkOptions`, for a hot path that makes its own copy: throws for a key that the table lacks. */
-export function checkKeys(given: object, table: AnyTable, path = '', terms = DEFAULT_TERMS): void {
+export function checkKeys(
+  given: unknown,
+  table: AnyTable,
+  path = '',
+  terms = DEFAULT_TERMS,
+): asserts given is Record<string, unknown> {
   if (!isObject(given)) throw mistake(`The ${terms.noun ?? 'option'}s must be ${objectWith(table)}.`, terms)
   for (const key in given) {
     if (Object.hasOwn(table, key) || given[key] == null) continue
@@ -71,19 +77,9 @@ export function checkKeys(given: object, table: AnyTable, path = '', terms = DEF
   }
 }
 
-/** The other half: one value, as it is to be used. */
-export function checked<Value>(
-  path: string,
-  value: Value | null | undefined,
-  check: Check,
-  terms = DEFAULT_TERMS,
-): Value | undefined {
-  return value == null && !check.isRequired ? undefined : (readValue(path, value, check, terms) as Value)
-}
-
-/** As `checked`, where the value may not be absent. */
-export function readValue(path: string, value: unknown, check: Check, terms: Terms): unknown {
-  if (value != null && check.test(value)) return check.read ? check.read(value as never, path, terms) : value
+/** The other half: one value, which may not be absent, as it is to be used. */
+export function checked<Value>(path: string, value: Value, check: Check, terms = DEFAULT_TERMS): Value {
+  if (value != null && check.test(value)) return check.read ? (check.read(value as never, path, terms) as Value) : value
   const problem = value == null ? 'is missing. It must be' : 'must be'
   throw mistake(`The ${terms.noun ?? 'option'} "${path}" ${problem} ${check.expected}.`, terms)
 }

@@ -18,6 +18,7 @@ export const HOMES: Readonly<Record<string, string>> = {
 
 /** What to write in place of a key that the table at `path` lacks. */
 export function adviceOn(key: string, table: AnyTable, path: string, { noun, top = table }: Terms): string {
+  if (Object.keys(table).length === 0) return 'There are none to give.'
   const above = path && `${path}.`
   const inner = Object.entries(table).flatMap(([outer, check]) => keysOf(check.table ?? {}, `${above}${outer}.`))
   const own = keysOf(table, above).sort((a, b) => distance(key, a.name) - distance(key, b.name))

@@ -1,124 +1,128 @@
-import type { CallSyntax, FormatDeclaration } from './declaration.ts'
+import type { Body } from './body.ts'
+import {
+  ANYTHING,
+  check,
+  either,
+  FUNCTION,
+  INTEGER,
+  listOf,
+  mapOf,
+  oneOf,
+  PAIR,
+  required,
+  STRAND,
+  STRING,
+  shape,
+  TEXT,
+  TEXTS,
+} from './checks.ts'
+import type {
+  Call,
+  CallSyntax,
+  Format,
+  FormatDeclaration,
+  Messages,
+  Model,
+  Pair,
+  RequestNeeds,
+  Thinking,
+} from './declaration.ts'
 import { OptionsError } from './errors.ts'
 import { isObject } from './json.ts'
+import { checkOptions, type Table } from './options.ts'
 
-/** Says what is wrong with the value at `path`, if anything is. */
-type Check = (value: unknown, path: string) => string | undefined
+const REG_EXP = check<RegExp>('a RegExp', (value) => value instanceof RegExp)
 
-const expecting =
-  (expected: string, test: (value: unknown) => boolean): Check =>
-  (value, path) =>
-    test(value) ? undefined : `set "${path}" to ${expected}`
+const CALL = shape<Call>({
+  ...PAIR,
+  open: required(STRING),
+  close: required(STRING),
+  body: required(check<Body>('a body, such as json()', (value) => isObject(value) && 'compile' in value)),
+  before: STRING,
+  separator: STRING,
+  bare: TEXT,
+  identify: FUNCTION,
+})
 
-const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== ''
+const CALL_SYNTAX: Table<CallSyntax> = { call: required(CALL), section: shape<Pair>(PAIR) }
 
-const anything: Check = () => undefined
-const text = expecting('a string that is not empty', isText)
-const string = expecting('a string', (value) => typeof value === 'string')
-const callable = expecting('a function', (value) => typeof value === 'function')
-const regExp = expecting('a RegExp', (value) => value instanceof RegExp)
-const strand = expecting('"reasoning" or "content"', (value) => value === 'reasoning' || value === 'content')
+const THINKING = shape<Thinking>({
+  toggles: mapOf(
+    check<readonly unknown[]>('its values for off and on', (pair) => Array.isArray(pair) && pair.length === 2),
+  ),
+  effort: shape<NonNullable<Thinking['effort']>>({ variable: required(TEXT), levels: required(TEXTS) }),
+  opensAfter: listOf(oneOf(['user', 'tool'])),
+  byDefault: oneOf(['off', 'varies']),
+})
 
-const listOf =
-  (item: Check): Check =>
-  (value, path) =>
-    Array.isArray(value)
-      ? value.map((one, index) => item(one, `${path}[${index}]`)).find(Boolean)
-      : `make "${path}" a list`
+const MODEL = shape<Model>({
+  name: required(TEXT),
+  match: required(REG_EXP),
+  startsIn: STRAND,
+  thinking: either(
+    check<false>('false', (value) => value === false),
+    THINKING,
+  ),
+  spells: shape<NonNullable<Model['spells']>>({ stops: TEXTS, call: CALL }),
+})
 
-const mapOf =
-  (item: Check): Check =>
-  (value, path) =>
-    isObject(value)
-      ? Object.entries(value)
-          .map(([key, one]) => item(one, `${path}.${key}`))
-          .find(Boolean)
-      : `make "${path}" an object`
+const MESSAGES = shape<Messages>({
+  open: required(TEXT),
+  terminators: required(TEXTS),
+  close: required(TEXTS),
+  mayBeHeader: required(FUNCTION),
+  route: required(FUNCTION),
+  fields: TEXTS,
+  preamble: TEXT,
+})
 
-function shape(required: Record<string, Check>, optional: Record<string, Check> = {}): Check {
-  const checks = { ...required, ...optional }
-  return (value, path) => {
-    if (!isObject(value))
-      return `make ${path ? `"${path}"` : 'the declaration'} an object, such as { ${Object.keys(required).join(', ')} }`
-    const within = (key: string): string => (path ? `${path}.${key}` : key)
-    const unknown = Object.keys(value).find((key) => !Object.hasOwn(checks, key))
-    if (unknown) return `remove the unknown key "${within(unknown)}"; the keys are ${Object.keys(checks).join(', ')}`
-    return Object.entries(checks)
-      .map(([key, check]) =>
-        key in required || Reflect.get(value, key) !== undefined
-          ? check(Reflect.get(value, key), within(key))
-          : undefined,
-      )
-      .find(Boolean)
-  }
+const REQUEST_NEEDS = shape<RequestNeeds>({
+  hook: FUNCTION,
+  stops: listOf(either(TEXT, INTEGER)),
+  completionsOn: TEXTS,
+  sortsKeys: oneOf(['by-code', 'ignoring-case']),
+  alwaysTagged: listOf(oneOf(['required', 'named'])),
+})
+
+const SOME_TEXTS = {
+  ...TEXTS,
+  expected: 'a list of them',
+  test: (list: unknown) => Array.isArray(list) && list.length > 0,
 }
 
-const texts = listOf(text)
-const spellings = shape({}, { open: texts, close: texts })
-const variants = { also: spellings, bent: spellings }
-const pair = shape({ open: text, close: text }, variants)
-const body = expecting('a body, such as json()', (value) => isObject(value) && 'compile' in value)
-const call = shape(
-  { open: string, close: string, body },
-  { ...variants, before: string, separator: string, bare: text, identify: callable },
-)
-const toggle = expecting('its values for off and on', (value) => Array.isArray(value) && value.length === 2)
-const thinking = shape(
-  {},
-  { toggles: mapOf(toggle), effort: shape({ variable: text, levels: texts }), opensAfter: texts, byDefault: text },
-)
-const stop = expecting('a token or its id', (value) => isText(value) || Number.isInteger(value))
+/** `markers` comes with a format that is spread into a declaration, and is worked out anew. */
+const DECLARATION: Table<FormatDeclaration & Partial<Pick<Format, 'markers'>>> = {
+  id: required(TEXT),
+  turn: required(either(TEXT, SOME_TEXTS)),
+  stops: required(TEXTS),
+  ...CALL_SYNTAX,
+  aliases: TEXTS,
+  models: listOf(MODEL),
+  template: listOf(REG_EXP),
+  end: TEXT,
+  controls: TEXTS,
+  startsIn: STRAND,
+  reasoning: shape<Pair>(PAIR),
+  content: shape<Pair>(PAIR),
+  messages: MESSAGES,
+  otherCalls: listOf(shape<CallSyntax>(CALL_SYNTAX)),
+  escapes: mapOf(TEXT),
+  stripped: TEXTS,
+  callId: FUNCTION,
+  thinking: THINKING,
+  request: REQUEST_NEEDS,
+  markers: ANYTHING,
+}
 
-const DECLARATION = shape(
-  {
-    id: text,
-    turn: (value, path) => (Array.isArray(value) && value.length > 0 ? texts : text)(value, path),
-    stops: texts,
-    call,
-  },
-  {
-    aliases: texts,
-    models: listOf(
-      shape(
-        { name: text, match: regExp },
-        {
-          startsIn: strand,
-          thinking: (value, path) => (value === false ? undefined : thinking(value, path)),
-          spells: shape({}, { stops: texts, call }),
-        },
-      ),
-    ),
-    template: listOf(regExp),
-    end: text,
-    controls: texts,
-    startsIn: strand,
-    reasoning: pair,
-    content: pair,
-    section: pair,
-    messages: shape(
-      { open: text, terminators: texts, close: texts, mayBeHeader: callable, route: callable },
-      { fields: texts, preamble: text },
-    ),
-    otherCalls: listOf(shape({ call }, { section: pair })),
-    escapes: mapOf(text),
-    stripped: texts,
-    callId: callable,
-    thinking,
-    request: shape(
-      {},
-      { hook: callable, stops: listOf(stop), completionsOn: texts, sortsKeys: text, alwaysTagged: texts },
-    ),
-    markers: anything,
-  },
-)
-
-/** Throws an `OptionsError` that says what to change in a bad declaration. */
-export function checkDeclaration(format: FormatDeclaration): void {
+/** Gives a checked copy of a declaration, or throws an `OptionsError` that says what to change. */
+export function checkDeclaration(declaration: FormatDeclaration): FormatDeclaration {
+  const source = typeof declaration?.id === 'string' ? `Format ${JSON.stringify(declaration.id)}` : 'A declaration'
+  const format = checkOptions(declaration, DECLARATION, { noun: 'key', source })
   const fault =
-    DECLARATION(format, '') ??
     (format.startsIn === 'reasoning' && !format.reasoning ? 'declare "reasoning", or remove "startsIn"' : undefined) ??
     [format, ...(format.otherCalls ?? [])].map((syntax) => faultInCalls(syntax, format)).find(Boolean)
-  if (fault) throw new OptionsError(`Format ${JSON.stringify(format?.id) ?? 'with no id'}: ${fault}.`)
+  if (fault) throw new OptionsError(`${source}: ${fault}.`)
+  return format
 }
 
 function faultInCalls({ section, call }: CallSyntax, { messages, reasoning }: FormatDeclaration): string | undefined {
@@ -134,13 +138,16 @@ function faultInCalls({ section, call }: CallSyntax, { messages, reasoning }: Fo
     : undefined
 }
 
-/** Throws an `OptionsError` unless each of a body's options is text that holds what `needs` says, and no odd hole. */
-export function checkBody(body: string, options: object, needs: Record<string, string>): void {
-  for (const [key, hole] of Object.entries(needs)) {
-    const value: unknown = Reflect.get(options ?? {}, key)
-    const odd = isText(value) && /\{(?!key\}|type\}|any\})\w+\}/.exec(value)?.[0]
+/** Gives a checked copy of a body's options. None of them may hold a hole that a body cannot fill. */
+export function checkBody<Options extends object>(
+  body: string,
+  given: Options | undefined,
+  table: Table<NoInfer<Options>>,
+): Options {
+  const options = checkOptions(given, table, { source: `${body}()` })
+  for (const [key, value] of Object.entries(options)) {
+    const odd = typeof value === 'string' && /\{(?!key\}|type\}|any\})\w+\}/.exec(value)?.[0]
     if (odd) throw new OptionsError(`${body}(): remove ${odd} from "${key}"; the holes are {key} and {type}.`)
-    if (!isText(value) || !value.includes(hole))
-      throw new OptionsError(`${body}() needs "${key}": a string${hole && ` that holds ${hole}`}.`)
   }
+  return options
 }

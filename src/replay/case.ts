@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import { PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
 import type { Format } from '../format/index.ts'
+import { describeFault } from '../stream/schema-fault.ts'
 import { respellsNumber, sourceFinder } from './exact-json.ts'
 
 /** A call as a case expects it. A missing key is not judged. */
@@ -97,9 +98,8 @@ const storedCase = z.object(
 /** Checks `value` against `schema`, and throws its first fault as one line. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
   const { data, error } = schema.safeParse(value)
-  const [issue] = error?.issues ?? []
-  if (!issue) return data as T
-  throw new Error(issue.path.length > 0 ? `${z.core.toDotPath(issue.path)}: ${issue.message}` : issue.message)
+  if (error) throw new Error(describeFault(error))
+  return data
 }
 
 /** Reads the case that the JSON text `json` holds, or throws what is wrong with it. */
@@ -114,6 +114,8 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
       .filter((key) => value[key] != null)
       .map((key) => [key, value[key]]),
   )
+  // A recorder was free to write any `model` beside the format, which then went unread.
+  if (exact && given.format !== undefined && typeof given.model !== 'string') delete given.model
   const options = withFormat(exact ? given : withKnownStart(given), defaults)
   createParser(options) // A wrong option is a fault of the line, not a failure of the parser.
   return {

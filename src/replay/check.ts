@@ -1,4 +1,7 @@
+import { COUNT, FLAG, FUNCTION, INTEGER } from '../format/checks.ts'
+import type { Table } from '../format/options.ts'
 import type { Detokenizer } from '../stream/hooks.ts'
+import { STREAM_OPTIONS } from '../stream/options.ts'
 import { audit } from './audit.ts'
 import type { Case } from './case.ts'
 import { compare, type Difference, type Outcome } from './compare.ts'
@@ -12,6 +15,14 @@ export interface CheckOptions extends SplitOptions {
   parser?: ForeignParser
   /** Replays the cases that hold token ids from their ids, which tell a control token from text that spells one. */
   detokenizer?: Detokenizer
+}
+
+export const CHECK_OPTIONS: Table<CheckOptions> = {
+  allSplits: FLAG,
+  randomSplits: COUNT,
+  seed: INTEGER,
+  parser: FUNCTION,
+  detokenizer: STREAM_OPTIONS.detokenizer,
 }
 
 /** Why a case failed. */

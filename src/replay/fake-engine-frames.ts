@@ -1,3 +1,6 @@
+import { FLAG, oneOf, STRING, TOKEN_IDS } from '../format/checks.ts'
+import { checkOptions, type Table } from '../format/options.ts'
+
 /** The engines whose wire habits the fake engine knows. */
 export const fakeEngineNames = ['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'] as const
 
@@ -46,6 +49,17 @@ export interface FrameOptions {
   /** The rendered prompt, which vLLM sends when asked. */
   promptText?: string
   promptIds?: readonly number[]
+}
+
+const FRAME_OPTIONS: Table<FrameOptions> = {
+  engine: oneOf(fakeEngineNames),
+  route: oneOf(['chat', 'completions']),
+  model: STRING,
+  includeUsage: FLAG,
+  runningUsage: FLAG,
+  includeIds: FLAG,
+  promptText: STRING,
+  promptIds: TOKEN_IDS,
 }
 
 type Json = Record<string, unknown>
@@ -182,7 +196,8 @@ export function deltasOf(turn: FakeTurn): readonly string[] {
 }
 
 /** The SSE frames in which an engine would stream a turn. Several turns are the choices of one response. */
-export function engineFrames(turns: FakeTurn | readonly FakeTurn[], options: FrameOptions = {}): string[] {
+export function engineFrames(turns: FakeTurn | readonly FakeTurn[], given?: FrameOptions): string[] {
+  const options = checkOptions(given, FRAME_OPTIONS)
   const { engine = 'vllm', route = 'chat' } = options
   const shape = shapes[engine]
   const choices = [turns].flat()
@@ -200,7 +215,8 @@ export function engineFrames(turns: FakeTurn | readonly FakeTurn[], options: Fra
 }
 
 /** The JSON with which an engine would answer a request that is not streamed. */
-export function engineResponse(turns: FakeTurn | readonly FakeTurn[], options: FrameOptions = {}): Json {
+export function engineResponse(turns: FakeTurn | readonly FakeTurn[], given?: FrameOptions): Json {
+  const options = checkOptions(given, FRAME_OPTIONS)
   const shape = shapes[options.engine ?? 'vllm']
   const all = [turns].flat()
   const choices = all.map((turn, index) => {

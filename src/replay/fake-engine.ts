@@ -1,9 +1,12 @@
+import { check, either, FLAG, FUNCTION, LIMIT, listOf, OBJECT, oneOf, required, STRING } from '../format/checks.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 import {
   engineFrames,
   engineResponse,
   type FakeEngineName,
   type FakeTurn,
   type FrameOptions,
+  fakeEngineNames,
 } from './fake-engine-frames.ts'
 import { type FakeRequestBody, type FakeVocabulary, outputOf, refusalOf } from './fake-engine-habits.ts'
 
@@ -46,6 +49,25 @@ export interface FakeEngine {
   readonly requests: readonly FakeRequest[]
 }
 
+const STRINGS = listOf(STRING)
+const TURNS = check<readonly FakeTurn[]>(
+  'a list of at least one turn',
+  (turns) => Array.isArray(turns) && turns.length > 0 && turns.every(OBJECT.test),
+)
+
+const OPTIONS: Table<FakeEngineOptions> = {
+  turns: required(either(TURNS, FUNCTION)),
+  engine: oneOf(fakeEngineNames),
+  model: STRING,
+  pace: check('a number of milliseconds', (pace) => typeof pace === 'number' && pace >= 0),
+  chatTemplate: STRING,
+  prompt: either(STRING, FUNCTION),
+  keepRequests: LIMIT,
+  specialTokens: STRINGS,
+  stopTokens: STRINGS,
+  alwaysSpecial: FLAG,
+}
+
 const OWNERS = { vllm: 'vllm', sglang: 'sglang', trtllm: 'tensorrt_llm', dynamo: 'nvidia', 'llama.cpp': 'llamacpp' }
 
 /**
@@ -54,12 +76,9 @@ const OWNERS = { vllm: 'vllm', sglang: 'sglang', trtllm: 'tensorrt_llm', dynamo:
  *     const engine = createFakeEngine({ engine: 'sglang', turns: [{ text: 'Hello' }] })
  *     const client = new OpenAI({ apiKey: 'none', baseURL: 'http://engine.test/v1', fetch: engine.fetch })
  */
-export function createFakeEngine(options: FakeEngineOptions): FakeEngine {
+export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
+  const options = checkOptions(given, OPTIONS)
   const { turns, engine = 'vllm', model = 'fake-model', keepRequests = 100 } = options
-  if (!Object.hasOwn(OWNERS, engine))
-    throw new TypeError(`Unknown engine "${engine}": use ${Object.keys(OWNERS).join(', ')}.`)
-  if (typeof turns !== 'function' && !turns?.length)
-    throw new TypeError('A fake engine needs at least one turn to play.')
   const requests: FakeRequest[] = []
   let played = 0
 

@@ -1,3 +1,7 @@
+import { FORMAT_CHOICE } from '../catalog/options.ts'
+import { check, FORMAT, FUNCTION, listOf } from '../format/checks.ts'
+import { type Format, isObject } from '../format/index.ts'
+import type { Table } from '../format/options.ts'
 import type { Case, CaseDefaults } from './case.ts'
 import { InputError } from './errors.ts'
 
@@ -9,6 +13,14 @@ export interface ReadOptions extends CaseDefaults {
   onError?: (error: InputError) => void
   /** Is told how many more bytes have been read. */
   onProgress?: (bytes: number) => void
+}
+
+export const READ_OPTIONS: Table<ReadOptions> = {
+  ...FORMAT_CHOICE,
+  formats: listOf(check<Format>('the result of defineFormat()', (format) => isObject(format) && FORMAT.test(format))),
+  filter: FUNCTION,
+  onError: FUNCTION,
+  onProgress: FUNCTION,
 }
 
 /** Hands a fault of the input at `place` to `onError`, or throws it. */

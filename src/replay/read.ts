@@ -1,8 +1,9 @@
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import { checkOptions } from '../format/options.ts'
 import type { Case } from './case.ts'
 import { casesIn, readPieces } from './pieces.ts'
-import { complain, type ReadOptions } from './read-options.ts'
+import { complain, READ_OPTIONS, type ReadOptions } from './read-options.ts'
 
 /** Whether a file's name says that it holds cases. */
 export function isTranscriptFile(name: string): boolean {
@@ -13,7 +14,12 @@ export function isTranscriptFile(name: string): boolean {
  * The cases in files, folders and standard input (`-`), one at a time.
  * A file holds JSON Lines, a JSON array of cases, or an event stream as `curl -N` saves it.
  */
-export async function* readCases(paths: string | readonly string[], options: ReadOptions = {}): AsyncGenerator<Case> {
+export function readCases(paths: string | readonly string[], options?: ReadOptions): AsyncGenerator<Case> {
+  return casesAt(paths, checkOptions(options, READ_OPTIONS))
+}
+
+/** `readCases`, for options that have been checked. */
+export async function* casesAt(paths: string | readonly string[], options: ReadOptions): AsyncGenerator<Case> {
   for (const path of await listFiles(paths, options)) {
     try {
       for await (const piece of readPieces(path)) yield* casesIn(piece, path, options)

@@ -1,10 +1,12 @@
+import { FUNCTION } from '../format/checks.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 import type { Case } from './case.ts'
-import { type CaseResult, type CheckOptions, checkCase } from './check.ts'
+import { type CaseResult, CHECK_OPTIONS, type CheckOptions, checkCase } from './check.ts'
 import { describeFailure } from './describe.ts'
 import { InputError } from './errors.ts'
 import { nameOf } from './files.ts'
-import { readCases } from './read.ts'
-import type { ReadOptions } from './read-options.ts'
+import { casesAt } from './read.ts'
+import { READ_OPTIONS, type ReadOptions } from './read-options.ts'
 
 /** How many cases came to each end. */
 export type Counts = Record<CaseResult['status'], number>
@@ -20,6 +22,9 @@ export interface ReplayOptions extends ReadOptions, CheckOptions {
   onResult?: (result: CaseResult) => void | Promise<void>
 }
 
+const TEST_OPTIONS: Table<ReadOptions & CheckOptions> = { ...READ_OPTIONS, ...CHECK_OPTIONS }
+const REPLAY_OPTIONS: Table<ReplayOptions> = { ...TEST_OPTIONS, onResult: FUNCTION }
+
 /** One case as a test: `run` rejects with a diff if the case fails. */
 export interface CaseTest {
   name: string
@@ -27,8 +32,9 @@ export interface CaseTest {
 }
 
 /** Runs every case in the given files and folders, and counts the results. */
-export function replay(paths: string | readonly string[], options: ReplayOptions = {}): Promise<Report> {
-  return replayCases(readCases(paths, options), options)
+export async function replay(paths: string | readonly string[], given?: ReplayOptions): Promise<Report> {
+  const options = checkOptions(given, REPLAY_OPTIONS)
+  return replayCases(casesAt(paths, options), options)
 }
 
 /** The same, for cases from anywhere. */
@@ -53,10 +59,11 @@ export async function replayCases(cases: AsyncIterable<Case> | Iterable<Case>, o
  */
 export async function loadTests(
   paths: string | readonly string[],
-  options: ReadOptions & CheckOptions = {},
+  given?: ReadOptions & CheckOptions,
 ): Promise<CaseTest[]> {
+  const options = checkOptions(given, TEST_OPTIONS)
   const tests: CaseTest[] = []
-  for await (const turn of readCases(paths, options)) {
+  for await (const turn of casesAt(paths, options)) {
     tests.push({ name: turn.id, run: () => assertCases([turn], options) })
   }
   if (tests.length === 0) throw noCaseIn(paths)

@@ -1,6 +1,8 @@
 import { resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
+import { STRING } from '../format/checks.ts'
 import { type Format, renderTurn, type TurnValue } from '../format/index.ts'
+import { checkOptions } from '../format/options.ts'
 import type { Case, Expectation } from './case.ts'
 import { assertCases } from './replay.ts'
 import { type Scenario, scenariosFor, tools } from './scenarios.ts'
@@ -25,7 +27,8 @@ export async function checkFormat(format: string | Format, options: SuiteOptions
 }
 
 /** The shared scenarios, as cases in one format. What the format or its template cannot say is left out. */
-export async function scenarioCases(named: string | Format, { chatTemplate }: SuiteOptions = {}): Promise<Case[]> {
+export async function scenarioCases(named: string | Format, options?: SuiteOptions): Promise<Case[]> {
+  const { chatTemplate } = checkOptions(options, { chatTemplate: STRING })
   const format = resolveFormat({ format: named })
   const scenarios = scenariosFor(format)
   const [stop = ''] = format.stops

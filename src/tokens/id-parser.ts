@@ -1,5 +1,8 @@
 import { createParser, type Parser, type ParserOptions, resolveFormat } from '../catalog/index.ts'
+import { PARSER_OPTIONS } from '../catalog/options.ts'
+import { TOKEN_IDS } from '../format/checks.ts'
 import type { Format, ParseEvent } from '../format/index.ts'
+import type { Table } from '../format/options.ts'
 import { merged } from '../request/json.ts'
 import type { IdParser } from '../stream/hooks.ts'
 import { StreamDecoder } from './decoder.ts'
@@ -12,6 +15,8 @@ export interface IdParserOptions extends ParserOptions {
   /** The prompt as ids. It settles the start state as `prompt` does, and only its tail is decoded. */
   promptIds?: readonly number[]
 }
+
+export const ID_PARSER_OPTIONS: Table<IdParserOptions> = { ...PARSER_OPTIONS, promptIds: TOKEN_IDS }
 
 const NO_EVENTS: readonly ParseEvent[] = Object.freeze([])
 

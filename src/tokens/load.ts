@@ -1,5 +1,8 @@
 import { readFile, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
+import { resolveFormat } from '../catalog/index.ts'
+import { FORMAT, STRING, TEXT } from '../format/checks.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 import { ModelError, messageOf } from './errors.ts'
 import { createModel, type Model, type ModelParts } from './model.ts'
 
@@ -8,6 +11,8 @@ export interface LoadOptions extends Pick<ModelParts, 'format' | 'chatTemplate'>
   /** The Hub branch, tag or commit. The default is `main`. */
   revision?: string
 }
+
+const OPTIONS: Table<LoadOptions> = { format: FORMAT, chatTemplate: STRING, revision: TEXT }
 
 const FILES = {
   tokenizer: 'tokenizer.json',
@@ -21,7 +26,10 @@ const HUB_ID = /^\w[\w.-]*\/\w[\w.-]*$/
  * Loads a model's tokenizer, template and format from a folder or, where there is no such folder, from the Hugging Face
  * Hub by its id. That may download, so never pass it a name that a client chose.
  */
-export async function loadModel(source: string, { revision = 'main', ...options }: LoadOptions = {}): Promise<Model> {
+export async function loadModel(source: string, given?: LoadOptions): Promise<Model> {
+  const { revision = 'main', ...options } = checkOptions(given, OPTIONS)
+  // Before any download, so that a mistyped name fails at once.
+  const format = options.format === undefined ? undefined : resolveFormat(options)
   const found = await stat(source).catch(() => undefined)
   if (!found && !HUB_ID.test(source)) {
     throw new ModelError(`${source} is neither a folder that holds tokenizer.json nor a Hub id such as owner/model`)
@@ -39,7 +47,7 @@ export async function loadModel(source: string, { revision = 'main', ...options 
     (await readText(join(folder, FILES.template))) ??
     (await readJson<{ chat_template?: string }>(join(folder, FILES.templateAsJson)))?.chat_template
   const name = found ? resolve(folder) : source
-  return createModel({ tokenizer, tokenizerConfig, chatTemplate, name, format: options.format })
+  return createModel({ tokenizer, tokenizerConfig, chatTemplate, name, format })
 }
 
 async function readText(path: string): Promise<string | undefined> {

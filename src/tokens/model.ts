@@ -1,11 +1,13 @@
 import { detectFormat, formats, resolveFormat } from '../catalog/index.ts'
+import { FORMAT, OBJECT, required, STRING } from '../format/checks.ts'
 import type { Format } from '../format/index.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 import { merged } from '../request/json.ts'
 import type { Detokenizer, IdParser } from '../stream/hooks.ts'
 import { ChatTemplate, type Renderer, type SpecialTokens } from './chat-template.ts'
 import { type Decoder, StreamDecoder } from './decoder.ts'
 import { ModelError } from './errors.ts'
-import { type IdParserOptions, TokenParser } from './id-parser.ts'
+import { ID_PARSER_OPTIONS, type IdParserOptions, TokenParser } from './id-parser.ts'
 import type { PromptRequest } from './request.ts'
 import { guardVariables } from './safe-prompt.ts'
 import { Vocabulary } from './vocabulary.ts'
@@ -41,8 +43,17 @@ export interface ModelParts {
   format?: string | Format
 }
 
+const PARTS: Table<ModelParts> = {
+  tokenizer: required(OBJECT),
+  tokenizerConfig: OBJECT,
+  chatTemplate: STRING,
+  name: STRING,
+  format: FORMAT,
+}
+
 /** Builds a model from JSON objects. That takes about a second for a real vocabulary, so do it once. */
-export function createModel({ tokenizer, tokenizerConfig = {}, name, ...parts }: ModelParts): Model {
+export function createModel(given: ModelParts): Model {
+  const { tokenizer, tokenizerConfig = {}, name, ...parts } = checkOptions(given, PARTS)
   const owner = name ? ` of ${name}` : ''
   const chatTemplate = parts.chatTemplate ?? templateIn(tokenizerConfig)
   const format = parts.format ? resolveFormat({ format: parts.format }) : detectFormat({ model: name, chatTemplate })
@@ -64,12 +75,8 @@ export function createModel({ tokenizer, tokenizerConfig = {}, name, ...parts }:
     showsTools: template ? template.showsTools : false,
     renderPrompt: (request) => renderWith(request, false),
     encodePrompt: (request) => vocabulary.encode(renderWith(request, true)),
-    createParser: (options = {}, onText) =>
-      new TokenParser(
-        vocabulary,
-        merged(options, { format: options.format ?? format, model: options.model ?? name }),
-        onText,
-      ),
+    createParser: (options, onText) =>
+      new TokenParser(vocabulary, merged({ format, model: name }, checkOptions(options, ID_PARSER_OPTIONS)), onText),
     createDecoder: (promptIds = []) => new StreamDecoder(vocabulary, promptIds.length > 0),
     encode: (text) => vocabulary.encode(text),
     decode(ids) {

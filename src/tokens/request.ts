@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { describeFault } from '../stream/schema-fault.ts'
 import { PromptError } from './errors.ts'
 
 /** A message of an OpenAI chat request. Fields that are not listed reach the template as they are. */
@@ -56,13 +57,7 @@ export type CheckedRequest = z.infer<typeof request>
 
 /** Returns the request itself, since a parsed copy would have its keys in another order, and templates print them. */
 export function checkRequest(input: unknown): CheckedRequest {
-  const issue = request.safeParse(input).error?.issues[0]
-  if (issue) throw new PromptError(explain(issue))
+  const { error } = request.safeParse(input)
+  if (error) throw new PromptError(describeFault(error, 'The request'))
   return input as CheckedRequest
-}
-
-function explain(issue: z.core.$ZodIssue, above: PropertyKey[] = []): string {
-  const path = [...above, ...issue.path]
-  const deeper = issue.code === 'invalid_union' && issue.errors.flat().find((inner) => inner.path.length > 0)
-  return deeper ? explain(deeper, path) : `${z.core.toDotPath(path) || 'The request'}: ${issue.message}`
 }

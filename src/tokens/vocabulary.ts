@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { Tokenizer } from '@huggingface/tokenizers'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
+import { describeFault } from '../stream/schema-fault.ts'
 import { ControlTokens, randomMark } from './control-tokens.ts'
 import { ModelError, messageOf } from './errors.ts'
 
@@ -38,7 +39,8 @@ export class Vocabulary {
   /** `markup` is all the text in which the template and the formats spell their markers. */
   constructor(json: object, config: object, markup: string, origin: string) {
     const checked = tokenizerFile.safeParse(json)
-    if (!checked.success) throw new ModelError(`${origin} is not a tokenizer: ${firstIssue(checked.error)}`)
+    if (!checked.success)
+      throw new ModelError(`${origin} is not a tokenizer: ${describeFault(checked.error, 'the file')}`)
     const { added_tokens: added, decoder } = checked.data
     const controls = added.filter((token) => isControl(token, markup))
     this.controls = new ControlTokens(controls.map((token) => token.content))
@@ -126,10 +128,6 @@ export class Vocabulary {
 function isControl({ content, special }: AddedToken, markup: string): boolean {
   const isMarker = /[|｜]/.test(content) || (/\W/.test(content) && markup.includes(content))
   return /^\S./su.test(content) && (special === true || isMarker)
-}
-
-function firstIssue({ issues: [issue] }: z.ZodError): string {
-  return `${z.core.toDotPath(issue?.path ?? []) || 'the file'}: ${issue?.message}`
 }
 
 /** Byte-level vocabularies spell a printable byte as itself, and these bytes, in order, from U+0100 on. */

@@ -4,6 +4,7 @@ import { RequestError } from '../../format/index.ts'
 import type { Failure } from '../errors.ts'
 import type { StreamOptions } from '../options.ts'
 import type { Relay } from '../relay.ts'
+import { firstFault } from '../schema-fault.ts'
 import { type EngineChunk, isObject, type Json } from '../wire.ts'
 
 /** An OpenAI chat request. */
@@ -67,19 +68,8 @@ export function listOr<Item extends z.ZodType>(fromText: (text: string) => unkno
 export function validate<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
   const result = schema.safeParse(body)
   if (result.success) return result.data
-  const { path, message } = deepest(result.error.issues[0] as z.core.$ZodIssue)
-  const param = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('')
-  throw new RequestError(param.replace(/^\./, '') || undefined, message)
-}
-
-/** Of a union's alternatives, the one that matched furthest is the one that the client meant. */
-function deepest(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string } {
-  if (issue.code !== 'invalid_union') return issue
-  const attempts = issue.errors.flatMap((issues) => issues.slice(0, 1).map(deepest))
-  const best = attempts.reduce((a, b) => (b.path.length > a.path.length ? b : a), attempts[0] ?? { ...issue, path: [] })
-  const message =
-    best.path.length > 0 ? best.message : attempts.map((each) => each.message).join(', or ') || issue.message
-  return { path: [...issue.path, ...best.path], message }
+  const { path, message } = firstFault(result.error)
+  throw new RequestError(path, message)
 }
 
 /** Leaves out the fields that the client did not set, since some engines refuse a null. */
