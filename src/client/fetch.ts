@@ -1,14 +1,16 @@
+import { LRUCache } from 'lru-cache'
 import { FUNCTION } from '../format/checks.ts'
-import { RequestError } from '../format/index.ts'
+import { RequestError, readJson, writeJson } from '../format/index.ts'
 import type { Table } from '../format/options.ts'
 import { merged } from '../request/json.ts'
 import { type Failure, openAiError } from '../stream/errors.ts'
-import { impliedBy } from '../stream/options.ts'
-import { type EngineChunk, isObject, type Json, parseOr } from '../stream/wire.ts'
+import { impliedBy, type StreamOptions } from '../stream/options.ts'
+import { connectionLost } from '../stream/relay.ts'
+import { isObject, type Json } from '../stream/wire.ts'
 import { wrapResponse, wrapStream } from '../stream/wrap.ts'
 import { failureOf } from './failure.ts'
 import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
-import { accepted, jsonIn, type Reply, type Send } from './transport.ts'
+import { accepted, type Reply, type Send } from './transport.ts'
 import { type Answered, Upstream } from './upstream.ts'
 
 /** The signature of the standard `fetch`. */
@@ -23,6 +25,8 @@ export interface FetchOptions extends ClientOptions {
 const FETCH_OPTIONS: Table<FetchOptions> = { ...CLIENT_OPTIONS, fetch: FUNCTION }
 
 const CHAT_PATH = /\/chat\/completions\/?$/
+/** An application may take its engines' addresses from its users. */
+const MAX_ENGINES = 100
 
 /**
  * Makes a `fetch` that adjusts chat requests for the engine that they go to, and parses its answers, streamed or whole.
@@ -35,7 +39,7 @@ export function createFetch(given?: FetchOptions): Fetch {
     given,
     FETCH_OPTIONS,
   )
-  const upstreams = new Map<string, Upstream>()
+  const upstreams = new LRUCache<string, Upstream>({ max: MAX_ENGINES })
 
   return async (input, init) => {
     const given = typeof input === 'object' && 'url' in input ? input : undefined
@@ -44,21 +48,31 @@ export function createFetch(given?: FetchOptions): Fetch {
     if ((init?.method ?? given?.method)?.toUpperCase() !== 'POST' || !CHAT_PATH.test(path)) return fetch(input, init)
 
     const text = typeof init?.body === 'string' ? init.body : await new Request(input, init).text()
-    const request = parseOr<Json | undefined>(text, undefined)
-    if (!request || !isObject(request)) return refusal(new RequestError(undefined, 'It must be a JSON object.'))
+    const request = objectIn(text)
+    if (!request) return refusal(new RequestError(undefined, 'It must be a JSON object.'))
     const base = path.replace(CHAT_PATH, '')
     const upstream = upstreams.get(base) ?? new Upstream(options)
     upstreams.set(base, upstream)
     const inherited = { headers: given?.headers, signal: given?.signal, ...init }
     try {
       const send = sender(fetch, base, address.slice(path.length), inherited)
-      return await answer(request, await upstream.chat({ request }, send))
+      return await answer(request, await upstream.chat({ request }, send, inherited.signal))
     } catch (error) {
+      inherited.signal?.throwIfAborted()
       // An SDK would take a rejection for a lost connection, and try again.
       const failure = failureOf(error)
       if (failure) return refusal(failure)
       throw error
     }
+  }
+}
+
+function objectIn(text: string): Json | undefined {
+  try {
+    const value = readJson(text)
+    return isObject(value) ? (value as Json) : undefined
+  } catch {
+    return undefined
   }
 }
 
@@ -69,17 +83,31 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
   headers.set('content-type', 'application/json')
   return async ({ path, body, signal = init.signal }) => {
     const url = path.startsWith('/v1/') ? base + path.slice('/v1'.length) : base.replace(/\/v1$/, '') + path
-    const sent = merged(init, { headers, signal, method: body ? 'POST' : 'GET', body: body && JSON.stringify(body) })
+    const sent = merged(init, { headers, signal, method: body ? 'POST' : 'GET', body: body && writeJson(body) })
     return new WebReply(await fetch(url + query, sent))
   }
 }
 
-async function answer(request: Json, { reply, options: read, verbatim }: Answered<WebReply>): Promise<Response> {
+async function answer(request: Json, { reply, options: read, verbatim, whole }: Answered<WebReply>): Promise<Response> {
   if (!accepted(reply)) return reply.with(await reply.text())
-  if (verbatim) return reply.with(reply.body)
+  if (verbatim) return reply.with(reply.body && watched(reply.body, read))
   const options = merged(read, impliedBy(request))
   if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options))
-  return reply.with(JSON.stringify(wrapResponse((await jsonIn(reply)) as EngineChunk, options)))
+  return reply.with(JSON.stringify(wrapResponse(await whole(), options)), 'application/json')
+}
+
+/** The body as it is, but for telling if it breaks. */
+function watched(body: ReadableStream<Uint8Array>, { onFailure }: StreamOptions): ReadableStream<Uint8Array> {
+  const source = body.getReader()
+  async function pull(client: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+    const { done, value } = await source.read().catch((error) => {
+      onFailure?.(connectionLost(error))
+      throw error
+    })
+    if (done) client.close()
+    else client.enqueue(value)
+  }
+  return new ReadableStream({ pull, cancel: (reason) => source.cancel(reason) }, { highWaterMark: 0 })
 }
 
 function refusal(failure: Failure): Response {
@@ -92,6 +120,7 @@ class WebReply implements Reply {
   body: ReadableStream<Uint8Array> | null
   readonly #response: Response
   #text: Promise<string> | undefined
+  #reader: ReadableStreamDefaultReader<Uint8Array> | undefined
 
   constructor(response: Response) {
     this.#response = response
@@ -115,13 +144,26 @@ class WebReply implements Reply {
     return new TextDecoder().decode(first?.value)
   }
 
+  async listen(listener: Parameters<Reply['listen']>[0]): Promise<void> {
+    const reader = (this.body ?? new Blob().stream()).getReader()
+    this.#reader = reader
+    try {
+      for (let read = await reader.read(); !read.done; read = await reader.read()) listener(read.value)
+      listener('', {})
+    } catch (error) {
+      listener('', { error: error ?? 'no reason was given' })
+    }
+  }
+
   cancel(): void {
-    this.body?.cancel().catch(() => {})
+    const source = this.#reader ?? this.body
+    source?.cancel().catch(() => {})
   }
 
   /** The engine's response round another body. */
-  with(body: BodyInit | null): Response {
+  with(body: BodyInit | null, contentType?: string): Response {
     const headers = new Headers(this.#response.headers)
+    if (contentType) headers.set('content-type', contentType)
     headers.delete('content-length')
     headers.delete('content-encoding')
     return new Response(body || null, { status: this.status, statusText: this.#response.statusText, headers })

@@ -1,11 +1,13 @@
 /** Decides how one chat request goes to its engine, and how the answer is to be read. */
-import { type Diagnostic, type Format, RequestError } from '../format/index.ts'
+import { type Diagnostic, type Format, RequestError, type Strand } from '../format/index.ts'
 import { runningUsageFields } from '../request/engines.ts'
 import { type Adjusted, type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
 import { merged } from '../request/json.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { Json } from '../stream/wire.ts'
+import { type Expectation, type Habits, type Occasion, occasionOf } from './habits.ts'
+import { nameIn } from './knowledge.ts'
 import type { Tokenizer } from './options.ts'
 import { mediaIn, type Prompt } from './prompt.ts'
 import type { Target } from './target.ts'
@@ -19,24 +21,37 @@ export interface Attempt {
   /** It has a structural tag that the request can do without. */
   tagIsOptional?: boolean
   hasBudget?: boolean
+  /** The client wants a whole response, but the engine is asked for a stream, so that a stop string can cancel it. */
+  gathers?: boolean
+  /** Set if the turn's start is a guess, which the turn may show to be wrong. */
+  occasion?: Occasion | undefined
   /** The answer is to reach a chat client exactly as the engine gave it. */
   verbatim?: boolean
 }
 
+/** What has been given up for an engine that refused it. `whole` gives up streaming. */
+export type Concessions = Partial<AdjustOptions> & { whole?: boolean }
+
 /** Makes an attempt, with whatever the engine has refused so far taken back. */
-export type Plan = (concessions: Partial<AdjustOptions>) => Attempt
+export type Plan = (concessions: Concessions) => Attempt
 
 /** Gives as much of a request's prompt as can be had. */
 export type Render = (request: Json, needsIds: boolean) => Promise<Prompt>
 
+/** These ask for something that engines put only in a whole response, and leave out of a stream without a word. */
+const WHOLE_ONLY = ['kv_transfer_params', 'use_beam_search']
+
 /** Chat where that gives raw text; else completions, if the prompt can be had as ids; else the engine's own parser. */
-export async function planFor(request: Json, target: Target, render: Render): Promise<Plan> {
+export async function planFor(request: Json, target: Target, render: Render, habits: Habits): Promise<Plan> {
   const { mode = 'auto', format, engine } = target
   if (!format || mode === 'passthrough') return passThrough(request, target)
   const seen = promptRequest(request, adjustOptions(target))
   if (mode === 'chat' || (mode === 'auto' && isChatRaw(format, engine))) {
     const prompt = target.prompt ?? (target.startsIn ? undefined : (await render(seen, false)).text)
-    return parsed(request, merged(target, { prompt }), {})
+    const told = merged(target, { prompt })
+    if (prompt !== undefined || target.startsIn || target.engineParsesReasoning) return parsed(request, told, {})
+    const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })
+    return byHabit(request, told, habits, occasionOf(nameIn(request.model), switched, format))
   }
 
   const media = mediaIn(request)
@@ -57,6 +72,23 @@ export async function planFor(request: Json, target: Target, render: Render): Pr
   throw new StreamError('no-prompt', message)
 }
 
+/** With no prompt, the start is guessed from what such turns have done before. */
+function byHabit(request: Json, target: Target, habits: Habits, occasion: Occasion | undefined): Plan {
+  const habit = occasion && habits.of(occasion)
+  const assume: Strand = habit?.mayReason ? 'reasoning' : 'content'
+  const plan = parsed(request, merged(target, habit && { assume }), {})
+  return (concessions) => {
+    const attempt = plan(concessions)
+    // A grammar may have settled the start.
+    const guess = habit && attempt.options.assume && guessBy(habit)
+    return merged(attempt, { occasion, options: merged(attempt.options, guess) })
+  }
+}
+
+function guessBy({ strand }: Expectation): StreamOptions {
+  return { assume: strand }
+}
+
 /** The settings that are `adjustRequest`'s business. */
 export function adjustOptions({ mode, tokenizer, limits, ...options }: Target): AdjustOptions {
   return options
@@ -67,14 +99,17 @@ function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): P
   // SGLang cannot stream ids on chat, and the others do not offer them.
   const offersIds = route.route ? engine === 'vllm' || engine === 'sglang' : engine === 'vllm' && !engineParsesReasoning
   const engineTakesReasoning = engineParsesReasoning && !route.route && request.separate_reasoning !== false
-  return (concessions) => {
+  return ({ whole, ...concessions }) => {
     const options = merged(adjustOptions(target), route, concessions)
     const raw = adjustRequest(request, options)
     const adjusted = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
-    const counting = adjusted.parserOptions.stop && runningUsageFields(adjusted.request, engine)
+    const { stop } = adjusted.parserOptions
+    const gathers = Boolean(stop) && !request.stream && !whole && !WHOLE_ONLY.some((field) => request[field])
+    const sent = merged(adjusted.request, gathers && { stream: true, stream_options: { include_usage: true } })
+    const counting = stop && runningUsageFields(sent, engine)
     return {
       path: route.route ? '/v1/completions' : '/v1/chat/completions',
-      body: merged(adjusted.request, counting, tokenizer && offersIds && { return_token_ids: true }),
+      body: merged(sent, counting, tokenizer && offersIds && { return_token_ids: true }),
       options: merged(adjusted.parserOptions, limits && { limits }, {
         detokenizer: tokenizer,
         usageOnce: Boolean(counting),
@@ -82,6 +117,7 @@ function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): P
       warnings: adjusted.warnings,
       tagIsOptional: adjusted.tagIsOptional,
       hasBudget: options.thinkingBudget !== undefined,
+      gathers,
     }
   }
 }

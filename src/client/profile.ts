@@ -2,7 +2,7 @@ import { detectFormat } from '../catalog/index.ts'
 import type { Format } from '../format/index.ts'
 import type { AdjustOptions } from '../request/index.ts'
 import { isObject, type Json } from '../stream/wire.ts'
-import { probe, type Send, sizeIn, textIn } from './transport.ts'
+import { sizeIn, textIn } from './transport.ts'
 
 /** An engine whose habits are known. */
 export type Engine = NonNullable<AdjustOptions['engine']>
@@ -24,15 +24,10 @@ export interface Profile extends Pick<AdjustOptions, 'chatTemplate' | 'grammarBa
   format: Format | undefined
   source?: string | undefined
   bosToken?: string | undefined
-  /** The routes that it has turned out not to have. */
-  missing: Set<string>
-  /** It gave every answer that it has. If not, it is asked again with the next request. */
-  complete: boolean
 }
 
 type Get = (path: string) => Promise<Json | undefined>
 
-const PROBE_TIMEOUT_MS = 5000
 const OWNERS = new Map<unknown, Engine>([
   ['vllm', 'vllm'],
   ['sglang', 'sglang'],
@@ -70,59 +65,22 @@ const DETAILS: Partial<Record<Engine, (get: Get) => Promise<Partial<Profile> | u
   },
 }
 
-/** Asks an engine what it is and what it serves. `given` is the engine that the user named. It never rejects. */
-async function readProfile(send: Send, given: Engine | undefined): Promise<Profile> {
-  let complete = true
-  const get: Get = async (path) => {
-    const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS)
-    const { json, failed } = await probe(send, { path, signal })
-    // An engine that lists its models is up. If it is too busy for the rest, each request must not wait anew.
-    complete &&= !failed || (signal.aborted && path !== '/v1/models')
-    return json
-  }
+/** Asks an engine what it is and what it serves. `given` is the engine that the user named. */
+export async function readProfile(get: Get, given: Engine | undefined): Promise<Profile> {
   const listed = (await get('/v1/models'))?.data
   const cards = Array.isArray(listed) ? listed.filter(isObject).map(cardOf) : []
   const engine = given ?? cards[0]?.engine
   const readers = engine ? [DETAILS[engine]] : Object.values(DETAILS)
   const details = (await Promise.all(readers.map((read) => read?.(get)))).find(Boolean)
   const format = detectFormat({ chatTemplate: details?.chatTemplate })
-  return { engine, ...details, cards, format, missing: new Set(), complete }
+  return { engine, ...details, cards, format }
 }
 
 function cardOf({ id, root, owned_by, max_model_len }: Json): Card {
   return { id: textIn(id), source: textIn(root), engine: OWNERS.get(owned_by), contextLength: sizeIn(max_model_len) }
 }
 
-/** Engines are restarted with other models, so a profile is not trusted for longer than this. */
-const LIFETIME_MS = 60_000
-
-/** Keeps an engine's profile, so that requests share one round of probes. */
-export class ProfileCache {
-  readonly #engine: Engine | undefined
-  #known: Profile | undefined
-  #expires = 0
-  #pending: Promise<Profile> | undefined
-
-  constructor(engine: Engine | undefined) {
-    this.#engine = engine
-  }
-
-  async get(send: Send): Promise<Profile> {
-    if (this.#known && Date.now() < this.#expires) return this.#known
-    // Another client's probes may have failed on its credentials, so only their success is shared.
-    const shared = this.#pending && (await this.#pending)
-    if (shared?.complete) return shared
-    this.#pending = readProfile(send, this.#engine)
-    const profile = await this.#pending
-    this.#pending = undefined
-    if (!profile.complete) return this.#known ?? profile
-    this.#known = profile
-    this.#expires = Date.now() + LIFETIME_MS
-    return profile
-  }
-
-  /** The engine has gone away, and may come back as another. */
-  expire(): void {
-    this.#expires = 0
-  }
+/** It differs between two profiles only if the engine has changed. Dynamo lists its models in any order. */
+export function identityOf({ format, cards, ...details }: Profile): string {
+  return JSON.stringify([details, cards.map((card) => JSON.stringify(card)).sort()])
 }

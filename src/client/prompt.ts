@@ -4,7 +4,8 @@ import { merged } from '../request/json.ts'
 import { type Json, mintId } from '../stream/wire.ts'
 import type { Tokenizer } from './options.ts'
 import type { Engine, Profile } from './profile.ts'
-import { probe, type Send, sizeIn, textIn } from './transport.ts'
+import type { Routes } from './routes.ts'
+import { type Send, sizeIn, textIn } from './transport.ts'
 
 /** As much of a prompt as could be had. */
 export interface Prompt {
@@ -21,6 +22,7 @@ export interface PromptJob {
   request: Json
   engine: Engine
   profile: Profile
+  routes: Routes
   format: Format | undefined
   tokenizer?: Tokenizer | undefined
   /** The ids will be used, and not only the tail. */
@@ -59,7 +61,7 @@ const RENDERERS: Partial<Record<Engine, (post: Post, job: PromptJob) => Promise<
  * Otherwise the engine's word is the truer, since it is the engine that will render.
  */
 export async function renderPrompt(job: PromptJob, send: Send): Promise<Prompt> {
-  const { request, profile } = job
+  const { request, routes } = job
   const tokenizer = job.tokenizer?.chatTemplate && !mediaIn(request) ? job.tokenizer : undefined
   if (tokenizer && job.needsIds) {
     const ids = tokenizer.encodePrompt(request as never)
@@ -67,9 +69,7 @@ export async function renderPrompt(job: PromptJob, send: Send): Promise<Prompt> 
   }
   let error: unknown
   const post: Post = async (path, body) => {
-    if (profile.missing.has(path)) return undefined
-    const answer = await probe(send, { path, body })
-    if (answer.missing) profile.missing.add(path)
+    const answer = await routes.ask(send, { path, body })
     error ??= answer.error
     return answer.json
   }

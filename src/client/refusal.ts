@@ -1,14 +1,13 @@
 /** What to give up when an engine refuses a request. */
 import type { Diagnostic } from '../format/index.ts'
-import type { AdjustOptions } from '../request/index.ts'
 import { engineError } from '../stream/errors.ts'
 import { type Json, parseOr } from '../stream/wire.ts'
-import type { Attempt } from './plan.ts'
-import { accepted, type Reply } from './transport.ts'
+import type { Attempt, Concessions } from './plan.ts'
+import { accepted, type Reply, within } from './transport.ts'
 
 /** Something that a request can do without. */
 export interface Concession {
-  options: Partial<AdjustOptions>
+  options: Concessions
   warning: Diagnostic
 }
 
@@ -30,6 +29,14 @@ const NO_TAG: Concession = {
       'The engine refused the structural tag, so the request was sent again without it. If it always does, set the grammar backend or the xgrammar version that it has, or turn tags off.',
   },
 }
+const NO_STREAM: Concession = {
+  options: { whole: true },
+  warning: {
+    code: 'stop-applied-late',
+    message:
+      'The engine refused to stream a request, so it writes on past a stop string, and the answer is cut afterwards. Set max_tokens, or leave out the field that cannot be streamed.',
+  },
+}
 
 const isRefusal = (status: number) => status === 400 || status === 422
 
@@ -37,11 +44,7 @@ const isRefusal = (status: number) => status === 400 || status === 422
 export async function refusalIn(reply: Reply, { tagIsOptional, body }: Attempt): Promise<string | undefined> {
   if (isRefusal(reply.status)) return reply.text()
   if (!accepted(reply) || !tagIsOptional || !body.stream) return undefined
-  let timer: ReturnType<typeof setTimeout> | undefined
-  const late = new Promise<string>((resolve) => {
-    timer = setTimeout(resolve, PEEK_MS, '')
-  })
-  const first = await Promise.race([reply.peek(), late]).finally(() => clearTimeout(timer))
+  const first = await within(PEEK_MS, reply.peek(), '')
   const frame = parseOr<Json | null>(/^data:(.*)/.exec(first)?.[1] ?? '', null)
   return frame?.error && isRefusal(engineError(frame).status) ? first : undefined
 }
@@ -50,9 +53,10 @@ export async function refusalIn(reply: Reply, { tagIsOptional, body }: Attempt):
 export function concessionFor(
   refusal: string | undefined,
   attempt: Attempt,
-  conceded: Partial<AdjustOptions>,
+  conceded: Concessions,
 ): Concession | undefined {
   if (refusal === undefined) return undefined
   if (attempt.hasBudget && /budget/i.test(refusal)) return NO_BUDGET
+  if (attempt.gathers && /stream/i.test(refusal)) return NO_STREAM
   return attempt.tagIsOptional && conceded.structuralTag !== false ? NO_TAG : undefined
 }

@@ -1,5 +1,8 @@
 import { brokenFrame, engineError, excerpt, type StreamError } from '../stream/errors.ts'
-import { isObject, type Json, parseOr } from '../stream/wire.ts'
+import { Gatherer } from '../stream/gather.ts'
+import { type StreamOptions, settle } from '../stream/options.ts'
+import { Relay } from '../stream/relay.ts'
+import { type EngineChunk, isObject, type Json, parseOr } from '../stream/wire.ts'
 
 /** An engine's answer, of which the status has arrived. */
 export interface Reply {
@@ -9,6 +12,8 @@ export interface Reply {
   text(): Promise<string>
   /** What the body's first read gives, which stays in the body. */
   peek(): Promise<string>
+  /** Hands over the body as it comes. With the last of it comes `end`, and the error if it broke off. */
+  listen(listener: (input: string | Uint8Array, end?: { error?: unknown }) => void): void
   /** Hangs up. */
   cancel(): void
 }
@@ -28,8 +33,10 @@ export type Send<Answer extends Reply = Reply> = (call: Call) => Promise<Answer>
 /** What came of asking for something that an engine need not offer. */
 export interface Probe {
   json?: Json
-  /** The route does not exist, so there is no use in asking again. */
+  /** The route does not exist, or not yet. */
   missing?: boolean
+  /** It answered with a turn, so the engine is up and will never have the route. */
+  generates?: boolean
   /** The engine was down, loading or locked, so it may answer next time. */
   failed?: boolean
   /** Why there is no answer, unless the route is missing. */
@@ -46,18 +53,30 @@ export async function probe(send: Send, call: Call): Promise<Probe> {
     // A server that generates on every path has no such route, and its stream may never end.
     if (accepted(reply) && /^text\/event-stream/i.test(reply.contentType ?? '')) {
       reply.cancel()
-      return { missing: true }
+      return { missing: true, generates: true }
     }
     const text = await reply.text()
     const json = parseOr<Json | undefined>(text, undefined)
     if (accepted(reply)) return isObject(json) ? { json } : { missing: true }
     const { status } = reply
     // An unknown model is a 404 too, and one client's slip must not hide the route from the others.
-    if ([404, 405, 501].includes(status) && !/\bmodel\b/i.test(text)) return { missing: true }
+    if ([404, 405, 501].includes(status) && !isOfModel(text)) return { missing: true }
     return { failed: status >= 500 || [401, 403, 408, 429].includes(status), error: refusalOf(json ?? text, status) }
   } catch (error) {
     return { failed: true, error }
   }
+}
+
+/** Whether a refusal speaks of a model, and not of a route. */
+export const isOfModel = (refusal: string): boolean => /\bmodel\b/i.test(refusal)
+
+/** What a promise gives, or `otherwise` once it has taken too long. */
+export function within<Value>(ms: number, promise: Promise<Value>, otherwise: Value): Promise<Value> {
+  let timer: ReturnType<typeof setTimeout> | undefined
+  const late = new Promise<Value>((resolve) => {
+    timer = setTimeout(resolve, ms, otherwise)
+  })
+  return Promise.race([promise, late]).finally(() => clearTimeout(timer))
 }
 
 /** A redirect is not followed, and a client could not follow it either. */
@@ -80,4 +99,21 @@ export async function jsonIn(reply: Reply): Promise<Json> {
   if (!isObject(json)) throw brokenFrame(`it is not a JSON object: ${excerpt(text)}`)
   if ((json as Json).error) throw engineError(json)
   return json as Json
+}
+
+/** As `jsonIn`, for a reply that streams. The engine is cancelled once stop strings have ended every choice. */
+export function gather(reply: Reply, options: StreamOptions): Promise<EngineChunk> {
+  const gatherer = new Gatherer()
+  const relay = new Relay(settle(options), gatherer)
+  return new Promise((resolve, reject) => {
+    reply.listen((input, end) => {
+      if (relay.done) return
+      relay.push(input)
+      if (end) relay.end(end.error)
+      if (!relay.done) return
+      if (relay.error || relay.stoppedEarly) reply.cancel()
+      if (relay.error) reject(relay.error)
+      else resolve(gatherer.response)
+    })
+  })
 }

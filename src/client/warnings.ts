@@ -1,4 +1,5 @@
-import type { Diagnostic } from '../format/index.ts'
+import { LRUCache } from 'lru-cache'
+import type { Diagnostic, Strand } from '../format/index.ts'
 import { observe } from '../stream/options.ts'
 import type { Json } from '../stream/wire.ts'
 
@@ -17,12 +18,11 @@ const MAX_LENGTH = 1000
 
 /** Gives a listener that passes on each message only once. */
 export function firstOnly(listener: (warning: Diagnostic) => void): (warning: Diagnostic) => void {
-  const said = new Set<string>()
+  const said = new LRUCache<string, true>({ max: MAX_REMEMBERED })
   return ({ code, message: whole }) => {
     const message = whole.length > MAX_LENGTH ? `${whole.slice(0, MAX_LENGTH)}…` : whole
-    if (said.has(message)) return
-    if (said.size >= MAX_REMEMBERED) said.clear()
-    said.add(message)
+    if (said.get(message)) return
+    said.set(message, true)
     listener({ code, message })
   }
 }
@@ -52,6 +52,12 @@ export class Warnings {
   unenforced({ response_format }: Json, route: 'chat' | 'completions', formatField?: string): void {
     const type = (response_format as Json | null | undefined)?.type
     if (type && type !== 'text') this.#oncePerRoute(notEnforced(routeOf(route, formatField)))
+  }
+
+  startLearnt(model: string, strand: Strand): void {
+    const where = strand === 'reasoning' ? 'inside reasoning' : 'with no reasoning open'
+    const message = `The engine shows no prompt, and a turn of ${JSON.stringify(model)} started ${where}, against the guess. Later turns like it are taken to do the same. To be certain from the first turn, give the model's tokenizer with --tokenizer, or the tokenizer option; or if every turn starts so, say so with --starts-in, or startsIn.`
+    this.#once({ code: 'start-learned', message })
   }
 
   engineGuessed(): void {

@@ -292,13 +292,14 @@ function usageAfter(written: number): Json {
   return { prompt_tokens: PROMPT_TOKENS, completion_tokens: written, total_tokens: PROMPT_TOKENS + written }
 }
 
-/** Each choice counts its own tokens. */
+/** Each choice counts its own tokens, but Dynamo keeps one count for all. */
 function addRunningUsage(chunks: Json[], steps: Step[], engine: FakeEngineName): void {
   const counts: number[] = []
   for (const [at, { index, finish, ids }] of steps.entries()) {
     const hasText = !finish || shapes[engine].finishesWithText
-    counts[index] = (counts[index] ?? 0) + (ids?.length ?? Number(hasText))
-    const usage = usageAfter(counts[index])
+    const counter = engine === 'dynamo' ? 0 : index
+    counts[counter] = (counts[counter] ?? 0) + (ids?.length ?? Number(hasText))
+    const usage = usageAfter(counts[counter])
     Object.assign(chunks[at] as Json, engine === 'llama.cpp' ? { timings: timingsOf(usage) } : { usage })
   }
 }

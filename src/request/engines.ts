@@ -110,8 +110,7 @@ const ENGINES: readonly Engine[] = [
     chat: KEEP_UNSPACED,
     completions: { ...KEEP_UNSPACED, add_special_tokens: false },
     efforts: OPENAI_EFFORTS,
-    // It refuses a field that it does not know, and this one is not confirmed in its source.
-    runningUsage: () => undefined,
+    runningUsage: continuousUsage,
     takesStopIds: true,
     needsMaxTokens: false,
     refuses: [...FOREIGN, 'nvext', 'store', 'metadata', 'service_tier'],
@@ -127,8 +126,7 @@ const ENGINES: readonly Engine[] = [
     chat: KEEP,
     completions: KEEP,
     efforts: OPENAI_EFFORTS,
-    // Nothing says whether it counts several choices together or apart.
-    runningUsage: (request) => (Number(request.n ?? 1) === 1 ? continuousUsage(request) : undefined),
+    runningUsage: continuousUsage,
     takesStopIds: true,
     needsMaxTokens: true,
     refuses: [...FOREIGN, 'spaces_between_special_tokens', 'add_special_tokens'],

@@ -16,6 +16,8 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   prompt?: string
   /** The start state, for certain. It outranks `prompt`. */
   startsIn?: Strand
+  /** The start state as a guess, where there is no `prompt`. It outranks the guess from the request's toggles. */
+  assume?: Strand
   /** The source of the model's chat template. It tells the format, and helps to guess the start state. */
   chatTemplate?: string
   /** Switches thinking, where the request sets no toggle of the template's. */
@@ -43,6 +45,7 @@ export const ADJUST_OPTIONS: Table<AdjustOptions> = {
   grammarBackend: oneOf(['xgrammar', 'llguidance', 'none']),
   prompt: PARSER_OPTIONS.prompt,
   startsIn: STRAND,
+  assume: STRAND,
   chatTemplate: STRING,
   thinking: FLAG,
   thinkingBudget: COUNT,

@@ -6,7 +6,7 @@ import { mendHistory } from './history.ts'
 import { isObject, type Json } from './json.ts'
 import type { AdjustOptions } from './options.ts'
 import { readSettings, type Settings } from './settings.ts'
-import { certainStart, guessedStart, type Start } from './start.ts'
+import { assuming, certainStart, guessedStart, type Start } from './start.ts'
 import { isSwitchedOn, needsEngineBudget, type Subject, switchThinking } from './thinking.ts'
 import { type Choice, readChoice } from './tools.ts'
 import type { Warn } from './warnings.ts'
@@ -55,7 +55,7 @@ export function readRequest(given: unknown, options: AdjustOptions, warn: Warn):
     backend: options.grammarBackend ?? engine.backend,
     isChat: options.route !== 'completions',
     settings,
-    start: certain ?? guessedStart(subject, isOn, request),
+    start: certain ?? assuming(options.assume, guessedStart(subject, isOn, request)),
     choice: readChoice(request, settings.schema === 'strict'),
     budget: needsEngineBudget(subject, isOn) ? wishes.budget : undefined,
     warn,

@@ -43,6 +43,11 @@ export function guess(strand: Strand, outset: Start['outset']): Start {
   return { outset, strand, isCertain: false, options: { assume: strand } }
 }
 
+/** The caller's guess in place of ours. Where they differ, one is wrong, so a grammar must allow for both. */
+export function assuming(strand: Strand | undefined, ours: Start): Start {
+  return strand === undefined || strand === ours.strand ? ours : guess(strand, 'unknown')
+}
+
 /** The start by the request's toggles, else the template, else the model's habit. */
 export function guessedStart(subject: Subject, isOn: boolean | undefined, request: Json): Start {
   const { format, model, chatTemplate } = subject

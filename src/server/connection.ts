@@ -5,16 +5,17 @@ import type { Reply, Send } from '../client/transport.ts'
 import { OptionsError } from '../format/index.ts'
 import { merged } from '../request/json.ts'
 import { StreamError } from '../stream/errors.ts'
+import { MAX_WHOLE_SIZE } from '../stream/gather.ts'
 
-/** A whole response is read into memory, and this is more than any real one. */
-const MAX_WHOLE_SIZE = 256 * 2 ** 20
+const DROPPED = ['UND_ERR_SOCKET', 'ECONNRESET']
 
 /** A pool of connections to one engine. It follows no redirect and uses no proxy, so it can reach no other. */
 export class Connection {
   readonly #pool: Pool
   readonly #prefix: string
 
-  constructor(upstream: string) {
+  /** `onDropped` is told when the engine closes a connection, as it does when it exits. */
+  constructor(upstream: string, onDropped: () => void) {
     const url = URL.canParse(upstream) ? new URL(upstream) : undefined
     if (!url || !/^https?:$/.test(url.protocol))
       throw new OptionsError('The upstream must be an http or https address, such as http://127.0.0.1:8000.')
@@ -24,6 +25,7 @@ export class Connection {
       )
     // A model may think for any length of time.
     this.#pool = new Pool(url.origin, { headersTimeout: 0, bodyTimeout: 0 })
+    this.#pool.on('disconnect', (_origin, _targets, { code }) => DROPPED.includes(code) && onDropped())
     this.#prefix = url.pathname.replace(/(\/v1)?\/*$/, '')
   }
 

@@ -60,7 +60,7 @@ export class ProxyService {
     this.#keepAliveMs = keepAlive * 1000
     this.#log = logger ?? pino(pino.destination(2))
     this.#gate = gate({ apiKey, upstreamKey })
-    this.#connection = new Connection(upstream)
+    this.#connection = new Connection(upstream, () => this.#upstream.doubt())
     const logWarning = firstOnly(({ code, message }) => this.#log.warn({ code }, message))
     this.#upstream = new Upstream({
       ...client,
@@ -93,20 +93,22 @@ export class ProxyService {
     })
     const exchange = dialect.translate(parseBody(bytes))
     const ask = dialect === completionsDialect ? 'complete' : 'chat'
-    const { reply, options, verbatim } = await this.#upstream[ask](exchange, send)
+    const { reply, options, verbatim, whole } = await this.#upstream[ask](exchange, send, c.req.raw.signal)
     this.metrics.addedLatency.observe({ route }, (performance.now() - since) / 1000)
 
     const copies = verbatim && (dialect === chatDialect || dialect === completionsDialect)
     if (exchange.stream && accepted(reply))
       return this.#stream(c, reply, copies ? copyingRelay(options) : exchange.relay(options))
     if (reply.retryAfter) c.header('retry-after', reply.retryAfter)
-    const whole = await jsonIn(reply)
-    return c.body(copies ? await reply.text() : exchange.respond(whole, options), 200, JSON_TYPE)
+    const response = await whole()
+    return c.body(copies ? await reply.text() : exchange.respond(response, options), 200, JSON_TYPE)
   }
 
   async countTokens(visit: Visit): Promise<Response> {
     const exchange = countTokensDialect.translate(parseBody(await readBody(visit.c.req.raw, this.#maxBodySize)))
-    return visit.c.json({ input_tokens: await this.#upstream.countTokens(exchange, this.#sender(visit)) })
+    return visit.c.json({
+      input_tokens: await this.#upstream.countTokens(exchange, this.#sender(visit), visit.c.req.raw.signal),
+    })
   }
 
   /** The engine's list of models. */

@@ -22,6 +22,21 @@ export class Calls {
   readonly #passed: Passed[] = []
   readonly #byEngineIndex = new Map<number, Passed>()
 
+  /** The calls that a stream's pieces come to, as a whole message has them. */
+  static joined(pieces: readonly EngineCall[]): EngineCall[] {
+    const calls = new Calls()
+    const texts: string[] = []
+    const names: string[] = []
+    for (const event of calls.pass(pieces)) {
+      if (event.type === 'call-start') names[event.index] = event.name
+      if (event.type === 'call-arguments') texts[event.index] = (texts[event.index] ?? '') + event.text
+    }
+    return calls.#passed.map(({ id, index = -1, early }) => ({
+      id,
+      function: { name: names[index], arguments: texts[index] ?? early },
+    }))
+  }
+
   /** Gives our parser's calls their places, which differ from its own numbers only after a call of the engine's. */
   number(events: readonly ParseEvent[]): readonly ParseEvent[] {
     for (let at = 0; at < events.length; at++) {

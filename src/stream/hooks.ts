@@ -1,5 +1,5 @@
 import type { ParserOptions } from '../catalog/options.ts'
-import type { Message, ParseEvent } from '../format/events.ts'
+import type { Message, ParseEvent, Strand } from '../format/events.ts'
 
 /** A parser that reads token ids in place of text. */
 export interface IdParser {
@@ -36,3 +36,17 @@ export interface RecordedTurn {
 
 /** Is called once a turn, also for one that failed or was abandoned. A throw never breaks the stream. */
 export type Recorder = (turn: RecordedTurn) => void
+
+/** What a turn has shown of the model and its engine. */
+export interface TurnReport {
+  /** The response's `model`. */
+  model: string | undefined
+  /** Where the output really started, if that was a guess and the turn showed it. */
+  startedIn: Strand | undefined
+  /** The guess was wrong, and text was relabelled. */
+  wasCorrected: boolean
+  /** The output began with reasoning, which the engine had not taken out. */
+  hasReasoning: boolean
+  /** No call was found, but the answer holds markup and a declared tool's name, as a call in another format would. */
+  mayHideCall: boolean
+}

@@ -3,7 +3,8 @@ import { checkChoice, PARSER_OPTIONS, type ParserOptions } from '../catalog/opti
 import { FLAG, FUNCTION, oneOf, POSITIVE, POSITIVE_COUNT, withMethods } from '../format/checks.ts'
 import type { Diagnostic } from '../format/index.ts'
 import { checkOptions, type Table } from '../format/options.ts'
-import type { Detokenizer, Recorder } from './hooks.ts'
+import type { StreamError } from './errors.ts'
+import type { Detokenizer, Recorder, TurnReport } from './hooks.ts'
 import type { Json } from './wire.ts'
 
 /** What `wrapStream`, `wrapChunks` and `wrapResponse` take: a parser's options, and these. */
@@ -14,6 +15,10 @@ export interface StreamOptions extends ParserOptions {
   onDiagnostic?: (diagnostic: Diagnostic, choice: number) => void
   /** Is told, once a choice, when the engine turns out to take out the reasoning itself. A throw is ignored. */
   onEngineReasoning?: () => void
+  /** Is told what each turn has shown of the model, when it ends. A throw is ignored. */
+  onTurn?: (report: TurnReport) => void
+  /** Is told of the error that ends an SSE stream, which only the client would otherwise see. A throw is ignored. */
+  onFailure?: (error: StreamError) => void
   /** Reads the engine's `token_ids` in place of its text, and counts `reasoning_tokens`. */
   detokenizer?: Detokenizer
   /** Is given each turn when it ends, to keep as a transcript. */
@@ -31,7 +36,11 @@ export interface StreamOptions extends ParserOptions {
 }
 
 /** Options that have been checked, with their defaults filled in. */
-export interface Settings extends Pick<StreamOptions, 'onDiagnostic' | 'onEngineReasoning' | 'detokenizer' | 'record'> {
+export interface Settings
+  extends Pick<
+    StreamOptions,
+    'onDiagnostic' | 'onEngineReasoning' | 'onTurn' | 'onFailure' | 'detokenizer' | 'record'
+  > {
   /** Absent when the text is passed on as it is. */
   parser?: ParserOptions
   reasoningFields: readonly ('reasoning_content' | 'reasoning')[]
@@ -46,6 +55,8 @@ export const STREAM_OPTIONS: Table<StreamOptions> = {
   reasoningField: oneOf(['reasoning_content', 'reasoning', 'both']),
   onDiagnostic: FUNCTION,
   onEngineReasoning: FUNCTION,
+  onTurn: FUNCTION,
+  onFailure: FUNCTION,
   detokenizer: withMethods<Detokenizer>('loaded by unbraid/tokens, and awaited', 'createParser'),
   record: FUNCTION,
   n: POSITIVE_COUNT,
@@ -61,6 +72,8 @@ export function settle(options: StreamOptions = {}): Settings {
     reasoningField = 'reasoning_content',
     onDiagnostic,
     onEngineReasoning,
+    onTurn,
+    onFailure,
     detokenizer,
     record,
     n = 1,
@@ -71,7 +84,7 @@ export function settle(options: StreamOptions = {}): Settings {
     ...parser
   } = checkOptions(options, STREAM_OPTIONS)
   const reasoningFields = reasoningField === 'both' ? (['reasoning_content', 'reasoning'] as const) : [reasoningField]
-  const common = { reasoningFields, onDiagnostic, onEngineReasoning, n, usageOnce, maxEventSize }
+  const common = { reasoningFields, onDiagnostic, onEngineReasoning, onTurn, onFailure, n, usageOnce, maxEventSize }
   if (!parse) return { echo: true, ...common }
   resolveFormat(parser)
   checkChoice(parser)

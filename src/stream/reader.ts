@@ -80,6 +80,7 @@ export class ChunkReader {
     this.#textSlot = stencil && textSlotOf(stencil)
     this.#sent = choices[0]
     const ids = chunk.prompt_token_ids ?? choices[0]?.prompt_token_ids
+    this.#prompt.model ||= chunk.model
     if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
   }

@@ -23,6 +23,7 @@ export class Relay {
   readonly #reader: ChunkReader
   readonly #writer: Writer
   readonly #maxEventSize: number
+  readonly #onFailure: Settings['onFailure']
   readonly #decoder = new TextDecoder()
   readonly #frames = new FrameParser()
   readonly #sse: { feed(text: string): void }
@@ -35,6 +36,7 @@ export class Relay {
     this.#reader = new ChunkReader(settings)
     this.#writer = writer
     this.#maxEventSize = settings.maxEventSize
+    this.#onFailure = settings.onFailure
     this.#sse = createSseParser({
       // An unfinished line is buffered with its field's name and half a CRLF.
       maxBufferSize: settings.maxEventSize + 'data: \r'.length,
@@ -69,7 +71,7 @@ export class Relay {
     if (this.done) return ''
     let output = ''
     if (cause === undefined && !this.#reader.finished) output = this.push('\n\n')
-    else if (!this.#reader.finished) this.#close(asStreamError(cause, 'connection-lost', "The engine's stream broke"))
+    else if (!this.#reader.finished) this.#close(connectionLost(cause))
     this.#close()
     return output + this.#take()
   }
@@ -126,7 +128,10 @@ export class Relay {
     } catch (error) {
       this.error ??= unreadable(error)
     }
-    if (this.error) this.#output += this.#writer.fail(this.error)
+    const { error } = this
+    if (!error) return
+    this.#output += this.#writer.fail(error)
+    observe(() => this.#onFailure?.(error))
   }
 
   #keepClientWaiting(): void {
@@ -148,6 +153,11 @@ export class Relay {
 function isNote(event: string, data: string): boolean {
   if (event === 'error') throw engineError(parseOr(data, data))
   return event !== 'message' && !parseOr<EngineChunk | undefined>(data, undefined)?.choices
+}
+
+/** The error of a stream whose reading threw. */
+export function connectionLost(cause: unknown): StreamError {
+  return asStreamError(cause, 'connection-lost', "The engine's stream broke")
 }
 
 /** A user's format may throw, and a text may outgrow the longest string. */

@@ -2,12 +2,14 @@ import { createParser, resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import { type ParseEvent, renderTurn } from '../format/index.ts'
 import type { IdParser } from './hooks.ts'
-import type { Settings } from './options.ts'
+import { observe, type Settings } from './options.ts'
 import { Recording } from './recording.ts'
 import { Relabeller } from './relabel.ts'
+import { Witness } from './witness.ts'
 
-/** What the engine has told of its prompt. */
+/** What the engine has told of its prompt, and of the model that reads it. */
 export interface Prompt {
+  model?: string | undefined
   text?: string
   ids?: readonly number[]
 }
@@ -36,8 +38,9 @@ export class Turn {
   readonly parser: DeltaParser = unparsed
   readonly #relabeller = new Relabeller()
   readonly #recording: Recording | undefined
+  readonly #witness: Witness | undefined
 
-  constructor({ parser, detokenizer, record }: Settings, prompt: Prompt, source: Source) {
+  constructor({ parser, detokenizer, record, onTurn }: Settings, prompt: Prompt, source: Source) {
     this.readsIds = source === 'ids'
     if (!parser) return
     const promptIds = parser.prompt || prompt.text ? undefined : prompt.ids
@@ -47,16 +50,22 @@ export class Turn {
     const options = source === 'answer' ? afterReasoning(parser) : Object.assign({}, parser, text && { prompt: text })
     const recording = record && new Recording(options, record)
     this.#recording = recording
+    const witness =
+      onTurn &&
+      new Witness(options, promptIds !== undefined, (report) =>
+        observe(() => onTurn({ model: prompt.model, ...report })),
+      )
+    this.#witness = witness
+    const onText = (recording || witness) && ((delta: string) => this.#see(delta))
     this.parser =
-      detokenizer && this.readsIds
-        ? detokenizer.createParser({ promptIds, ...options }, recording?.addDelta.bind(recording))
-        : createParser(options)
+      detokenizer && this.readsIds ? detokenizer.createParser({ promptIds, ...options }, onText) : createParser(options)
   }
 
   push(delta: Delta): readonly ParseEvent[] {
-    this.#recording?.addDelta(delta)
+    this.#see(delta)
     const events = this.parser.push(delta)
     this.#recording?.addEvents(events)
+    this.#witness?.addEvents(events)
     return events
   }
 
@@ -64,12 +73,19 @@ export class Turn {
     const events = this.parser.end(finishReason)
     this.#recording?.addEvents(events)
     this.#recording?.end(finishReason)
+    this.#witness?.addEvents(events)
+    this.#witness?.end(finishReason === 'stop' && !this.parser.stopped)
     return events
   }
 
   /** Carries out any `relabel` among the events that are about to be sent together. */
   relabel(events: readonly ParseEvent[]): readonly ParseEvent[] {
     return this.#relabeller.apply(events, this.parser.mayRelabel ?? true)
+  }
+
+  #see(delta: Delta): void {
+    this.#recording?.addDelta(delta)
+    if (typeof delta === 'string') this.#witness?.addText(delta)
   }
 }
 

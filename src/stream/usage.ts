@@ -1,4 +1,4 @@
-import type { EngineChunk, Usage } from './wire.ts'
+import type { EngineChoice, EngineChunk, Usage } from './wire.ts'
 
 /** llama.cpp's counts. Those of its prompt leave out what was cached. */
 interface Timings {
@@ -9,8 +9,10 @@ interface Timings {
 
 /** The counts that an engine reports as it writes. They stand in for its last word, which never comes if it is cancelled. */
 export class RunningUsage {
-  /** Each choice counts its own tokens. */
   readonly #byChoice = new Map<number, Usage>()
+  #latest: { index: number; usage: Usage } | undefined
+  /** Most engines count each choice apart. Dynamo keeps one count for all, which every token raises. */
+  #countsApart = false
 
   /** Keeps what a frame with a choice has counted. Gives the usage of a frame with none, which is final. */
   take(chunk: EngineChunk): Usage | undefined {
@@ -20,7 +22,7 @@ export class RunningUsage {
       return chunk.usage ?? undefined
     }
     const usage = chunk.usage ?? usageIn((chunk as { timings?: Timings }).timings)
-    if (usage) this.#byChoice.set(choice.index ?? 0, usage)
+    if (usage) this.#keep(choice, usage)
     return undefined
   }
 
@@ -28,9 +30,20 @@ export class RunningUsage {
   total(): Usage | undefined {
     const [first, ...others] = this.#byChoice.values()
     if (!first || others.length === 0) return first
+    if (!this.#countsApart) return this.#latest?.usage
     const { completion_tokens_details, ...prompt } = first
     const more = others.reduce((sum, usage) => sum + usage.completion_tokens, 0)
     return { ...prompt, completion_tokens: first.completion_tokens + more, total_tokens: first.total_tokens + more }
+  }
+
+  #keep({ index = 0, finish_reason }: EngineChoice, usage: Usage): void {
+    const latest = this.#latest
+    if (latest && latest.index !== index && usage.completion_tokens > 0) {
+      const rise = usage.completion_tokens - latest.usage.completion_tokens
+      this.#countsApart ||= rise < 0 || (rise === 0 && !finish_reason)
+    }
+    this.#latest = { index, usage }
+    this.#byChoice.set(index, usage)
   }
 }
 

@@ -24,6 +24,21 @@ describe('createFetch', () => {
     expect(engine.requests.every(({ headers }) => headers.get('authorization') === 'Bearer key')).toBe(true)
   })
 
+  test('keeps the digits of large integers, in probes too', async () => {
+    const engine = fakeEngine()
+    const sent = []
+    const fetch = createFetch({ fetch: (url, init) => sent.push([url, init.body]) && engine.fetch(url, init) })
+    const body = JSON.stringify({ ...request, seed: 'SEED' })
+      .replace('"SEED"', '9223372036854775807')
+      .replace('{"type":"string"}', '{"type":"integer","enum":[1234567890123456789]}')
+    expect((await fetch(`${baseURL}/chat/completions`, { method: 'POST', body })).status).toBe(200)
+    expect(sent.at(-1)[1]).toContain('"seed":9223372036854775807')
+    for (const [, text] of sent.filter(([url]) => /\/(tokenize|completions)$/.test(url))) {
+      expect(text).toContain('"enum":[1234567890123456789]')
+      expect(text).not.toContain('1234567890123456800')
+    }
+  })
+
   test('leaves other requests alone', async () => {
     const inner = vi.fn(async () => new Response('as it is'))
     const init = { method: 'POST', body: 'not JSON' }

@@ -62,12 +62,14 @@ describe('the engine', () => {
     }
   })
 
-  test('with no probe route at all it is served, asked only once, and said to be guessed', async () => {
+  test('with no probe route at all it is served, soon asked no more, and said to be guessed', async () => {
     const probed = []
     const intercept = (path) => (path === CHAT ? undefined : probed.push(path) && missing())
     const { post, logged } = await setUp({ intercept, turns: [calling] })
-    for (const _ of [1, 2, 3]) expect((await messageOf(post(CHAT, { tools }))).reasoning_content).toBe(thought)
-    expect(probed).toEqual([...new Set(probed)])
+    for (const _ of [1, 2, 3, 4]) expect((await messageOf(post(CHAT, { tools }))).reasoning_content).toBe(thought)
+    probed.length = 0
+    await post(CHAT)
+    expect(probed).toEqual([])
     expect(logged('unknown-engine')).toHaveLength(1)
   })
 

@@ -153,29 +153,24 @@ test('a stop string cancels the engine', async () => {
   await vi.waitFor(() => expect(engine.generations()[0].cancelled).toBe(true))
 })
 
-test.each(fakeEngineNames.filter((engine) => engine !== 'trtllm'))(
-  '%s has counted its tokens by the time a stop string cancels it',
-  async (engine) => {
-    const turn = { chunks: ['One', '.', ' END', ' Two', '.'] }
-    const { openai, anthropic } = await setUp({ engine, turns: [turn] }, { engine })
-    const usages = async (extra) => {
-      const request = { ...bodies[CHAT], stream, stream_options: { include_usage: true }, ...extra }
-      const found = []
-      for await (const { choices, usage } of await openai.chat.completions.create(request)) {
-        if (usage) found.push([choices.length, usage.prompt_tokens, usage.completion_tokens, usage.total_tokens])
-      }
-      return found
+test.each(fakeEngineNames)('%s has counted its tokens by the time a stop string cancels it', async (engine) => {
+  const turn = { chunks: ['One', '.', ' END', ' Two', '.'] }
+  const { openai, anthropic } = await setUp({ engine, turns: [turn] }, { engine })
+  const usages = async (extra) => {
+    const request = { ...bodies[CHAT], stream, stream_options: { include_usage: true }, ...extra }
+    const found = []
+    for await (const { choices, usage } of await openai.chat.completions.create(request)) {
+      if (usage) found.push([choices.length, usage.prompt_tokens, usage.completion_tokens, usage.total_tokens])
     }
-    expect(await usages({ stop: 'END' })).toEqual([[0, 12, 3, 15]])
-    expect(await usages({ stop: 'NEVER' })).toEqual([[0, 12, 5, 17]])
-    expect(await usages({ stop: 'END', n: 2 })).toEqual(engine === 'dynamo' ? [] : [[0, 12, 6, 18]])
-    expect(await usages({ stop: 'END', stream_options: undefined })).toEqual([])
-    const message = await anthropic.messages
-      .stream({ ...bodies['/v1/messages'], stop_sequences: ['END'] })
-      .finalMessage()
-    expect(message).toMatchObject({ stop_reason: 'stop_sequence', usage: { input_tokens: 12, output_tokens: 3 } })
-  },
-)
+    return found
+  }
+  expect(await usages({ stop: 'END' })).toEqual([[0, 12, 3, 15]])
+  expect(await usages({ stop: 'NEVER' })).toEqual([[0, 12, 5, 17]])
+  expect(await usages({ stop: 'END', n: 2 })).toEqual([[0, 12, 6, 18]])
+  expect(await usages({ stop: 'END', stream_options: undefined })).toEqual([])
+  const message = await anthropic.messages.stream({ ...bodies['/v1/messages'], stop_sequences: ['END'] }).finalMessage()
+  expect(message).toMatchObject({ stop_reason: 'stop_sequence', usage: { input_tokens: 12, output_tokens: 3 } })
+})
 
 test.each([
   ['eos', 'stop', 'end_turn', 'completed'],

@@ -87,8 +87,8 @@ function basics({
 }
 
 /** Passes the engine's frames on as they are, and adds only keep-alives and the error of a stream that fails. */
-export function copyingRelay({ maxEventSize }: StreamOptions): Relay {
-  return new Relay(settle({ maxEventSize, parse: false }), new FrameCopier())
+export function copyingRelay({ maxEventSize, onFailure }: StreamOptions): Relay {
+  return new Relay(settle({ maxEventSize, onFailure, parse: false }), new FrameCopier())
 }
 
 class FrameCopier extends OpenAiWriter {
