@@ -50,10 +50,9 @@ export class Prober {
     return (shared && !shared.failed ? shared : await this.#begin(send)).profile
   }
 
-  /** The engine has just answered. That vouches for it only if it had no time to restart before. */
-  heard(): void {
-    const now = Date.now()
-    if (now <= this.#heardAt + SILENCE_MS) this.#heardAt = now
+  /** The engine has just been heard on a request that was sent at `sentAt`, so it has not restarted since then. */
+  heard(sentAt: number): void {
+    if (sentAt <= this.#heardAt + SILENCE_MS) this.#heardAt = Date.now()
   }
 
   /** The engine may have been replaced, so the next request asks it anew. */

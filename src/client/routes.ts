@@ -20,9 +20,11 @@ export class Routes {
     const before = this.#misses.get(path)?.count ?? 0
     const given = await probe(send, call)
     const answer = given.json && !says(given.json) ? { missing: true } : given
+    // A body may be refused for what it holds, but a route that refuses a bare GET is as good as missing.
+    const isMiss = answer.missing || (!call.body && !answer.failed)
     if (answer.json) this.#misses.delete(path)
     else if (given.generates) this.#rest(path, Number.POSITIVE_INFINITY)
-    else if (answer.missing && wasUp) this.#rest(path, before + 1)
+    else if (isMiss && wasUp) this.#rest(path, before + 1)
     return answer
   }
 

@@ -28,6 +28,7 @@ export class Watch {
   /** Those that the request was planned by. A turn that outlasts its engine teaches the next one nothing. */
   readonly lessons: Lessons
   readonly #watched: Watched
+  readonly #sentAt = Date.now()
 
   constructor(watched: Watched) {
     this.#watched = watched
@@ -70,7 +71,7 @@ export class Watch {
     const { status } = reply
     if (accepted(reply)) {
       knowledge.routes.isUp = true
-      knowledge.prober.heard()
+      knowledge.prober.heard(this.#sentAt)
     } else if (AWAY.includes(status)) forget()
     // A name that was never listed is one client's slip, which must not cost the others what was learnt.
     else if (status === 404 && knowledge.lists(model) && isOfModel(await reply.text())) forget()
@@ -80,6 +81,7 @@ export class Watch {
   #ended(report: TurnReport, occasion: Occasion | undefined): void {
     const { knowledge, model, warnings } = this.#watched
     const { startedIn } = report
+    knowledge.prober.heard(this.#sentAt)
     if (report.model) knowledge.meet(nameIn(report.model))
     // Markup that we cannot read may be that of another family.
     if (report.mayHideCall) knowledge.prober.doubt()

@@ -173,6 +173,12 @@ describe('unbraidMiddleware', () => {
     expect((await generateText(asked)).toolCalls).toMatchObject([{ input: { city: 'Zürich' } }])
   })
 
+  test('stops the engine at a stop string of generateText', async () => {
+    const { asked, engine } = settings({ turns: [{ chunks: ['Act', ' END', ' and', ' on'] }] })
+    const { text, usage } = await generateText({ ...asked, stopSequences: [' END'] })
+    expect([text, usage.outputTokens, engine.generations()[0].cancelled]).toEqual(['Act', 2, true])
+  })
+
   test('runs no call of a turn that failed', async () => {
     const { asked, weather } = settings({ turns: [{ text: call.slice(0, -12), failure: { kind: 'error' } }] })
     expect(await streamText(asked).finishReason).toBe('error')

@@ -108,6 +108,15 @@ describe.each(chatWays)('through %s,', (way) => {
     expect(link.count(MODELS)).toBe(2)
   })
 
+  test('a long turn is no silence', async () => {
+    const link = await connect(
+      way,
+      qwen(undefined, (path) => void (path === CHAT && later(10_000))),
+    )
+    for (const _ of [1, 2, 3]) await link.ask()
+    expect(link.count(MODELS)).toBe(1)
+  })
+
   test("the engine's own parser and its missing routes are forgotten with it", async () => {
     const link = await connect(way, { prompt: undefined, turns: [{ parsedReasoning: ['Hm.'], text: 'Yes.' }] })
     for (const _ of [1, 2, 3, 4, 5]) await link.ask()
@@ -162,10 +171,10 @@ describe.each(chatWays)('through %s,', (way) => {
     expect(await called(link)).toEqual(['Zürich'])
   })
 
-  test('a server that has no /v1/models is asked ever more seldom, and is still noticed when it gets one', async () => {
+  test.each([404, 400])('a lasting %i on /v1/models is seldom asked for, but its end is noticed', async (status) => {
     const link = await connect(
       way,
-      qwen({ text: 'Hi' }, (path) => (path === MODELS ? missing() : undefined)),
+      qwen({ text: 'Hi' }, (path) => (path === MODELS ? new Response('No', { status }) : undefined)),
     )
     vi.setSystemTime(Date.now())
     for (let tries = 0; tries < 30; tries++) await link.ask()
