@@ -68,9 +68,9 @@ describe.each(ways)('through %s, another family under the same name is read righ
 })
 
 test('the server probes anew once the engine has closed its connections', async () => {
-  const serve = (options, port = 0) => {
+  const serve = ({ intercept, ...options }, port = 0) => {
     const engine = fakeEngine(options)
-    return host((request) => options.intercept(new URL(request.url).pathname) ?? engine.fetch(request), port)
+    return host((request) => intercept(new URL(request.url).pathname) ?? engine.fetch(request), port)
   }
   const { url, port, close } = await serve(qwen())
   const { post } = await proxyTo(url)
