@@ -1,4 +1,5 @@
 import { merged } from '../request/json.ts'
+import { OverBudget } from './jinja/budget.ts'
 
 /** Puts reasoning into an assistant message in one of the ways that templates read it. */
 export type ReasoningSlot = (message: { content?: unknown }, reasoning: string) => object
@@ -37,11 +38,15 @@ const PARAMETERS = { type: 'object', properties: { key: { type: 'string' } }, re
 
 /** Learns a template's habits by rendering small conversations and looking for what was put in. */
 export function discoverHabits(source: string, render: (variables: object) => string): Habits {
+  // A template that runs away on one probe would take as long on each of the others.
+  let runsAway = false
   const attempt = (messages: object[], name = 'tool') => {
+    if (runsAway) return ''
     const tools = [{ type: 'function', function: { name, description: 'A tool', parameters: PARAMETERS } }]
     try {
       return render({ messages, tools, add_generation_prompt: false, enable_thinking: true, thinking: true })
-    } catch {
+    } catch (error) {
+      runsAway = error instanceof OverBudget
       return ''
     }
   }

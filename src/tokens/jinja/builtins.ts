@@ -1,5 +1,20 @@
+import { MAX_RANGE } from './budget.ts'
 import type { Value } from './values.ts'
-import { asDict, asList, compare, dumps, equals, isNumber, isTrue, isUndefined, itemsOf, lift, str } from './values.ts'
+import {
+  asDict,
+  asList,
+  compare,
+  dumps,
+  equals,
+  isNumber,
+  isTrue,
+  isUndefined,
+  itemsOf,
+  join,
+  lift,
+  repeat,
+  str,
+} from './values.ts'
 
 // Only what @huggingface/jinja lacks, or does differently from Jinja2, is defined here.
 
@@ -59,10 +74,30 @@ function tojson(self: Value, args: Arguments): string {
   const separators = argument(args, 2, 'separators')
   return dumps(self, {
     ensureAscii: isTrue(argument(args, 0, 'ensure_ascii')),
-    indent: indent && (isNumber(indent) ? ' '.repeat(Number(indent.value)) : str(indent)),
+    indent: indent && (isNumber(indent) ? repeat(' ', Number(indent.value)) : str(indent)),
     separators: separators && itemsOf(separators).map(str),
     sortKeys: isTrue(argument(args, 3, 'sort_keys')),
   })
+}
+
+/** Here so that the result's length is known before it is made, as for `indent`. */
+function replace(self: Value, args: Arguments): string {
+  const [old, replacement] = [argument(args, 0, 'old'), argument(args, 1, 'new')]
+  if (!old || !replacement) throw new TypeError('replace needs the old text and the new')
+  const [from, to] = [str(old), str(replacement)]
+  const pieces = from === '' ? ['', ...str(self), ''] : str(self).split(from)
+  const count = Number(argument(args, 2, 'count')?.value ?? -1)
+  if (count >= 0 && count < pieces.length) pieces.push(pieces.splice(count).join(from))
+  return join(pieces, to)
+}
+
+function indent(self: Value, args: Arguments): string {
+  const width = argument(args, 0, 'width') ?? lift(4)
+  const margin = isNumber(width) ? repeat(' ', Number(width.value)) : str(width)
+  const [first, blank] = [isTrue(argument(args, 1, 'first')), isTrue(argument(args, 2, 'blank'))]
+  const lines = str(self).split('\n')
+  const indented = lines.map((line, at) => ((at === 0 ? first : blank || line !== '') ? margin + line : line))
+  return join(indented, '\n')
 }
 
 function selecting(wanted: boolean): Builtin {
@@ -90,19 +125,15 @@ export const FILTERS = new Map<string, Builtin>([
   ['capitalize', capitalize],
   ['dictsort', dictsort],
   ['first', (self) => itemsOf(self)[0]],
+  ['indent', indent],
   ['items', pairsOf],
-  [
-    'join',
-    (self, args) =>
-      itemsOf(self)
-        .map(str)
-        .join(str(argument(args, 0, 'd') ?? lift(''))),
-  ],
+  ['join', (self, args) => join(itemsOf(self).map(str), str(argument(args, 0, 'd') ?? lift('')))],
   ['last', (self) => itemsOf(self).at(-1)],
   ['length', (self) => (typeof self.value === 'string' ? [...self.value] : (asList(self) ?? itemsOf(self))).length],
   ['list', itemsOf],
   ['lower', (self) => str(self).toLowerCase()],
   ['reject', selecting(false)],
+  ['replace', replace],
   ['select', selecting(true)],
   ['string', str],
   ['tojson', tojson],
@@ -114,6 +145,7 @@ export const FILTERS = new Map<string, Builtin>([
 export const METHODS = new Map<string, Builtin>([
   ['StringValue.capitalize', capitalize],
   ['StringValue.lstrip', stripping(true, false)],
+  ['StringValue.replace', replace],
   ['StringValue.rstrip', stripping(false, true)],
   ['StringValue.strip', stripping(true, true)],
   ['ArrayValue.append', (self, { positional }) => asList(self)?.push(...positional) && null],
@@ -143,11 +175,14 @@ function strftimeNow(pattern: string): string {
 
 function range(...bounds: number[]): number[] {
   const [start = 0, stop = 0, step = 1] = bounds.length === 1 ? [0, ...bounds] : bounds
-  return Array.from({ length: Math.ceil((stop - start) / step) }, (_, i) => start + i * step)
+  const length = Math.ceil((stop - start) / step)
+  if (step === 0) raise('the step of a range cannot be 0')
+  if (length > MAX_RANGE) raise(`a range may have ${MAX_RANGE} items at most`)
+  return Array.from({ length }, (_, i) => start + i * step)
 }
 
-function raise(message: string): never {
-  throw new Error(message)
+function raise(message: unknown): never {
+  throw new Error(str(lift(message)))
 }
 
 /** The names that every template can use. */

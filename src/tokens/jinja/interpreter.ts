@@ -1,6 +1,20 @@
 import { Environment, Interpreter, parse, Template } from '@huggingface/jinja'
+import { checkLength, grantLoopOver, spend, spendOnText, withinBudget } from './budget.ts'
 import { type Arguments, FILTERS, GLOBALS, METHODS, TESTS } from './builtins.ts'
-import { asDict, asList, equals, isNumber, isTrue, itemsOf, lift, str, type Value } from './values.ts'
+import {
+  asDict,
+  asList,
+  concatenate,
+  equals,
+  isNumber,
+  isTrue,
+  itemsOf,
+  lift,
+  passOver,
+  repeat,
+  str,
+  type Value,
+} from './values.ts'
 
 /** A node of the library's syntax tree, whose classes it does not export. */
 // biome-ignore lint/suspicious/noExplicitAny: each type of node has its own fields
@@ -16,8 +30,12 @@ export function compileTemplate(source: string): (variables: object) => string {
   const { parsed } = new Template(source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'))
   return (variables) => {
     const scope = new Environment()
-    for (const [name, data] of Object.entries({ ...variables, ...GLOBALS })) bind(scope, name, data)
-    return new PythonInterpreter().render(parsed.body, scope)
+    const { messages } = variables as { messages?: unknown }
+    const bindAll = () => {
+      for (const [name, data] of Object.entries({ ...variables, ...GLOBALS })) bind(scope, name, data)
+    }
+    const render = () => new PythonInterpreter().render(parsed.body, scope)
+    return withinBudget(Array.isArray(messages) ? messages.length : 0, bindAll, render)
   }
 }
 
@@ -27,6 +45,8 @@ function bind(scope: Environment, name: string, data: unknown): void {
 
 /** Hands the library an operand that is already evaluated, so that its side effects happen once. */
 const evaluated = (value: Value): Node => ({ type: 'Evaluated', value })
+/** The methods and filters whose cost does not grow with what they are applied to. */
+const QUICK = new Set(['append', 'default', 'endswith', 'get', 'length', 'pop', 'safe', 'startswith'])
 const SILENT = new Set(['Set', 'Macro', 'Comment'])
 
 class PythonInterpreter extends Interpreter {
@@ -46,6 +66,8 @@ class PythonInterpreter extends Interpreter {
       else if (node.type === 'For') text += this.#loop(node, scope)
       else if (SILENT.has(node.type)) this.evaluate(node, scope)
       else text += str(this.evaluate(node, scope))
+      spend(1)
+      checkLength(text.length)
       if (this.#jump) break
     }
     return text
@@ -60,9 +82,10 @@ class PythonInterpreter extends Interpreter {
       case 'Macro':
       case 'Set':
       case 'CallStatement':
-      case 'FilterStatement':
         // The library prints a body itself, unless the body is a program, which comes back here.
         return this.#inLibrary({ ...node, body: [Object.assign(parse([]), { body: node.body })] }, scope)
+      case 'FilterStatement':
+        return this.#filter(lift(this.render(node.body, scope)), node.filter, scope)
       case 'ObjectLiteral':
         return new Map([...node.value].map(([k, v]) => [this.evaluate(k, scope).value, this.evaluate(v, scope)]))
       case 'BinaryExpression':
@@ -97,10 +120,10 @@ class PythonInterpreter extends Interpreter {
       this.#inLibrary({ type: 'Set', assignee: loopvar, value: evaluated(item) }, scope)
       return scope
     }
-    const items =
-      iterable.type === 'SelectExpression'
-        ? itemsOf(this.evaluate(iterable.lhs, outer)).filter((item) => this.#holds(iterable.test, enter(item)))
-        : itemsOf(this.evaluate(iterable, outer))
+    const selects = iterable.type === 'SelectExpression'
+    const whole: Value = this.evaluate(selects ? iterable.lhs : iterable, outer)
+    if (typeof whole.value === 'string') grantLoopOver(whole.value)
+    const items = selects ? itemsOf(whole).filter((item) => this.#holds(iterable.test, enter(item))) : itemsOf(whole)
     if (items.length === 0) return this.render(defaultBlock, new Environment(outer))
 
     let text = ''
@@ -108,6 +131,7 @@ class PythonInterpreter extends Interpreter {
       const scope = enter(item)
       bind(scope, 'loop', loopState(items, index))
       text += this.render(body, scope)
+      checkLength(text.length)
       const jump = this.#jump
       this.#jump = undefined
       if (jump === 'Break') break
@@ -121,19 +145,23 @@ class PythonInterpreter extends Interpreter {
     const [left, right] = [this.evaluate(node.left, scope), this.evaluate(node.right, scope)]
     if (operator === '==' || operator === '!=') return equals(left, right) === (operator === '==')
     if (operator === 'in' || operator === 'not in') return contains(right, left) === (operator === 'in')
-    if (operator === '~') return str(left) + str(right)
+    if (operator === '~') return concatenate(left, right)
+    if (operator === '*' && isNumber(left) !== isNumber(right))
+      return isNumber(right) ? repeated(left, right) : repeated(right, left)
     if (operator === '+' && left.type !== right.type && !(isNumber(left) && isNumber(right))) {
       throw new TypeError(`a ${right.type} cannot be added to a ${left.type}`)
     }
-    return this.#inLibrary({ ...node, left: evaluated(left), right: evaluated(right) }, scope)
+    if (operator === '+' && typeof left.value === 'string') return concatenate(left, right)
+    return this.#inLibrary({ ...node, left: evaluated(passOver(left)), right: evaluated(passOver(right)) }, scope)
   }
 
   #member(node: Node, scope: Environment): unknown {
-    if (node.property.type === 'SliceExpression') return this.#inLibrary(node, scope)
     const owner: Value = this.evaluate(node.object, scope)
-    const key = node.computed ? this.evaluate(node.property, scope).value : node.property.value
+    if (node.property.type === 'SliceExpression')
+      return this.#inLibrary({ ...node, object: evaluated(passOver(owner)) }, scope)
+    const key = node.computed ? passOver(this.evaluate(node.property, scope)).value : node.property.value
     const data = owner.value
-    if (typeof key === 'number' && typeof data === 'string') return [...data].at(key)
+    if (typeof key === 'number' && typeof data === 'string') return [...spendOnText(data)].at(key)
     if (typeof key === 'number' && Array.isArray(data)) return data.at(key)
     const item = data instanceof Map ? data.get(key) : undefined
     const method = key === 'length' ? undefined : owner.builtins.get(key)
@@ -146,12 +174,15 @@ class PythonInterpreter extends Interpreter {
     if (callee.type !== 'MemberExpression') return this.#inLibrary(node, scope)
     const owner = this.evaluate(callee.object, scope)
     const method = METHODS.get(`${owner.type}.${callee.property.value}`)
+    if (!QUICK.has(callee.property.value)) passOver(owner)
     if (method) return method(owner, this.#arguments(node, scope))
-    return this.#inLibrary({ ...node, callee: { ...callee, object: evaluated(owner) } }, scope)
+    return passOver(this.#inLibrary({ ...node, callee: { ...callee, object: evaluated(owner) } }, scope))
   }
 
   #filter(operand: Value, filter: Node, scope: Environment): unknown {
     const name: string = (filter.callee ?? filter).value
+    if (typeof operand.value === 'string' || !QUICK.has(name)) passOver(operand)
+    if (name === 'sort' || name === 'unique') asList(operand)?.forEach(passOver)
     const builtin = FILTERS.get(name)
     if (builtin) return builtin(operand, this.#arguments(filter, scope))
     if (name === 'map' && filter.args?.[0]?.type === 'StringLiteral') {
@@ -191,5 +222,16 @@ function contains(whole: Value, part: Value): boolean {
     return asDict(whole)?.has(part.value) ?? (asList(whole) ?? itemsOf(whole)).some((item) => equals(item, part))
   }
   if (typeof part.value !== 'string') throw new TypeError(`a ${part.type} cannot be looked for in a string`)
-  return whole.value.includes(part.value)
+  return spendOnText(whole.value).includes(part.value)
+}
+
+/** Python's `*` for a string or a list. */
+function repeated(whole: Value, count: Value): unknown {
+  const [items, times] = [asList(whole), Number(count.value)]
+  if (count.type === 'FloatValue' || (!items && typeof whole.value !== 'string'))
+    throw new TypeError(`a ${whole.type} cannot be multiplied by a ${count.type}`)
+  if (!items) return repeat(str(whole), times)
+  const length = items.length * Math.max(0, times)
+  spend(length)
+  return Array.from({ length }, (_, at) => items[at % items.length])
 }

@@ -1,5 +1,6 @@
 import { Environment } from '@huggingface/jinja'
 import { type Node, parseTree } from 'jsonc-parser'
+import { checkLength, spend, spendOnText } from './budget.ts'
 
 /** A value inside the interpreter. An integer that a double cannot hold has a bigint for its `value`. */
 export interface Value {
@@ -31,7 +32,8 @@ const AnyValue = Object.getPrototypeOf(Str)
 
 /** Turns data into an interpreter value. A `Map` is a dict that keeps the order of its keys. */
 export function lift(data: unknown): Value {
-  if (typeof data === 'string') return new Str(data)
+  spend(1)
+  if (typeof data === 'string') return new Str(spendOnText(data))
   if (typeof data === 'boolean') return new Bool(data)
   // From 1e21 on, JSON spells a whole number with an exponent, which Python reads as a float.
   if (typeof data === 'number') return Number.isInteger(data) && Math.abs(data) < 1e21 ? new Int(data) : new Real(data)
@@ -46,6 +48,33 @@ export function lift(data: unknown): Value {
   if (data instanceof Map) for (const [key, item] of data) dict.set(key, lift(item))
   else for (const [key, item] of Object.entries(data)) if (item !== undefined) dict.set(key, lift(item))
   return new Dict(dict)
+}
+
+/** Pays for one pass over a value's characters or members, and gives it back. */
+export function passOver(value: Value): Value {
+  const data = value.value
+  if (typeof data === 'string') spendOnText(data)
+  else spend(Array.isArray(data) ? data.length : data instanceof Map ? data.size : 0)
+  return value
+}
+
+/** Joins two values as text. JavaScript does not copy them for that, so it costs nothing by their length. */
+export function concatenate(left: Value, right: Value): Value {
+  const text = str(left) + str(right)
+  checkLength(text.length)
+  return new Str(text)
+}
+
+/** `texts.join(separator)`, unless that would be too long. */
+export function join(texts: string[], separator: string): string {
+  checkLength(texts.reduce((length, text) => length + text.length + separator.length, 0))
+  return texts.join(separator)
+}
+
+/** Python's `text * times`. */
+export function repeat(text: string, times: number): string {
+  checkLength(text.length * times)
+  return text.repeat(Math.max(0, times))
 }
 
 export const isTrue = (value?: Value): boolean => value?.__bool__().value ?? false
@@ -65,6 +94,8 @@ export function itemsOf(value: Value): Value[] {
 
 /** Python's `==`. */
 export function equals(a: Value, b: Value): boolean {
+  spend(1)
+  if (typeof a.value === 'string' && typeof b.value === 'string' && a.value.length === b.value.length) passOver(a)
   if (isNumber(a) && isNumber(b) && typeof a.value !== typeof b.value) return Number(a.value) === Number(b.value)
   const [list, otherList, dict, otherDict] = [asList(a), asList(b), asDict(a), asDict(b)]
   const same = (item: Value, other?: Value) => other !== undefined && equals(item, other)
@@ -76,7 +107,7 @@ export function equals(a: Value, b: Value): boolean {
 /** Python's order: numbers by size, and strings by code point, which is the order of their UTF-8. */
 export function compare(a: unknown, b: unknown): number {
   if (typeof a !== 'string' || typeof b !== 'string') return Number(a) - Number(b)
-  return Buffer.compare(Buffer.from(a), Buffer.from(b))
+  return Buffer.compare(Buffer.from(spendOnText(a)), Buffer.from(spendOnText(b)))
 }
 
 /** Python's `str`. */
@@ -86,16 +117,17 @@ export function str(value: Value): string {
 }
 
 function repr(value: Value): string {
-  const data = value.value
+  const data = passOver(value).value
   if (typeof data === 'string') return quote(data)
   if (typeof data === 'boolean') return data ? 'True' : 'False'
   if (value.type === 'NullValue') return 'None'
   if (value.type === 'IntegerValue') return String(data)
   if (value.type === 'FloatValue') return floatText(data as number)
   const items = asList(value)?.map(repr)
-  if (items) return value.type === 'TupleValue' ? `(${items.join(', ')})` : `[${items.join(', ')}]`
+  if (items) return value.type === 'TupleValue' ? `(${join(items, ', ')})` : `[${join(items, ', ')}]`
   const dict = asDict(value)
-  if (dict) return `{${[...dict].map(([key, item]) => `${repr(lift(key))}: ${repr(item)}`).join(', ')}}`
+  const members = dict && [...dict].map(([key, item]) => `${repr(lift(key))}: ${repr(item)}`)
+  if (members) return `{${join(members, ', ')}}`
   throw new TypeError(`a ${value.type} cannot be printed`)
 }
 
@@ -132,7 +164,7 @@ export interface JsonStyle {
 
 /** Python's `json.dumps`. */
 export function dumps(value: Value, style: JsonStyle = {}, newline = '\n'): string {
-  const data = value.value
+  const data = passOver(value).value
   if (typeof data === 'string') {
     const json = JSON.stringify(data)
     return style.ensureAscii ? json.replace(/[\x7f-\uffff]/g, (unit) => `\\u${hex(unit.charCodeAt(0), 4)}`) : json
@@ -151,7 +183,7 @@ export function dumps(value: Value, style: JsonStyle = {}, newline = '\n'): stri
   const members =
     list?.map((item) => dumps(item, style, inner)) ??
     entries.map(([key, item]) => dumps(lift(String(key)), style) + colon + dumps(item, style, inner))
-  const body = members.length > 0 ? inner + members.join(comma + inner) + outer : ''
+  const body = members.length > 0 ? inner + spendOnText(join(members, comma + inner)) + outer : ''
   return list ? `[${body}]` : `{${body}}`
 }
 
