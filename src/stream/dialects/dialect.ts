@@ -56,6 +56,19 @@ export interface Exchange<Request = ChatRequest> {
 /** Any object, kept as it is: a schema or a tool's input may have a key such as `__proto__`, which a copy would lose. */
 export const jsonObject = z.custom<Json>(isObject, 'Invalid input: expected object')
 
+/** For a bigint, the nearest integer that a double holds. Anything else is left as it is. */
+export function nearestSafe(value: unknown): unknown {
+  if (typeof value !== 'bigint') return value
+  return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Number(value), Number.MAX_SAFE_INTEGER))
+}
+
+/** A number that may also be a bigint, which keeps its digits. */
+export function orLarge(schema: z.ZodType<number>) {
+  return z.custom<number | bigint>().superRefine((value, context) => {
+    for (const { message } of schema.safeParse(nearestSafe(value)).error?.issues ?? []) context.addIssue(message)
+  })
+}
+
 /** A field that refers to something kept on the server. */
 export const stored = z.never('This server stores nothing, so send the content itself with each request')
 

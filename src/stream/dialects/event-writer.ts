@@ -1,3 +1,4 @@
+import { writeJson } from '../../format/index.ts'
 import { type Failure, StreamError } from '../errors.ts'
 import type { Finish, Reading, StreamEvent, Writer } from '../events.ts'
 import type { Json, Usage } from '../wire.ts'
@@ -17,7 +18,7 @@ export function namedFrame(type: string, fields: string): string {
 
 /** An object's fields as `namedFrame` takes them. */
 export function fieldsOf(json: Json): string {
-  return `,${JSON.stringify(json).slice(1, -1)}`
+  return `,${writeJson(json).slice(1, -1)}`
 }
 
 /** What Responses and Messages share: one choice, an event that opens the stream, and usage in the one that closes it. */

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { ChatTool, ChatToolChoice, Message } from '../../format/index.ts'
-import { RequestError } from '../../format/index.ts'
+import { RequestError, writeJson } from '../../format/index.ts'
 import { settle } from '../options.ts'
 import { Relay } from '../relay.ts'
 import { readResponse } from '../wrap.ts'
@@ -14,6 +14,8 @@ import {
   inClientTerms,
   jsonObject,
   listOr,
+  nearestSafe,
+  orLarge,
   stored,
   streamFields,
   validate,
@@ -75,15 +77,17 @@ const promptSchema = z.object({
       z.object({ type: z.literal('tool'), name: z.string(), ...single }),
     ])
     .nullish(),
-  thinking: z.object({ type: z.string(), budget_tokens: z.int().nonnegative().nullish() }).nullish(),
+  thinking: z
+    .object({ type: z.string(), budget_tokens: z.preprocess(nearestSafe, z.int().nonnegative()).nullish() })
+    .nullish(),
   output_config: z.object({ format: outputFormat }).nullish(),
   output_format: outputFormat,
   stream: z.boolean().nullish(),
   stop_sequences: z.array(z.string()).nullish(),
-  temperature: z.number().nullish(),
-  top_p: z.number().nullish(),
-  top_k: z.int().nullish(),
-  max_tokens: z.int().positive().optional(),
+  temperature: orLarge(z.number()).nullish(),
+  top_p: orLarge(z.number()).nullish(),
+  top_k: orLarge(z.int()).nullish(),
+  max_tokens: orLarge(z.int().positive()).optional(),
   container: stored.nullish(),
 })
 
@@ -96,7 +100,7 @@ const FIELD_NAMES: FieldNames = [
 ]
 
 /** Anthropic's Messages. */
-export const messagesDialect = dialectOf(promptSchema.extend({ max_tokens: z.int().positive() }))
+export const messagesDialect = dialectOf(promptSchema.extend({ max_tokens: orLarge(z.int().positive()) }))
 
 /** The request of Anthropic's `count_tokens`, which is that of Messages with no need of `max_tokens`. */
 export const countTokensDialect = dialectOf(promptSchema)
@@ -176,7 +180,7 @@ function addAssistant(conversation: Conversation, block: z.output<typeof assista
   if (block.type === 'text') conversation.answer([block])
   if (block.type === 'thinking') conversation.reasoning(block.thinking)
   if (block.type === 'tool_use')
-    conversation.call({ id: block.id, name: block.name, arguments: JSON.stringify(block.input) })
+    conversation.call({ id: block.id, name: block.name, arguments: writeJson(block.input) })
 }
 
 function partOf(block: z.output<typeof media>): Part {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { writeJson } from '../../format/index.ts'
 import { ChatWriter, OpenAiWriter } from '../chat-writer.ts'
 import { openAiError } from '../errors.ts'
 import type { Reading } from '../events.ts'
@@ -6,16 +7,16 @@ import { impliedBy, type StreamOptions, settle } from '../options.ts'
 import { Relay } from '../relay.ts'
 import type { Json } from '../wire.ts'
 import { wrapResponse } from '../wrap.ts'
-import { type ChatRequest, type Dialect, type Exchange, validate } from './dialect.ts'
+import { type ChatRequest, type Dialect, type Exchange, orLarge, validate } from './dialect.ts'
 
 /** Only what is read on the way is checked. The rest is the engine's to judge. */
 const common = z.looseObject({
   model: z.string().optional(),
   stream: z.boolean().nullish(),
   n: z.int().positive().nullish(),
-  max_tokens: z.int().nullish(),
-  temperature: z.number().nullish(),
-  top_p: z.number().nullish(),
+  max_tokens: orLarge(z.int()).nullish(),
+  temperature: orLarge(z.number()).nullish(),
+  top_p: orLarge(z.number()).nullish(),
   stop: z.union([z.string(), z.array(z.string())]).nullish(),
   response_format: z.looseObject({ type: z.string() }).nullish(),
 })
@@ -36,13 +37,13 @@ const chatSchema = common.extend({
     .array(
       z.looseObject({
         type: z.literal('function'),
-        function: named.extend({ parameters: z.looseObject({}).nullish() }),
+        function: named,
       }),
     )
     .nullish(),
   tool_choice: z.union([z.enum(['auto', 'none', 'required']), z.looseObject({ type: z.string() })]).nullish(),
   parallel_tool_calls: z.boolean().nullish(),
-  max_completion_tokens: z.int().nullish(),
+  max_completion_tokens: orLarge(z.int()).nullish(),
   chat_template_kwargs: z.looseObject({}).nullish(),
 })
 
@@ -62,7 +63,7 @@ export const chatDialect: Dialect = {
         const settings = settle(asked(options))
         return new Relay(settings, new ChatWriter(settings))
       },
-      respond: (response, options) => JSON.stringify(wrapResponse(response, asked(options))),
+      respond: (response, options) => writeJson(wrapResponse(response, asked(options))),
     }
   },
 }
@@ -74,7 +75,7 @@ export const completionsDialect: Dialect<Json> = {
     request: body as Json,
     ...basics(validate(completionSchema, body)),
     relay: copyingRelay,
-    respond: (response) => JSON.stringify(response),
+    respond: (response) => writeJson(response),
   }),
 }
 

@@ -2,7 +2,16 @@ import { z } from 'zod'
 import type { ChatTool, ChatToolChoice, Diagnostic } from '../../format/index.ts'
 import { isObject, type Json } from '../wire.ts'
 import { Conversation, type Part, textPart } from './conversation.ts'
-import { type ChatRequest, compact, hostedToolWarning, jsonObject, listOr, stored, streamFields } from './dialect.ts'
+import {
+  type ChatRequest,
+  compact,
+  hostedToolWarning,
+  jsonObject,
+  listOr,
+  orLarge,
+  stored,
+  streamFields,
+} from './dialect.ts'
 
 /** Begins the `encrypted_content` that we write. It is the reasoning itself, which the client has seen anyway. */
 export const OWN_REASONING = 'unbraid:'
@@ -117,9 +126,9 @@ export const responsesSchema = z.object({
     })
     .nullish(),
   include: z.array(z.string()).nullish(),
-  max_output_tokens: z.int().positive().nullish(),
-  temperature: z.number().nullish(),
-  top_p: z.number().nullish(),
+  max_output_tokens: orLarge(z.int().positive()).nullish(),
+  temperature: orLarge(z.number()).nullish(),
+  top_p: orLarge(z.number()).nullish(),
   stream: z.boolean().nullish(),
   chat_template_kwargs: jsonObject.nullish(),
 })

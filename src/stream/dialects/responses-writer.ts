@@ -1,5 +1,5 @@
 import type { Strand } from '../../format/index.ts'
-import { escapeJson } from '../../format/index.ts'
+import { escapeJson, writeJson } from '../../format/index.ts'
 import { type Failure, openAiError } from '../errors.ts'
 import type { Reading, StreamEvent } from '../events.ts'
 import { type Json, mintId, unixTime } from '../wire.ts'
@@ -53,7 +53,7 @@ export class ResponsesWriter extends EventWriter {
     if (abort) throw abort
     const cut = this.#calls.filter(({ status }) => status === 'incomplete')
     this.#endProse(this.#status)
-    return JSON.stringify(
+    return writeJson(
       this.#response(
         this.#status,
         this.#output.filter((output) => !cut.includes(output)),
