@@ -26,5 +26,7 @@ node checks/request/templates.mjs "$1" || status=1
 node checks/request/sampled.mjs || status=1
 node checks/request/schemas.mjs || status=1
 node checks/request/schemas.mjs xgrammar-0.1.34 || status=1
+node checks/request/odd.mjs || status=1
+node checks/request/odd.mjs xgrammar-0.1.34 || status=1
 node checks/request/engines.mjs || status=1
 exit $status

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
+import { writeJson } from 'unbraid'
 
 /** Runs a script of this folder on JSON, under the Python of one environment in .cache/. */
 export function run(environment, script, input, ...args) {
   const path = fileURLToPath(new URL(script, import.meta.url))
-  const options = { input: JSON.stringify(input), maxBuffer: 2 ** 30, stdio: ['pipe', 'pipe', 'inherit'] }
+  const options = { input: writeJson(input), maxBuffer: 2 ** 30, stdio: ['pipe', 'pipe', 'inherit'] }
   return JSON.parse(execFileSync(`.cache/${environment}/bin/python`, [path, ...args], options))
 }
 
@@ -32,7 +33,7 @@ export function combinations(axes) {
 export function report(results, noun) {
   for (const group of new Set(results.map((result) => result.group))) {
     const own = results.filter((result) => result.group === group)
-    const faults = own.flatMap(({ fault }) => (fault ? JSON.stringify(fault) : []))
+    const faults = own.flatMap(({ fault }) => (fault ? writeJson(fault) : []))
     console.log(`${group}: ${own.length - faults.length} of ${own.length} ${noun}`)
     for (const fault of faults.sort((a, b) => a.length - b.length).slice(0, 2)) console.log(`  ${fault}`)
   }

@@ -1,6 +1,7 @@
 // Awkward schemas and every setting give tags that the real xgrammar compiles, and that accept a right call.
 // Usage: node checks/request/schemas.mjs [ENVIRONMENT]
 import { formats, renderTurn, structuralTag } from 'unbraid'
+import { z } from 'zod'
 import { combinations, report, run, tool } from './common.mjs'
 
 const one = (schema, more) => tool('f', { a: schema }, ['a'], more).function
@@ -9,7 +10,14 @@ const doubling = Array.from({ length: 30 }, (_, n) => {
   const next = n < 29 ? { $ref: `#/$defs/d${n + 1}` } : { type: 'integer' }
   return [`d${n}`, { type: 'object', properties: { l: next, r: next } }]
 })
+const anyJson = z.toJSONSchema(z.object({ a: z.json() }))
 const PATTERNS = [
+  '^a',
+  'a$',
+  '\\S',
+  '[a-\\d]+',
+  '[[:alpha:]]+',
+  'a{1,4294967296}',
   '(?=a)\\w+',
   '(a)\\1',
   '\\ba+',
@@ -26,6 +34,25 @@ const PATTERNS = [
 const CASES = [
   ...PATTERNS.map((pattern) => [one({ type: 'string', pattern }), { a: 'aa' }]),
   [one({ type: 'object', patternProperties: { '^(?!x)': { type: 'integer' } } }), { a: { b: 1 } }],
+  [one({ type: 'string', pattern: '^https://' }), { a: 'https://example.com/a' }],
+  [one({ type: 'string', pattern: '\\S' }), { a: 'two\n"lines"' }],
+  [one({ type: 'integer', enum: [1234567890123456789n] }), { a: 1234567890123456789n }],
+  [one({ type: 'integer', minimum: 0, maximum: 2n ** 64n - 1n }), { a: 2n ** 64n - 1n }],
+  [one({ const: 2n ** 64n - 1n }), { a: 2n ** 64n - 1n }],
+  [one({ type: 'string', enum: [] }), { a: 'x' }],
+  [one({ type: 'any' }), { a: 'x' }],
+  [one({ $ref: '#/$defs/gone' }), { a: 'x' }],
+  [one({ type: 'integer', minimum: '0' }), { a: 1 }],
+  [one('string'), { a: 'x' }],
+  [one({ type: 'array', minItems: 1 }), { a: ['x'] }],
+  [one({ type: 'array', description: 'Anything.', uniqueItems: true }), { a: ['x'] }],
+  [one({ type: ['object', 'null'] }), { a: { b: 'x' } }],
+  [one({ type: 'object', required: ['b'] }), { a: { b: 'x', c: 'y' } }],
+  [one({ type: 'string' }, { oneOf: [{ properties: { b: { type: 'string' } } }] }), { a: 'x', b: 'y' }],
+  [{ name: 'f', parameters: { description: 'Anything.' } }, { a: 'x' }],
+  [{ name: 'f', parameters: { type: 'array' } }, { a: 'x' }],
+  [{ name: 'f', parameters: anyJson }, { a: { b: [1, { c: [[[[[[[[[[true]]]]]]]]]] }] } }],
+  [{ name: 'f', parameters: anyJson }, { a: 'x' }],
   [relaxed, { a: 'text', 'file-path': 'x' }],
   [{ name: 'f' }, {}],
   [{ name: 'f', parameters: {} }, { a: [1, { b: 'c' }] }],

@@ -29,6 +29,9 @@ const TYPES = new Map<unknown, number>(
   }),
 )
 
+/** How many parts of an `allOf` may narrow its types. Each costs a walk of all that it refers to. */
+const MAX_NARROWING = 16
+
 /** The name that JSON Schema has for a value's type; an integer is a `number`. */
 export function typeName(value: unknown): string {
   if (value === null) return 'null'
@@ -105,7 +108,7 @@ export class Shape {
     const { branches, root } = this
     let types = unionOf(branches)
     if (branches.length > 1)
-      for (const part of listed(branches[0]?.allOf))
+      for (const part of listed(branches[0]?.allOf).slice(0, MAX_NARROWING))
         types = types & (unionOf(Shape.of(part, root).branches) || types) || types
     return types
   }
@@ -126,7 +129,8 @@ export function toolThatFits(tools: readonly ChatTool['function'][], json: strin
   return fitting.length === 1 ? fitting[0]?.name : undefined
 }
 
-function isCompound(schema: JsonSchema): boolean {
+/** Whether a schema has a reference, a union or an intersection at its top. */
+export function isCompound(schema: JsonSchema): boolean {
   return (schema.$ref ?? schema.anyOf ?? schema.oneOf ?? schema.allOf) !== undefined
 }
 
@@ -142,7 +146,7 @@ function expand(schemas: JsonSchema[], root: JsonSchema | undefined): JsonSchema
 
 /** The schema that a local `$ref` points to. */
 export function resolve(reference: unknown, root: JsonSchema | undefined): unknown {
-  if (typeof reference !== 'string' || !reference.startsWith('#')) return undefined
+  if (typeof reference !== 'string' || (reference !== '#' && !reference.startsWith('#/'))) return undefined
   const path = reference.split('/').slice(1)
   return path.reduce<unknown>((at, segment) => own(at, unescapeSegment(segment)), root)
 }

@@ -30,7 +30,7 @@ const TAKEN_OVER = ['tool_choice', 'parallel_tool_calls', 'stop', 'separate_reas
  *
  * @example
  * const { request, parserOptions } = adjustRequest({ model: 'Qwen/Qwen3-8B', messages, tools }, { engine: 'vllm' })
- * const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify(request) })
+ * const response = await fetch(url, { method: 'POST', headers, body: writeJson(request) })
  * const message = wrapResponse(await response.json(), parserOptions)
  */
 export function adjustRequest(request: object, given: AdjustOptions): Adjusted {

@@ -1,7 +1,7 @@
 import type { JsonSchema } from '../format/index.ts'
-import { RequestError } from '../format/index.ts'
+import { RequestError, readJson } from '../format/index.ts'
 import type { Engine } from './engines.ts'
-import { isObject, type Json, parseJson } from './json.ts'
+import { isObject, type Json } from './json.ts'
 import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
 import { jsonSchema, regex, type TagFormat } from './tag/nodes.ts'
 
@@ -21,9 +21,19 @@ export type Constraint = Grammar & {
 
 type Reader = (value: unknown, place: string, isStrict?: boolean) => Grammar | undefined
 
+/** Some fields take their JSON as text too. */
+function unquoted(value: unknown): unknown {
+  try {
+    return typeof value === 'string' ? readJson(value) : value
+  } catch {
+    return undefined
+  }
+}
+
 const json: Reader = (value, field, isStrict = false) => {
-  const given = typeof value === 'string' ? parseJson(value) : value
-  return { kind: 'json', ...prepareSchema(given, field, isStrict) }
+  const given = unquoted(value)
+  if (!isObject(given)) throw new RequestError(field, 'expected a JSON Schema object')
+  return { kind: 'json', ...prepareSchema(given, field, { isStrict, isTool: false }) }
 }
 
 const anyObject: Reader = (value) => (value ? { kind: 'json', schema: { type: 'object' } } : undefined)
@@ -43,7 +53,7 @@ const choice: Reader = (value, place) => {
 }
 
 const ownTag: Reader = (value, place) => {
-  const tag = typeof value === 'string' ? parseJson(value) : value
+  const tag = unquoted(value)
   if (!isObject(tag) || !(isObject(tag.format) || Array.isArray(tag.structures)))
     throw new RequestError(place, 'expected a structural tag, with a "format"')
   return { kind: 'tag', tag }

@@ -1,5 +1,5 @@
 import type { ParserOptions } from '../catalog/index.ts'
-import { RequestError } from '../format/index.ts'
+import { RequestError, writeJson } from '../format/index.ts'
 import {
   type Constraint,
   conflict,
@@ -11,6 +11,7 @@ import {
 import { type Json, merged } from './json.ts'
 import { jsonCalls } from './json-calls.ts'
 import type { Reading } from './reading.ts'
+import { withinLimit } from './room.ts'
 import { reportUnenforced } from './schema/prepare.ts'
 import { FIRST_XGRAMMAR } from './settings.ts'
 import { buildTag, canSpellCalls, isForced } from './tag/index.ts'
@@ -122,9 +123,10 @@ function inAnswer({ start, settings, backend }: Reading): ParserOptions {
 function forcedAsJson(reading: Reading, reason: string): Decision {
   const { choice, engine, isChat, warn } = reading
   warn('json-fallback', `The call is forced as plain JSON, not in the model's own markup, because ${reason}.`)
+  const grammar = withinLimit('tools', (room) => jsonCalls(choice, engine, room))
   reportUnenforced(choice.tools, warn)
   return {
-    fields: spellGrammar(jsonCalls(choice, engine), engine, isChat) as Json,
+    fields: spellGrammar(grammar, engine, isChat) as Json,
     parserOptions: { ...inAnswer(reading), jsonCalls: true, constrained: true },
     governsCalls: true,
   }
@@ -174,5 +176,5 @@ function admitsReasoning(tag: Json, { format }: Reading): boolean {
   while (first?.type === 'sequence' && Array.isArray(first.elements)) first = first.elements[0]
   if (first === undefined || first?.type === 'any_text' || (first?.type === 'triggered_tags' && !first.at_least_one))
     return true
-  return format.reasoning !== undefined && JSON.stringify(tag).includes(format.reasoning.close.trim())
+  return format.reasoning !== undefined && writeJson(tag).includes(format.reasoning.close.trim())
 }

@@ -1,5 +1,5 @@
 import type { Format } from '../format/index.ts'
-import { RequestError } from '../format/index.ts'
+import { RequestError, writeJson } from '../format/index.ts'
 import type { Engine } from './engines.ts'
 import { isObject, type Json, parseJson, without } from './json.ts'
 import type { Warn } from './warnings.ts'
@@ -49,7 +49,7 @@ function mendCalls(message: Json, at: number, warn: Warn): Json {
         'history-repaired',
         `${place()}.arguments is not a JSON object, as after a cut call; {} is sent in its place.`,
       )
-    return { ...call, function: { ...call.function, arguments: isObject(given) ? JSON.stringify(given) : '{}' } }
+    return { ...call, function: { ...call.function, arguments: isObject(given) ? writeJson(given) : '{}' } }
   })
   return mended.every((call, index) => call === calls[index]) ? message : { ...message, tool_calls: mended }
 }

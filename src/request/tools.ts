@@ -1,6 +1,7 @@
 import type { ChatToolChoice, JsonSchema } from '../format/index.ts'
 import { RequestError } from '../format/index.ts'
 import { isObject, type Json } from './json.ts'
+import { opened } from './schema/mend.ts'
 import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
 
 /** A tool as a grammar needs it. */
@@ -20,7 +21,7 @@ export interface Choice {
   toolChoice: ChatToolChoice
 }
 
-const ANY_OBJECT: JsonSchema = { type: 'object' }
+export const ANY_OBJECT: JsonSchema = { type: 'object' }
 const EXPECTED_CHOICE = `expected "auto", "none", "required" or { type: "function", function: { name } }`
 
 /** Checks `tools`, `tool_choice` and `parallel_tool_calls`. With `enforcesAll`, `strict: false` relaxes nothing. */
@@ -69,14 +70,15 @@ function readTool(tool: unknown, place: string, enforcesAll: boolean): Tool {
   if (typeof name !== 'string' || name === '') throw new RequestError(`${place}.function.name`, 'expected a name')
   const field = `${place}.function.parameters`
   const isStrict = strict === true
-  const isRelaxed = parameters == null || (strict === false && !enforcesAll && isObject(parameters))
-  const { schema, unenforced } = prepareSchema(isRelaxed ? ANY_OBJECT : parameters, field, isStrict)
-  return { name, isStrict, schema: asArguments(schema, field), field, unenforced }
+  const isRelaxed = parameters == null || (strict === false && !enforcesAll)
+  const { schema, unenforced } = prepareSchema(isRelaxed ? ANY_OBJECT : parameters, field, { isStrict, isTool: true })
+  return { name, isStrict, schema: asArguments(schema, unenforced), field, unenforced }
 }
 
 /** Arguments are an object, whether or not the schema says so. */
-function asArguments(schema: JsonSchema, field: string): JsonSchema {
+function asArguments(schema: JsonSchema, unenforced: string[]): JsonSchema {
   if (schema.type === 'object') return schema
-  if (![schema.type ?? 'object'].flat().includes('object')) throw new RequestError(`${field}.type`, 'expected "object"')
-  return { ...schema, type: 'object' }
+  if ([schema.type ?? 'object'].flat().includes('object')) return opened({ ...schema, type: 'object' })
+  unenforced.push('a type other than "object"')
+  return schema.properties ? { ...schema, type: 'object' } : ANY_OBJECT
 }

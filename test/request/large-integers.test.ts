@@ -1,6 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { readJson, writeJson } from '../../src/format/index.ts'
+import { formats, readJson, writeJson } from '../../src/index.ts'
+import { createRenderer } from '../../src/tokens/index.ts'
+import { adjust, messages, tool } from './helpers.ts'
 
 describe('JSON with large integers', () => {
   it('reads as a bigint only what a double cannot hold', () => {
@@ -52,5 +54,41 @@ describe('JSON with large integers', () => {
     const written = writeJson({ id: 5n })
     Reflect.deleteProperty(BigInt.prototype, 'toJSON')
     expect(written).toBe('{"id":5}')
+  })
+})
+
+describe('a request with large integers', () => {
+  const id = 1234567890123456789n
+  const properties = { a: { enum: [id] }, b: { const: id + 1n }, c: { type: 'integer', maximum: id + 2n } }
+  const tools = [tool('f', properties, ['a', 'b', 'c'])]
+  const keepsDigits = (sent) => [id, id + 1n, id + 2n].every((each) => writeJson(sent).includes(`${each}`))
+
+  it.each(formats)('keeps them in the tag of $id', (format) => {
+    const { request, tag, codes } = adjust({ tools, seed: 2n ** 63n - 1n }, { format })
+    expect([keepsDigits(tag), codes.includes('schema-relaxed')]).toEqual([true, false])
+    expect(writeJson(request)).toContain('"seed":9223372036854775807')
+  })
+
+  it('keeps them in JSON grammars, also where those come as text', () => {
+    const schema = tools[0].function.parameters
+    const sent = (fields, engine) => adjust(fields, { engine }).request.response_format
+    expect(keepsDigits(sent({ tools, tool_choice: 'required' }, 'dynamo'))).toBe(true)
+    expect(keepsDigits(sent({ response_format: { type: 'json_schema', json_schema: { name: 'x', schema } } }))).toBe(
+      true,
+    )
+    expect(keepsDigits(sent({ guided_json: writeJson(schema) }, 'sglang'))).toBe(true)
+    const format = { type: 'json_schema', json_schema: schema }
+    expect(keepsDigits(sent({ structural_tag: writeJson({ type: 'structural_tag', format }) }))).toBe(true)
+  })
+
+  it('keeps them in the history and in the prompt', () => {
+    const called = { role: 'assistant', tool_calls: [{ id: 'a', function: { name: 'f', arguments: { id } } }] }
+    const { request } = adjust({ tools, messages: [...messages, called] })
+    expect(request.messages[1].tool_calls[0].function.arguments).toBe(`{"id":${id}}`)
+    const { renderPrompt } = createRenderer(
+      '{{ messages[1].tool_calls[0].function.arguments.values() | list }} {{ tools | tojson }}',
+    )
+    const prompt = renderPrompt(request)
+    expect([prompt.startsWith(`[${id}]`), keepsDigits(prompt)]).toEqual([true, true])
   })
 })

@@ -1,19 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { defineFormat, formats, json, parse, structuralTag, tagged } from '../../src/index.ts'
-import {
-  adjust,
-  CLOSED,
-  clock,
-  named,
-  nodesOf,
-  OPEN,
-  refusal,
-  schemasOf,
-  thrownBy,
-  tool,
-  tools,
-  weather,
-} from './helpers.ts'
+import { adjust, CLOSED, clock, named, nodesOf, OPEN, schemasOf, tool, tools, weather } from './helpers.ts'
 
 // What the tags accept and reject is checked under the real xgrammar, in checks/request.
 const tagOf = (fields, settings, options) =>
@@ -189,13 +176,12 @@ describe('schemas', () => {
   })
 
   test.each(['(?=a)', '(?<!a)b', '(a)\\1', '\\ba', '\\p{L}', '(?i)a'])(
-    'the pattern %s is dropped unless the tool is strict',
+    'the pattern %s is dropped, from a strict tool too',
     (pattern) => {
-      const { tag, codes } = adjust(withProperty({ type: 'string', pattern }))
-      expect([schemasOf(tag)[0].properties.a, codes]).toEqual([{ type: 'string' }, ['schema-relaxed']])
-      expect(
-        schemasOf(tagOf(withProperty({ type: 'string', pattern }, { strict: true })))[0].properties.a.pattern,
-      ).toBe(pattern)
+      for (const strict of [undefined, true]) {
+        const { tag, codes } = adjust(withProperty({ type: 'string', pattern }, { strict }))
+        expect([schemasOf(tag)[0].properties.a, codes]).toEqual([{ type: 'string' }, ['schema-relaxed']])
+      }
     },
   )
 
@@ -225,50 +211,10 @@ describe('schemas', () => {
     expect(schemasOf(tagOf(asked))[0]).toBe(asked.tools[0].function.parameters)
   })
 
-  test.each([
-    [{ type: 'text' }, '.type'],
-    [{ properties: [] }, '.properties'],
-    [{ required: 'a' }, '.required'],
-    [{ anyOf: [7] }, '.anyOf.0'],
-    [{ minimum: 2, maximum: 1 }, '.minimum'],
-    [{ $ref: '#/$defs/gone' }, '.$ref'],
-    [{ $ref: '#/properties/a' }, '.$ref'],
-    [{ $ref: '#/__proto__' }, '.$ref'],
-  ])('the malformed %j is refused by its path', (a, path) => {
-    expect(thrownBy(() => adjust(withProperty(a)))).toMatchObject(
-      refusal(`tools[0].function.parameters.properties.a${path}`),
-    )
-  })
-
   test('a schema of endless depth is refused', () => {
     const endless = { type: 'array' }
     endless.items = endless
     expect(() => adjust(withProperty(endless))).toThrow(/nests deeper/)
-  })
-
-  test.each(formats)('references that double at every level give $id a bounded tag', (format) => {
-    const level = (n) => ({ $ref: `#/$defs/d${(n + 1) % 40}` })
-    const $defs = Object.fromEntries(
-      Array.from({ length: 40 }, (_, n) => [
-        `d${n}`,
-        { anyOf: [level(n), level(n + 1), { properties: { l: level(n), r: level(n) } }] },
-      ]),
-    )
-    const { tag } = adjust(
-      { tools: [tool('f', {}, [], { parameters: { properties: { a: level(0) }, $defs } })] },
-      { format },
-    )
-    expect(JSON.stringify(tag).length).toBeLessThan(2e6)
-  })
-
-  test.each(formats)('arrays nested in arrays give $id a bounded tag', (format) => {
-    const list = { type: 'array', items: { $ref: '#/$defs/node' } }
-    const node = {
-      type: 'object',
-      properties: { a: list, b: list, c: list, d: list, e: list, f: list, g: list, h: list },
-    }
-    const { tag } = adjust({ tools: [tool('f', {}, [], { parameters: { ...node, $defs: { node } } })] }, { format })
-    expect(JSON.stringify(tag).length).toBeLessThan(2e6)
   })
 
   test('__proto__ is a key like any other', () => {

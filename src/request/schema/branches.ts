@@ -1,4 +1,4 @@
-import { resolve, typeName } from '../../bodies/schema.ts'
+import { isCompound, resolve, typeName } from '../../bodies/schema.ts'
 import type { JsonSchema } from '../../format/index.ts'
 import { isObject, without } from '../json.ts'
 
@@ -11,40 +11,83 @@ export interface Branch extends JsonSchema {
   required?: string[]
 }
 
-const COMPOUND = ['$ref', 'anyOf', 'oneOf', 'allOf']
-const ANY: Branch[] = [{}]
-/** Bounds the work on unions that refer to each other. */
-const MAX_STEPS = 500
+export const JSON_TYPES = ['string', 'number', 'boolean', 'null', 'array', 'object']
+export const COMPOUND = ['$ref', 'anyOf', 'oneOf', 'allOf']
+export const ANY: Branch[] = [{}]
+/** These bound the work on unions that refer to each other, where the same one is met again and again. */
+const MAX_REPEATS = 64
+const MAX_NESTING = 100
 
-/** The branches of a prepared schema. Past a bound on the work, any value is allowed. */
-export function branchesOf(schema: unknown, root: JsonSchema): Branch[] {
+/** The branches of a prepared schema, or nothing if they are too many to find. `spend` is told of the work. */
+export function branchesOf(schema: unknown, root: JsonSchema, spend: (steps: number) => void): Branch[] | undefined {
   if (!isObject(schema)) return ANY
-  if (!isCompound(schema)) return byType(schema)
+  const typed = (each: JsonSchema): Branch[] => {
+    spend(widthOf(each))
+    return byType(each)
+  }
+  if (!isCompound(schema)) return typed(schema)
   const open = new Set<unknown>()
-  let steps = 0
+  const seen = new Set<unknown>()
+  let repeats = 0
+  let isGivenUp = false
+  const repeat = (times: number): void => {
+    repeats += times
+    isGivenUp ||= repeats > MAX_REPEATS + seen.size || open.size > MAX_NESTING
+  }
   const flatten = (each: unknown): JsonSchema[] => {
-    if (open.has(each) || ++steps > MAX_STEPS) return []
-    if (!isObject(each)) return each === false ? [] : ANY
+    if (isGivenUp || open.has(each)) return []
+    if (!isObject(each) || spellsAnyValue(each, root)) return ANY
     if (!isCompound(each)) return [each]
+    repeat(seen.has(each) ? 1 : 0)
+    seen.add(each)
     open.add(each)
     const union = (each.anyOf ?? each.oneOf) as unknown[] | undefined
-    const parts = [...((each.allOf as unknown[]) ?? []), ...(each.$ref ? [resolve(each.$ref, root)] : [])].map(flatten)
+    const all = [...((each.allOf as unknown[]) ?? []), ...(each.$ref ? [resolve(each.$ref, root)] : [])]
+    spend(all.length + (union?.length ?? 0))
+    const parts = all.map(flatten)
     if (union) parts.push(union.flatMap(flatten))
     open.delete(each)
-    return parts.reduce(
-      (left, right) => {
-        steps += left.length * right.length
-        return steps > MAX_STEPS ? [] : left.flatMap((one) => right.map((other) => intersect(one, other)))
-      },
-      [without(each, COMPOUND)],
+    return parts.reduce(combine, [without(each, COMPOUND)])
+  }
+  const combine = (left: JsonSchema[], right: JsonSchema[]): JsonSchema[] => {
+    repeat(Math.max(0, left.length * right.length - left.length - right.length))
+    if (isGivenUp) return []
+    if (left.length === 1 && Object.keys(left[0] as JsonSchema).length === 0) return right
+    return left.flatMap((one) =>
+      right.map((other) => {
+        spend(widthOf(one) + widthOf(other))
+        return intersect(one, other)
+      }),
     )
   }
-  const branches = flatten(schema).flatMap(byType)
-  return branches.length === 0 || steps > MAX_STEPS ? ANY : branches
+  const flat = flatten(schema)
+  if (isGivenUp) return undefined
+  return flat.length === 0 ? ANY : [...new Set(flat)].flatMap(typed)
 }
 
-function isCompound(schema: JsonSchema): boolean {
-  return (schema.$ref ?? schema.anyOf ?? schema.oneOf ?? schema.allOf) !== undefined
+/** The steps that a pass over one level of a schema takes. */
+function widthOf({ enum: values, properties, required }: Branch): number {
+  const keys = properties === undefined ? 0 : Object.keys(properties).length
+  return 1 + ((values?.length ?? 0) + keys + (required?.length ?? 0)) / 8
+}
+
+/** Keywords that say nothing of what is allowed. */
+export const ANNOTATIONS = ['title', 'description', 'default', 'examples']
+
+/** Whether a union allows every type and holds only itself, as zod's `z.json()` and pydantic's `JsonValue` do. */
+function spellsAnyValue(schema: JsonSchema, root: JsonSchema): boolean {
+  const union = schema.anyOf ?? schema.oneOf
+  if (!Array.isArray(union) || union.length < 3 || union.length > 7) return false
+  const isFree = ([keyword, value]: [string, unknown]): boolean => {
+    if (keyword === 'propertyNames') return isObject(value) && Object.keys(value).join() === 'type'
+    if (keyword !== 'items' && keyword !== 'additionalProperties')
+      return keyword === 'type' || ANNOTATIONS.includes(keyword)
+    return value === true || (isObject(value) && resolve(value.$ref, root) === schema)
+  }
+  const types = union.flatMap((member) => member.type)
+  return (
+    JSON_TYPES.every((type) => types.includes(type)) && union.every((member) => Object.entries(member).every(isFree))
+  )
 }
 
 function intersect(one: Branch, other: Branch): JsonSchema {

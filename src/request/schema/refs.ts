@@ -10,6 +10,7 @@ const HOLDS_NAMED = new Map<string, boolean>([
   ...['items', 'prefixItems', 'additionalProperties', 'propertyNames', 'anyOf', 'oneOf', 'allOf'].map(
     (key) => [key, false] as const,
   ),
+  ...['unevaluatedItems', 'unevaluatedProperties'].map((key) => [key, false] as const),
 ])
 
 type Change = (schema: unknown, keyword: string, member?: string) => unknown
@@ -60,10 +61,6 @@ export class Definitions {
     for (const { name, schema, root } of this.pending)
       $defs[name] = isObject(schema) ? this.adopt(schema, root) : schema
     return this.pending.length > 0 ? { ...schema, $defs } : schema
-  }
-
-  get size(): number {
-    return this.pending.length
   }
 
   private nameOf(schema: unknown, root: JsonSchema): string {

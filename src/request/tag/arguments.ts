@@ -1,6 +1,6 @@
 import type { EnvelopeBody, LiteralBody, NestedBody, TaggedBody } from '../../bodies/index.ts'
 import { COMPACT_JSON, SPACED_JSON } from '../../bodies/text.ts'
-import { type Call, type Format, type JsonSchema, literalsOf } from '../../format/index.ts'
+import { type Call, type Format, literalsOf } from '../../format/index.ts'
 import { merged } from '../json.ts'
 import { takesNothing } from '../schema/branches.ts'
 import type { Tool } from '../tools.ts'
@@ -15,8 +15,8 @@ export interface BodyWriter {
   lead?(tool: Tool): string
   /** The arguments, after the `lead`. */
   write(values: Values): Part
-  /** What ends the call, where that is not simply its closer. */
-  close?(tool: Tool): string
+  /** What ends the call after these arguments, where that is not simply its closer. */
+  close?(written: Part): string
 }
 
 type Maker = (call: Call, format: Format) => BodyWriter
@@ -42,23 +42,28 @@ function fullCloses({ open, close, separator = '' }: Call, { section }: Format):
   return followers.map((follower) => (close + follower).trim())
 }
 
+/** Arguments are written in xgrammar's own style in every order of their keys, or in none. */
+function isStyled(written: Part): boolean {
+  if (typeof written === 'string') return false
+  return written.type === 'or' ? (written.elements as Part[]).some(isStyled) : written.style !== undefined
+}
+
 const tagged: Maker = (call, format) => {
   const { open, close, body } = call
   const { xgrammar: style } = body as TaggedBody
   const spell = taggedArguments(body as TaggedBody, format.escapes, fullCloses(call, format))
   // With no arguments between them, the opener and the closer may share one line break.
   const sharesBreak = open.endsWith('\n') && close.startsWith('\n')
-  const isStyled = (schema: JsonSchema): boolean => style !== undefined && fitsStyle(schema)
   return {
     write(values) {
-      if (isStyled(values.root)) return merged(jsonSchema(values.root, values.anyOrder), { style })
+      if (style !== undefined && fitsStyle(values)) return merged(jsonSchema(values.root, values.anyOrder), { style })
       return values.arguments((object) => {
         const list = spell(values, object)
         if (!sharesBreak) return orNothing(list)
         return list.mayBeEmpty ? optional(sequence(optional(list.filled), '\n')) : sequence(list.filled, '\n')
       })
     },
-    close: ({ schema }) => (sharesBreak && !isStyled(schema) ? close.slice(1) : close),
+    close: (written) => (sharesBreak && !isStyled(written) ? close.slice(1) : close),
   }
 }
 

@@ -10,17 +10,19 @@ import {
   rightSpellings,
 } from '../../format/index.ts'
 import { isObject } from '../json.ts'
+import type { Room } from '../room.ts'
 import { mapSubschemas } from '../schema/refs.ts'
 import type { Tool } from '../tools.ts'
 import { type BodyWriter, writerFor } from './arguments.ts'
+import { Fitter } from './fit.ts'
 import { either, type Part, regex, sequence, sequenceOf, series, type Tag, tag } from './nodes.ts'
-import { Values } from './values.ts'
 
 /** The calls that a turn may make. */
 export interface Calls {
   tools: readonly Tool[]
   isSingle: boolean
   anyOrder: boolean
+  room: Room
 }
 
 /** One way to write a turn's calls. */
@@ -84,15 +86,14 @@ function callTags(
   const [shared, rests] = splitOpeners(spellings)
   const known = written.get(call.body) ?? []
   written.set(call.body, known)
+  const fitter = new Fitter(writer, (schema) => keyOrders(schema, format), calls.anyOrder, calls.room)
   return calls.tools.map((tool, index) => {
     const name = format.escapes ? escapeAttribute(tool.name, format.escapes) : tool.name
     const spell = (pieces: string[]): Part =>
       sequenceOf(pieces.map((piece) => (piece === '{name}' ? name : (HOLES.get(piece) ?? piece))))
-    known[index] ??= either(
-      keyOrders(tool.schema, format).map((schema) => writer.write(new Values(schema, calls.anyOrder, tool.unenforced))),
-    )
+    known[index] ??= fitter.fit(tool)
     const [begin, rest] = [spell(shared) as string, either(rests.map(spell))]
-    const [lead, end] = [writer.lead(tool), writer.close(tool)]
+    const [lead, end] = [writer.lead(tool), writer.close(known[index])]
     return rest === '' ? tag(begin + lead, known[index], end) : tag(begin, sequence(rest, lead, known[index]), end)
   })
 }

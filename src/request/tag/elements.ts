@@ -1,12 +1,13 @@
 import type { NestedBody, TaggedBody } from '../../bodies/index.ts'
+import { isCompound } from '../../bodies/schema.ts'
 import { escapeAttribute, fill, type JsonSchema, literalsOf } from '../../format/index.ts'
-import { type Branch, branchesOf, isFreeString, otherKeys } from '../schema/branches.ts'
+import { type Branch, isFreeString, JSON_TYPES, otherKeys } from '../schema/branches.ts'
 import { literalOf, PYTHON } from './literals.ts'
 import { anyText, either, optional, type Part, sequence, tag } from './nodes.ts'
 import { type Key, type List, orNothing, type Values } from './values.ts'
 
 /** What a value of no declared type may be, where its marker states the type. */
-const EVERY_TYPE: Branch[] = ['string', 'number', 'boolean', 'null', 'array', 'object'].map((type) => ({ type }))
+const EVERY_TYPE: Branch[] = JSON_TYPES.map((type) => ({ type }))
 
 type Escapes = Readonly<Record<string, string>> | undefined
 
@@ -29,15 +30,16 @@ function between(open: Part, value: Part, close: Part): Part {
  * Whether xgrammar's own style for a body is exact for these arguments. The styles let whitespace into enums and
  * counted strings, refuse Python's `True`, and restrict or misspell undeclared keys.
  */
-export function fitsStyle(root: JsonSchema): boolean {
-  const object: Branch = root
-  if (!object.required?.length || otherKeys(object) !== undefined || branchesOf(root, root)[0] !== root) return false
+export function fitsStyle(values: Values): boolean {
+  const object: Branch = values.root
+  if (!object.required?.length || otherKeys(object) !== undefined || values.branches(object)?.[0] !== object)
+    return false
   return Object.values(object.properties ?? {}).every((schema) =>
-    branchesOf(schema, root).every((branch) =>
-      branch.type === 'string'
-        ? isFreeString(branch) && branch.format === undefined
-        : branch.type !== 'boolean' && branch.type !== 'null' && (branch.type !== 'object' || branch.properties),
-    ),
+    values.branches(schema)?.every((branch) => {
+      if (branch.type === undefined) return !isCompound(schema as JsonSchema)
+      if (branch.type === 'string') return isFreeString(branch) && branch.format === undefined
+      return branch.type !== 'boolean' && branch.type !== 'null' && (branch.type !== 'object' || branch.properties)
+    }),
   )
 }
 
@@ -93,6 +95,8 @@ export function nestedArguments(
         values.each(schema, depth + 1, (kind) => inside(kind, values, depth + 1)),
         close(key),
       )
+    if (branch.enum && (branch.type === 'array' || branch.type === 'object'))
+      values.unenforced.push('an enum of arrays or objects')
     switch (branch.type) {
       case 'string':
         return values.raw(branch, ends)

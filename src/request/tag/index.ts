@@ -1,5 +1,6 @@
 import type { Format } from '../../format/index.ts'
 import { asTagFormat, type Wrappable } from '../constraints.ts'
+import { withinLimit } from '../room.ts'
 import { reportUnenforced } from '../schema/prepare.ts'
 import type { Settings } from '../settings.ts'
 import type { Start } from '../start.ts'
@@ -40,18 +41,21 @@ function outsetOf({ format, start, choice, answer, settings }: TagPlan): Outset 
 export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
   const { format, choice, answer, settings } = plan
   const isNone = choice.mode === 'none'
-  const rules = {
-    outset: outsetOf(plan),
-    answer: isForced(choice) ? ('none' as const) : answer ? asTagFormat(answer) : ('free' as const),
-    calls: {
-      tools: isNone && answer ? [] : choice.tools,
-      isSingle: choice.isSingle,
-      anyOrder: settings.toolArgumentsAnyOrder,
-    },
-    bansCalls: isNone && !answer,
-    excludesMarkers: settings.excludeSpecialTokens,
-  }
-  const turn = format.messages ? messageTurn(format, format.messages, rules) : blockTurn(format, rules)
+  const turn = withinLimit(choice.tools.length > 0 ? 'tools' : 'response_format', (room) => {
+    const rules = {
+      outset: outsetOf(plan),
+      answer: isForced(choice) ? ('none' as const) : answer ? asTagFormat(answer) : ('free' as const),
+      calls: {
+        tools: isNone && answer ? [] : choice.tools,
+        isSingle: choice.isSingle,
+        anyOrder: settings.toolArgumentsAnyOrder,
+        room,
+      },
+      bansCalls: isNone && !answer,
+      excludesMarkers: settings.excludeSpecialTokens,
+    }
+    return format.messages ? messageTurn(format, format.messages, rules) : blockTurn(format, rules)
+  })
   reportUnenforced([...(isNone ? [] : choice.tools), ...(answer?.kind === 'json' ? [answer] : [])], warn)
   return { type: 'structural_tag', format: node(turn) }
 }

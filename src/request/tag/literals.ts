@@ -1,7 +1,7 @@
 import { type Notation, notate, SPACED_JSON } from '../../bodies/text.ts'
 import { type Branch, isFreeString } from '../schema/branches.ts'
-import { anyText, either, jsonSchema, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
-import { type Key, orNothing, type Values } from './values.ts'
+import { anyText, either, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
+import { type Key, orNothing, scalar, type Values } from './values.ts'
 
 /** A language whose arrays and objects are bracketed as in JSON. */
 interface Language {
@@ -32,7 +32,7 @@ export const PYTHON: Language = {
   comma: regex(', ?'),
   isPython: true,
   key: (key) => sequence(either([sequence('"', key, '"'), sequence("'", key, "'")]), COLON),
-  string: (branch) => either([jsonSchema(branch), ...singleQuoted(branch)]),
+  string: (branch) => either([scalar(branch), ...singleQuoted(branch)]),
   notation: SPACED_JSON,
   anyValue: anyValue(String.raw`key ::= string
 word ::= "true" | "false" | "null" | "True" | "False" | "None"
@@ -56,13 +56,13 @@ export function quotedBy(quote: string, ends: readonly string[]): Language {
   const marker = JSON.stringify(quote)
   const excludes = [quote, ...ends]
   const anyString = tag(quote, anyText(excludes), quote)
-  const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
+  const spell = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
   return {
     comma: ',',
     isPython: false,
     key: (key) => (typeof key === 'string' ? `${key}:` : sequence(key, ':')),
     string: (branch, values) => (isFreeString(branch) ? anyString : tag(quote, values.raw(branch, excludes), quote)),
-    notation: { comma: ',', colon: ':', key: String, scalar },
+    notation: { comma: ',', colon: ':', key: String, scalar: spell },
     anyValue: anyValue(`key ::= [A-Za-z0-9_$@-] [A-Za-z0-9_$@./-]*
 word ::= "true" | "false" | "null"
 string ::= ${marker} text ${marker}

@@ -1,6 +1,9 @@
 import type { JsonSchema } from '../../format/index.ts'
-import { type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
-import { MAX_COUNTED } from '../schema/keywords.ts'
+import { isObject, without } from '../json.ts'
+import { BYTES_A_STEP, sizeOf } from '../room.ts'
+import { ANNOTATIONS, ANY, type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
+import { MAX_COUNTED } from '../schema/mend.ts'
+import { withoutPadding } from '../schema/patterns.ts'
 import { Definitions } from '../schema/refs.ts'
 import {
   anyText,
@@ -15,11 +18,6 @@ import {
   sequence,
   sequenceOf,
 } from './nodes.ts'
-
-/** A tag has no recursion, so schemas are unrolled this far. Beyond, any value is allowed. */
-const MAX_DEPTH = 8
-const MAX_VALUES = 2000
-const MAX_COPIES = 128
 
 /** An argument's key: its text, or a format for any key. */
 export type Key = Part
@@ -48,30 +46,55 @@ export function orNothing({ filled, mayBeEmpty }: List): Part {
   return mayBeEmpty ? optional(filled) : filled
 }
 
+/** A scalar in JSON. It may stand in a tag many times, so its description does not go with it. */
+export function scalar(branch: Branch): Part {
+  return jsonSchema(without(branch, ANNOTATIONS))
+}
+
+/** How much of a schema is spelled out. A tag has no recursion, so beyond this any value is allowed. */
+export interface Reach {
+  /** Levels inside the arguments. */
+  depth: number
+  /** How often a schema may stand inside itself. */
+  repeats: number
+}
+
 /** Spells out one tool's schema value by value, for a body that xgrammar cannot write by itself. */
 export class Values {
-  private spent = 0
-  /** How often the value at hand will stand in the tag's text, since a list spells its first member apart. */
-  private copies = 1
+  /** What has been left out. */
+  readonly unenforced: string[] = []
+  /** The limits of the reach that have been met. */
+  readonly met = { depth: false, repeats: false }
+  /** The schemas and references that lead to the value at hand. */
+  private readonly path: unknown[] = []
 
+  /** `spend` is told of all work, and throws when there has been too much. */
   constructor(
     readonly root: JsonSchema,
     readonly anyOrder: boolean,
-    private readonly unenforced: string[],
+    private readonly reach: Reach,
+    private readonly spend: (steps: number) => void,
   ) {}
+
+  branches(schema: unknown): Branch[] | undefined {
+    return branchesOf(schema, this.root, this.spend)
+  }
 
   /** Any of the kinds of value that a schema allows, `depth` levels inside the arguments. */
   each(schema: unknown, depth: number, spell: (branch: Branch) => Part): Part {
-    const isTooLarge = depth > MAX_DEPTH || this.copies > MAX_COPIES || (depth > 1 && this.spent > MAX_VALUES)
-    if (isTooLarge) this.unenforced.push('the deepest part of a large or recursive schema')
-    const branches = branchesOf(isTooLarge || schema, this.root)
-    this.spent += branches.length * this.copies
-    return branches.length === 1 ? spell(branches[0] as Branch) : either(branches.map(spell))
+    this.spend(1)
+    if (!isObject(schema)) return spell({})
+    const place = schema.$ref ?? schema
+    const branches = this.isInReach(place, depth) ? this.branchesOrAny(schema) : ANY
+    this.path.push(place)
+    const part = branches.length === 1 ? spell(branches[0] as Branch) : either(branches.map(spell))
+    this.path.pop()
+    return part
   }
 
   /** Any of the kinds of object that the arguments may be. */
   arguments(spell: (object: Branch) => Part): Part {
-    const objects = branchesOf(this.root, this.root).filter(({ type }) => type === 'object')
+    const objects = this.branchesOrAny(this.root).filter(({ type }) => type === 'object')
     return objects.length > 0 ? either(objects.map(spell)) : spell({ type: 'object' })
   }
 
@@ -83,14 +106,11 @@ export class Values {
       const constants = branch.enum ?? [null]
       return regex(constants.flatMap((constant) => CONSTANTS.get(constant)).join('|'))
     }
-    if (type !== 'object' && type !== 'array') return jsonSchema(branch)
-    if (this.spent > MAX_VALUES) {
-      this.unenforced.push('the last part of a very large schema')
-      return jsonSchema({ type })
-    }
+    if (type !== 'object' && type !== 'array') return scalar(branch)
+    if (!this.isInReach(undefined, 2)) return jsonSchema({ type })
     const definitions = new Definitions()
     const schema = definitions.attach(definitions.adopt(branch, this.root))
-    this.spent += definitions.size
+    this.spend(sizeOf(schema) / BYTES_A_STEP)
     return jsonSchema(schema, this.anyOrder)
   }
 
@@ -98,7 +118,10 @@ export class Values {
   raw(branch: Branch, ends: readonly string[]): Part {
     const { pattern, minLength = 0, maxLength } = branch as { pattern?: string; minLength?: number; maxLength?: number }
     if (branch.enum) return either(branch.enum as string[])
-    if (pattern !== undefined) return regex(pattern)
+    if (pattern !== undefined) {
+      const { core, before, after } = withoutPadding(pattern)
+      return sequence(before ? anyText(ends) : '', regex(core), after ? anyText(ends) : '')
+    }
     if (minLength === 0 && maxLength === undefined) return anyText(ends)
     const [first = '', second = ''] = ends[0] as string
     // Counting bars the closer's first character, which long text cannot do without.
@@ -115,21 +138,12 @@ export class Values {
     const needed = new Set(required)
     const keys = Object.keys(properties)
     for (const key of needed) if (!Object.hasOwn(properties, key)) keys.push(key)
-    const members = this.copied(this.anyOrder ? 2 : needed.size > 0 ? 1 : 1 + Math.log2(keys.length) / 2, () =>
-      keys.map((key) => ({
-        part: spell(key, Object.hasOwn(properties, key) ? properties[key] : true),
-        isRequired: needed.has(key),
-      })),
-    )
+    const members = keys.map((key) => ({
+      part: spell(key, Object.hasOwn(properties, key) ? properties[key] : true),
+      isRequired: needed.has(key),
+    }))
     const others = otherKeys(object)
-    if (others !== undefined)
-      members.push({
-        part: joined(
-          this.copied(4, () => spell(ANY_KEY, others)),
-          separator,
-        ),
-        isRequired: false,
-      })
+    if (others !== undefined) members.push({ part: joined(spell(ANY_KEY, others), separator), isRequired: false })
     if (this.anyOrder && members.length > 1)
       return { filled: joined(either(members.map(({ part }) => part)), separator), mayBeEmpty: true }
     return { filled: someOf(members, separator), mayBeEmpty: needed.size === 0 }
@@ -143,18 +157,25 @@ export class Values {
     const room = items === false ? 0 : Math.max(0, maxItems - prefixItems.length)
     const least = Math.max(0, minItems - prefixItems.length)
     if (room === 0) return { filled: sequenceOf(leading), mayBeEmpty: false }
-    const item = this.copied(2, () => spell(items))
+    const item = spell(items)
     if (leading.length > 0)
       return { filled: sequenceOf([...leading, repeat(sequence(separator, item), least, room)]), mayBeEmpty: false }
     return { filled: joined(item, separator, Math.max(1, least), room), mayBeEmpty: least === 0 }
   }
 
-  private copied<T>(times: number, spell: () => T): T {
-    const { copies } = this
-    this.copies *= times
-    const spelled = spell()
-    this.copies = copies
-    return spelled
+  private isInReach(place: unknown, depth: number): boolean {
+    let repeats = 0
+    for (const above of this.path) if (above === place) repeats++
+    if (depth <= this.reach.depth && repeats <= this.reach.repeats) return true
+    this.met[depth > this.reach.depth ? 'depth' : 'repeats'] = true
+    this.unenforced.push('the deepest part of a large or recursive schema')
+    return false
+  }
+
+  private branchesOrAny(schema: JsonSchema): Branch[] {
+    const branches = this.branches(schema)
+    if (branches === undefined) this.unenforced.push('unions that refer to each other too often')
+    return branches ?? ANY
   }
 }
 

@@ -1,0 +1,52 @@
+import { RequestError } from '../format/index.ts'
+
+/** The most JSON text in one request's grammar. */
+const MAX_BYTES = 16 * 2 ** 20
+/** The most work on one request's grammar. A step is the spelling of one value, or a pass over some bytes. */
+const MAX_STEPS = 400_000
+export const BYTES_A_STEP = 128
+
+/** What a tool's grammar leaves out when there is no room for it. */
+export const NO_ROOM = 'all of this schema, since the grammar would be too large'
+
+/** What is left for the arguments of a request's tools. */
+export class Room {
+  steps = MAX_STEPS
+
+  constructor(public bytes: number) {}
+
+  /** Takes so many bytes, if they are left. */
+  take(bytes: number): boolean {
+    if (bytes > this.bytes) return false
+    this.bytes -= bytes
+    return true
+  }
+}
+
+/** Builds a grammar with less and less room for arguments, which may stand in it several times, until it is small enough. */
+export function withinLimit<Built>(field: string, build: (room: Room) => Built): Built {
+  for (const share of [7 / 8, 3 / 8, 1 / 16, 0]) {
+    const built = build(new Room(share * MAX_BYTES))
+    if (sizeOf(built, MAX_BYTES) <= MAX_BYTES) return built
+  }
+  throw new RequestError(field, `too large: the grammar would exceed ${MAX_BYTES / 2 ** 20} MiB. Send less`)
+}
+
+/** About the length of a value's JSON text. Counting stops past `limit`, as a part that is shared counts each time. */
+export function sizeOf(value: unknown, limit = MAX_BYTES): number {
+  const pending: object[] = [[value]]
+  let size = 0
+  const count = (item: unknown): void => {
+    if (typeof item === 'object' && item !== null) pending.push(item)
+    size += typeof item === 'string' ? item.length + 3 : typeof item === 'object' ? 2 : 6
+  }
+  for (let holder = pending.pop(); holder && size <= limit; holder = pending.pop()) {
+    if (Array.isArray(holder)) for (const item of holder) count(item)
+    else
+      for (const key in holder) {
+        size += key.length + 3
+        count(holder[key as keyof object])
+      }
+  }
+  return size
+}

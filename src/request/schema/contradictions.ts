@@ -1,0 +1,52 @@
+/** Keywords that together allow no value at all. xgrammar refuses a whole grammar for one of these. */
+import type { JsonSchema } from '../../format/index.ts'
+import { without } from '../json.ts'
+import { BOUNDS, type Note } from './keywords.ts'
+
+/** The keywords that give way, and whether they must. The test runs only if the schema has one of them. */
+type Contradiction = [keywords: string[], holds: (schema: JsonSchema) => boolean]
+
+const count = (held: unknown): number => Object.keys(held ?? {}).length
+const exceeds = (low: unknown, high: unknown): boolean => (low as number) > (high as number)
+
+const CONTRADICTIONS: Contradiction[] = [
+  [BOUNDS, hasEmptyRange],
+  ...['Length', 'Items', 'Properties'].map((noun): Contradiction => {
+    const [min, max] = [`min${noun}`, `max${noun}`]
+    return [[min, max], (schema) => exceeds(schema[min], schema[max])]
+  }),
+  [['minContains'], (schema) => exceeds(schema.minContains, schema.maxItems ?? mostItems(schema))],
+  [['minItems'], (schema) => exceeds(schema.minItems, mostItems(schema))],
+  [['maxItems'], (schema) => exceeds(count(schema.prefixItems), schema.maxItems)],
+  [['minProperties'], (schema) => exceeds(schema.minProperties, mostKeys(schema))],
+  [['maxProperties'], (schema) => exceeds(count(schema.required), schema.maxProperties)],
+]
+const AT_RISK = new Set(CONTRADICTIONS.flatMap(([keywords]) => keywords))
+
+export function withoutContradictions(schema: JsonSchema, note: Note): JsonSchema {
+  if (!Object.keys(schema).some((keyword) => AT_RISK.has(keyword))) return schema
+  return CONTRADICTIONS.reduce((rest, [keywords, holds]) => {
+    const present = keywords.filter((keyword) => keyword in rest)
+    if (present.length === 0 || !holds(rest)) return rest
+    for (const keyword of present) note(keyword, 'no value could satisfy it')
+    return without(rest, present)
+  }, schema)
+}
+
+function hasEmptyRange({ type, minimum, maximum, exclusiveMinimum, exclusiveMaximum }: JsonSchema): boolean {
+  const meet = (low: unknown, high: unknown): boolean => (low as number) >= (high as number)
+  if (exceeds(minimum, maximum) || meet(exclusiveMinimum, maximum) || meet(minimum, exclusiveMaximum)) return true
+  if (exclusiveMinimum === undefined || exclusiveMaximum === undefined) return false
+  const isInteger = [type].flat().includes('integer')
+  return meet(isInteger ? BigInt(exclusiveMinimum as number) + 1n : exclusiveMinimum, exclusiveMaximum)
+}
+
+function mostItems({ items, unevaluatedItems, prefixItems }: JsonSchema): number {
+  return (items ?? unevaluatedItems) ? Number.POSITIVE_INFINITY : count(prefixItems)
+}
+
+function mostKeys({ properties, additionalProperties, unevaluatedProperties, patternProperties }: JsonSchema): number {
+  return (additionalProperties ?? unevaluatedProperties) || patternProperties
+    ? Number.POSITIVE_INFINITY
+    : count(properties)
+}
