@@ -74,11 +74,11 @@ const models = {
   },
 }
 
-async function startLlama(name, { template, ...spec }) {
+async function startLlama(name, { template, script, ...spec }) {
   mkdirSync('.cache/gguf', { recursive: true })
   const [specPath, modelPath] = ['spec.json', 'model.gguf'].map((file) => join('.cache/gguf', file))
   const source = readFileSync(join(shared, 'templates', template), 'utf8')
-  writeFileSync(specPath, JSON.stringify({ ...spec, template: source }))
+  writeFileSync(specPath, JSON.stringify({ ...spec, scripts: [script], template: source }))
   execFileSync(python, ['checks/server/scripted-gguf.py', modelPath, specPath])
   const port = await freePort()
   // The alias names no family, so the format must come from the template.

@@ -21,8 +21,8 @@ export async function freePort() {
   return port
 }
 
-/** Starts a program, and waits until `/health` answers on its port. `log` has the end of what it has written. */
-export async function start(command, args, port, { ipc = false } = {}) {
+/** Starts a program, and waits until `route` answers on its port. `log` has the end of what it has written. */
+export async function start(command, args, port, { ipc = false, route = '/health', seconds = 60, onLog } = {}) {
   const child = spawn(command, args, { stdio: ['ignore', 'pipe', 'pipe', ...(ipc ? ['ipc'] : [])] })
   running.add(child)
   const exited = once(child, 'exit').finally(() => running.delete(child))
@@ -41,10 +41,11 @@ export async function start(command, args, port, { ipc = false } = {}) {
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (text) => {
       program.log = (program.log + text).slice(-100_000)
+      onLog?.(text)
     })
   }
-  for (let tries = 0; tries < 1200 && running.has(child); tries++) {
-    const response = await fetch(`${program.url}/health`).catch(() => undefined)
+  for (let tries = 0; tries < seconds * 20 && running.has(child); tries++) {
+    const response = await fetch(program.url + route).catch(() => undefined)
     await response?.text()
     if (response?.ok) return program
     await sleep(50)

@@ -1,0 +1,35 @@
+/** A script as a GGUF model, for the engines whose forward pass cannot be replaced. */
+import { execFileSync } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { LAB, ROOT, SHARED } from './paths.mjs'
+
+const WRITER = join(ROOT, 'checks/server/scripted-gguf.py')
+
+/** Each marker is a token, and so is each text between two. No token may recur, so a second call is a single one. */
+function piecesOf(turn, { markers, controls }) {
+  const anyMarker = [...markers, ...controls].map((marker) => marker.replace(/\W/g, '\\$&')).join('|')
+  const pieces = turn.split(new RegExp(`(${anyMarker})`)).filter(Boolean)
+  const again = pieces.findIndex((piece, at) => pieces.indexOf(piece) < at)
+  if (again < 0) return pieces
+  const from = pieces[again - 1].trim() ? again : again - 1
+  return [...pieces.slice(0, from), pieces.slice(from, -1).join(''), pieces.at(-1)]
+}
+
+/** The path of a model that says this script. */
+export function ggufFor(script, family) {
+  const { markers, controls, end } = family
+  const template = readFileSync(join(SHARED, 'templates', `${family.template}.jinja`), 'utf8')
+  const scripts = script.map((turn) => piecesOf(turn, family))
+  const spec = JSON.stringify({ template, scripts, markers, controls, eos: end, eot: family.endOfCalls })
+  const path = join(LAB, 'gguf', `${createHash('sha1').update(spec).update(readFileSync(WRITER)).digest('hex')}.gguf`)
+  if (existsSync(path)) return path
+
+  mkdirSync(join(LAB, 'gguf'), { recursive: true })
+  writeFileSync('spec.json', spec)
+  execFileSync(join(LAB, 'sglang/bin/python'), [WRITER, 'draft.gguf', 'spec.json'])
+  renameSync('draft.gguf', path)
+  rmSync('spec.json')
+  return path
+}
