@@ -15,8 +15,8 @@ const ofType = (items, type) => items.filter((item) => item.type === type)
 
 const chat = {
   canSay: ({ prefill }) => !prefill,
-  body: ({ thinking, tools, choice, parallel, schema, stop, history, byTemplate }, family) => ({
-    messages: [question, ...(history ? chat.history(history) : [])],
+  body: ({ thinking, tools, choice, parallel, schema, stop, history, byTemplate }, { family, thoughtField }) => ({
+    messages: [question, ...(history ? chat.history(history, thoughtField) : [])],
     max_tokens: MAX_TOKENS,
     ...(byTemplate ? { chat_template_kwargs: family.off } : { reasoning_effort: EFFORTS[thinking] }),
     tools: tools?.map((tool) => ({ type: 'function', function: tool })),
@@ -25,13 +25,11 @@ const chat = {
     response_format: schema && { type: 'json_schema', json_schema: { name: 'reply', strict: true, schema } },
     stop,
   }),
-  history: ({ thought, calls, results }) => [
+  history: ({ thought, calls, results }, thoughtField) => [
     {
       role: 'assistant',
       content: '',
-      // Engines differ in which name they read.
-      reasoning: thought,
-      reasoning_content: thought,
+      [thoughtField]: thought,
       tool_calls: calls.map(({ name, args }, at) => ({
         id: idOf(at),
         type: 'function',

@@ -17,7 +17,7 @@ const suitsFamily = ({ right, byTemplate }) =>
   !(right.calls?.length > 1 && family.oneCallATurn) && !(byTemplate && family.alwaysThinks)
 
 async function attempt(it, { api, stream }, proxy) {
-  const request = { model, temperature: 0, ...api.body(it, family) }
+  const request = { model, temperature: 0, ...api.body(it, setup) }
   const outcome = await api.send(proxy?.url ?? ENGINE, request, stream).then(
     (reply) => ({ reply }),
     (error) => ({ error: error.message.replace(/ \(path: .*\)$/, '') }),

@@ -29,6 +29,8 @@ const on =
     engine,
     family,
     model: family.name,
+    // A chat client sends a thought back under the name that its engine gave it.
+    thoughtField: ['vllm', 'ollama'].includes(engine) ? 'reasoning' : 'reasoning_content',
     flags: flags.split(' ').filter(Boolean),
     cannot: [...LIMITS[engine], ...(family.alwaysThinks ? [noSwitch] : []), ...cannot],
     ...more,
