@@ -1,4 +1,4 @@
-/** A request just under the default limit of 64 MiB and one just over, on each route, with the proxy's heap capped. */
+/** With the proxy's heap capped: bodies at the limit of 64 MiB, several at once, and some that swell when parsed. */
 import assert from 'node:assert/strict'
 import { disconnect, MODEL, post, routes, startEngine, Tally } from './load.mjs'
 import { BIN, startNode } from './processes.mjs'
@@ -9,10 +9,10 @@ const engine = await startEngine()
 const proxy = await startNode([`--max-old-space-size=${HEAP_MB}`, BIN, 'serve', '--upstream', engine.url])
 
 /** The bulk is the message's text, so that it goes all the way to the engine. */
-function bodyOf(path, size) {
-  const spell = (padding) =>
-    JSON.stringify({ model: MODEL, ...routes[path].ask(JSON.stringify({ name: 'big', frames: 1, padding })) })
-  return spell('x'.repeat(size - spell('').length))
+function bodyOf(path, size, { text = '', extra = '' } = {}) {
+  const ask = (padding) => routes[path].ask(JSON.stringify({ name: 'big', frames: 1, padding: text + padding }))
+  const spell = (padding) => `{${extra}${JSON.stringify({ model: MODEL, ...ask(padding) }).slice(1)}`
+  return spell('x'.repeat(size - Buffer.byteLength(spell(''))))
 }
 
 for (const path of Object.keys(routes)) {
@@ -30,7 +30,33 @@ for (const path of Object.keys(routes)) {
   await standing
   assert.deepEqual([bystander.words, bystander.finished], [order.frames, true])
 }
-console.log(`limits: with a ${HEAP_MB} MB heap, 64 MiB is served, a byte more gets a 413, and other streams go on`)
+
+async function statusOf(path, body) {
+  const response = await fetch(proxy.url + path, { method: 'POST', body })
+  await response.text()
+  return response.status
+}
+
+// One character beyond Latin-1 doubles a string's size, and a large integer has the body read twice.
+for (const variant of [{}, { text: '€' }, { text: '€', extra: '"seed":9223372036854775807,' }]) {
+  const path = '/v1/chat/completions'
+  const body = Buffer.from(bodyOf(path, 61 * 2 ** 20, variant))
+  const statuses = await Promise.all(Array.from({ length: 6 }, () => statusOf(path, body)))
+  assert.ok(statuses.every((status) => status === 200 || status === 503))
+  assert.ok(statuses.filter((status) => status === 200).length >= 3, `Too few were served: ${statuses}`)
+}
+
+for (const path of Object.keys(routes)) {
+  for (const item of ['{}', '1']) {
+    for (const count of [100_000, 300_000, 650_000, 9_000_000]) {
+      const list = `[${Array(count).fill(item)}]`
+      const field = { '/v1/responses': 'input', '/v1/completions': 'stop' }[path] ?? 'messages'
+      const status = await statusOf(path, `{"model":"${MODEL}","max_tokens":1,"${field}":${list}}`)
+      assert.ok(status === 400 || status === 413, `${count} of ${item} got ${status} on ${path}`)
+    }
+  }
+}
+console.log(`limits: with a ${HEAP_MB} MB heap, 64 MiB is served, and no number or shape of bodies ends the process`)
 await disconnect()
 assert.equal(await proxy.stop(), 0)
 await engine.stop()

@@ -1,7 +1,7 @@
 /** Flags that several commands share. */
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Format } from '../format/index.ts'
 import { InputError } from '../replay/errors.ts'
 
@@ -16,6 +16,21 @@ export function withFormatFlags(command: Command): Command {
   return command
     .option('-f, --format <format>', 'a format id or alias, or the path of a module that exports a format')
     .option('-m, --model <name>', 'a Hub id, path, GGUF file name or Ollama tag, from which to detect the format')
+}
+
+/** What `doorFlags` add. */
+export interface DoorFlags {
+  cors?: string[]
+  allowedHost?: string[]
+}
+
+/** `--cors` and `--allowed-host`, which every server takes. Each can be repeated, or be a list with commas. */
+export function doorFlags(): Option[] {
+  const add = (value: string, earlier: string[] = []) => [...earlier, ...value.split(/[\s,]+/).filter(Boolean)]
+  return [
+    new Option('--cors <origin>', 'let in the web pages of this origin, or * for all').env('UNBRAID_CORS'),
+    new Option('--allowed-host <name>', 'a domain name by which this server is reached').env('UNBRAID_ALLOWED_HOSTS'),
+  ].map((option) => option.argParser(add))
 }
 
 /** Reads a flag's value as a whole number in a range. */

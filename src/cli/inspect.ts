@@ -1,4 +1,4 @@
-import { stat, writeFile } from 'node:fs/promises'
+import { open, stat } from 'node:fs/promises'
 import type { Command } from 'commander'
 import { type Case, withFormat } from '../replay/case.ts'
 import { checkCase } from '../replay/check.ts'
@@ -10,6 +10,7 @@ import { spanKinds, type Timeline, timelineOf } from '../replay/inspect/timeline
 import { casesIn, type Piece, readPieces } from '../replay/pieces.ts'
 import { isTranscriptFile, readCases } from '../replay/read.ts'
 import type { ReadOptions } from '../replay/read-options.ts'
+import { PRIVATE_MODE } from '../replay/store.ts'
 import { wholeNumber } from './flags.ts'
 import { readWhole, withoutWindowsLineEnds } from './raw-text.ts'
 import { STYLES, StrandView } from './strands.ts'
@@ -82,10 +83,21 @@ async function opensWithCase(pieces: AsyncIterable<Piece>, options: ReadOptions)
 }
 
 async function writePage(path: string, cases: Case[]): Promise<void> {
-  await writeFile(path, await inspectorPage(cases)).catch((error) => {
+  await writePrivately(path, await inspectorPage(cases)).catch((error) => {
     throw new InputError(path, error)
   })
   await print(`Wrote ${inert(path)}\n`)
+}
+
+async function writePrivately(path: string, text: string): Promise<void> {
+  const file = await open(path, 'w', PRIVATE_MODE)
+  try {
+    // A file that was there keeps its mode, unless it is changed.
+    if ((await file.stat()).isFile()) await file.chmod(PRIVATE_MODE)
+    await file.writeFile(text)
+  } finally {
+    await file.close()
+  }
 }
 
 /** The output in colour, and under it what a client would get. */

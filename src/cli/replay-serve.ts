@@ -1,16 +1,20 @@
 import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
 import { serve } from '@hono/node-server'
+import { Hono } from 'hono'
 import type { Case } from '../replay/case.ts'
 import { InputError } from '../replay/errors.ts'
 import { createFakeEngine, type FakeEngineName } from '../replay/fake-engine.ts'
 import { readCases } from '../replay/read.ts'
 import type { ReadOptions } from '../replay/read-options.ts'
 import { noCaseIn } from '../replay/replay.ts'
+import { Door } from '../server/door.ts'
+import { openAiError, type StreamError } from '../stream/errors.ts'
+import type { DoorFlags } from './flags.ts'
 import { print } from './terminal.ts'
 
 /** The flags of `unbraid replay --serve`. */
-export interface ServeFlags {
+export interface ServeFlags extends DoorFlags {
   engine: FakeEngineName
   pace: number
   host: string
@@ -40,7 +44,10 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
     },
     prompt: (body) => promptOf(playing.get(body) ?? upcoming(body.model)),
   })
-  const server = serve({ fetch: (request) => fetch(request), hostname: flags.host, port: flags.port })
+  const door = new Door({ cors: flags.cors, allowedHosts: flags.allowedHost })
+  const refuse = (error: StreamError) => Response.json(openAiError(error), { status: error.status })
+  const app = new Hono().all('*', (c) => door.pass(c, () => fetch(c.req.raw), refuse))
+  const server = serve({ fetch: app.fetch, hostname: flags.host, port: flags.port })
   await once(server, 'listening').catch((error) => {
     throw new InputError(`${flags.host}:${flags.port}`, error)
   })

@@ -8,7 +8,7 @@ import { casesAt, listFiles } from '../replay/read.ts'
 import { complain, type ReadOptions } from '../replay/read-options.ts'
 import { type ReplayOptions, replayCases } from '../replay/replay.ts'
 import { updateFile } from '../replay/update.ts'
-import { wholeNumber } from './flags.ts'
+import { doorFlags, wholeNumber } from './flags.ts'
 import type { ServeFlags } from './replay-serve.ts'
 import { jsonReporter, junitReporter, type Reporter, textReporter } from './reporters.ts'
 import { fail, inert, print, warn } from './terminal.ts'
@@ -58,6 +58,7 @@ export function define(command: Command): void {
     .addOption(forServe('--host <host>', 'where to listen').default('127.0.0.1'))
     .addOption(forServe('--port <port>', '0 picks a free one').argParser(wholeNumber(0, 65_535)).default(8000))
     .action(run)
+  for (const option of doorFlags()) command.addOption(option)
 }
 
 function addToList(value: string, earlier?: string): string {

@@ -2,67 +2,73 @@
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { type JSONVisitor, parse, printParseErrorCode, visit } from 'jsonc-parser'
-import { z } from 'zod'
-import { type ModelSettings, modes } from '../client/options.ts'
+import { MODEL_SETTINGS, type ModelSettings, modes } from '../client/options.ts'
+import { inAnyCase, mapOf, oneOf, STRAND, shape, TEXT } from '../format/checks.ts'
+import { type Check, checkOptions, type Table } from '../format/options.ts'
 import { InputError } from '../replay/errors.ts'
 import { readText } from '../replay/files.ts'
 import { engineNames } from '../request/index.ts'
+import { SERVE_OPTIONS, type ServeOptions } from '../server/options.ts'
 import { loadFormat } from './flags.ts'
 
 export const grammarBackends = ['xgrammar', 'llguidance', 'none'] as const
 export const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const
 export const reasoningFields = ['reasoning_content', 'reasoning', 'both'] as const
 
-const text = z.string().trim().min(1)
-const count = z.int().positive()
-const oneOf = <const Name extends string>(names: readonly Name[]) =>
-  z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(names))
+/** Where code gives a loaded thing, a file gives its name. */
+interface ModelConfig extends Omit<ModelSettings, 'format' | 'tokenizer' | 'hook'> {
+  format?: string
+  tokenizer?: string
+}
 
-const modelSchema = z
-  .strictObject({
-    format: text,
-    model: text,
-    engine: oneOf(engineNames),
-    mode: oneOf(modes),
-    tokenizer: text,
-    chatTemplate: text,
-    startsIn: oneOf(['reasoning', 'content']),
-    contextLength: count,
-    grammarBackend: oneOf(grammarBackends),
-    xgrammarVersion: text,
-    structuralTag: z.union([z.boolean(), z.looseObject({})]),
-    engineParsesReasoning: z.boolean(),
-    limits: z.strictObject({ callSize: count, depth: count, calls: count }).partial(),
-  })
-  .partial()
+type OnlyInCode = 'logger' | 'onWarning' | 'onDiagnostic'
 
-const configSchema = modelSchema
-  .extend({
-    upstream: text,
-    host: text,
-    port: z.int().min(0).max(65_535),
-    apiKey: text,
-    upstreamKey: text,
-    reasoningField: oneOf(reasoningFields),
-    maxBodySize: count,
-    maxEventSize: count,
-    keepAlive: z.number().positive(),
-    record: text,
-    recordOnly: oneOf(['diagnostics']),
-    logLevel: oneOf(logLevels),
-    models: z.record(z.string(), modelSchema),
-  })
-  .partial()
+/** Each key is also a flag, but for `models`, `limits` and the thinking defaults. */
+export interface Config
+  extends ModelConfig,
+    Partial<Omit<ServeOptions, keyof ModelSettings | OnlyInCode | 'models' | 'record'>> {
+  models?: Readonly<Record<string, ModelConfig>>
+  record?: string
+  recordOnly?: 'diagnostics'
+  logLevel?: (typeof logLevels)[number]
+}
 
-type ModelConfig = z.output<typeof modelSchema>
+const NAME: Check<string> = { ...TEXT, read: (name: string) => name.trim() }
+const { hook, ...MODEL } = MODEL_SETTINGS
+const { hook: _, logger, onWarning, onDiagnostic, ...SERVER } = SERVE_OPTIONS
 
-/** Each key is also a flag, but for `models` and `limits`. */
-export type Config = z.output<typeof configSchema>
+const MODEL_CONFIG: Table<ModelConfig> = {
+  ...MODEL,
+  format: NAME,
+  model: NAME,
+  tokenizer: NAME,
+  chatTemplate: NAME,
+  xgrammarVersion: NAME,
+  engine: inAnyCase(oneOf(engineNames)),
+  mode: inAnyCase(oneOf(modes)),
+  startsIn: inAnyCase(STRAND),
+  grammarBackend: inAnyCase(oneOf(grammarBackends)),
+}
+
+const CONFIG: Table<Config> = {
+  ...SERVER,
+  ...MODEL_CONFIG,
+  upstream: NAME,
+  host: NAME,
+  apiKey: NAME,
+  upstreamKey: NAME,
+  reasoningField: inAnyCase(oneOf(reasoningFields)),
+  models: mapOf(shape(MODEL_CONFIG)),
+  record: NAME,
+  recordOnly: inAnyCase(oneOf(['diagnostics'])),
+  logLevel: inAnyCase(oneOf(logLevels)),
+}
 
 /** Reads a file of JSON, which may have comments and trailing commas. Paths in it are taken from its own folder. */
 export async function readConfig(path: string): Promise<Config> {
-  const { data, error } = configSchema.safeParse(parseConfig(await readText(path), path))
-  if (error) throw new InputError(path, error.issues.map(describe).join('; '))
+  // To the check, a file that says `null` would pass for empty.
+  const given = (parseConfig(await readText(path), path) ?? []) as Config
+  const data = checkOptions(given, CONFIG, { noun: 'setting', source: path })
   const folder = dirname(path)
   const models = Object.entries(data.models ?? {}).map(([name, own]) => [name, anchored(own, folder)])
   const record = data.record && resolve(folder, data.record)
@@ -85,10 +91,6 @@ function parseConfig(source: string, path: string): unknown {
   }
   visit(source, visitor, { allowTrailingComma: true })
   return parse(source)
-}
-
-function describe({ path, message }: z.core.$ZodIssue): string {
-  return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message
 }
 
 /** A format or a tokenizer may also be a name, so it is a path only if it looks like one or is there. */

@@ -1,14 +1,18 @@
 /** `unbraid serve`: any engine behind the OpenAI and Anthropic APIs. */
+import { write } from 'node:fs'
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { pino } from 'pino'
 import { modes } from '../client/options.ts'
 import { InputError } from '../replay/errors.ts'
 import { createRecorder } from '../replay/recorder.ts'
 import { engineNames } from '../request/index.ts'
 import { serve } from '../server/index.ts'
-import { wholeNumber, withFormatFlags } from './flags.ts'
+import { standardLog } from '../server/log.ts'
+import { type DoorFlags, doorFlags, wholeNumber, withFormatFlags } from './flags.ts'
 import { type Config, grammarBackends, loadSettings, logLevels, readConfig, reasoningFields } from './serve-config.ts'
-import { print } from './terminal.ts'
+import { warn } from './terminal.ts'
+
+/** How long the end waits for the log's reader. */
+const LAST_LINES_MS = 1000
 
 const choice = (flags: string, description: string, names: readonly string[]) =>
   new Option(flags, description).choices(names)
@@ -35,17 +39,26 @@ export function define(command: Command): void {
     .option('--no-structural-tag', 'send no structural tags')
     .option('--engine-parses-reasoning', 'the engine was started with a reasoning parser')
     .optionsGroup('Operation:')
+  for (const option of doorFlags()) command.addOption(option)
+  command
     .addOption(new Option('--api-key <key>', 'the key that clients must send').env('UNBRAID_API_KEY'))
     .addOption(new Option('--upstream-key <key>', "the engine's key; needs --api-key").env('UNBRAID_UPSTREAM_KEY'))
     .addOption(choice('--reasoning-field <name>', 'where chat responses carry reasoning', reasoningFields))
     .option('--max-body-size <bytes>', 'the largest request (default: 64 MiB)', wholeNumber(1))
+    .option('--max-bytes-in-flight <bytes>', 'of all requests at once (default: a fifth of the heap)', wholeNumber(1))
     .option('--max-event-size <characters>', "the engine's largest SSE event (default: 64 Mi)", wholeNumber(1))
     .option('--keep-alive <seconds>', 'the longest silence in a stream (default: 10)', wholeNumber(1, 86_400))
+    .option('--stall-timeout <seconds>', 'how long a client may stall (default: 60)', wholeNumber(1, 86_400))
     .option('--record <folder>', 'write each turn there as a transcript')
     .addOption(choice('--record-only <which>', 'record only the turns with a diagnostic', ['diagnostics']))
     .addOption(choice('--log-level <level>', 'of the JSON log on standard error (default: info)', logLevels))
-    .action(async ({ config, ...flags }: Config & { config?: string }) => {
-      await run({ ...(config !== undefined && (await readConfig(config))), ...flags })
+    // The value of a misspelt flag may be a key.
+    .configureOutput({
+      outputError: (text) => warn(text.replace(/^error: /, '').replace(/(unknown option '[^=]*)=.*'/, "$1'")),
+    })
+    .action(async ({ config, allowedHost, ...flags }: Config & DoorFlags & { config?: string }) => {
+      const saved = config !== undefined && (await readConfig(config))
+      await run({ ...saved, ...flags, ...(allowedHost && { allowedHosts: allowedHost }) })
     })
 }
 
@@ -60,7 +73,7 @@ function json(value: string): unknown {
 async function run({ upstream, models = {}, record: folder, recordOnly, logLevel = 'info', ...config }: Config) {
   if (!upstream) throw new Error("Give the engine's address, as in --upstream http://127.0.0.1:8000")
   if (recordOnly && !folder) throw new Error('--record-only needs --record, with a folder')
-  const logger = pino({ level: logLevel }, pino.destination(2))
+  const logger = standardLog(logLevel)
   const onError = ({ message }: Error) => logger.error({ code: 'not-recorded' }, message)
   const record = folder === undefined ? undefined : createRecorder(folder, { only: recordOnly, onError })
   const loaded = await Promise.all(Object.entries(models).map(async ([name, own]) => [name, await loadSettings(own)]))
@@ -75,7 +88,9 @@ async function run({ upstream, models = {}, record: folder, recordOnly, logLevel
     logger.info('Draining: requests in flight will be finished, and no new ones taken.')
     await server.close()
     await record?.flush()
+    setTimeout(() => process.exit(), LAST_LINES_MS).unref()
   }
   process.on('SIGTERM', drain).on('SIGINT', drain)
-  await print(`Listening on ${server.url}\n`)
+  // Unlike other commands, this one goes on if its output cannot be written.
+  write(1, `Listening on ${server.url}\n`, () => {})
 }

@@ -5,6 +5,8 @@
 
 /** Python, and so most engines, read no longer integer. The cost of reading one grows faster than its length. */
 const MAX_DIGITS = 4300
+const LONG_TEXT = 1024
+const COLON = /\s*:/y
 
 type Holder = Record<string, unknown>
 
@@ -17,17 +19,24 @@ export function readJson(text: string): unknown {
 
 /** `JSON.stringify`, but a bigint is written as its digits. */
 export function writeJson(value: unknown): string {
+  return writeJsonParts(value).reduce((text, part) => text + part)
+}
+
+/** The same text in parts, for a caller that can spare itself the copy that joining them makes. */
+export function writeJsonParts(value: unknown): string[] {
   try {
     // Some programs give bigints a `toJSON`, which would make strings of them.
-    if (!('toJSON' in BigInt.prototype)) return JSON.stringify(value)
+    if (!('toJSON' in BigInt.prototype)) return [JSON.stringify(value)]
   } catch (error) {
     if (!(error instanceof TypeError)) throw error
   }
   const mark = `bigint-${crypto.getRandomValues(new Uint32Array(4)).join('-')}:`
   const marked = JSON.stringify(value, function (this: Holder, key, item) {
-    return typeof this[key] === 'bigint' ? mark + this[key] : item
+    return typeof this[key] === 'bigint' ? mark + this[key] + mark : item
   })
-  return marked?.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1')
+  // Every other part is digits, and the parts beside it lose their quotes.
+  const parts = marked?.split(mark) ?? [marked]
+  return parts.map((part, at) => (at % 2 ? part : part?.slice(at > 0 ? 1 : 0, at < parts.length - 1 ? -1 : undefined)))
 }
 
 const isLarge = (value: unknown): boolean => typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
@@ -44,20 +53,28 @@ function holdsLargeNumber(root: Holder): boolean {
   return false
 }
 
-/** Valid JSON, with each large integer turned into a string. */
+/** Valid JSON, with each large integer turned into a string. Long texts are emptied, so as not to be held twice more. */
 function quoteLargeIntegers(json: string): string {
   const next = /"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g
   let quoted = ''
   let copied = 0
   for (let found = next.exec(json); found; found = next.exec(json)) {
     const [text] = found
-    if (text === '"') next.lastIndex = endOfString(json, next.lastIndex)
-    else if (text.length > MAX_DIGITS) throw new SyntaxError(`An integer has more than ${MAX_DIGITS} digits`)
+    if (text === '"') {
+      const end = endOfString(json, next.lastIndex)
+      next.lastIndex = end
+      COLON.lastIndex = end
+      if (end - found.index < LONG_TEXT || COLON.test(json)) continue
+      quoted += `${json.slice(copied, found.index)}""`
+      copied = end
+    } else if (text.length > MAX_DIGITS) throw new SyntaxError(`An integer has more than ${MAX_DIGITS} digits`)
     else {
       quoted += `${json.slice(copied, found.index)}"${text}"`
       copied = next.lastIndex
     }
   }
+  // The runtime keeps the text of the last match alive, until there is another.
+  ''.match(/^/)
   return quoted + json.slice(copied)
 }
 

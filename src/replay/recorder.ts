@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { accessSync, constants, mkdirSync } from 'node:fs'
-import { open } from 'node:fs/promises'
-import { join } from 'node:path'
+import { mkdir, open } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import type { RecordedTurn, Recorder } from '../stream/hooks.ts'
+import { observe } from '../stream/options.ts'
 import { blaming, InputError } from './errors.ts'
-import { recordingLine } from './store.ts'
+import { PRIVATE_MODE, recordingLine } from './store.ts'
 
 /** Which turns to keep, and whom to tell of one that could not be. */
 export interface RecorderOptions {
@@ -38,13 +39,7 @@ export function createRecorder(folder: string, options: RecorderOptions = {}): F
   // A file of its own: no other process appends to it, and a line torn by a crash stays its last.
   const name = `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${randomUUID().slice(0, 8)}`
   const path = join(folder, `${name}.jsonl`)
-  const complain = (cause: unknown) => {
-    try {
-      onError(new InputError(`${path}: a turn was not recorded`, cause))
-    } catch {
-      // Nobody is left to tell, and the stream must go on.
-    }
-  }
+  const complain = (cause: unknown) => observe(() => onError(new InputError(`${path}: a turn was not recorded`, cause)))
   const log = new LineLog(path, complain)
   let count = 0
   const record: Recorder = (turn) => {
@@ -84,9 +79,10 @@ class LineLog {
   }
 }
 
-/** Opens the file anew each time, so that it can be moved away or deleted while the process runs. */
+/** Opens the file anew each time, so that it or its folder can be moved away or deleted while the process runs. */
 async function appendAllOrNothing(path: string, bytes: Buffer): Promise<void> {
-  const file = await open(path, 'a', 0o600)
+  await mkdir(dirname(path), { recursive: true })
+  const file = await open(path, 'a', PRIVATE_MODE)
   try {
     const { size } = await file.stat()
     await file.appendFile(bytes).catch(async (error) => {

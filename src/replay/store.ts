@@ -4,6 +4,9 @@ import type { RecordedTurn } from '../stream/hooks.ts'
 import type { Expectation } from './case.ts'
 import { isModelsId } from './compare.ts'
 
+/** The mode of a file that holds what a model wrote: only its owner may read it. */
+export const PRIVATE_MODE = 0o600
+
 /** All of a message that is the same on every run. A diagnostic's wording is left out, as it may improve. */
 export function expectationOf(message: Message, text: string): Expectation {
   const stable = ({ id, ...call }: ToolCall) => (isModelsId(id, text) ? { id, ...call } : call)

@@ -1,5 +1,6 @@
 import type { Hono } from 'hono'
-import type { AppOptions } from './options.ts'
+import { checkClientOptions } from '../client/options.ts'
+import { APP_OPTIONS, type AppOptions } from './options.ts'
 import { ProxyService } from './proxy.ts'
 import { routes } from './routes.ts'
 
@@ -10,5 +11,5 @@ import { routes } from './routes.ts'
  *     new Hono().route('/llm', createApp({ upstream: 'http://127.0.0.1:8000' }))
  */
 export function createApp(options: AppOptions): Hono {
-  return routes(new ProxyService(options)) as unknown as Hono
+  return routes(new ProxyService(checkClientOptions(options, APP_OPTIONS))) as unknown as Hono
 }

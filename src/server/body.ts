@@ -1,36 +1,119 @@
-import { RequestError } from '../format/index.ts'
-import { StreamError } from '../stream/errors.ts'
+/** Reads a request's body, within the server's limits. */
+import type { Transform } from 'node:stream'
+import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import { RequestError, readJson } from '../format/index.ts'
+import { excerpt, StreamError } from '../stream/errors.ts'
+import type { Json } from '../stream/wire.ts'
+import { countValues, type Gathering, type Memory } from './memory.ts'
 
-/**
- * A request's body, or a 413 as soon as it is known to be too large. Hono's `bodyLimit` would need the global
- * `Request` replaced, and would read every body through a web stream.
- */
-export async function readBody(request: Request, maxSize: number): Promise<Uint8Array> {
-  const check = (size: number) => {
-    if (size <= maxSize) return
-    const message = `The request body is over the limit of ${maxSize} bytes, which --max-body-size raises.`
-    throw new StreamError('request-too-large', message, { status: 413 })
-  }
-  const declared = request.headers.get('content-length')
-  if (declared !== null && !request.headers.has('transfer-encoding')) {
-    check(Number(declared))
-    return new Uint8Array(await request.arrayBuffer())
-  }
-  const parts: Uint8Array[] = []
-  let size = 0
-  // Cancelling the body would close the socket before the refusal is sent.
-  for await (const part of request.body?.values({ preventCancel: true }) ?? []) {
-    size += part.length
-    check(size)
-    parts.push(part)
-  }
-  return Buffer.concat(parts)
+/** Parsing more would hold up every other request for seconds. A prompt of a million token ids is well within it. */
+const MAX_VALUES = 2_000_000
+/** What a value counts for, in bytes: it is parsed, checked and copied. */
+const VALUE_WEIGHT = 128
+/** A body up to this size is read at one go, which is faster than through a web stream. */
+const AT_ONE_GO = 2 ** 18
+/** Names are remembered, and quoted in the log. */
+const MAX_NAME_LENGTH = 1024
+const DECODERS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+])
+
+/** A request's JSON, and the function that gives its room back once it has been answered. */
+export interface Body {
+  json: unknown
+  free(): void
 }
 
-/** Throws a `RequestError` if the body is not JSON. */
-export function parseBody(bytes: Uint8Array): unknown {
+/** Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream. */
+export async function readBody(request: Request, maxSize: number, memory: Memory): Promise<Body> {
+  const encoding = request.headers.get('content-encoding')?.toLowerCase() || 'identity'
+  const decoder = encoding === 'identity' ? undefined : decoderOf(encoding)
+  const sent = memory.gather()
+  const decoded = decoder && memory.gather()
+  let free: (() => void) | undefined
   try {
-    return JSON.parse(new TextDecoder().decode(bytes))
+    let bytes = await receive(request, maxSize, sent)
+    if (decoder && decoded) bytes = await decode(decoder().end(bytes), encoding, maxSize, decoded)
+    free = await memory.admit(weigh(bytes, memory), request.signal)
+    return { json: parse(bytes), free }
+  } catch (error) {
+    free?.()
+    throw error
+  } finally {
+    sent.drop()
+    decoded?.drop()
+  }
+}
+
+/** Throws a `RequestError` if a translated request's model or one of its tools has too long a name. */
+export function checkNames({ model, tools }: Json): void {
+  const check = (param: string, name: unknown) => {
+    if (typeof name === 'string' && name.length > MAX_NAME_LENGTH)
+      throw new RequestError(param, `A name may have at most ${MAX_NAME_LENGTH} characters.`)
+  }
+  check('model', model)
+  if (Array.isArray(tools))
+    for (const [at, tool] of tools.entries()) check(`tools[${at}].function.name`, tool?.function?.name)
+}
+
+function decoderOf(encoding: string): () => Transform {
+  const decoder = DECODERS.get(encoding)
+  if (decoder) return decoder
+  const message = `The request body is encoded as ${excerpt(encoding)}. Send it plain, or as gzip, deflate or br.`
+  throw new StreamError('unsupported-encoding', message, { status: 415 })
+}
+
+async function receive(request: Request, maxSize: number, into: Gathering): Promise<Uint8Array> {
+  const declared = request.headers.has('transfer-encoding') ? null : request.headers.get('content-length')
+  checkSize(Number(declared), maxSize)
+  if (declared !== null && Number(declared) <= AT_ONE_GO) return new Uint8Array(await request.arrayBuffer())
+  // Cancelling the body would close the socket before the refusal is sent.
+  return gather(request.body?.values({ preventCancel: true }) ?? [], maxSize, into)
+}
+
+async function decode(parts: Transform, encoding: string, maxSize: number, into: Gathering): Promise<Uint8Array> {
+  try {
+    return await gather(parts, maxSize, into)
+  } catch (error) {
+    if (error instanceof StreamError) throw error
+    throw new RequestError(undefined, `It is not valid ${encoding}: ${(error as Error).message}`)
+  }
+}
+
+async function gather(parts: AsyncIterable<Uint8Array> | never[], maxSize: number, into: Gathering): Promise<Buffer> {
+  let size = 0
+  for await (const part of parts) {
+    size += part.length
+    checkSize(size, maxSize)
+    into.add(part)
+  }
+  return into.end()
+}
+
+function checkSize(size: number, maxSize: number): void {
+  if (size > maxSize) throw tooLarge(`is over the limit of ${maxSize} bytes, which --max-body-size raises`)
+}
+
+function weigh(bytes: Uint8Array, memory: Memory): number {
+  const values = countValues(bytes)
+  const most = Math.min(MAX_VALUES, Math.floor((memory.heaviest - bytes.length) / VALUE_WEIGHT))
+  const cure = most < MAX_VALUES ? ', which --max-bytes-in-flight raises' : ''
+  if (values > most) throw tooLarge(`holds ${values} JSON values, over the limit of ${most}${cure}`)
+  return bytes.length + values * VALUE_WEIGHT
+}
+
+function tooLarge(fault: string): StreamError {
+  return new StreamError('request-too-large', `The request body ${fault}.`, { status: 413 })
+}
+
+function parse(bytes: Uint8Array): unknown {
+  if (bytes[0] === 0x1f && bytes[1] === 0x8b)
+    throw new RequestError(undefined, 'It is gzip, so it needs the header Content-Encoding: gzip.')
+  try {
+    return readJson(new TextDecoder().decode(bytes))
   } catch (error) {
     throw new RequestError(undefined, `It is not valid JSON: ${(error as Error).message}`)
   }

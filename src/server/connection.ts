@@ -2,20 +2,34 @@
 import { StringDecoder } from 'node:string_decoder'
 import { type Dispatcher, Pool } from 'undici'
 import type { Reply, Send } from '../client/transport.ts'
-import { OptionsError } from '../format/index.ts'
+import { OptionsError, writeJsonParts } from '../format/index.ts'
 import { merged } from '../request/json.ts'
 import { StreamError } from '../stream/errors.ts'
 import { MAX_WHOLE_SIZE } from '../stream/gather.ts'
+import { countValues, type Memory } from './memory.ts'
+import type { Secret } from './secret.ts'
 
 const DROPPED = ['UND_ERR_SOCKET', 'ECONNRESET']
+/** What each of a whole response's JSON values counts for, in bytes. It is parsed, but not checked or kept. */
+const VALUE_WEIGHT = 24
+
+/** What an engine's replies are read under. */
+export interface Safeguards {
+  memory: Memory
+  /** The engine's key. It is blanked here, before anything can quote, cut or copy what the engine sent. */
+  secret: Secret | undefined
+  maxEventSize: number
+}
 
 /** A pool of connections to one engine. It follows no redirect and uses no proxy, so it can reach no other. */
 export class Connection {
   readonly #pool: Pool
   readonly #prefix: string
+  readonly #safeguards: Safeguards
 
   /** `onDropped` is told when the engine closes a connection, as it does when it exits. */
-  constructor(upstream: string, onDropped: () => void) {
+  constructor(upstream: string, safeguards: Safeguards, onDropped: () => void) {
+    this.#safeguards = safeguards
     const url = URL.canParse(upstream) ? new URL(upstream) : undefined
     if (!url || !/^https?:$/.test(url.protocol))
       throw new OptionsError('The upstream must be an http or https address, such as http://127.0.0.1:8000.')
@@ -38,28 +52,38 @@ export class Connection {
     const headers = merged(given, { 'content-type': 'application/json' })
     return async ({ path, body, signal = hangUp }) => {
       signal.throwIfAborted()
-      const request = {
-        path: this.#prefix + path,
-        method: body ? 'POST' : 'GET',
-        headers,
-        body: body && JSON.stringify(body),
-      }
-      const reply = new EngineReply(signal)
+      const reply = new EngineReply(signal, this.#safeguards)
       const sent = performance.now()
-      this.#pool.dispatch(request, reply)
+      // No variable holds the text, so that it leaves the heap while the engine works.
+      this.#pool.dispatch(
+        { path: this.#prefix + path, method: body ? 'POST' : 'GET', headers, body: bytesOf(body) },
+        reply,
+      )
       await reply.started
       onWait(path, performance.now() - sent)
       return reply
     }
   }
 
-  close(): Promise<void> {
-    return this.#pool.close()
+  async close(): Promise<void> {
+    await this.#pool.close()
   }
 }
 
-/** Takes all that one read of the socket gave. With the last text comes `end`, and the error if the body broke off. */
-type Listener = (text: string, end?: { error?: Error }) => void
+function tooLarge(maxSize: number): StreamError {
+  const cure = maxSize === MAX_WHOLE_SIZE ? '' : ', or raise --max-bytes-in-flight'
+  return new StreamError(
+    'event-too-large',
+    `The engine's response would take over ${maxSize} bytes. Ask for a stream${cure}.`,
+  )
+}
+
+function bytesOf(body: object | undefined): Buffer | undefined {
+  return body && Buffer.concat(writeJsonParts(body).map((part) => Buffer.from(part)))
+}
+
+/** Takes all that one read of the socket gave. With the last of it comes `end`, and the error if the body broke off. */
+type Listener<Data> = (data: Data, end?: { error?: Error }) => void
 
 /**
  * Receives an engine's answer straight from undici's parser. A `Readable` between them would be slower, and would
@@ -69,22 +93,23 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
   status = 0
   contentType: string | undefined
   retryAfter: string | undefined
+  /** Where a redirect points, less its query. */
+  redirect: string | undefined
   /** Settles when the status has come. */
   readonly started: Promise<void>
   readonly #signal: AbortSignal
+  readonly #safeguards: Safeguards
   #start!: { resolve(): void; reject(error: unknown): void }
   #controller: Dispatcher.DispatchController | undefined
   #chunks: Buffer[] = []
-  /** On a frame's few bytes, this is several times as fast as a TextDecoder. */
-  readonly #decoder = new StringDecoder()
-  #atStart = true
   #end: { error?: Error } | undefined
-  #listener: Listener | undefined
+  #listener: Listener<Buffer> | undefined
   #onFirstRead: (() => void) | undefined
   #scheduled = false
   #text: Promise<string> | undefined
 
-  constructor(signal: AbortSignal) {
+  constructor(signal: AbortSignal, safeguards: Safeguards) {
+    this.#safeguards = safeguards
     this.#signal = signal
     this.started = new Promise((resolve, reject) => {
       this.#start = { resolve, reject }
@@ -92,25 +117,33 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     signal.addEventListener('abort', this.cancel)
   }
 
-  /** Hands over the body, from its start. */
-  listen(listener: Listener): void {
-    this.#listener = listener
-    this.#deliver()
+  /** As `follow`, for a stream that is to be gathered into a whole response. */
+  listen(listener: Listener<string>): void {
+    let size = 0
+    this.follow((text, end) => {
+      size += text.length
+      if (size > this.#safeguards.memory.heaviest) listener('', { error: tooLarge(this.#safeguards.memory.heaviest) })
+      else listener(text, end)
+    })
+  }
+
+  /** Hands over a stream's text, from its start. */
+  follow(listener: Listener<string>): void {
+    const { secret, maxEventSize } = this.#safeguards
+    const blank = secret?.streamBlanker(maxEventSize)
+    // On a frame's few bytes, this is several times as fast as a TextDecoder.
+    const decoder = new StringDecoder()
+    let atStart = true
+    this.#listen((bytes, end) => {
+      const decoded = decoder.write(bytes)
+      const text = atStart ? decoded.replace(/^\uFEFF/, '') : decoded
+      atStart &&= decoded === ''
+      listener(blank ? blank(text, end !== undefined) : text, end)
+    })
   }
 
   text(): Promise<string> {
-    this.#text ??= new Promise((resolve, reject) => {
-      let whole = ''
-      this.listen((text, end) => {
-        whole += text
-        if (whole.length > MAX_WHOLE_SIZE) {
-          reject(new StreamError('event-too-large', `The engine's response is over ${MAX_WHOLE_SIZE} characters.`))
-          this.cancel()
-        } else if (end?.error)
-          reject(new StreamError('connection-lost', `The engine's response broke off: ${end.error.message}`))
-        else if (end) resolve(whole)
-      })
-    })
+    this.#text ??= this.#readWhole()
     return this.#text
   }
 
@@ -120,7 +153,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
         this.#onFirstRead = resolve
       })
     }
-    return Buffer.concat(this.#chunks).toString()
+    return this.#blank(Buffer.concat(this.#chunks).toString())
   }
 
   pause(): void {
@@ -144,7 +177,8 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     if (status < 200) return
     this.status = status
     this.contentType = headers['content-type']?.toString()
-    this.retryAfter = headers['retry-after']?.toString()
+    this.retryAfter = this.#blank(headers['retry-after']?.toString() ?? '') || undefined
+    if (status >= 300 && status < 400) this.redirect = headers.location?.toString().replace(/[?#].*/, '') ?? ''
     this.#start.resolve()
   }
 
@@ -162,6 +196,46 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     const down = new StreamError('engine-unreachable', `The engine cannot be reached: ${error.code ?? error.message}`)
     this.#start.reject(this.#signal.aborted ? this.#signal.reason : down)
     this.#close({ error })
+  }
+
+  #listen(listener: Listener<Buffer>): void {
+    this.#listener = listener
+    this.#deliver()
+  }
+
+  /** The bytes stay off the heap until the last has come, so that only one response at a time is on it. */
+  async #readWhole(): Promise<string> {
+    const { memory, secret } = this.#safeguards
+    if (this.redirect !== undefined) {
+      this.cancel()
+      return `The engine answered with a redirect (${this.status}), which is never followed. Give --upstream the address that it points to.`
+    }
+    const maxSize = Math.min(MAX_WHOLE_SIZE, memory.heaviest)
+    const gathering = memory.gather()
+    try {
+      await new Promise<void>((resolve, reject) => {
+        let size = 0
+        this.#listen((part, end) => {
+          size += part.length
+          gathering.add(part)
+          if (size > maxSize) reject(tooLarge(maxSize))
+          else if (end?.error)
+            reject(new StreamError('connection-lost', `The engine's response broke off: ${end.error.message}`))
+          else if (end) resolve()
+        })
+      })
+      const bytes = gathering.end()
+      if (bytes.length + countValues(bytes) * VALUE_WEIGHT > memory.heaviest) throw tooLarge(memory.heaviest)
+      const text = bytes.toString().replace(/^\uFEFF/, '')
+      return secret && this.status < 300 ? secret.blankAnswer(text) : this.#blank(text)
+    } finally {
+      gathering.drop()
+      this.cancel()
+    }
+  }
+
+  #blank(text: string): string {
+    return this.#safeguards.secret?.blank(text) ?? text
   }
 
   #close(end: { error?: Error }): void {
@@ -187,9 +261,6 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     if (!listener) return
     this.#chunks = []
     if (this.#end) this.#listener = undefined
-    const text = this.#decoder.write(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks))
-    const atStart = this.#atStart
-    this.#atStart &&= text === ''
-    listener(atStart ? text.replace(/^\uFEFF/, '') : text, this.#end)
+    listener(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks), this.#end)
   }
 }

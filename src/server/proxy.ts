@@ -1,31 +1,34 @@
 import type { ServerResponse } from 'node:http'
 import type { Context } from 'hono'
-import { pino } from 'pino'
 import { failureOf } from '../client/failure.ts'
-import { accepted, jsonIn, type Send } from '../client/transport.ts'
-import { Upstream } from '../client/upstream.ts'
+import { accepted, jsonIn, type Send, within } from '../client/transport.ts'
+import { type Answered, Upstream } from '../client/upstream.ts'
 import { firstOnly } from '../client/warnings.ts'
-import { OptionsError } from '../format/index.ts'
 import {
   chatDialect,
   completionsDialect,
   copyingRelay,
   countTokensDialect,
   type Dialect,
+  type Exchange,
 } from '../stream/dialects/index.ts'
-import type { Failure } from '../stream/errors.ts'
-import type { Relay } from '../stream/relay.ts'
+import { excerpt, type Failure, StreamError } from '../stream/errors.ts'
+import { settle } from '../stream/options.ts'
 import type { Json } from '../stream/wire.ts'
-import { parseBody, readBody } from './body.ts'
+import { checkNames, readBody } from './body.ts'
 import { Connection, type EngineReply } from './connection.ts'
 import { gate } from './credentials.ts'
+import { Door } from './door.ts'
+import { guarded, standardLog } from './log.ts'
+import { Memory } from './memory.ts'
 import { Metrics } from './metrics.ts'
 import type { AppOptions, Logger } from './options.ts'
-import { pumpToNode, pumpToWeb } from './pump.ts'
+import { type Flow, pumpToNode, pumpToWeb, type Source } from './pump.ts'
+import { Secret } from './secret.ts'
 
 /** `serve` binds Node's response as `direct`, since nothing stands between its app and the socket. */
 export interface Env {
-  Bindings: { direct?: ServerResponse }
+  Bindings: { direct?: ServerResponse; incoming?: unknown }
 }
 
 /** A request that has been let in. */
@@ -38,12 +41,17 @@ export interface Visit {
 
 const JSON_TYPE = { 'content-type': 'application/json' }
 /** The failures whose messages quote nobody. */
-const OWN_WORDS: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt']
+const OWN_WORDS: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt', 'overloaded']
 const QUIET_MS = 10_000
+const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** What the routes do. */
 export class ProxyService {
   readonly metrics = new Metrics()
+  readonly door: Door
+  /** The longest that a client may stall. */
+  readonly stallMs: number
+  readonly #memory: Memory
   readonly #maxBodySize: number
   readonly #keepAliveMs: number
   readonly #log: Logger
@@ -53,14 +61,31 @@ export class ProxyService {
   readonly #quietUntil = new Map<string | undefined, number>()
 
   constructor(options: AppOptions) {
-    const { upstream, apiKey, upstreamKey, maxBodySize = 64 * 2 ** 20, keepAlive = 10, logger, ...client } = options
-    if (!(maxBodySize > 0 && keepAlive > 0))
-      throw new OptionsError('maxBodySize and keepAlive must be numbers above 0.')
-    this.#maxBodySize = maxBodySize
-    this.#keepAliveMs = keepAlive * 1000
-    this.#log = logger ?? pino(pino.destination(2))
+    const {
+      upstream,
+      apiKey,
+      upstreamKey,
+      cors,
+      allowedHosts,
+      maxBodySize = 64 * 2 ** 20,
+      maxBytesInFlight,
+      keepAlive = 10,
+      stallTimeout = 60,
+      logger = standardLog(),
+      ...client
+    } = options
     this.#gate = gate({ apiKey, upstreamKey })
-    this.#connection = new Connection(upstream, () => this.#upstream.doubt())
+    this.door = new Door({ apiKey, cors, allowedHosts })
+    this.#maxBodySize = maxBodySize
+    this.#memory = new Memory(maxBodySize, maxBytesInFlight)
+    this.#keepAliveMs = Math.min(keepAlive * 1000, LONGEST_TIMER_MS)
+    this.stallMs = Math.min(stallTimeout * 1000, LONGEST_TIMER_MS)
+    this.#log = guarded(logger, [apiKey, upstreamKey])
+    const { maxEventSize } = settle({ maxEventSize: client.maxEventSize, parse: false })
+    const secret = upstreamKey ? new Secret(upstreamKey) : undefined
+    this.#connection = new Connection(upstream, { memory: this.#memory, secret, maxEventSize }, () =>
+      this.#upstream.doubt(),
+    )
     const logWarning = firstOnly(({ code, message }) => this.#log.warn({ code }, message))
     this.#upstream = new Upstream({
       ...client,
@@ -85,30 +110,43 @@ export class ProxyService {
 
   /** Answers a request for a turn, in its dialect. */
   async generate(visit: Visit, dialect: Dialect<Json>): Promise<Response> {
-    const { c, route } = visit
-    const bytes = await readBody(c.req.raw, this.#maxBodySize)
-    let since = performance.now()
-    const send = this.#sender(visit, (path, ms) => {
-      if (path.endsWith('/completions')) since += ms
-    })
-    const exchange = dialect.translate(parseBody(bytes))
-    const ask = dialect === completionsDialect ? 'complete' : 'chat'
-    const { reply, options, verbatim, whole } = await this.#upstream[ask](exchange, send, c.req.raw.signal)
-    this.metrics.addedLatency.observe({ route }, (performance.now() - since) / 1000)
-
-    const copies = verbatim && (dialect === chatDialect || dialect === completionsDialect)
-    if (exchange.stream && accepted(reply))
-      return this.#stream(c, reply, copies ? copyingRelay(options) : exchange.relay(options))
-    if (reply.retryAfter) c.header('retry-after', reply.retryAfter)
-    const response = await whole()
-    return c.body(copies ? await reply.text() : exchange.respond(response, options), 200, JSON_TYPE)
+    const { c } = visit
+    const { exchange, free } = await this.#read(visit, dialect)
+    const copies = ({ verbatim }: Answered<EngineReply>) =>
+      verbatim && (dialect === chatDialect || dialect === completionsDialect)
+    const sourceOf = async (answered: Answered<EngineReply>): Promise<Source> => {
+      const { reply, options } = answered
+      if (!accepted(reply)) await answered.whole()
+      return { reply, relay: copies(answered) ? copyingRelay(options) : exchange.relay(options) }
+    }
+    try {
+      const asking = this.#ask(visit, exchange, dialect === completionsDialect ? 'complete' : 'chat')
+      const answered = await (exchange.stream ? within(this.#keepAliveMs, asking, undefined) : asking)
+      if (!answered) {
+        // The status has to go out with the first keep-alive, so from here on a refusal is an error event.
+        const refused = (error: unknown): Source => {
+          const { code = 'invalid-request', message, status, detail } = this.explain(error, c)
+          return { error: new StreamError(code, message, { status, detail }), relay: exchange.relay({ parse: false }) }
+        }
+        return this.#stream(c, asking.then(sourceOf).catch(refused), free)
+      }
+      const { reply, options } = answered
+      if (reply.retryAfter) c.header('retry-after', reply.retryAfter)
+      if (exchange.stream) return this.#stream(c, await sourceOf(answered), free)
+      const whole = await answered.whole()
+      const text = copies(answered) ? await reply.text() : exchange.respond(whole, options)
+      free()
+      return c.body(Buffer.from(text), 200, JSON_TYPE)
+    } catch (error) {
+      free()
+      throw error
+    }
   }
 
   async countTokens(visit: Visit): Promise<Response> {
-    const exchange = countTokensDialect.translate(parseBody(await readBody(visit.c.req.raw, this.#maxBodySize)))
-    return visit.c.json({
-      input_tokens: await this.#upstream.countTokens(exchange, this.#sender(visit), visit.c.req.raw.signal),
-    })
+    const { exchange, free } = await this.#read(visit, countTokensDialect)
+    const counting = this.#upstream.countTokens(exchange, this.#sender(visit), visit.c.req.raw.signal)
+    return visit.c.json({ input_tokens: await counting.finally(free) })
   }
 
   /** The engine's list of models. */
@@ -130,21 +168,47 @@ export class ProxyService {
     return this.#connection.close()
   }
 
+  async #read({ c }: Visit, dialect: Dialect<Json>): Promise<{ exchange: Exchange<Json>; free(): void }> {
+    const { json, free } = await readBody(c.req.raw, this.#maxBodySize, this.#memory)
+    try {
+      const exchange = dialect.translate(json)
+      checkNames(exchange.request)
+      return { exchange, free }
+    } catch (error) {
+      free()
+      throw error
+    }
+  }
+
+  async #ask(visit: Visit, exchange: Exchange<Json>, how: 'chat' | 'complete'): Promise<Answered<EngineReply>> {
+    let since = performance.now()
+    const send = this.#sender(visit, (path, ms) => {
+      if (path.endsWith('/completions')) since += ms
+    })
+    const answered = await this.#upstream[how](exchange, send, visit.c.req.raw.signal)
+    this.metrics.addedLatency.observe({ route: visit.route }, (performance.now() - since) / 1000)
+    // Only the log says where, as clients are not told the engine's address.
+    const { redirect } = answered.reply
+    if (redirect) this.#logFailure('engine-error', `The engine redirects to ${excerpt(redirect)}; check --upstream.`)
+    return answered
+  }
+
   #sender({ c, headers }: Visit, onWait: (path: string, ms: number) => void = () => {}): Send<EngineReply> {
     return this.#connection.sender(headers, c.req.raw.signal, onWait)
   }
 
-  #stream(c: Context<Env>, reply: EngineReply, relay: Relay): Response {
+  #stream(c: Context<Env>, source: Flow['source'], free: () => void): Response {
     this.metrics.openStreams.inc()
-    const flow = { reply, relay, keepAliveMs: this.#keepAliveMs, onClose: this.#onStreamClose }
-    return c.env?.direct ? pumpToNode(flow, c.env.direct) : pumpToWeb(flow)
-  }
-
-  readonly #onStreamClose = ({ error }: Relay): void => {
-    this.metrics.openStreams.dec()
-    if (!error) return
-    this.metrics.streamErrors.inc({ code: error.code })
-    this.#logFailure(error.code, 'A stream ended in an error.')
+    const onClose = (error: StreamError | undefined) => {
+      free()
+      this.metrics.openStreams.dec()
+      if (!error) return
+      this.metrics.streamErrors.inc({ code: error.code })
+      this.#logFailure(error.code, 'A stream ended in an error.')
+    }
+    const flow = { source, keepAliveMs: this.#keepAliveMs, stallMs: this.stallMs, onClose }
+    if (!c.env?.direct) return pumpToWeb(flow)
+    return pumpToNode(flow, c.env.direct, c.req.header('origin') ? c.res.headers : undefined)
   }
 
   /** An engine that fails, fails every request. The metrics count them all, and the log is spared the flood. */

@@ -1,32 +1,42 @@
 /** Carries one stream from the engine to the client. */
 import type { ServerResponse } from 'node:http'
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
+import type { StreamError } from '../stream/errors.ts'
 import type { Relay } from '../stream/relay.ts'
 import type { EngineReply } from './connection.ts'
 
+/** The engine's stream, or why there is none, and the relay that puts either in the client's terms. */
+export type Source = { relay: Relay } & ({ reply: EngineReply; error?: never } | { reply?: never; error: StreamError })
+
 /** What there is to carry. */
 export interface Flow {
-  reply: EngineReply
-  relay: Relay
+  /** A promise, which never rejects, if the client could not be left waiting for the engine's headers. */
+  source: Source | Promise<Source>
   /** The longest that the client is left with no bytes. */
   keepAliveMs: number
+  /** The longest that the client may leave bytes unread. */
+  stallMs: number
   /** Is called once, however the stream ends. */
-  onClose(relay: Relay): void
+  onClose(error: StreamError | undefined): void
 }
 
 interface Sink {
   /** `false` asks for no more until the pump is resumed. */
   write(text: string): boolean
   end(text: string): void
+  /** Breaks the stream off, so that the client cannot take it for whole. */
+  abort(): void
 }
 
 const SSE_HEADERS = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' }
 /** An engine closes its body just after its last frame, and waiting for that keeps the connection for reuse. */
 const LINGER_MS = 1000
+/** A comment, as no API has an event that may come before its first. */
+const EARLY_KEEP_ALIVE = ': keep-alive\n\n'
 
 /** Writes straight to Node's response, which is much faster than a web stream. */
-export function pumpToNode(flow: Flow, outgoing: ServerResponse): Response {
-  outgoing.writeHead(200, SSE_HEADERS)
+export function pumpToNode(flow: Flow, outgoing: ServerResponse, headers: Headers | undefined): Response {
+  outgoing.writeHead(200, { ...(headers && Object.fromEntries(headers)), ...SSE_HEADERS })
   // Left to itself, Node would cork the socket and schedule the uncorking, for every frame.
   const write = (text: string) => {
     outgoing.cork()
@@ -34,7 +44,7 @@ export function pumpToNode(flow: Flow, outgoing: ServerResponse): Response {
     outgoing.uncork()
     return hasRoom
   }
-  const pump = new Pump(flow, { write, end: (text) => outgoing.end(text) })
+  const pump = new Pump(flow, { write, end: (text) => outgoing.end(text), abort: () => outgoing.destroy() })
   if (outgoing.destroyed) pump.cancel()
   else if (!pump.wrote) outgoing.flushHeaders()
   outgoing.on('drain', () => pump.resume()).on('close', () => pump.cancel())
@@ -54,7 +64,8 @@ export function pumpToWeb(flow: Flow): Response {
       write(text)
       controller.close()
     }
-    pump = new Pump(flow, { write, end })
+    const abort = () => controller.error(new Error('The client stopped reading.'))
+    pump = new Pump(flow, { write, end, abort })
   }
   const source = { start, pull: () => pump.resume(), cancel: () => pump.cancel() }
   const body = new ReadableStream(source, new ByteLengthQueuingStrategy({ highWaterMark: 16_384 }))
@@ -67,44 +78,54 @@ class Pump {
   readonly #flow: Flow
   readonly #sink: Sink
   readonly #timer: NodeJS.Timeout
-  #paused = false
+  #source: Source | undefined
+  #pausedAt: number | undefined
   #closed = false
 
   constructor(flow: Flow, sink: Sink) {
     this.#flow = flow
     this.#sink = sink
-    this.#timer = setInterval(() => this.#keepAlive(), flow.keepAliveMs / 2).unref()
-    flow.reply.listen((input, end) => this.#read(input, end))
+    this.#timer = setInterval(() => this.#tick(), Math.min(flow.keepAliveMs, flow.stallMs) / 2).unref()
+    if (flow.source instanceof Promise) {
+      this.#write(EARLY_KEEP_ALIVE)
+      flow.source.then((source) => this.#open(source))
+    } else this.#open(flow.source)
   }
 
   resume(): void {
-    this.#paused = false
-    this.#flow.reply.resume()
+    this.#pausedAt = undefined
+    this.#source?.reply?.resume()
   }
 
-  /** The client has hung up. */
+  /** The client has gone. */
   cancel(): void {
     if (this.#closed) return
-    this.#flow.relay.cancel()
-    this.#flow.reply.cancel()
+    this.#source?.relay.cancel()
+    this.#source?.reply?.cancel()
     this.#close()
   }
 
-  #read(input: string, end: { error?: Error } | undefined): void {
+  #open(source: Source): void {
+    this.#source = source
+    if (this.#closed) source.reply?.cancel()
+    else if (source.reply) source.reply.follow((input, end) => this.#read(source, input, end))
+    else this.#read(source, '', source)
+  }
+
+  #read(source: Source, input: string, end: { error?: Error } | undefined): void {
     if (this.#closed) return
-    const { relay } = this.#flow
+    const { relay } = source
     const text = end ? relay.push(input) + relay.end(end.error) : relay.push(input)
-    if (relay.done) this.#finish(text, end !== undefined)
+    if (relay.done) this.#finish(source, text, end !== undefined)
     else this.#write(text)
   }
 
-  #finish(text: string, engineHasEnded: boolean): void {
-    const { relay, reply } = this.#flow
+  #finish({ relay, reply }: Source, text: string, engineHasEnded: boolean): void {
     this.wrote = true
     this.#close()
     this.#sink.end(text)
-    if (relay.error || relay.stoppedEarly) reply.cancel()
-    else if (!engineHasEnded) {
+    if (relay.error || relay.stoppedEarly) reply?.cancel()
+    else if (reply && !engineHasEnded) {
       reply.resume()
       setTimeout(reply.cancel, LINGER_MS).unref()
     }
@@ -114,18 +135,22 @@ class Pump {
     if (!text) return
     this.wrote = true
     if (this.#sink.write(text)) return
-    this.#paused = true
-    this.#flow.reply.pause()
+    this.#pausedAt ??= performance.now()
+    this.#source?.reply?.pause()
   }
 
-  #keepAlive(): void {
+  #tick(): void {
     if (this.wrote) this.wrote = false
-    else if (!this.#paused) this.#write(this.#flow.relay.keepAlive())
+    else if (this.#pausedAt === undefined) this.#write(this.#source?.relay.keepAlive() ?? EARLY_KEEP_ALIVE)
+    else if (performance.now() - this.#pausedAt >= this.#flow.stallMs) {
+      this.cancel()
+      this.#sink.abort()
+    }
   }
 
   #close(): void {
     this.#closed = true
     clearInterval(this.#timer)
-    this.#flow.onClose(this.#flow.relay)
+    this.#flow.onClose(this.#source?.relay.error)
   }
 }

@@ -25,16 +25,33 @@ export function routes(proxy: ProxyService): Hono<Env> {
 
   function fail(error: unknown, c: Context<Env>): Response {
     const failure = proxy.explain(error, c)
+    if (failure.code === 'overloaded') c.header('retry-after', '1')
     return c.json(dialectOf(c).errorBody(failure), failure.status as ContentfulStatusCode)
   }
 
+  /** The door is on each route, since middleware would also stand before the routes of an app that mounts this one. */
+  function pass(c: Context<Env>, answer: () => Promise<Response>): Promise<Response> {
+    const refuse = (error: unknown) => fail(error, c)
+    return proxy.door.pass(c, () => answer().catch(refuse), refuse)
+  }
+
   function add(method: 'GET' | 'POST', route: string, answer: (visit: Visit) => Promise<Response>): void {
-    const admit = async (c: Context<Env>) => answer(proxy.admit(c, route))
+    app.options(route, unknown)
     app.on(method, route, async (c) => {
-      const response = await admit(c).catch((error) => fail(error, c))
+      const response = await pass(c, async () => answer(proxy.admit(c, route)))
       proxy.metrics.requests.inc({ route, status: response.status })
       return response
     })
+  }
+
+  /** These need no key, and are not counted. */
+  function addOwn(route: string, answer: (c: Context<Env>) => Promise<Response>): void {
+    app.options(route, unknown).get(route, (c) => pass(c, () => answer(c)))
+  }
+
+  function unknown(c: Context<Env>): Promise<Response> {
+    const known = TURN_ROUTES.map(([route]) => route).join(', ')
+    return pass(c, () => Promise.reject(notFound(`No such route. POST to ${known}.`)))
   }
 
   for (const [route, dialect] of TURN_ROUTES) add('POST', route, (visit) => proxy.generate(visit, dialect))
@@ -50,13 +67,12 @@ export function routes(proxy: ProxyService): Hono<Env> {
     throw new RequestError('response_id', 'This server stores no responses.')
   })
 
-  app.get('/health', (c) => c.json({ status: 'ok' }))
-  app.get('/metrics', async (c) => {
+  addOwn('/health', async (c) => c.json({ status: 'ok' }))
+  addOwn('/metrics', async (c) => {
     const { registry } = proxy.metrics
     return c.body(await registry.metrics(), 200, { 'content-type': registry.contentType })
   })
-  const known = TURN_ROUTES.map(([route]) => route).join(', ')
-  app.notFound((c) => fail(notFound(`No such route. POST to ${known}.`), c))
+  app.notFound(unknown)
   return app
 }
 

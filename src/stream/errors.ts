@@ -32,7 +32,8 @@ export function engineError(body: unknown, status?: number): StreamError {
   const error = (isObject(body) && (body as Json).error) || body
   const detail = isObject(error) ? (error as Json) : undefined
   const said = detail ? (detail.message ?? detail.detail) : error
-  const message = typeof said === 'string' && said ? said : `The engine failed: ${excerpt(JSON.stringify(error))}`
+  const quoted = error === '' ? 'it gave no reason' : excerpt(JSON.stringify(error))
+  const message = typeof said === 'string' && said ? said : `The engine failed: ${quoted}`
   const code = Number(detail?.code)
   return new StreamError('engine-error', message, {
     status: status ?? (code >= 400 && code < 600 ? code : undefined),

@@ -119,7 +119,7 @@ describe('a config file', () => {
   test.each([
     ['{\n"port": 1\n"host": "x"}', /c\.json:3: not valid JSON/],
     ['{"upstreem": "x"}', /upstreem/],
-    ['{"models": {"m": {"mode": "raw"}}}', /models\.m\.mode.*completions/],
+    ['{"models": {"m": {"mode": "raw"}}}', /models\["m"\]\.mode.*completions/],
     ['{"port": 1, "port": 2}', /c\.json:1: .*"port".*twice/],
     ['', /c\.json/],
   ])('%j is refused with its cause', async (text, message) => {

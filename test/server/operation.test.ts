@@ -213,12 +213,11 @@ test.each([
   ['/v1/responses', { reasoning: { effort: 'much' } }, 'reasoning.effort'],
   [
     '/v1/responses',
-    { tools: [{ type: 'function', name: 'f', parameters: { type: 'array' } }] },
-    'tools[0].parameters.type',
+    { tools: [{ type: 'function', name: 'f'.repeat(1025) }] },
+    'tools[0].name',
   ],
   ['/v1/messages', { messages: [{ role: 'user', content: [] }] }, 'messages'],
-  ['/v1/messages', { tools: [{ name: 'f', input_schema: { type: 'array' } }] }, 'tools[0].input_schema.type'],
-])("%s names the client's own field in refusing %j", async (path, extra, field) => {
+])("%s names the client's own field in refusing it (%#)", async (path, extra, field) => {
   const { post } = await setUp()
   expect((await errorOf(await post(path, extra), path, 400)).split(': ')[0]).toBe(field)
 })

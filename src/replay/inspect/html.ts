@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
-import { formats } from '../../catalog/index.ts'
+import { formats, promptTail } from '../../catalog/index.ts'
 import type { Case } from '../case.ts'
 import { type Timeline, type Turn, timelineOf } from './timeline.ts'
 
@@ -39,5 +39,7 @@ ${markup}
 function toPageTurn(turn: Case): PageTurn {
   const { id, options, text, chunks, finishReason } = turn
   const timeline = formats.includes(options.format) ? undefined : timelineOf(turn)
-  return { id, options: { ...options, format: options.format.id }, text, chunks, finishReason, timeline }
+  // A page gets shared, so it holds no more of the conversation than a recording does.
+  const prompt = options.prompt && (promptTail(options.format, options.prompt) || '\n')
+  return { id, options: { ...options, prompt, format: options.format.id }, text, chunks, finishReason, timeline }
 }

@@ -77,9 +77,12 @@ export function listOr<Item extends z.ZodType>(fromText: (text: string) => unkno
   return z.preprocess((value) => (typeof value === 'string' ? [fromText(value)] : value), z.array(item))
 }
 
+/** Describing each of a long list's faults would take seconds. */
+const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true }
+
 /** Checks a body against a schema, and throws a `RequestError` for its first fault. */
 export function validate<Schema extends z.ZodType>(schema: Schema, body: unknown): z.output<Schema> {
-  const result = schema.safeParse(body)
+  const result = schema.safeParse(body, FIRST_FAULT)
   if (result.success) return result.data
   const { path, message } = firstFault(result.error)
   throw new RequestError(path, message)

@@ -1,0 +1,29 @@
+/** The server's log. Whatever goes wrong with it costs a line, and nothing more. */
+import { type LevelWithSilent, pino } from 'pino'
+import { observe } from '../stream/options.ts'
+import type { Logger } from './options.ts'
+import { Secret } from './secret.ts'
+
+/** Lines are dropped while this many bytes wait for a reader. */
+const MAX_UNREAD = 2 ** 20
+
+const ignore = () => {}
+
+/** Writes JSON to standard error. Pino's own destination would retry a full disk or pipe for ever. */
+export function standardLog(level: LevelWithSilent = 'info'): Logger & { info(message: string): void } {
+  const { stderr } = process
+  stderr.off('error', ignore).on('error', ignore)
+  const write = (line: string) => {
+    if (stderr.writableLength < MAX_UNREAD) stderr.write(line)
+  }
+  return pino({ level }, { write })
+}
+
+/** A logger that cannot throw, and is given none of the keys. */
+export function guarded(logger: Logger, keys: readonly (string | undefined)[]): Logger {
+  const secrets = keys.flatMap((key) => (key ? new Secret(key) : []))
+  const blank = (message: string) => secrets.reduce((text, secret) => secret.blank(text), message)
+  const at = (level: keyof Logger) => (fields: object, message: string) =>
+    observe(() => logger[level](fields, blank(message)))
+  return { debug: at('debug'), warn: at('warn'), error: at('error') }
+}

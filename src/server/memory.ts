@@ -1,0 +1,140 @@
+/** Shares out the server's memory, so that no number of large bodies can exhaust it. */
+import { getHeapStatistics } from 'node:v8'
+import { StreamError } from '../stream/errors.ts'
+
+const MiB = 2 ** 20
+/** A body is on the heap several times over: as text, parsed, adjusted, and as text again. */
+const HEAP_SHARE = 1 / 5
+/** Requests up to this weight have a quarter more room, which larger ones cannot take. */
+const SMALL = MiB
+const MAX_WAIT_MS = 30_000
+/** A body that is still arriving after this long gives way to others, if there is no room for all. */
+const SLOW_MS = 5000
+/** This many of the largest bodies can be arriving or waiting. */
+const QUEUE_LENGTH = 4
+/** What the largest body may weigh beyond its text. */
+const VALUES_ALLOWANCE = 8 * MiB
+
+/** The error for a request that there is no room for just now. */
+export function overloaded(): StreamError {
+  const message = 'The server has too many bytes in flight. Try again, or raise --max-bytes-in-flight.'
+  return new StreamError('overloaded', message, { status: 503 })
+}
+
+/** Bodies are gathered as bytes, off the heap. A request then waits for room on the heap before it is parsed. */
+export class Memory {
+  /** The most that one body may weigh. */
+  readonly heaviest: number
+  readonly #limit: number
+  readonly #maxGathered: number
+  #inFlight = 0
+  #gathered = 0
+  /** Oldest first. */
+  readonly #arriving = new Set<Gathering>()
+  readonly #waiting = new Set<() => void>()
+
+  constructor(maxBodySize: number, limit = Math.floor(getHeapStatistics().heap_size_limit * HEAP_SHARE)) {
+    this.#limit = limit
+    this.heaviest = Math.max(limit, maxBodySize + VALUES_ALLOWANCE)
+    this.#maxGathered = Math.max(limit, QUEUE_LENGTH * maxBodySize)
+  }
+
+  /** Starts to gather one body. Only the bytes that have come take room, so a promised length takes none. */
+  gather(): Gathering {
+    const since = performance.now()
+    let parts: Uint8Array[] | undefined = []
+    let size = 0
+    const gathering: Gathering = {
+      since,
+      add: (part) => {
+        if (!parts) return
+        parts.push(part)
+        size += part.length
+        this.#gathered += part.length
+        if (size > SMALL) this.#arriving.add(gathering)
+        if (size > SMALL && this.#gathered > this.#maxGathered) this.#makeRoom(gathering)
+      },
+      end: () => {
+        this.#arriving.delete(gathering)
+        if (!parts) throw overloaded()
+        return Buffer.concat(parts.splice(0))
+      },
+      drop: () => {
+        this.#arriving.delete(gathering)
+        this.#gathered -= size
+        size = 0
+        parts = undefined
+      },
+    }
+    return gathering
+  }
+
+  /** Waits until there is room for a request, and gives the function that frees it. Rejects with a 503 if none comes. */
+  admit(fullWeight: number, hangUp: AbortSignal): Promise<() => void> {
+    let weight = Math.min(fullWeight, this.#limit)
+    const free = () => {
+      this.#inFlight -= weight
+      weight = 0
+      for (const retry of this.#waiting) retry()
+    }
+    const take = () => {
+      // Small requests are always in flight, so the heaviest body must fit beside some.
+      const room = this.#limit * (weight <= SMALL ? 1.25 : weight > this.#limit * 0.9 ? 1.1 : 1)
+      const fits = this.#inFlight + weight <= room
+      if (fits) this.#inFlight += weight
+      return fits
+    }
+    if (take()) return Promise.resolve(free)
+    return new Promise((resolve, reject) => {
+      const leave = () => {
+        clearTimeout(timer)
+        hangUp.removeEventListener('abort', giveUp)
+        this.#waiting.delete(retry)
+      }
+      const giveUp = () => {
+        leave()
+        reject(overloaded())
+      }
+      const retry = () => {
+        if (!take()) return
+        leave()
+        // The request that made room is still on the stack, with all its memory.
+        setImmediate(resolve, free)
+      }
+      const timer = setTimeout(giveUp, MAX_WAIT_MS)
+      hangUp.addEventListener('abort', giveUp)
+      this.#waiting.add(retry)
+    })
+  }
+
+  #makeRoom(needy: Gathering): void {
+    for (const other of this.#arriving) {
+      if (performance.now() - other.since > SLOW_MS) other.drop()
+      if (this.#gathered <= this.#maxGathered) return
+    }
+    needy.drop()
+  }
+}
+
+/** One body's bytes. If there is no room for them they are dropped, and so are the rest. */
+export interface Gathering {
+  readonly since: number
+  add(part: Uint8Array): void
+  /** Gives all the bytes, which take room until they are dropped. Throws a 503 if they already were. */
+  end(): Buffer
+  drop(): void
+}
+
+const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('"\\,[{')
+
+/** About how many values a JSON text holds. Parsed, each takes far more room than the few bytes that spell it. */
+export function countValues(bytes: Uint8Array): number {
+  let count = 0
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at]
+    if (byte === COMMA || byte === BRACKET || byte === BRACE) count++
+    else if (byte === QUOTE)
+      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++
+  }
+  return count
+}

@@ -1,0 +1,58 @@
+/** Takes a key out of what others have written. */
+
+const BLANK = '[redacted]'
+/** A shorter key may be a word that a model writes, such as `EMPTY`, so answers keep it. */
+const DISTINCT_LENGTH = 12
+/** A shorter key may be part of a word, even in an error. */
+const WORD_LENGTH = 8
+const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' }
+
+/** A key, in each spelling that an error may quote it in: as it is, or escaped for JSON, a URL or HTML. */
+export class Secret {
+  readonly #pattern: RegExp
+  readonly #isDistinct: boolean
+
+  constructor(key: string) {
+    const spelled = [...key].map(spellingsOf).join('')
+    const alone = String.raw`(?<![a-z\d](?<!\\.|%..))${spelled}(?![a-z\d])`
+    this.#pattern = new RegExp(key.length < WORD_LENGTH ? alone : spelled, 'gi')
+    this.#isDistinct = key.length >= DISTINCT_LENGTH
+  }
+
+  blank(text: string): string {
+    return text.replace(this.#pattern, BLANK)
+  }
+
+  /** Blanks the body of a response that has a good status, and may be an error all the same. */
+  blankAnswer(text: string): string {
+    return this.#isDistinct || !/^\s*\{/.test(text) || text.includes('"error"') ? this.blank(text) : text
+  }
+
+  /** Gives a function that blanks a stream. It keeps a line until it ends, or is longer than any event may be. */
+  streamBlanker(maxLine: number): (text: string, isLast: boolean) => string {
+    const blankLine = (line: string) =>
+      line.includes('"choices"') && !line.includes('"error"') ? line : this.blank(line)
+    let held = ''
+    return (text, isLast) => {
+      const ended = Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1
+      const cut = isLast || (ended === 0 && held.length > maxLine) ? text.length : ended
+      if (cut === 0 && !isLast) {
+        held += text
+        return ''
+      }
+      const lines = held + text.slice(0, cut)
+      held = text.slice(cut)
+      if (lines.search(this.#pattern) < 0) return lines
+      return this.#isDistinct ? this.blank(lines) : lines.replace(/[^\r\n]+/g, blankLine)
+    }
+  }
+}
+
+/** An error that has passed through several servers is escaped several times over. */
+function spellingsOf(character: string): string {
+  const code = character.charCodeAt(0)
+  const hex = code.toString(16)
+  const plain = /\w/.test(character) ? character : String.raw`\\{0,7}\x${hex}`
+  const entities = [`#0*${code}`, `#x${hex}`, ENTITIES[character] ?? []].flat().join('|')
+  return String.raw`(?:\\{1,4}u00${hex}|%${hex}|&(?:${entities});|${plain})`
+}
