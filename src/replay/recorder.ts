@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto'
 import { accessSync, constants, mkdirSync } from 'node:fs'
 import { mkdir, open } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { either, FUNCTION, oneOf } from '../format/checks.ts'
+import { checkOptions, type Table } from '../format/options.ts'
 import type { RecordedTurn, Recorder } from '../stream/hooks.ts'
 import { observe } from '../stream/options.ts'
 import { blaming, InputError } from './errors.ts'
@@ -21,6 +23,8 @@ export interface FileRecorder extends Recorder {
   flush(): Promise<void>
 }
 
+const OPTIONS: Table<RecorderOptions> = { only: either(oneOf(['diagnostics']), FUNCTION), onError: FUNCTION }
+
 /** A disk that cannot keep up costs recordings, not the process's memory. */
 const MAX_WAITING_CHARACTERS = 64 * 2 ** 20
 
@@ -29,9 +33,8 @@ const MAX_WAITING_CHARACTERS = 64 * 2 ** 20
  * It throws at once if the folder cannot be written, and never afterwards.
  */
 export function createRecorder(folder: string, options: RecorderOptions = {}): FileRecorder {
-  const { only = () => true, onError = (error) => process.emitWarning(error) } = options
+  const { only = () => true, onError = (error: Error) => process.emitWarning(error) } = checkOptions(options, OPTIONS)
   const wanted = only === 'diagnostics' ? (turn: RecordedTurn) => turn.message.diagnostics.length > 0 : only
-  if (typeof wanted !== 'function') throw new TypeError(`"only" must be 'diagnostics' or a function`)
   blaming(folder, () => {
     mkdirSync(folder, { recursive: true })
     accessSync(folder, constants.W_OK)

@@ -6,6 +6,7 @@ import { unbraidMiddleware } from '../../src/client/ai-sdk.ts'
 import { HOMES } from '../../src/format/unknown-key.ts'
 import * as unbraid from '../../src/index.ts'
 import * as replay from '../../src/replay/index.ts'
+import { createApp } from '../../src/server/index.ts'
 import { createModel, loadModel } from '../../src/tokens/index.ts'
 import { sentencePiece } from '../tokens/models.ts'
 
@@ -49,6 +50,7 @@ const entries = {
   structuralTag: [unbraid.structuralTag, { format, tools }, 'parallelToolCalls'],
   createFetch: [createFetch, {}, 'reasoningField'],
   unbraidMiddleware: [unbraidMiddleware, {}, 'onWarning'],
+  createApp: [createApp, { upstream: 'http://engine.test' }, 'apiKey'],
   detectFormat: [unbraid.detectFormat, { model: format }, 'chatTemplate'],
   explainFormat: [unbraid.explainFormat, { model: format }, 'chatTemplate'],
   defineFormat: [defineFormat, acme, 'otherCalls'],
@@ -60,6 +62,7 @@ const entries = {
   createFakeEngine: [replay.createFakeEngine, { turns: [turn] }, 'keepRequests'],
   engineFrames: [(options) => replay.engineFrames(turn, options), {}, 'includeUsage'],
   engineResponse: [(options) => replay.engineResponse(turn, options), {}, 'promptText'],
+  createRecorder: [(options) => replay.createRecorder(folder, options), {}, 'onError'],
   readCases: [(options) => replay.readCases(transcript, options), {}, 'onProgress'],
   replay: [(options) => replay.replay(transcript, options), {}, 'onResult'],
   loadTests: [(options) => replay.loadTests(transcript, options), {}, 'allSplits'],
