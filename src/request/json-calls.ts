@@ -9,7 +9,7 @@ import { ANY_OBJECT, type Choice } from './tools.ts'
 /** Forces calls where no tag can: a named tool's bare arguments, or an array of `{ name, parameters }`. */
 export function jsonCalls({ mode, tools, isSingle }: Choice, engine: Engine, room: Room): Grammar {
   const schemas = tools.map(({ schema, unenforced }) => {
-    if (room.take(sizeOf(schema, room.bytes))) return schema
+    if (room.take(schema, sizeOf(schema, room.bytes))) return schema
     unenforced.push(NO_ROOM)
     return ANY_OBJECT
   })

@@ -12,12 +12,15 @@ export const NO_ROOM = 'all of this schema, since the grammar would be too large
 /** What is left for the arguments of a request's tools. */
 export class Room {
   steps = MAX_STEPS
+  /** The size of each part that has been given room, so that it is measured once. */
+  readonly sizes = new Map<unknown, number>()
 
   constructor(public bytes: number) {}
 
-  /** Takes so many bytes, if they are left. */
-  take(bytes: number): boolean {
+  /** Takes so many bytes for a part, if they are left. */
+  take(part: unknown, bytes: number): boolean {
     if (bytes > this.bytes) return false
+    this.sizes.set(part, bytes)
     this.bytes -= bytes
     return true
   }
@@ -26,14 +29,15 @@ export class Room {
 /** Builds a grammar with less and less room for arguments, which may stand in it several times, until it is small enough. */
 export function withinLimit<Built>(field: string, build: (room: Room) => Built): Built {
   for (const share of [7 / 8, 3 / 8, 1 / 16, 0]) {
-    const built = build(new Room(share * MAX_BYTES))
-    if (sizeOf(built, MAX_BYTES) <= MAX_BYTES) return built
+    const room = new Room(share * MAX_BYTES)
+    const built = build(room)
+    if (sizeOf(built, MAX_BYTES, room.sizes) <= MAX_BYTES) return built
   }
   throw new RequestError(field, `too large: the grammar would exceed ${MAX_BYTES / 2 ** 20} MiB. Send less`)
 }
 
 /** About the length of a value's JSON text. Counting stops past `limit`, as a part that is shared counts each time. */
-export function sizeOf(value: unknown, limit = MAX_BYTES): number {
+export function sizeOf(value: unknown, limit = MAX_BYTES, known?: ReadonlyMap<unknown, number>): number {
   const pending: object[] = [[value]]
   let size = 0
   const count = (item: unknown): void => {
@@ -41,7 +45,8 @@ export function sizeOf(value: unknown, limit = MAX_BYTES): number {
     size += typeof item === 'string' ? item.length + 3 : typeof item === 'object' ? 2 : 6
   }
   for (let holder = pending.pop(); holder && size <= limit; holder = pending.pop()) {
-    if (Array.isArray(holder)) for (const item of holder) count(item)
+    if (known?.has(holder)) size += known.get(holder) as number
+    else if (Array.isArray(holder)) for (const item of holder) count(item)
     else
       for (const key in holder) {
         size += key.length + 3

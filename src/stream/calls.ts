@@ -1,4 +1,5 @@
 import type { ParseEvent } from '../format/index.ts'
+import { writeJson } from '../format/index.ts'
 import { brokenFrame } from './errors.ts'
 import { type EngineCall, isObject, mintId } from './wire.ts'
 
@@ -76,7 +77,7 @@ export class Calls {
   #read(call: Passed, { function: called }: EngineCall): ParseEvent[] {
     const events: ParseEvent[] = []
     const piece = called?.arguments ?? ''
-    call.early += typeof piece === 'string' ? piece : JSON.stringify(piece)
+    call.early += typeof piece === 'string' ? piece : writeJson(piece)
     if (call.index === undefined) {
       if (!called?.name) return events
       call.index = this.#count++

@@ -33,7 +33,7 @@ describe.each(formats)('$id', (format) => {
       for (const size of [10, 200]) {
         const parameters = GROWING[kind](size)
         const { tag } = adjust({ tools: [declare(parameters)] }, { format })
-        expect(sizeOf(tag)).toBeLessThan(50_000 + (kind === 'tree' ? 128 : 40) * sizeOf(parameters))
+        expect(sizeOf(tag)).toBeLessThan(50_000 + 40 * sizeOf(parameters))
         expect(JSON.stringify(tag)).toContain('"maximum":4321')
       }
     },

@@ -40,7 +40,7 @@ export class Fitter {
       this.anyObject ??= this.writer.write(new Values(ANY_OBJECT, this.anyOrder, WHOLE, () => {}))
       return this.anyObject
     }
-    this.room.take(best.size)
+    this.room.take(best.part, best.size)
     for (const values of best.values) for (const left of values.unenforced) unenforced.push(left)
     return best.part
   }

@@ -85,7 +85,7 @@ export class Values {
     this.spend(1)
     if (!isObject(schema)) return spell({})
     const place = schema.$ref ?? schema
-    const branches = this.isInReach(place, depth) ? this.branchesOrAny(schema) : ANY
+    const branches = this.withinReach(schema, place, depth)
     this.path.push(place)
     const part = branches.length === 1 ? spell(branches[0] as Branch) : either(branches.map(spell))
     this.path.pop()
@@ -107,7 +107,6 @@ export class Values {
       return regex(constants.flatMap((constant) => CONSTANTS.get(constant)).join('|'))
     }
     if (type !== 'object' && type !== 'array') return scalar(branch)
-    if (!this.isInReach(undefined, 2)) return jsonSchema({ type })
     const definitions = new Definitions()
     const schema = definitions.attach(definitions.adopt(branch, this.root))
     this.spend(sizeOf(schema) / BYTES_A_STEP)
@@ -163,13 +162,25 @@ export class Values {
     return { filled: joined(item, separator, Math.max(1, least), room), mayBeEmpty: least === 0 }
   }
 
-  private isInReach(place: unknown, depth: number): boolean {
+  /** A schema's branches. At the last level, an array or object may hold anything. */
+  private withinReach(schema: JsonSchema, place: unknown, depth: number): Branch[] {
     let repeats = 0
     for (const above of this.path) if (above === place) repeats++
-    if (depth <= this.reach.depth && repeats <= this.reach.repeats) return true
-    this.met[depth > this.reach.depth ? 'depth' : 'repeats'] = true
-    this.unenforced.push('the deepest part of a large or recursive schema')
-    return false
+    if (repeats > this.reach.repeats) return this.stop('repeats', ANY)
+    if (depth > this.reach.depth) return this.stop('depth', ANY)
+    const branches = this.branchesOrAny(schema)
+    if (depth < this.reach.depth || !branches.some(hasMembers)) return branches
+    const emptied = new Set(branches.filter(hasMembers).map(({ type }) => type))
+    return this.stop('depth', [
+      ...branches.filter((each) => !hasMembers(each)),
+      ...[...emptied].map((type) => ({ type })),
+    ])
+  }
+
+  private stop(limit: keyof Reach, branches: Branch[]): Branch[] {
+    if (!this.met[limit]) this.unenforced.push('the deepest part of a large or recursive schema')
+    this.met[limit] = true
+    return branches
   }
 
   private branchesOrAny(schema: JsonSchema): Branch[] {
@@ -178,6 +189,8 @@ export class Values {
     return branches ?? ANY
   }
 }
+
+const hasMembers = ({ type }: Branch): boolean => type === 'object' || type === 'array'
 
 function joined(part: Part, separator: Part, min = 1, max = Number.POSITIVE_INFINITY): Part {
   if (separator === '') return repeat(part, min, max)
