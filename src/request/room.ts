@@ -40,18 +40,18 @@ export function withinLimit<Built>(field: string, build: (room: Room) => Built):
 export function sizeOf(value: unknown, limit = MAX_BYTES, known?: ReadonlyMap<unknown, number>): number {
   const pending: object[] = [[value]]
   let size = 0
-  const count = (item: unknown): void => {
-    if (typeof item === 'object' && item !== null) pending.push(item)
-    size += typeof item === 'string' ? item.length + 3 : typeof item === 'object' ? 2 : 6
-  }
   for (let holder = pending.pop(); holder && size <= limit; holder = pending.pop()) {
     if (known?.has(holder)) size += known.get(holder) as number
-    else if (Array.isArray(holder)) for (const item of holder) count(item)
-    else
-      for (const key in holder) {
-        size += key.length + 3
-        count(holder[key as keyof object])
-      }
+    else if (Array.isArray(holder)) for (const item of holder) size += ownSize(item, pending)
+    else for (const key in holder) size += key.length + 3 + ownSize(holder[key as keyof object], pending)
   }
   return size
+}
+
+/** A scalar's text, or the brackets of an array or object, whose members are left for later. */
+function ownSize(value: unknown, pending: object[]): number {
+  if (typeof value === 'string') return value.length + 3
+  if (typeof value !== 'object' || value === null) return 6
+  pending.push(value)
+  return 2
 }

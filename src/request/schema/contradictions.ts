@@ -21,16 +21,18 @@ const CONTRADICTIONS: Contradiction[] = [
   [['minProperties'], (schema) => exceeds(schema.minProperties, mostKeys(schema))],
   [['maxProperties'], (schema) => exceeds(count(schema.required), schema.maxProperties)],
 ]
-const AT_RISK = new Set(CONTRADICTIONS.flatMap(([keywords]) => keywords))
+const BY_KEYWORD = new Map<string, Contradiction[]>()
+for (const each of CONTRADICTIONS)
+  for (const keyword of each[0]) BY_KEYWORD.set(keyword, [...(BY_KEYWORD.get(keyword) ?? []), each])
 
 export function withoutContradictions(schema: JsonSchema, note: Note): JsonSchema {
-  if (!Object.keys(schema).some((keyword) => AT_RISK.has(keyword))) return schema
-  return CONTRADICTIONS.reduce((rest, [keywords, holds]) => {
-    const present = keywords.filter((keyword) => keyword in rest)
-    if (present.length === 0 || !holds(rest)) return rest
-    for (const keyword of present) note(keyword, 'no value could satisfy it')
-    return without(rest, present)
-  }, schema)
+  for (const keyword in schema) {
+    const found = BY_KEYWORD.get(keyword)?.find(([, holds]) => holds(schema))
+    if (found === undefined) continue
+    for (const culprit of found[0]) if (culprit in schema) note(culprit, 'no value could satisfy it')
+    return withoutContradictions(without(schema, found[0]), note)
+  }
+  return schema
 }
 
 function hasEmptyRange({ type, minimum, maximum, exclusiveMinimum, exclusiveMaximum }: JsonSchema): boolean {

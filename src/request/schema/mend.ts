@@ -62,14 +62,15 @@ function mendType(schema: JsonSchema): JsonSchema {
   return type.every((name, at) => name === names[at]) ? schema : { ...schema, type: names }
 }
 
+const lacks = (schema: JsonSchema, keywords: string[]): boolean => keywords.every((keyword) => !(keyword in schema))
+
 const KEY_RULES = ['properties', 'additionalProperties', 'patternProperties', 'unevaluatedProperties']
 const ITEM_RULES = ['items', 'prefixItems', 'unevaluatedItems']
 
 /** xgrammar takes an object or array that says nothing of its members for an empty one, unless it has only a `type`. */
 export function opened(schema: JsonSchema): JsonSchema {
-  const isSilent = (type: string, keywords: string[]): boolean =>
-    allows(schema, type) && keywords.every((keyword) => schema[keyword] === undefined)
-  const [keys, items] = [isSilent('object', KEY_RULES), isSilent('array', ITEM_RULES)]
+  const keys = allows(schema, 'object') && lacks(schema, KEY_RULES)
+  const items = allows(schema, 'array') && lacks(schema, ITEM_RULES)
   if (!(keys || items) || isCompound(schema)) return schema
   if (typeof schema.type === 'string' && Object.keys(schema).length === 1) return schema
   return { ...schema, ...(keys && { additionalProperties: true }), ...(items && { items: true }) }
@@ -78,7 +79,7 @@ export function opened(schema: JsonSchema): JsonSchema {
 /** Beside a union or a reference, xgrammar forgets an object's own keys. They count for more, and the others' join them. */
 function joinKeys(schema: JsonSchema, note: Note): JsonSchema {
   const { properties } = schema
-  if (!isCompound(schema) || !isObject(properties) || Object.keys(properties).length === 0) return schema
+  if (!isObject(properties) || !isCompound(schema) || Object.keys(properties).length === 0) return schema
   const keywords = COMPOUND.filter((keyword) => keyword in schema)
   for (const keyword of keywords) note(keyword, 'not enforced beside properties')
   const parts = keywords.flatMap((keyword) => schema[keyword])
