@@ -4,6 +4,7 @@ import type { CaseResult } from '../replay/check.ts'
 import { describeFailure } from '../replay/describe.ts'
 import { InputError } from '../replay/errors.ts'
 import type { Counts, Report } from '../replay/replay.ts'
+import { PRIVATE_MODE } from '../replay/store.ts'
 import { inert, paint, print, printJson, table } from './terminal.ts'
 
 /** Is told of each result and each broken line, and then of the score. */
@@ -53,7 +54,7 @@ const FLUSH_SIZE = 65_536
 
 /** A JUnit XML file, written as the run goes. */
 export async function junitReporter(path: string): Promise<Reporter> {
-  const file = await open(path, 'w').catch((error) => {
+  const file = await open(path, 'w', PRIVATE_MODE).catch((error) => {
     throw new InputError(path, error)
   })
   let unwritten = `${' '.repeat(HEADER_SIZE)}\n`

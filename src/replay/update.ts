@@ -12,7 +12,7 @@ import { InputError } from './errors.ts'
 import { isJson, membersOf, sourceOf, treeOf } from './exact-json.ts'
 import { casesIn, readPieces, textOf } from './pieces.ts'
 import type { ReadOptions } from './read-options.ts'
-import { expectationOf, recordingLine } from './store.ts'
+import { expectationOf, PRIVATE_MODE, recordingLine } from './store.ts'
 import { parseDeltas } from './subject.ts'
 
 /** How many expectations were written, and to which file. */
@@ -79,7 +79,7 @@ async function replaceFile(path: string, content: AsyncIterable<Buffer | string>
   const before = await stat(path)
   const draft = join(dirname(path), `.${basename(path)}.${randomUUID()}`)
   try {
-    await pipeline(content, createWriteStream(draft, { mode: 0o600, flush: true }))
+    await pipeline(content, createWriteStream(draft, { mode: PRIVATE_MODE, flush: true }))
     if (!changed()) return
     const now = await stat(path)
     if (now.size !== before.size || now.mtimeMs !== before.mtimeMs) {
@@ -101,7 +101,7 @@ async function saveCapture(capturePath: string, cases: Case[]): Promise<Update> 
   })
   const text = lines.join('')
   if (text === (await readFile(path, 'utf8').catch(() => undefined))) return { path, count: 0 }
-  await writeFile(path, text, { flag: 'wx' }).catch((error) => {
+  await writeFile(path, text, { flag: 'wx', mode: PRIVATE_MODE }).catch((error) => {
     throw new InputError(path, error.code === 'EEXIST' ? 'differs from its capture; remove it to write it anew' : error)
   })
   return { path, count: cases.length }

@@ -10,6 +10,7 @@ const SMALL = MiB
 const MAX_WAIT_MS = 30_000
 /** A body that is still arriving after this long gives way to others, if there is no room for all. */
 const SLOW_MS = 5000
+const WORTH_DROPPING = 2 ** 16
 /** This many of the largest bodies can be arriving or waiting. */
 const QUEUE_LENGTH = 4
 /** What the largest body may weigh beyond its text. */
@@ -51,7 +52,7 @@ export class Memory {
         parts.push(part)
         size += part.length
         this.#gathered += part.length
-        if (size > SMALL) this.#arriving.add(gathering)
+        if (size > WORTH_DROPPING) this.#arriving.add(gathering)
         if (size > SMALL && this.#gathered > this.#maxGathered) this.#makeRoom(gathering)
       },
       end: () => {

@@ -1,6 +1,7 @@
 import { chmodSync, readFileSync, statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
+import { engineFrames } from '../../src/replay/fake-engine.ts'
 import { Secret } from '../../src/server/secret.ts'
 import { saved, unbraid } from '../cli/run.ts'
 import { listen, model, paths, proxyTo, question, setUp } from './helpers.ts'
@@ -87,4 +88,10 @@ test("an inspector's page holds only the prompt's tail, and only its owner can r
   expect(JSON.parse(data)[0].options.prompt).toBe('<|im_start|>assistant\n<think>\n')
   expect(data).not.toContain('diary')
   expect(statSync(page).mode & 0o777).toBe(0o600)
+})
+
+test("a report, and a transcript made of a capture, have a recording's mode", () => {
+  const capture = saved('turn.sse', [...engineFrames({ text: 'Hi.' })].join(''))
+  unbraid(['replay', '--format', 'qwen3', '--update', '--junit', `${capture}.xml`, capture])
+  expect(['jsonl', 'xml'].map((ending) => statSync(`${capture}.${ending}`).mode & 0o777)).toEqual([0o600, 0o600])
 })
