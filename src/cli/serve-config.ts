@@ -21,12 +21,12 @@ interface ModelConfig extends Omit<ModelSettings, 'format' | 'tokenizer' | 'hook
   tokenizer?: string
 }
 
-type OnlyInCode = 'logger' | 'onWarning' | 'onDiagnostic'
+type Callbacks = 'logger' | 'onWarning' | 'onDiagnostic'
 
 /** Each key is also a flag, but for `models`, `limits` and the thinking defaults. */
 export interface Config
   extends ModelConfig,
-    Partial<Omit<ServeOptions, keyof ModelSettings | OnlyInCode | 'models' | 'record'>> {
+    Partial<Omit<ServeOptions, keyof ModelSettings | Callbacks | 'models' | 'record'>> {
   models?: Readonly<Record<string, ModelConfig>>
   record?: string
   recordOnly?: 'diagnostics'

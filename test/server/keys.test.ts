@@ -1,6 +1,7 @@
 import { chmodSync, readFileSync, statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
+import { readConfig } from '../../src/cli/serve-config.ts'
 import { engineFrames } from '../../src/replay/fake-engine.ts'
 import { Secret } from '../../src/server/secret.ts'
 import { saved, unbraid } from '../cli/run.ts'
@@ -61,23 +62,21 @@ test.each([true, false])('a key that is a common word stays in an answer, with s
   expect(await (await post(CHAT, { stream }, { headers })).text()).toContain('It is EMPTY.')
 })
 
-test('a mistake in the settings does not show a key', () => {
-  const upstream = ['--upstream', 'http://127.0.0.1:1']
-  const config = (text) => [...upstream, '--config', saved('c.json', text)]
-  const mistakes = [
-    [...upstream, '--apikey=hush77'],
-    [...upstream, '--api-key', 'hush77 '],
-    ['--upstream', 'http://me:hush77@127.0.0.1:1'],
-    config('{"apiKey": ["hush77"]}'),
-    config('{"apiKey": 7777}'),
-    config('{"api_key": "hush77"}'),
-    config('{"apiKey": hush77}'),
-  ]
-  for (const flags of mistakes) {
-    const { status, stderr } = unbraid(['serve', ...flags])
-    expect([status, stderr.replace(/\S*c\.json/, '')]).toEqual([2, expect.not.stringContaining('77')])
-  }
-}, 30_000)
+test.each([['--apikey=hush77'], ['--api-key', 'hush77 '], ['--upstream', 'http://me:hush77@127.0.0.1:1']])(
+  'the mistake in %s does not show a key',
+  (...flags) => {
+    const { status, stderr } = unbraid(['serve', '--upstream', 'http://127.0.0.1:1', ...flags])
+    expect([status, stderr]).toEqual([2, expect.not.stringContaining('77')])
+  },
+  20_000,
+)
+
+test.each(['{"apiKey": ["hush77"]}', '{"apiKey": 7777}', '{"api_key": "hush77"}', '{"apiKey": hush77}'])(
+  'nor does that in %s',
+  async (text) => {
+    await expect(readConfig(saved('c.json', text))).rejects.toThrow(/c\.json:[^7]+$/)
+  },
+)
 
 test("an inspector's page holds only the prompt's tail, and only its owner can read it", () => {
   const prompt = saved('prompt.txt', '<|im_start|>user\nMy diary.<|im_end|>\n<|im_start|>assistant\n<think>\n')
