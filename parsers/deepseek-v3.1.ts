@@ -11,6 +11,7 @@ export const deepseekV31 = defineFormat({
   // After a tool's result there is no assistant header.
   turn: ['<｜Assistant｜>', '<｜tool▁output▁end｜>', '<｜tool▁outputs▁end｜>'],
   stops: ['<｜end▁of▁sentence｜>'],
+  newTurn: ['<｜begin▁of▁sentence｜>', '<｜User｜>', '<｜tool▁output{any}｜>', '<function_results>'],
   controls: ['<｜begin▁of▁sentence｜>', '<｜User｜>', '<｜Assistant｜>', '<｜tool▁output{any}｜>'],
   reasoning: { open: '<think>', close: '</think>' },
   section: { open: '<｜tool▁calls▁begin｜>', close: '<｜tool▁calls▁end｜>' },

@@ -14,6 +14,7 @@ export const gemma4 = defineFormat({
   // Results are appended inside the model's own turn.
   turn: ['<|turn>model', '<tool_response|>'],
   stops: ['<turn|>', '<|tool_response>', '<eos>'],
+  newTurn: ['<|turn>', '<|tool_response>', '<bos>'],
   controls: [
     '<|channel>',
     '<channel|>',

@@ -1,8 +1,6 @@
 import { type TaggedOptions, tagged } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
 
-const STOPS = ['<|user|>', '<|observation|>', '<|endoftext|>']
-
 export const glmArguments: TaggedOptions = {
   open: '<arg_key>{key}</arg_key><arg_value>',
   close: '</arg_value>',
@@ -22,7 +20,7 @@ export const glmArguments: TaggedOptions = {
  *    …</think>…<tool_call>f<arg_key>n</arg_key><arg_value>3</arg_value></tool_call><|observation|> */
 export const glm47 = defineFormat({
   id: 'glm-4.7',
-  aliases: ['glm47_moe', 'glm5', 'poolside_v1', 'laguna'],
+  aliases: ['glm47_moe', 'glm5'],
   models: [
     { name: 'GLM-4.7 and 5', match: /glm-?(4[.-]?7|5)(?!\d|b)/ },
     {
@@ -30,17 +28,12 @@ export const glm47 = defineFormat({
       match: /glm-?5[.-]3(?!\d|b)/,
       thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] } },
     },
-    {
-      name: 'Laguna',
-      match: /\blaguna-(xs|s|m|l)\b/,
-      startsIn: 'content',
-      spells: { stops: [...STOPS, '</assistant>'] },
-    },
     { name: 'Atria-Dawn and Macaron-V1', match: /atria-dawn|macaron-v1/ },
   ],
   template: [/<tool_call>/, /<\/arg_key><arg_value>/],
   turn: '<|assistant|>',
-  stops: STOPS,
+  stops: ['<|user|>', '<|observation|>', '<|endoftext|>'],
+  newTurn: ['<|user|>', '<|observation|>', '<|system|>', '<role>', '<tool_response>', '[gMASK]'],
   controls: ['<|assistant|>', '<|system|>', '<sop>', '<|role_end|>'],
   startsIn: 'reasoning',
   reasoning: { open: '<think>', close: '</think>' },
@@ -51,4 +44,15 @@ export const glm47 = defineFormat({
     effort: { variable: 'reasoning_effort', levels: ['high', 'max'] },
   },
   request: { stops: ['<|user|>', '<|observation|>'] },
+})
+
+/** Laguna has GLM-4.7's calls, in turns of its own: `<assistant>…</assistant>`. */
+export const laguna = defineFormat({
+  ...glm47,
+  variant: 'laguna',
+  aliases: ['poolside_v1'],
+  models: [{ name: 'Laguna', match: /\blaguna-(xs|s|m|l)\b/ }],
+  stops: [...glm47.stops, '</assistant>'],
+  newTurn: [...(glm47.newTurn ?? []), '<user>', '<assistant>'],
+  startsIn: 'content',
 })

@@ -40,6 +40,9 @@ export const harmony = defineFormat({
   template: [/<\|channel\|>/, /^(?!.*<atem:).*<\|message\|>/s],
   turn: '<|start|>assistant',
   stops: ['<|return|>', '<|call|>', '<|endoftext|>'],
+  newTurn: ['user', 'system', 'developer', 'tool', 'functions.', 'browser', 'python'].map(
+    (author) => `<|start|>${author}`,
+  ),
   controls: ['<|start|>', '<|channel|>', '<|constrain|>', '<|message|>', '<|end|>', '<|startoftext|>'],
   messages: {
     open: '<|start|>assistant',

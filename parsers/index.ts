@@ -6,7 +6,7 @@ import { deepseekV41 } from './deepseek-v4.1.ts'
 import { deepseekV4 } from './deepseek-v4.ts'
 import { gemma4 } from './gemma-4.ts'
 import { glm45 } from './glm-4.5.ts'
-import { glm47 } from './glm-4.7.ts'
+import { glm47, laguna } from './glm-4.7.ts'
 import { harmony } from './harmony.ts'
 import { inkling } from './inkling.ts'
 import { kimiK2 } from './kimi-k2.ts'
@@ -17,7 +17,7 @@ import { minimaxM3 } from './minimax-m3.ts'
 import { mistral } from './mistral.ts'
 import { pythonic } from './pythonic.ts'
 import { qwen3 } from './qwen3.ts'
-import { qwen3Coder } from './qwen3-coder.ts'
+import { mimo, qwen3Coder } from './qwen3-coder.ts'
 import { seedOss } from './seed-oss.ts'
 
 /** The built-in formats. */
@@ -43,3 +43,6 @@ export const formats: readonly Format[] = [
   pythonic,
   seedOss,
 ]
+
+/** Built-in formats as some of their models spell them. Each keeps the id of its format. */
+export const variants: readonly Format[] = [mimo, laguna]

@@ -32,6 +32,7 @@ export const inkling = defineFormat({
   template: [/<\|message_model\|>/],
   turn: MODEL,
   stops: ['<|content_model_end_sampling|>', '<|endoftext|>'],
+  newTurn: ['<|message_user|>', '<|message_system|>', '<|message_tool|>', `<|content_model_end_sampling|>${MODEL}`],
   controls: [
     ...[MODEL, THINKING, TEXT, TOOL_JSON, END, ...OTHER_KINDS],
     ...['message_user', 'message_system', 'message_tool', 'begin_of_text', 'model_trigger_generation'].map(

@@ -26,6 +26,7 @@ export const kimiK2 = defineFormat({
   template: [/<\|tool_calls_section_begin\|>/],
   turn: '<|im_assistant|>assistant<|im_middle|>',
   stops: ['<|im_end|>'],
+  newTurn: ['<|im_assistant|>', '<|im_user|>', '<|im_system|>'],
   controls: ['<|im_assistant|>', '<|im_middle|>', '<|im_user|>', '<|im_system|>'],
   reasoning: { open: '<think>', close: '</think>' },
   section: {

@@ -31,6 +31,7 @@ export const kimiK3 = defineFormat({
   turn: '<|open|>message role="assistant"<|sep|>',
   stops: ['<|end_of_msg|>'],
   end: '<|close|>message<|sep|>',
+  newTurn: ['<|open|>message{any}<|sep|>'],
   controls: [
     '<|open|>',
     '<|close|>',

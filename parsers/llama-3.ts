@@ -12,6 +12,7 @@ export const llama3 = defineFormat({
   template: [/<\|start_header_id\|>/, /\\?"parameters\\?": /],
   turn: '<|start_header_id|>assistant<|end_header_id|>',
   stops: ['<|eot_id|>', '<|eom_id|>', '<|end_of_text|>'],
+  newTurn: ['<|start_header_id|>', '<|begin_of_text|>'],
   controls: ['<|python_tag|>', '<|start_header_id|>', '<|end_header_id|>', '<|begin_of_text|>'],
   call: bareJson,
   otherCalls: [

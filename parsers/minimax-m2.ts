@@ -10,6 +10,7 @@ export const minimaxM2 = defineFormat({
   template: [/<minimax:tool_call>/],
   turn: ']~b]ai',
   stops: ['[e~['],
+  newTurn: [']~b]', ']~!b['],
   controls: [']~b]', ']~!b['],
   startsIn: 'reasoning',
   reasoning: { open: '<think>\n', close: '\n</think>\n\n' },

@@ -18,6 +18,7 @@ export const mistral = defineFormat({
   template: [/\[TOOL_CALLS\]/],
   turn: ['[/INST]', '[/TOOL_RESULTS]'],
   stops: ['</s>'],
+  newTurn: ['<s>', '[INST]', '[TOOL_RESULTS]', '[AVAILABLE_TOOLS]', '[SYSTEM_PROMPT]'],
   controls: ['[THINK]', '[/THINK]', '[TOOL_CALLS]', '[ARGS]', '[CALL_ID]'],
   reasoning: { open: '[THINK]', close: '[/THINK]', also: { open: ['<think>'], close: ['</think>'] } },
   call: {

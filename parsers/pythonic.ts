@@ -22,6 +22,7 @@ export const pythonic = defineFormat({
   ],
   turn: ['<|im_start|>assistant', '<|header_start|>assistant<|header_end|>'],
   stops: ['<|im_end|>', '<|eot|>', '<|eom|>', '<|end_of_text|>', '<|endoftext|>'],
+  newTurn: ['<|im_start|>', '<|header_start|>', '<|begin_of_text|>', '<|startoftext|>'],
   controls: ['<|tool_call_start|>', '<|tool_call_end|>', '<|python_start|>', '<|python_end|>', '<|im_start|>'],
   reasoning: { open: '<think>', close: '</think>' },
   section: {

@@ -34,7 +34,6 @@ export const qwen3Coder = defineFormat({
     'nemotron_nano',
     'step3p5',
     'granite_thinking_parser',
-    'mimo',
   ],
   models: [
     { name: 'Qwen3-Coder', match: /qwen-?3-?coder/, thinking: false },
@@ -48,7 +47,6 @@ export const qwen3Coder = defineFormat({
       startsIn: 'reasoning',
     },
     { name: 'MiMo-V2, LFM3 and Nanbeige 4.2', match: /mimo-v2|lfm-?3|nanbeige-?4\.[23]/ },
-    { name: 'MiMo-V2.5 and V2.6', match: /mimo-v2[.-][56](?!\d)/, spells: { call: callWith('') } },
     { name: 'Intern-S2 and MiniCPM-V-4.6', match: /intern-s2|minicpm-v-?4\.6/ },
   ],
   template: [/<tool_call>/, /<function=/, /<parameter=/],
@@ -58,4 +56,13 @@ export const qwen3Coder = defineFormat({
     opensAfter: ['user', 'tool'],
     effort: { variable: 'reasoning_effort', levels: ['low', 'medium', 'xhigh'] },
   },
+})
+
+/** MiMo-V2.5 puts no line breaks round a value: `<parameter=n>3</parameter>`. */
+export const mimo = defineFormat({
+  ...qwen3Coder,
+  variant: 'mimo',
+  aliases: [],
+  models: [{ name: 'MiMo-V2.5 and V2.6', match: /mimo-v2[.-][56](?!\d)/ }],
+  call: callWith(''),
 })

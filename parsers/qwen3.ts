@@ -20,6 +20,7 @@ export const qwen3 = defineFormat({
   template: [/<tool_call>(?:\\n|\s)*\{\\?["'](?:name|arguments)|<tool_call><\/tool_call> XML tags/],
   turn: '<|im_start|>assistant',
   stops: ['<|im_end|>', '<|endoftext|>'],
+  newTurn: ['<|im_start|>', '<tool_response>'],
   controls: ['<|im_start|>', '<|end_of_text|>'],
   reasoning: { open: '<think>\n', close: '\n</think>\n\n' },
   call: { before: '\n', separator: '\n', open: '<tool_call>\n', close: '\n</tool_call>', body: envelope() },

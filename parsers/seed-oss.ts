@@ -9,6 +9,7 @@ export const seedOss = defineFormat({
   template: [/<seed:tool_call>/],
   turn: '<seed:bos>assistant',
   stops: ['<seed:eos>'],
+  newTurn: ['<seed:bos>'],
   controls: ['<seed:bos>', '<seed:pad>'],
   reasoning: { open: '<seed:think>', close: '</seed:think>\n' },
   call: {

@@ -8,7 +8,7 @@ const call = { name: 'run', arguments: { text: 'zz', count: 77, tags: ['zz'], fr
 /** Looks at each character. Work that grew with the square of the text would be many times this. */
 export const MAX_WORK = 64
 
-const FILLERS = ['\n', ' ', '<', 'a', '[', '{"a":']
+const FILLERS = ['`', '\n', ' ', '<', 'a', '[', '{"a":']
 const RARE_FILLERS = ['1', '"', '\\', '{', '}', ', ', 'a\n', '(', '\ud83e']
 
 /** The prefixes of a text that end just after one of `parts`. */
@@ -23,7 +23,18 @@ function states(api, format, isFull) {
   const calls = api.renderTurn(format, { toolCalls: [call] })
   const draft = `${format.reasoning?.open ?? ''}Try ${calls}`
   const parts = isFull ? ['zz', '77', 'ru', 'fre', ...format.markers] : ['zz', '77', 'ru']
-  return [...new Set(['', turn, draft, ...prefixes(turn, parts), ...prefixes(draft, ['zz', 'ru']).slice(0, 2)])]
+  return [
+    ...new Set([
+      '',
+      turn,
+      draft,
+      'So:\n```\n',
+      'So `',
+      `${draft} \`\`\`a\n`,
+      ...prefixes(turn, parts),
+      ...prefixes(draft, ['zz', 'ru']).slice(0, 2),
+    ]),
+  ]
 }
 
 function loops(api, format, isFull) {
@@ -31,7 +42,21 @@ function loops(api, format, isFull) {
   const { open, close, bare, body } = format.call
   const markup = [open, close, bare, body.open, format.reasoning?.open, format.reasoning?.close]
   const filled = markup.filter(Boolean).map((spelling) => spelling.replace('{name}', 'run').replace(/\{\w+\}/g, '0'))
-  const rare = [...RARE_FILLERS, ...format.markers, calls, ...prefixes(calls, ['zz'])]
+  const [half] = prefixes(calls, ['zz'])
+  const stop = format.stops[0]
+  const quoted = [calls, half, stop, format.reasoning?.close ?? ''].flatMap((text) => [
+    `a \`${text}\` `,
+    `a\n\`\`\`a\n${text}\n`,
+    `a\n\`\`\`\n${text}\n\`\`\`\n`,
+  ])
+  const rare = [
+    ...RARE_FILLERS,
+    ...format.markers,
+    calls,
+    ...prefixes(calls, ['zz']),
+    ...quoted,
+    `${filled[0]} ${stop} a `,
+  ]
   return [...new Set([...FILLERS, ...filled, ...(isFull ? rare : [])])]
 }
 
@@ -43,8 +68,8 @@ function retainedBy(parser) {
   const seen = new Set([parser])
   let size = 0
   for (const object of seen) {
-    // Text on trial is undecided, and has a bound of its own.
-    if (object.constructor?.name === 'Trial' || ArrayBuffer.isView(object)) continue
+    // Text that a lookahead holds is undecided, and has a bound of its own.
+    if (/Lookahead$/.test(object.constructor?.name) || ArrayBuffer.isView(object)) continue
     if (/^(Markers|Flow|State)$/.test(object.constructor?.name)) continue
     const isCollection = object instanceof Map || object instanceof Set
     for (const [key, value] of isCollection ? object.entries() : Object.entries(object)) {

@@ -1,9 +1,8 @@
 import { collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
 import type { Format, Message, Trace } from '../format/index.ts'
-import { byName } from './detect.ts'
 import { withJsonCalls } from './json-calls.ts'
 import { PARSE_OPTIONS, PARSER_OPTIONS, type ParseOptions, type ParserOptions, readOptions } from './options.ts'
-import { resolveFormat, spelledBy } from './resolve.ts'
+import { resolveModel } from './resolve.ts'
 
 /**
  * Makes the parser for one turn. A mistake in the options throws an `OptionsError`; model output never throws.
@@ -26,11 +25,9 @@ export function parse(text: string, options: ParseOptions): Message {
 }
 
 function parserFor(options: ParserOptions, trace: Trace | undefined): Parser {
-  const format = resolveFormat(options)
-  const detected = options.model === undefined ? undefined : byName(options.model)
-  const model = detected?.format === format ? detected.model : undefined
-  const spelled = spelledBy(model, format)
-  const read = options.jsonCalls ? withJsonCalls(spelled, typeof options.toolChoice === 'object') : spelled
+  const { format, model } = resolveModel(options)
+  const read = options.jsonCalls ? withJsonCalls(format, typeof options.toolChoice === 'object') : format
+  if (model?.thinking === false) options.holdDrafts = false
   return new TurnParser(read, options, model?.startsIn ?? format.startsIn ?? 'content', trace)
 }
 

@@ -1,4 +1,4 @@
-import { formats } from '../../parsers/index.ts'
+import { formats, variants } from '../../parsers/index.ts'
 import { STRING } from '../format/checks.ts'
 import type { Format, Model } from '../format/index.ts'
 import { checkOptions, type Table } from '../format/options.ts'
@@ -40,7 +40,12 @@ export function explainFormat(clues: Clues): Detection | undefined {
   const named = typeof model === 'string' ? byName(model) : undefined
   const templated = typeof chatTemplate === 'string' ? byTemplate(chatTemplate) : undefined
   if (templated === undefined) return named
-  return named?.format === templated.format ? { ...templated, model: named.model } : templated
+  return named && isSpellingOf(named.format, templated.format) ? { ...named, reason: templated.reason } : templated
+}
+
+/** Whether `own` is this format, or one of its built-in variants. */
+export function isSpellingOf(own: Format, format: Format): boolean {
+  return own === format || (own.id === format.id && own.variant !== undefined && formats.includes(format))
 }
 
 function byTemplate(template: string): Detection | undefined {
@@ -69,7 +74,7 @@ export function byName(model: string): Detection | undefined {
 
 /** The earliest match wins, then the longest: a name begins with the model that wrote it, and its teacher comes later. */
 function matchName(name: string): Detection | undefined {
-  const matches = formats.flatMap((format) =>
+  const matches = [...formats, ...variants].flatMap((format) =>
     format.models.flatMap((model) => {
       const found = model.match.exec(name)
       return found ? [{ format, model, start: found.index, length: found[0].length }] : []

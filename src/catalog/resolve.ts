@@ -1,20 +1,14 @@
-import { formats } from '../../parsers/index.ts'
+import { formats, variants } from '../../parsers/index.ts'
 import { FORMAT } from '../format/checks.ts'
-import { defineFormat, type Format, type Model, OptionsError } from '../format/index.ts'
+import { type Format, type Model, nameOf, OptionsError } from '../format/index.ts'
 import { distance, simplify } from '../format/names.ts'
 import { checked } from '../format/options.ts'
-import { byName } from './detect.ts'
+import { byName, isSpellingOf } from './detect.ts'
 import type { FormatChoice } from './options.ts'
 
-const named = new Map<string, Format>(
-  formats.flatMap((format) =>
-    [format.id, ...format.aliases].flatMap(
-      (name) =>
-        [
-          [name, format],
-          [simplify(name), format],
-        ] as const,
-    ),
+const named = new Map(
+  [...formats, ...variants].flatMap((format) =>
+    [nameOf(format), ...format.aliases].flatMap((name) => [name, simplify(name)].map((key) => [key, format] as const)),
   ),
 )
 
@@ -29,15 +23,11 @@ export function resolveFormat({ format, model }: FormatChoice): Format {
   throw new OptionsError(`${problem} "format", one of: ${formats.map(({ id }) => id).join(', ')}.`)
 }
 
-/** Kept, since each format object is compiled once. */
-const respelled = new Map<Model, Format>()
-
-/** A format as one of its models writes it. */
-export function spelledBy(model: Model | undefined, format: Format): Format {
-  if (model?.spells === undefined) return format
-  const variant = respelled.get(model) ?? defineFormat({ ...format, ...model.spells })
-  respelled.set(model, variant)
-  return variant
+/** The format that the options name, as their model writes it, and what is known of that model. */
+export function resolveModel(choice: FormatChoice): { format: Format; model?: Model } {
+  const format = resolveFormat(choice)
+  const detected = choice.model === undefined ? undefined : byName(choice.model)
+  return detected && isSpellingOf(detected.format, format) ? detected : { format }
 }
 
 function unknownFormat(name: string): never {

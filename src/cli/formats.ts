@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { variants } from '../../parsers/index.ts'
 import { explainFormat, formats } from '../catalog/index.ts'
 import type { Format } from '../format/index.ts'
 import { readTemplate, templateIn } from './model-folder.ts'
@@ -35,8 +36,13 @@ async function explain(model: string | undefined, { template, json }: FormatsFla
   await print(`No format is known for ${inert(model ?? path ?? '')}. ${advice}\n`)
 }
 
-function summaryOf({ id, aliases, models }: Format) {
-  return { id, aliases, models: models.map(({ name }) => name) }
+function summaryOf(format: Format) {
+  const spellings = [format, ...variants.filter(({ id }) => id === format.id && format.variant === undefined)]
+  return {
+    id: format.id,
+    aliases: spellings.flatMap(({ variant, aliases }) => [variant ?? [], aliases].flat()),
+    models: spellings.flatMap(({ models }) => models.map(({ name }) => name)),
+  }
 }
 
 function describe(format: Format): string {

@@ -12,7 +12,7 @@ import { isTranscriptFile, readCases } from '../replay/read.ts'
 import type { ReadOptions } from '../replay/read-options.ts'
 import { PRIVATE_MODE } from '../replay/store.ts'
 import { wholeNumber } from './flags.ts'
-import { readWhole, withoutWindowsLineEnds } from './raw-text.ts'
+import { readWhole, withLineFeeds } from './raw-text.ts'
 import { STYLES, StrandView } from './strands.ts'
 import { fail, inert, paint, print, warn } from './terminal.ts'
 import { nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
@@ -67,7 +67,7 @@ async function* readTurns(path: string, options: ReadOptions): AsyncGenerator<Ca
       'for raw output, a capture or cases that name no format, give --format or --model',
     )
   }
-  const raw = withoutWindowsLineEnds(text, path)
+  const raw = withLineFeeds(text, path)
   yield { id: nameOf(path), options: withFormat({}, options), text: raw, finishReason: 'stop', exact: true }
 }
 

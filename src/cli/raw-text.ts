@@ -6,7 +6,7 @@ import { warn } from './terminal.ts'
 /** A model's raw output: a file at once, and a pipe as it arrives. */
 export async function* readRawText(path: string): AsyncGenerator<string> {
   const isFile = path !== '-' && statSync(path, { throwIfNoEntry: false })?.isFile()
-  if (isFile) yield withoutWindowsLineEnds(await readWhole(path), path)
+  if (isFile) yield withLineFeeds(await readWhole(path), path)
   else yield* decode(path)
 }
 
@@ -29,9 +29,18 @@ async function* decode(path: string): AsyncGenerator<string> {
   }
 }
 
-/** Models frame their markup with line feeds, so a file with nothing but CRLF owes them to an editor. */
-export function withoutWindowsLineEnds(text: string, path: string): string {
-  if (path === '-' || !text.includes('\r\n') || /(?<!\r)\n/.test(text)) return text
-  warn(`${path}: every line ends in CRLF, which was read as LF; to keep the bytes, pipe the file in`)
-  return text.replaceAll('\r\n', '\n')
+/** Models frame their markup with line feeds, so a file whose lines all end in another way owes that to an editor. */
+export function withLineFeeds(text: string, path: string): string {
+  if (path === '-' || !text.includes('\r')) return text
+  const [ending, other] = new Set(text.match(/\r\n?|\n/g))
+  if (other !== undefined) {
+    warn(
+      `${path}: its lines end in more than one way, so each CR is kept, in values too; if an editor added them, save it with LF`,
+    )
+    return text
+  }
+  warn(
+    `${path}: every line ends in ${ending === '\r' ? 'CR' : 'CRLF'}, which was read as LF; to keep the bytes, pipe the file in`,
+  )
+  return text.replaceAll(ending as string, '\n')
 }

@@ -29,6 +29,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   private fate: Fate = 'unnamed'
   private size = 0
   private readonly maxSize: number
+  private readonly isRepeat: boolean
   /** Arguments that came before the name. */
   private early = ''
   /** The text of a call that may have to be quoted instead. */
@@ -44,8 +45,9 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     private readonly identity: Identity,
   ) {
     this.maxSize = turn.limits.callSize
+    this.isRepeat = turn.thoughtCalls?.repeats?.has(turn.scanner.position) === true
     turn.enter(this)
-    turn.witness?.('opened')
+    turn.signal?.('opened')
     if (identity.name !== undefined) this.identify(identity.name, identity.id)
     this.body = rules.parts.reader(this)
   }
@@ -81,8 +83,8 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   read(text: string, at: number): number {
-    // A scout may need no more than the arguments' first character, so it is not shown the rest yet.
-    const isGlance = this.size === 0 && this.fate === 'live' && this.turn.witness !== undefined
+    // A lookahead may be decided by the arguments' first character, so a trial reads that one alone.
+    const isGlance = this.size === 0 && this.fate === 'live' && this.turn.signal !== undefined
     const end = this.body.read(isGlance ? between(text, 0, at + 1) : text, at)
     if (this.fate !== 'live' || this.turn.output.trace !== undefined) this.account(between(text, at, end))
     if (this.next !== undefined) this.moveOn()
@@ -106,7 +108,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     const { turn } = this
     const tool = turn.tool(name)
     this.parameters = tool?.parameters
-    const objection = objectionTo(turn, name)
+    const objection = this.isRepeat ? 'The call repeats one before it in the reasoning' : objectionTo(turn, name)
     if (this.fate !== 'unnamed') return
     if (objection !== undefined) {
       this.fate = 'dropped'
@@ -116,9 +118,9 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     if (tool === undefined && turn.options.tools !== undefined) {
       if (objection === undefined)
         this.report('undeclared-tool', `The model called "${name}", which is not among the tools.`)
-      else turn.witness?.('undeclared-tool')
+      else turn.signal?.('undeclared-tool')
     }
-    turn.witness?.('named')
+    turn.signal?.('named')
     if (this.early !== '') this.write(this.early)
   }
 
@@ -126,8 +128,8 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     if (lengthOf(json) === 0) return
     if (this.fate === 'unnamed') this.early = this.hold(this.early, json)
     if (!this.isLive) return
-    const { output, witness } = this.turn
-    if (witness !== undefined && this.size === 0 && json.startsWith('{')) witness('arguments')
+    const { output, signal } = this.turn
+    if (signal !== undefined && this.size === 0 && json.startsWith('{')) signal('arguments')
     if (this.admits(lengthOf(json))) output.arguments(this.index, json)
     else this.overflow(json)
   }
@@ -175,7 +177,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
       turn.output.emit({ type: 'call-end', index: this.index, complete: true })
       turn.finishedCalls++
     } else this.quote()
-    turn.witness?.(closed ? 'closed' : 'unclosed')
+    turn.signal?.(closed ? 'closed' : 'unclosed')
     turn.enter(this.after)
   }
 

@@ -1,22 +1,29 @@
-import type { Diagnostic, Message, ParseEvent, ToolCall } from '../format/index.ts'
+import type { Message, ParseEvent, ToolCall } from '../format/index.ts'
+import { callKey } from './call-key.ts'
 
 /** Joins a turn's events into its message. */
 export function collect(events: Iterable<ParseEvent>): Message {
   const message: Message = { reasoning: '', content: '', toolCalls: [], finishReason: 'stop', diagnostics: [] }
   let open: ToolCall | undefined
-  /** Calls that a wrong guess let out of reasoning. They were drafts if anything follows them. */
-  let drafts = 0
+  /** How many of the calls have text after them. */
+  let passed = 0
+  /** How many calls a wrong guess let out of reasoning. They are real only if the model stops straight after them. */
+  let inReasoning = 0
+  let hasDropped = false
+  const drop = (count: number): void => {
+    for (const call of message.toolCalls.splice(0, count)) dropDraft(message, call)
+    hasDropped ||= count > 0
+    inReasoning -= count
+  }
   for (const event of events) {
-    if (drafts > 0 && (event.type === 'content' || event.type === 'call-start')) {
-      message.diagnostics.push(...message.toolCalls.splice(0, drafts).map(droppedDraft))
-      drafts = -1
-    }
+    if (inReasoning > 0 && (event.type === 'content' || event.type === 'call-start')) drop(inReasoning)
     switch (event.type) {
       case 'reasoning':
         message.reasoning += event.text
         break
       case 'content':
         message.content += event.text
+        passed = message.toolCalls.length
         break
       case 'call-start':
         open = { id: event.id, name: event.name, arguments: '' }
@@ -34,21 +41,33 @@ export function collect(events: Iterable<ParseEvent>): Message {
         message.reasoning = ''
         message.content = ''
         message[event.as] = text
-        if (event.as === 'reasoning') drafts = message.toolCalls.length
+        if (event.as === 'content') break
+        inReasoning = message.toolCalls.length
+        drop(passed)
         break
       }
       case 'diagnostic':
         message.diagnostics.push({ code: event.code, message: event.message })
         break
       case 'finish':
+        if (event.reason !== 'tool_calls') drop(inReasoning)
+        else if (inReasoning > 1) dropRepeats(message)
         message.finishReason =
-          drafts < 0 && event.reason === 'tool_calls' && message.toolCalls.length === 0 ? 'stop' : event.reason
+          hasDropped && event.reason === 'tool_calls' && message.toolCalls.length === 0 ? 'stop' : event.reason
     }
   }
   if (open) message.cutCall = open
   return message
 }
 
-function droppedDraft(call: ToolCall): Diagnostic {
-  return { code: 'dropped-call', message: `This was only a draft inside reasoning: ${call.name} ${call.arguments}` }
+function dropRepeats(message: Message): void {
+  const keys = new Set<string>()
+  for (const call of message.toolCalls.splice(0)) {
+    if (keys.size < keys.add(callKey(call)).size) message.toolCalls.push(call)
+    else dropDraft(message, call)
+  }
+}
+
+function dropDraft({ diagnostics }: Message, { name, arguments: json }: ToolCall): void {
+  diagnostics.push({ code: 'dropped-call', message: `This was only a draft inside reasoning: ${name} ${json}` })
 }

@@ -1,17 +1,23 @@
 import {
   Attempt,
+  ahead,
   allSpellings,
   anyOf,
   callSyntaxes,
+  either,
   Flow,
   type Format,
+  GAP,
   isControl,
   isMarkup,
   isReserved,
   literal,
   Markers,
   type Messages,
+  oneOf,
   optional,
+  type Pair,
+  type Pattern,
   partsOf,
   type Rule,
   rulesFor,
@@ -27,6 +33,9 @@ export const THINK_CLOSE = 2
 export const PLAIN_CALLS = 4
 /** The answer has not begun. */
 export const ANSWER_START = 8
+/** No text has been written, so Markdown code that begins here may be all that there is. */
+export const CODE_START = 16
+export const AFTER_STOP = 32
 
 /** `reserved` markers are made of special tokens, so they are never prose. */
 export type ThinkExit = { type: 'think-open' | 'think-close'; reserved: boolean; bent: boolean }
@@ -35,8 +44,13 @@ export type ProseExit =
   | Opener
   | ThinkExit
   | { type: 'stray'; reserved: boolean }
-  | { type: 'answer-open' | 'answer-close' | 'stop' | 'control' | 'stripped' }
+  | { type: 'answer-open' | 'answer-close' | 'stop' | 'new-turn' | 'control' | 'stripped' | 'code-open' }
   | { type: 'header-open' | 'header-field' | 'header-end' | 'message-close' }
+
+const runOf = (mark: string, lengths: number[]): Pattern =>
+  either(...lengths.map((length) => literal(mark.repeat(length))))
+const FENCE = sequence(either(runOf('`', [3, 4]), runOf('~', [3, 4])), zeroOrMore(/[\w+-]/), oneOf(/[\r\n]/), GAP)
+const SPAN = runOf('`', [1, 2, 3])
 
 const grammars = new WeakMap<Format, Grammar>()
 
@@ -48,7 +62,9 @@ export class Grammar {
   /** The token that begins a message, in a format that has messages. */
   readonly messageOpener: string
   private controls: Markers<null> | undefined = undefined
-  private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * ANSWER_START).fill(undefined)
+  private callTokens: string[] | undefined = undefined
+  private turnEnds: Markers<null> | undefined = undefined
+  private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * AFTER_STOP).fill(undefined)
 
   static of(format: Format): Grammar {
     let grammar = grammars.get(format)
@@ -70,6 +86,27 @@ export class Grammar {
     return this.proseFlows[live] ?? this.compileProse(live)
   }
 
+  /** What may follow the end of a turn and mean nothing. */
+  get afterTurn(): Markers<null> {
+    this.turnEnds ??= new Markers([[either(stopOf(this.format), oneOf(/\s/)), null]])
+    return this.turnEnds
+  }
+
+  /** Whether a marker ends a turn. */
+  isStop(marker: string): boolean {
+    return this.format.stops.some((stop) => marker.startsWith(stop))
+  }
+
+  /** Whether a marker begins with a control token that the markup of calls holds. */
+  isInCalls(marker: string): boolean {
+    this.callTokens ??= this.format.controls.filter((token) =>
+      callSyntaxes(this.format)
+        .flatMap(({ section, call }) => [...call.body.spellings, ...bothSides(call), ...bothSides(section)])
+        .some((spelling) => spelling.includes(token)),
+    )
+    return this.callTokens.some((token) => marker.startsWith(token))
+  }
+
   /** The control token that a text begins with, or nothing. */
   leadingControl(text: string): string {
     this.controls ??= new Markers([[anyOf(this.format.controls), null]])
@@ -82,9 +119,36 @@ export class Grammar {
   private compileProse(live: number): Flow<ProseExit> {
     const { messages } = this.format
     const structure = messages ? messageRules(messages, this.messageOpener) : this.blockRules(live)
-    const flow = new Flow(new Markers([...structure, ...this.callRules(live), ...this.tokenRules(live)]), 'prose')
+    const rules = [...this.turnRules(live), ...structure, ...this.callRules(live), ...this.tokenRules(live)]
+    const flow = new Flow(new Markers([...rules, this.codeRule(live)]), 'prose')
     this.proseFlows[live] = flow
     return flow
+  }
+
+  /** A new turn begins only after a stop token, or with one. */
+  private turnRules(live: number): Rule<ProseExit>[] {
+    const { newTurn = [], messages, turn } = this.format
+    const markers = [...newTurn, ...(messages ? [] : [turn].flat())]
+    const pattern = anyOf(markers.filter((marker) => live & AFTER_STOP || this.isStop(marker)))
+    return [[sequence(pattern, zeroOrMore(/[\r\n]/)), { type: 'new-turn' }]]
+  }
+
+  /**
+   * The opener of Markdown code that begins with a call. At the start of the answer it may be framing. Later, a fence is
+   * the only sign that a call with no marker is being shown.
+   */
+  private codeRule(live: number): Rule<ProseExit> {
+    const syntaxes = live & PLAIN_CALLS ? this.calls.slice(this.format.messages ? 1 : 0) : []
+    const before = (code: Pattern, calls: CallRules[]): Pattern[] => {
+      const openers = calls.flatMap((rules) => rules.openers(true).map(([opener]) => opener))
+      return calls.length > 0 ? [sequence(code, ahead(either(...openers)))] : []
+    }
+    const bare = syntaxes.filter((rules) => rules.isBare)
+    const pattern = either(
+      ...before(either(FENCE, SPAN), live & CODE_START ? syntaxes : []),
+      ...before(sequence(literal('\n'), FENCE), bare),
+    )
+    return [pattern, { type: 'code-open' }]
   }
 
   private blockRules(live: number): Rule<ProseExit>[] {
@@ -137,4 +201,8 @@ function messageRules({ fields = [], terminators, close }: Messages, opener: str
     [anyOf(terminators), { type: 'header-end' }],
     [anyOf(close), { type: 'message-close' }],
   ]
+}
+
+function bothSides(pair: Pair | undefined): string[] {
+  return [...allSpellings(pair, 'open'), ...allSpellings(pair, 'close')]
 }

@@ -2,7 +2,7 @@ import { between, type Ending, lengthOf, type Markers, type Match, type Messages
 import { OpenCall } from './call.ts'
 import type { CallRules } from './call-rules.ts'
 import { Closing } from './closing.ts'
-import type { ProseExit } from './grammar.ts'
+import { AFTER_STOP, type ProseExit } from './grammar.ts'
 import type { TurnMode } from './scanner.ts'
 import type { ProseMode } from './strands.ts'
 import type { Turn } from './turn.ts'
@@ -21,7 +21,7 @@ export class Header implements TurnMode<ProseExit> {
     private readonly messages: Messages,
   ) {
     this.turn = prose.turn
-    this.markers = prose.turn.grammar.prose(0).markers
+    this.markers = prose.turn.grammar.prose(AFTER_STOP).markers
   }
 
   take(match: Match<ProseExit>): boolean {
@@ -32,7 +32,9 @@ export class Header implements TurnMode<ProseExit> {
     else {
       this.endUnterminated('stop')
       const opens = exit.type === 'header-open' || exit.type === 'header-field'
-      if (opens && !this.turn.scanner.halted) this.text = text
+      if (this.turn.scanner.halted) this.turn.output.account('framing', text)
+      else if (exit.type === 'new-turn') this.prose.endTurn(text)
+      else if (opens) this.text = text
       else this.turn.output.account('framing', text)
     }
     return true

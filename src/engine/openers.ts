@@ -1,11 +1,12 @@
 // What call markup does in prose. Each function returns `false` for markup that is only text.
 import { type Ending, isReserved, type Match } from '../format/index.ts'
 import { Between } from './between.ts'
-import type { Demand, Opener } from './call-rules.ts'
-import { DraftJudge } from './draft.ts'
+import type { Opener } from './call-rules.ts'
+import { DraftLookahead } from './lookahead/draft.ts'
+import { OpenerLookahead } from './lookahead/opener.ts'
+import { StartLookahead } from './lookahead/start.ts'
 import { openCall } from './open-call.ts'
 import type { ProseMode } from './strands.ts'
-import { OpenerJudge, Trial } from './trial.ts'
 
 export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   const { strands, turn } = prose
@@ -15,12 +16,17 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   // A thought does not begin with a call, so the better guess is that this is the answer.
   if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.guess('content')
   const isDoubted = position < turn.doubtedUntil
-  if (strands.isThinking && !turn.draft?.real) return !isDoubted && tryDraft(prose, match)
-  if (demand !== undefined && position !== turn.trustedAt) return !isDoubted && tryOpener(prose, match, demand)
+  const { thoughtCalls } = turn
+  if (strands.isThinking && !(thoughtCalls && position >= thoughtCalls.realFrom))
+    return !isDoubted && turn.enter(new DraftLookahead(prose, match.text))
+  if (demand !== undefined && position !== turn.trustedAt)
+    return !isDoubted && turn.enter(new OpenerLookahead(prose, match, demand))
+  if (strands.guessed && !strands.isThinking && turn.options.holdDrafts)
+    return turn.enter(new StartLookahead(prose, match.text))
 
-  if (strands.isThinking && turn.draft?.real) {
+  if (strands.isThinking) {
     if (!strands.hasCall) turn.report('call-in-reasoning', 'The model made a call inside its reasoning.')
-    if (!turn.draft.reasoningCloses) strands.abandonThought()
+    if (!thoughtCalls?.reasoningCloses) strands.abandonThought()
   }
   strands.beginCall()
   openCall(turn, match, new Between(turn, rules, (next) => takeOpener(prose, next)))
@@ -33,24 +39,10 @@ function isMention({ turn }: ProseMode, { exit, text, holes: { name = '', ahead 
   return isLoose && (text.endsWith(` ${name}`) || !/[\p{L}\d]/u.test(name)) && !text.includes('\n') && !turn.tool(name)
 }
 
-function tryOpener(prose: ProseMode, match: Match<Opener>, demand: Demand): true {
-  const { scout } = new Trial(prose.turn, new OpenerJudge(prose.turn, demand), match.text, match.text.length)
-  openCall(scout, { ...match }, prose.startScout(scout, 'content'))
-  return true
-}
-
-/** The scout takes the calls for real, which shows where they end and what follows them. */
-function tryDraft(prose: ProseMode, { text }: Match<Opener>): true {
-  const { scout } = new Trial(prose.turn, new DraftJudge(prose.turn, prose), text, 0)
-  scout.draft = { real: true, reasoningCloses: true }
-  prose.startScout(scout, 'reasoning')
-  return true
-}
-
 /** In plain text a closer is a mention, unless it follows a call or comes in a run. */
 export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<unknown>, reserved: boolean): boolean {
   const isStray = reserved || strands.hasCall || holes.ahead === undefined || holes.ahead.trim() === text
-  if (!isStray || turn.scanner.position < turn.doubtedUntil) return false
+  if (!isStray || turn.scanner.position < turn.doubtedUntil || (strands.isThinking && !strands.hasCall)) return false
   strands.beginCall()
   turn.output.account('problem', text)
   turn.report('bent-markup', `Dropped the stray marker ${text}`)

@@ -26,6 +26,11 @@ export interface TurnOptions {
   startsIn?: Strand
   /** The start state as a guess, which the output may correct with a `relabel` event. */
   assume?: Strand
+  /**
+   * While the start state is a guess, holds a call until the output shows that it was no draft inside reasoning.
+   * Default: false for a parser, whose drafts `collect` drops, and true for streams, which cannot take a call back.
+   */
+  holdDrafts?: boolean
   /** Calls beyond this many are dropped with a diagnostic: 1 stands for `parallel_tool_calls: false`. */
   maxCalls?: number
   /** Strings that end the turn when they occur in the answer. They are never looked for in reasoning or calls. */

@@ -63,9 +63,8 @@ export class TurnParser implements Parser {
     this.ended = true
     turn.scanner.end(STOP_REASONS.includes(given) ? 'stop' : 'cut')
     if (turn.scanner.halted) this.prose.strands.answer.pause()
-    const reason = this.stopped ? 'stop' : given
-    const isForced = turn.options.toolChoice === 'required' || turn.chosenTool !== undefined
-    if (isForced && turn.calls === 0)
+    const reason = this.stopped || turn.hasRunOn ? 'stop' : given
+    if (turn.isForced && turn.calls === 0)
       turn.report('missing-call', 'The tool choice demands a call, but the model made none.')
     const hasCalls = STOP_REASONS.includes(reason) && turn.finishedCalls > 0
     turn.output.emit({ type: 'finish', reason: turn.hasCutCall ? 'length' : hasCalls ? 'tool_calls' : reason })
@@ -86,7 +85,7 @@ export class TurnParser implements Parser {
     const { mode } = scanner
     if (mode === prose) {
       const { flow } = prose
-      return flow && new ProseShortcut(this, flow, prose.strands.writer)
+      return flow && new ProseShortcut(this, flow, prose.strands)
     }
     if (!(mode instanceof OpenCall)) return undefined
     const { flow } = mode
@@ -106,6 +105,9 @@ export class TurnParser implements Parser {
     const { strands } = prose
     const { stops } = strands
     if (stops) stops.muted = true
+    // What a lookahead still held at the end of the prompt would be read again as output.
+    turn.unquotedUntil = tail.length
+    turn.thoughtEnd = { at: tail.length, closes: false }
     scanner.push(tail)
     const opensCall = grammar.triggers.some((trigger) => scanner.held.includes(trigger))
     if (!opensCall) scanner.flush('cut')

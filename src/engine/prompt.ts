@@ -9,7 +9,7 @@ export interface PromptTail {
 export function tailOf(format: Format, prompt: string): PromptTail {
   const markers = [format.turn].flat()
   const whole = afterLast(prompt, markers)
-  const unclosed = afterLast(whole.text, format.stops)
+  const unclosed = afterLast(whole.text, format.messages ? [...format.stops, ...(format.newTurn ?? [])] : format.stops)
   if (whole.marker !== '' && unclosed.marker === '') return whole
   const text = openMarkup(format, unclosed.text)
   return (text === '' && unclosed.marker === '' && afterCutMarker(prompt, markers)) || { marker: '', text }

@@ -1,5 +1,14 @@
 import type { Strand } from '../format/index.ts'
-import { ANSWER_START, PLAIN_CALLS, type ProseExit, THINK_CLOSE, THINK_OPEN } from './grammar.ts'
+import {
+  AFTER_STOP,
+  ANSWER_START,
+  CODE_START,
+  PLAIN_CALLS,
+  type ProseExit,
+  THINK_CLOSE,
+  THINK_OPEN,
+} from './grammar.ts'
+import { MarkdownCode } from './markdown.ts'
 import type { TurnMode } from './scanner.ts'
 import { StopStrings } from './stop-strings.ts'
 import { StrandWriter } from './strand-writer.ts'
@@ -17,8 +26,10 @@ export interface ProseMode extends TurnMode<ProseExit> {
   readonly strands: Strands
   /** A marker has been seen, or the output is plain JSON, as under a grammar: no special token can be missing. */
   isIntact: boolean
-  /** Sets a scout to read prose of this strand. */
-  startScout(scout: Turn, strand: Strand): ProseMode
+  /** Sets a trial to read prose of this strand. */
+  startTrial(trial: Turn, strand: Strand, guessed?: boolean): ProseMode
+  /** Takes a marker with which another turn begins. */
+  endTurn(marker: string): true
 }
 
 /** Knows whether prose is reasoning or the answer, and how sure that is. */
@@ -31,6 +42,12 @@ export class Strands {
   /** A special token opened the thought, so a closer in plain text is a mention. */
   awaitsToken = false
   hasCall = false
+  /** A stop token has come, so another turn may begin. */
+  hasStopped = false
+  /** The rest of the prose is only the fences round calls. */
+  isMuted = false
+  /** The Markdown of the strand that is being written. */
+  code = new MarkdownCode(false)
   writer: StrandWriter
   readonly answer: StrandWriter
   /** The same as `answer` when the caller wants reasoning left in. */
@@ -61,12 +78,16 @@ export class Strands {
     return (
       (mayOpen ? THINK_OPEN | THINK_CLOSE : this.isThinking ? THINK_CLOSE : 0) |
       (this.turn.options.tools?.length === 0 ? 0 : PLAIN_CALLS) |
+      (this.hasStopped ? AFTER_STOP : 0) |
+      (!this.writer.begun && (!this.isThinking || this.guessed) ? CODE_START : 0) |
       (!this.isThinking && !this.hasCall && (atStart || (this.isJoined && this.writer.atEdge)) ? ANSWER_START : 0)
     )
   }
 
   switchTo(strand: Strand): void {
     if (this.isJoined) this.stops?.flush()
+    if (this.writer.begun && this.isThinking !== (strand === 'reasoning'))
+      this.code = new MarkdownCode(this.answer.begun && !this.isJoined)
     this.isThinking = strand === 'reasoning'
     this.writer = this.isThinking ? this.thought : this.answer
     this.answer.stops = this.isThinking ? undefined : this.stops
@@ -110,6 +131,7 @@ export class Strands {
   endMessage(): void {
     if (this.isThinking) this.endThought()
     else this.writer.pause()
+    if (!this.code.isOutside) this.code = new MarkdownCode(true)
   }
 
   /** Passes over a marker that leaves no text. */

@@ -4,6 +4,7 @@ import type { ThinkExit } from './grammar.ts'
 import type { ProseMode } from './strands.ts'
 
 export function openThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
+  turn.signal?.('reasoning-opened')
   // Where the answer has markers of its own, a turn has one thought, and it comes first.
   if (turn.format.content && strands.answer.begun && !strands.isJoined) return exit.reserved && strands.swallow(text)
   if (!exit.reserved && (strands.writer.begun || strands.hasCall)) {
@@ -21,10 +22,9 @@ export function openThought({ strands, turn }: ProseMode, { exit, text }: Match<
 }
 
 export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
-  const isDrafted = turn.draft?.real === false && turn.scanner.position < turn.draft.closersFrom
-  if (isDrafted) return exit.reserved && strands.swallow(text)
+  if (turn.scanner.position < turn.draftsUntil) return exit.reserved && strands.swallow(text)
   if (strands.awaitsToken && !exit.reserved) return false
-  turn.witness?.('reasoning-closed')
+  turn.signal?.('reasoning-closed')
   if (exit.bent) turn.report('bent-markup', `Read the bent marker ${text} as the end of reasoning.`)
   if (!strands.isThinking && strands.guessed) {
     if (strands.hasCall) turn.report('call-in-reasoning', 'The calls so far were made inside reasoning.')
@@ -42,7 +42,7 @@ export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match
 
 /** The answer's own marker comes inside reasoning. If it is the closer, the model has answered there. */
 export function leaveThoughtUnclosed({ strands, turn }: ProseMode, wasAnswer: boolean): void {
-  turn.witness?.('reasoning-closed')
+  turn.signal?.('reasoning-closed')
   if (strands.writer.begun && !strands.guessed) turn.report('bent-markup', 'Reasoning lacks its closer.')
   if (wasAnswer) strands.relabel('content')
   else strands.endThought()

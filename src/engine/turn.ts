@@ -4,16 +4,28 @@ import { DEFAULT_LIMITS, type Limits, type TurnOptions, withDefaults } from './o
 import { Output } from './output.ts'
 import { Scanner, type TurnMode } from './scanner.ts'
 
-/** What a turn that is only being tried out tells its judge. */
-export type Sign =
-  DiagnosticCode | 'opened' | 'named' | 'arguments' | 'closed' | 'unclosed' | 'text' | 'reasoning-closed'
+/** What a trial tells its lookahead. */
+export type Signal =
+  | DiagnosticCode
+  | 'opened'
+  | 'named'
+  | 'arguments'
+  | 'closed'
+  | 'unclosed'
+  | 'text'
+  | 'reasoning-opened'
+  | 'reasoning-closed'
 
-/** What the calls inside reasoning turned out to be. */
-export type DraftVerdict =
+/** The calls inside reasoning that have proved real. */
+interface ThoughtCalls {
+  realFrom: number
   /** If reasoning never closes, the first call ends it. */
-  | { real: true; reasoningCloses: boolean }
-  /** Before `closersFrom`, a reasoning closer is part of a drafted value. */
-  | { real: false; closersFrom: number }
+  reasoningCloses: boolean
+  /** Where those begin that repeat an earlier one. */
+  repeats?: ReadonlySet<number>
+}
+
+const NO_THOUGHT_END = { at: 0, closes: false }
 
 /** What the modes of one turn share. */
 export class Turn {
@@ -23,16 +35,28 @@ export class Turn {
   readonly limits: Limits
   /** Where the turn goes on after a call. */
   afterCall!: TurnMode
-  witness: ((sign: Sign) => void) | undefined = undefined
+  signal: ((signal: Signal) => void) | undefined = undefined
   /** Calls that have been announced. */
   calls = 0
   finishedCalls = 0
   hasCutCall = false
-  /** A trial has found that the opener here is a call. */
+  /** The model has written on past the end of its turn. */
+  hasRunOn = false
+
+  // What lookaheads have found, as positions in the output. None begins again in text that one of its kind has read.
+  /** The opener here is a call. */
   trustedAt = -1
-  /** A trial has read up to here and found no call. None is begun before this, so that nothing is read a third time. */
+  /** No doubtful opener before this is a call. */
   doubtedUntil = 0
-  draft: DraftVerdict | undefined = undefined
+  /** A reasoning closer before this is part of a drafted value. */
+  draftsUntil = 0
+  thoughtCalls: ThoughtCalls | undefined = undefined
+  /** Reasoning goes on as far as `at`, where it may close. */
+  thoughtEnd = NO_THOUGHT_END
+  /** Markdown code quotes no marker before this. */
+  unquotedUntil = 0
+  /** Calls in Markdown code have been tried out as far as this. */
+  triedUntil = 0
 
   constructor(
     readonly format: Format,
@@ -45,13 +69,14 @@ export class Turn {
     this.limits = options.limits ? withDefaults(options.limits) : DEFAULT_LIMITS
   }
 
-  enter(mode: TurnMode): void {
+  enter(mode: TurnMode): true {
     this.scanner.mode = mode
+    return true
   }
 
   report(code: DiagnosticCode, message: string): void {
     this.output.emit({ type: 'diagnostic', code, message })
-    this.witness?.(code)
+    this.signal?.(code)
   }
 
   /** The output ends before a call has got as far as its name. */
@@ -68,6 +93,11 @@ export class Turn {
 
   get tools(): ChatTool['function'][] {
     return (this.options.tools ?? []).flatMap((tool) => tool.function ?? [])
+  }
+
+  /** The request demands a call. */
+  get isForced(): boolean {
+    return this.options.toolChoice === 'required' || this.chosenTool !== undefined
   }
 
   /** The only tool that may be called, if the request names one. */

@@ -92,8 +92,6 @@ export interface Model {
   startsIn?: Strand
   /** Replaces the format's `thinking`. `false` is for models that never think. */
   thinking?: Thinking | false
-  /** The parts of the format that this model writes in its own way. */
-  spells?: Partial<Pick<FormatDeclaration, 'stops' | 'call'>>
 }
 
 /** How a chat template is told to think. With no `toggles`, it cannot be switched. */
@@ -127,6 +125,8 @@ export interface RequestNeeds {
 /** How a family of models spells a turn. Parsing, detection and grammars all come from this. */
 export interface FormatDeclaration extends CallSyntax {
   id: string
+  /** The name of this spelling, where some models of the format `id` write it in their own way. */
+  variant?: string
   /** What engines call this format. */
   aliases?: readonly string[]
   models?: readonly Model[]
@@ -136,6 +136,11 @@ export interface FormatDeclaration extends CallSyntax {
   turn: string | readonly string[]
   /** The tokens that end a turn. */
   stops: readonly string[]
+  /**
+   * What another speaker's turn or a tool's result begins with. After a stop token, or as one, it ends the output.
+   * So does `turn`, unless it also begins each of the format's `messages`.
+   */
+  newTurn?: readonly string[]
   /** Written at the end of every turn, before the stop token. */
   end?: string
   /** Special tokens that must never reach a field, even where they make no sense. */

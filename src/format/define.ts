@@ -18,6 +18,11 @@ export function defineFormat(given: FormatDeclaration): Format {
   return Object.freeze({ ...declaration, aliases, models, controls, markers: markersOf(declaration) })
 }
 
+/** The name that gives this very spelling of a built-in format. */
+export function nameOf(format: Format): string {
+  return format.variant ?? format.id
+}
+
 /** The format's own way to write calls, then the others that it reads. */
 export function callSyntaxes(format: FormatDeclaration): CallSyntax[] {
   return [format, ...(format.otherCalls ?? [])]

@@ -63,7 +63,6 @@ const MODEL = shape<Model>({
     check<false>('false', (value) => value === false),
     THINKING,
   ),
-  spells: shape<NonNullable<Model['spells']>>({ stops: TEXTS, call: CALL }),
 })
 
 const MESSAGES = shape<Messages>({
@@ -100,6 +99,8 @@ const DECLARATION: Table<FormatDeclaration & Partial<Pick<Format, 'markers'>>> =
   models: listOf(MODEL),
   template: listOf(REG_EXP),
   end: TEXT,
+  variant: TEXT,
+  newTurn: TEXTS,
   controls: TEXTS,
   startsIn: STRAND,
   reasoning: shape<Pair>(PAIR),

@@ -1,7 +1,9 @@
 /** A parser in another process, spoken to in JSON Lines. docs/replay.md has the protocol. */
+
 import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
+import { nameOf } from '../format/index.ts'
 import { InputError, reasonOf } from './errors.ts'
 import { sourceFinder } from './exact-json.ts'
 import type { ForeignMessage, ForeignParser } from './subject.ts'
@@ -24,7 +26,7 @@ export function commandParser(command: string, timeoutMs = 30_000): CommandParse
   }
   const parser: ForeignParser = async (chunks, { id, options, finishReason }) => {
     child ??= new Child(command)
-    const request = JSON.stringify({ id, ...options, format: options.format.id, chunks, finishReason })
+    const request = JSON.stringify({ id, ...options, format: nameOf(options.format), chunks, finishReason })
     let answer: Answer
     try {
       answer = readAnswer(await child.ask(request, timeoutMs))

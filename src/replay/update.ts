@@ -1,10 +1,12 @@
 /** Writes what the parser makes of each case into its `expect`, for a person to review. */
+
 import { randomUUID } from 'node:crypto'
 import { createWriteStream } from 'node:fs'
 import { chmod, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
 import type { Message } from '../format/index.ts'
+import { nameOf } from '../format/index.ts'
 import type { Case } from './case.ts'
 import { checkCase } from './check.ts'
 import { compare } from './compare.ts'
@@ -97,7 +99,7 @@ async function saveCapture(capturePath: string, cases: Case[]): Promise<Update> 
   const lines = cases.map((turn) => {
     const { id, options, text, chunks = [text] } = turn
     const message = parseDeltas(chunks, turn)
-    return recordingLine(id, { ...turn, options: { ...options, format: options.format.id }, chunks, message })
+    return recordingLine(id, { ...turn, options: { ...options, format: nameOf(options.format) }, chunks, message })
   })
   const text = lines.join('')
   if (text === (await readFile(path, 'utf8').catch(() => undefined))) return { path, count: 0 }

@@ -1,6 +1,6 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import type { ChatTool, Format } from '../format/index.ts'
-import { RequestError } from '../format/index.ts'
+import { nameOf, RequestError } from '../format/index.ts'
 import { checkOptions } from '../format/options.ts'
 import { asCompletions } from './completions.ts'
 import { CONSTRAINT_FIELDS } from './constraints.ts'
@@ -46,8 +46,7 @@ export function adjustRequest(request: object, given: AdjustOptions): Adjusted {
 
   const stop = readStop(asked.stop)
   const parserOptions: ParserOptions = {
-    format: typeof options.format === 'object' ? format : format.id,
-    ...(reading.respelledBy && { model: reading.respelledBy }),
+    format: typeof options.format === 'object' ? format : nameOf(format),
     tools: (asked.tools ?? []) as ChatTool[],
     toolChoice: choice.toolChoice,
     ...(choice.isSingle && { maxCalls: 1 }),

@@ -1,5 +1,5 @@
-import { explainFormat, resolveFormat } from '../catalog/index.ts'
-import { spelledBy } from '../catalog/resolve.ts'
+import { detectFormat } from '../catalog/index.ts'
+import { resolveModel } from '../catalog/resolve.ts'
 import { type Format, OptionsError, RequestError, type RequestHook } from '../format/index.ts'
 import { type Engine, engineNamed } from './engines.ts'
 import { mendHistory } from './history.ts'
@@ -16,8 +16,6 @@ export interface Reading {
   /** After the hooks, but still in the caller's terms. */
   request: Json
   format: Format
-  /** The model's name, if it spells its format in its own way, which the parser must then be told. */
-  respelledBy: string | undefined
   engine: Engine
   backend: Engine['backend']
   isChat: boolean
@@ -50,7 +48,6 @@ export function readRequest(given: unknown, options: AdjustOptions, warn: Warn):
   return {
     request,
     format,
-    respelledBy: subject.model?.spells && modelName(given, options),
     engine,
     backend: options.grammarBackend ?? engine.backend,
     isChat: options.route !== 'completions',
@@ -68,15 +65,7 @@ function runHook(request: Json, hook: RequestHook | undefined): Json {
   throw new OptionsError('A "hook" must return the whole request or nothing, and cannot be async.')
 }
 
-function modelName(request: Json, options: AdjustOptions): string | undefined {
-  return options.model ?? (typeof request.model === 'string' ? request.model : undefined)
-}
-
-function identify(request: Json, options: AdjustOptions): Subject {
-  const model = modelName(request, options)
-  const chatTemplate = options.chatTemplate
-  const detected = explainFormat({ model, chatTemplate: options.format == null ? chatTemplate : undefined })
-  const format = resolveFormat({ format: options.format ?? detected?.format, model })
-  const line = detected?.format === format ? detected.model : undefined
-  return { format: spelledBy(line, format), chatTemplate, model: line }
+function identify(request: Json, { format, model: given, chatTemplate }: AdjustOptions): Subject {
+  const model = given ?? (typeof request.model === 'string' ? request.model : undefined)
+  return { chatTemplate, ...resolveModel({ format: format ?? detectFormat({ chatTemplate }), model }) }
 }

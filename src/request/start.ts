@@ -13,7 +13,7 @@ export interface Start {
   /** The request itself turns thinking off. */
   isSwitchedOff?: boolean
   /** How the parser is told. */
-  options: Pick<ParserOptions, 'startsIn' | 'prompt' | 'assume'>
+  options: Pick<ParserOptions, 'startsIn' | 'prompt' | 'assume' | 'holdDrafts'>
 }
 
 /** The start that the caller states, or that the prompt shows. */
@@ -48,14 +48,18 @@ export function assuming(strand: Strand | undefined, ours: Start): Start {
   return strand === undefined || strand === ours.strand ? ours : guess(strand, 'unknown')
 }
 
+/** With no reasoning there are no drafts, so calls can stream. */
+const NO_REASONING: Start = { ...guess('content', 'closed'), options: { assume: 'content', holdDrafts: false } }
+
 /** The start by the request's toggles, else the template, else the model's habit. */
 export function guessedStart(subject: Subject, isOn: boolean | undefined, request: Json): Start {
   const { format, model, chatTemplate } = subject
   const thinking = thinkingOf(subject)
   const isContinued = request.continue_final_message === true
   if (format.messages && !isContinued) return guess('content', 'fresh')
-  if (isOn === false) return { ...guess('content', 'closed'), isSwitchedOff: true }
-  if (thinking === undefined || isContinued) return guess('content', 'closed')
+  if (isOn === false) return { ...NO_REASONING, isSwitchedOff: true }
+  if (thinking === undefined) return NO_REASONING
+  if (isContinued) return guess('content', 'closed')
   // The engine's own default may have thinking on, so the model is left free to open it.
   if (isOn === undefined && thinking.byDefault === 'off') return guess('content', 'fresh')
 

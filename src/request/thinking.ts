@@ -13,7 +13,7 @@ type Effort = string | number | undefined
 /** What is known of the model that will answer. */
 export interface Subject {
   format: Format
-  model: Model | undefined
+  model?: Model
   chatTemplate: string | undefined
 }
 

@@ -88,6 +88,7 @@ export function settle(options: StreamOptions = {}): Settings {
   if (!parse) return { echo: true, ...common }
   resolveFormat(parser)
   checkChoice(parser)
+  parser.holdDrafts ??= true
   return { parser, detokenizer, record, echo, ...common }
 }
 

@@ -1,6 +1,7 @@
 import { collect, promptTail, resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent } from '../format/index.ts'
+import { nameOf } from '../format/index.ts'
 import type { Recorder } from './hooks.ts'
 import { observe } from './options.ts'
 
@@ -16,7 +17,7 @@ export class Recording {
     const format = resolveFormat(options)
     // An empty tail would turn a certain start into a guess.
     const prompt = options.prompt && { prompt: promptTail(format, options.prompt) || '\n' }
-    this.#options = { ...options, format: format.id, ...prompt }
+    this.#options = { ...options, format: nameOf(format), ...prompt }
     this.#record = record
   }
 

@@ -3,15 +3,15 @@ import type { ParseEvent, Strand, ToolCall } from '../format/index.ts'
 
 type Relabel = Extract<ParseEvent, { type: 'relabel' }>
 
-/** The text of each kind, and whether there was a call. */
-type Sent = Record<Strand, string> & { call: boolean }
+/** The text of each kind, and the events' outline: those of calls, with the first of each stretch of text between them. */
+type Sent = Record<Strand, string> & { outline: ParseEvent[] }
 
 /** Carries out a `relabel` on a stream, which cannot unsend: what went out as one kind goes out again as the other. */
 export class Relabeller {
   /** What has gone out, while it may still be relabelled. */
   #sent: Sent | undefined
-  /** The calls that went out were inside reasoning. They are in doubt until an answer or a call follows them. */
-  #drafts: 'in doubt' | 'disowned' | undefined
+  /** The same, once calls have gone out that were inside reasoning. That happens only without `holdDrafts`. */
+  #withDrafts: Sent | undefined
 
   /** Gives the events back with no `relabel` among them. */
   apply(events: readonly ParseEvent[], mayRelabelLater: boolean): readonly ParseEvent[] {
@@ -22,36 +22,34 @@ export class Relabeller {
 
     const at = events.indexOf(relabel)
     const before = events.slice(0, at)
-    if (relabel.as === 'reasoning' && (sent?.call || before.some(isCallStart))) {
+    const resent = resend(before, relabel, sent)
+    const all = keep([...before, relabel], sent)
+    if (relabel.as === 'reasoning' && all.outline.some(isCallEnd)) {
       if (!sent && events.at(-1)?.type === 'finish') return collected(events)
-      this.#drafts = 'in doubt'
+      this.#withDrafts = all
     }
-    return [...resend(before, relabel, sent), ...this.#disownDrafts(events.slice(at + 1))]
+    return [...resent, ...this.#disownDrafts(events.slice(at + 1))]
   }
 
   /** A draft cannot be taken back, but the turn need not end by asking for it to be run. */
   #disownDrafts(events: readonly ParseEvent[]): readonly ParseEvent[] {
-    if (!this.#drafts) return events
-    return events.flatMap((event) => {
-      if (event.type === 'finish' && event.reason === 'tool_calls' && this.#drafts === 'disowned')
-        return { ...event, reason: 'stop' }
-      if (!this.#drafts || (event.type !== 'content' && !isCallStart(event))) return event
-      const isNews = this.#drafts === 'in doubt'
-      this.#drafts = isCallStart(event) ? undefined : 'disowned'
-      return isNews ? [DRAFT_SENT, event] : event
-    })
+    if (!this.#withDrafts) return events
+    const { outline } = keep(events, this.#withDrafts)
+    const finish = events.at(-1)
+    if (finish?.type !== 'finish') return events
+    const { diagnostics, finishReason } = collect(outline)
+    return diagnostics.length > 0 ? [...events.slice(0, -1), DRAFT_SENT, { ...finish, reason: finishReason }] : events
   }
 }
 
 const DRAFT_SENT: ParseEvent = {
   type: 'diagnostic',
   code: 'draft-sent',
-  message:
-    'A call that was sent turned out to be a draft inside reasoning. With prompt or startsIn, the start is not guessed.',
+  message: 'A call that was sent turned out to be a draft inside reasoning. With holdDrafts, it would have been held.',
 }
 
-function isCallStart(event: ParseEvent): boolean {
-  return event.type === 'call-start'
+function isCallEnd(event: ParseEvent): boolean {
+  return event.type === 'call-end'
 }
 
 /** A whole turn, none of which has gone out, is put right as `collect` does it. */
@@ -76,11 +74,14 @@ function isRelabel(event: ParseEvent): event is Relabel {
   return event.type === 'relabel'
 }
 
-function keep(events: readonly ParseEvent[], sent: Sent = { reasoning: '', content: '', call: false }): Sent {
+function keep(events: readonly ParseEvent[], sent: Sent = { reasoning: '', content: '', outline: [] }): Sent {
   for (const event of events) {
     if (event.type === 'reasoning') sent.reasoning += event.text
     else if (event.type === 'content') sent.content += event.text
-    else if (isCallStart(event)) sent.call = true
+    // The id stands in for the arguments, so that no two calls look alike.
+    if (event.type === 'call-start') sent.outline.push({ ...event, name: event.id })
+    else if (event.type !== 'call-arguments' && event.type !== 'diagnostic' && event.type !== sent.outline.at(-1)?.type)
+      sent.outline.push(event)
   }
   return sent
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { formats } from '../../src/index.ts'
+import { unbraid } from '../cli/run.ts'
 import { filesIn, pages, proseOf, read, rowsOf } from './pages.ts'
 
 const quoted = (text) => [...text.matchAll(/`([^`]+)`/g)].map(([, code]) => code)
@@ -38,7 +38,11 @@ describe('codes', () => {
 test('the table of formats is that of the catalog', () => {
   const rows = rowsOf('docs/formats.md').filter(([id]) => id.startsWith('`'))
   expect(rows.map(([id, models, aliases]) => [quoted(id), models, quoted(aliases)])).toEqual(
-    formats.map(({ id, models, aliases }) => [[id], models.map(({ name }) => name).join('; '), aliases]),
+    JSON.parse(unbraid(['formats', '--json']).stdout).map(({ id, models, aliases }) => [
+      [id],
+      models.join('; '),
+      aliases,
+    ]),
   )
 })
 

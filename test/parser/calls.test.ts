@@ -11,7 +11,6 @@ import {
   rawValued,
   read,
   run,
-  schemaTyped,
   spell,
   spellCalls,
   swap,
@@ -177,16 +176,12 @@ describe('a call inside reasoning', () => {
       check(format, thought(format) + answered(format, {}) + end, real, inside)
   })
 
-  inEach(thinkTagged, 'is real with more thought after it', (format) => {
-    for (const end of ['', format.reasoning.close]) {
-      const message = read(format, `${thought(format)}\nThat should do.${end}`, inside)
-      expect(names(message)).toEqual(['run', 'ping'])
-      expect(message.reasoning + message.content).toMatch(/^Look\.\s*That should do\.$/)
-    }
+  inEach(thinkTagged, 'is real with more text after it, if reasoning never closes', (format) => {
+    const message = read(format, `${thought(format)}\nThat should do.`, inside)
+    expect(names(message)).toEqual(['run', 'ping'])
+    expect(message.reasoning + message.content).toMatch(/^Look\.\s*That should do\.$/)
   })
 
-  // Control tokens are taken out of a draft, so only these formats give it back as it was written.
-  const verbatim = [...named('qwen3'), ...schemaTyped]
   const drafts = {
     'an answer follows': (format) => [answered(format, { content: 'No.' }), { content: 'No.' }],
     'it is repeated': (format) => [answered(format, { toolCalls: [run()] }), { toolCalls: [run()] }],
@@ -197,10 +192,8 @@ describe('a call inside reasoning', () => {
     inEach(drafting, `is a draft if ${when}`, (format) => {
       const [rest, expected, finishReason] = make(format)
       const options = { ...inside, finishReason }
-      const { reasoning } = read(format, thought(format) + rest, options)
-      expect(reasoning).toMatch(/^Look\..*a/s)
-      if (verbatim.includes(format)) expect(reasoning).toBe(thought(format))
-      check(format, thought(format) + rest, { reasoning, ...expected, flagged: 'maybe' }, options)
+      const draft = { reasoning: thought(format), flagged: ['draft-call'] }
+      check(format, thought(format) + rest, { ...draft, ...expected }, options)
     })
   }
 

@@ -43,6 +43,9 @@ const PUNCTUATION = [
   '</',
   '<|',
   '```',
+  '`',
+  '\n```\n',
+  '\n~~~\n',
   '\ud83e',
   '\udd8a',
 ]
@@ -86,7 +89,10 @@ export function output(format, renderTurn) {
         .replace('{key}', 'text')
         .replace(/\{\w+\}/g, '1'),
     )
-  const piece = fc.oneof(fc.constantFrom(...format.markers, ...spellings), fc.constantFrom(...WORDS, ...PUNCTUATION))
+  const piece = fc.oneof(
+    fc.constantFrom(...format.markers, ...(format.newTurn ?? []), ...spellings),
+    fc.constantFrom(...WORDS, ...PUNCTUATION),
+  )
   const right = turn.map((value) => renderTurn(format, value))
   const edit = fc.tuple(fc.nat(), fc.constantFrom(0, 0, 1, 3, 12, 40, 1000), fc.oneof(piece, fc.constant('')))
   const damage = (text, [at, length, insert]) => {
@@ -111,6 +117,7 @@ export const options = fc.record({
   startsIn: fc.constantFrom('content', 'reasoning', undefined),
   assume: sometimes('reasoning'),
   toolChoice: sometimes('none', { type: 'function', function: { name: 'run' } }),
+  holdDrafts: sometimes(true, true),
   maxCalls: sometimes(1),
   stop: sometimes(['ok', '\n\n', 'see.!']),
   jsonCalls: sometimes(true),

@@ -19,6 +19,9 @@ function comparable(message) {
 
 const ink = (text) => text.replace(/\s/g, '')
 
+const isInCalls = ({ section, call, otherCalls }, token) =>
+  JSON.stringify([section, call, otherCalls]).includes(JSON.stringify(token).slice(1, -1))
+
 export function anyOutput(api, format) {
   const read = (deltas, settings, reason, trace) => {
     const parser = api.createParser({ ...settings, format }, trace)
@@ -49,9 +52,12 @@ export function anyOutput(api, format) {
       'prose arrives',
     )
 
+    const hasCode = /`[^`]+`|~~~.+~~~/s.test(text)
     for (const token of [...format.stops, ...format.controls]) {
-      // Dropping one token may join the halves of another.
-      const leaks = prose.some((span) => span.text.includes(token))
+      // Dropping one token may join the halves of another. Code may quote any token, and reasoning those of calls and stops.
+      const mayBeThought = (kind) => kind === 'reasoning' || settings.separateReasoning === false
+      const isMentioned = (kind) => mayBeThought(kind) && (format.stops.includes(token) || isInCalls(format, token))
+      const leaks = !hasCode && prose.some(({ kind, text }) => text.includes(token) && !isMentioned(kind))
       assert(!leaks, `${token} reaches a field`)
     }
     if (!message.diagnostics.some(({ code }) => code === 'invalid-arguments')) {

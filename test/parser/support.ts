@@ -78,6 +78,8 @@ export const read = (format, text, options) => collect(eventsOf(format, [text], 
 /** JSON text without its optional spacing. Numbers keep their digits, and broken JSON stays broken. */
 export const compact = (json) => json.replace(/("(?:[^"\\]|\\.)*"?)|\s+/gs, (_, string) => string ?? '')
 
+export const codesOf = ({ diagnostics }) => [...new Set(diagnostics.map(({ code }) => code))]
+
 const describeCall = ({ name, arguments: values }) =>
   `${name} ${typeof values === 'string' ? compact(values) : JSON.stringify(values)}`
 
@@ -92,8 +94,8 @@ function halvesOf(text) {
 
 /**
  * Checks an output whole, by character and split in two. What `expected` leaves out must be empty.
- * A call's `arguments` may be an object or JSON text. `cut` is the name of the cut call, and `flagged` says whether
- * there is a diagnostic (`'maybe'` where the contract leaves that open).
+ * A call's `arguments` may be an object or JSON text. `cut` is the name of the cut call, and `flagged` lists the codes of
+ * the diagnostics, or only says whether there is one (`'maybe'` where the contract leaves that open).
  */
 export function check(format, text, expected, options) {
   const { reasoning = '', content = '', toolCalls = [], cut, flagged = cut !== undefined } = expected
@@ -109,7 +111,8 @@ export function check(format, text, expected, options) {
         calls: message.toolCalls.map(describeCall),
         cut: message.cutCall?.name,
         finish: message.finishReason,
-        flagged: flagged === 'maybe' ? flagged : message.diagnostics.length > 0,
+        flagged:
+          flagged === 'maybe' ? flagged : Array.isArray(flagged) ? codesOf(message) : message.diagnostics.length > 0,
       },
       context,
     )

@@ -15,14 +15,15 @@ test('a whole response is the message that parse gives, whatever the guess', () 
   const turn = fc.record({
     text: fc.array(piece, { maxLength: 7 }).map((pieces) => pieces.join('')),
     assume: fc.constantFrom('content', 'reasoning'),
+    holdDrafts: fc.boolean(),
     finishReason: fc.constantFrom('stop', 'length'),
   })
-  const property = fc.property(turn, ({ text, assume, finishReason }) => {
+  const property = fc.property(turn, ({ text, assume, holdDrafts, finishReason }) => {
     const codes = []
     const response = { choices: [{ message: { content: text }, finish_reason: finishReason }] }
-    const options = { ...guessed, assume, onDiagnostic: ({ code }) => codes.push(code) }
+    const options = { ...guessed, assume, holdDrafts, onDiagnostic: ({ code }) => codes.push(code) }
     const { message, finish_reason } = wrapResponse(response, options).choices[0]
-    const expected = parse(text, { ...guessed, assume, finishReason })
+    const expected = parse(text, { ...guessed, assume, holdDrafts, finishReason })
     expect([message.reasoning_content ?? '', message.content ?? '', finish_reason]).toEqual([
       expected.reasoning,
       expected.content,
@@ -47,13 +48,28 @@ test('a whole response has no drafted call in Responses or Messages', () => {
 })
 
 test.each([
-  [[], 'tool_calls', 0],
-  [['Four', '.'], 'stop', 1],
-  [['Four', qwenCall], 'tool_calls', 1],
-])('a stream that let out a call before </think>, and goes on with %j, ends in %s', async (rest, finish, reports) => {
+  [[], [], 'stop'],
+  [['Four', '.'], [], 'stop'],
+  [['Four', qwenCall], ['write'], 'tool_calls'],
+])('a stream holds back a draft under a wrong guess, and with %j after it sends %j', async (rest, names, finish) => {
   const codes = []
   const frames = [...[...drafted, ...rest].map((content) => chunkOf({ content })), finished()]
   const chunks = await wrapped(frames, { ...guessed, onDiagnostic: ({ code }) => codes.push(code) })
+  const calls = chunks.flatMap(({ choices }) => choices?.[0]?.delta.tool_calls ?? [])
+  expect(calls.flatMap((call) => call.function.name ?? [])).toEqual(names)
+  expect(joined(chunks).finish).toBe(finish)
+  expect(codes.toSorted()).toEqual(['draft-call', 'resent'])
+})
+
+test.each([
+  [['Maybe ', qwenCall, '</think>'], 'tool_calls', 0],
+  [drafted, 'stop', 1],
+  [[...drafted, 'Four', '.'], 'stop', 1],
+  [[...drafted, 'Four', qwenCall], 'tool_calls', 1],
+])('without holdDrafts, a stream of %j ends in %s', async (deltas, finish, reports) => {
+  const codes = []
+  const frames = [...deltas.map((content) => chunkOf({ content })), finished()]
+  const chunks = await wrapped(frames, { ...guessed, holdDrafts: false, onDiagnostic: ({ code }) => codes.push(code) })
   expect(joined(chunks).finish).toBe(finish)
   expect(codes.filter((code) => code === 'draft-sent')).toHaveLength(reports)
 })

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { formats, promptTail } from '../../catalog/index.ts'
+import { nameOf } from '../../format/index.ts'
 import type { Case } from '../case.ts'
 import { type Timeline, type Turn, timelineOf } from './timeline.ts'
 
@@ -41,5 +42,5 @@ function toPageTurn(turn: Case): PageTurn {
   const timeline = formats.includes(options.format) ? undefined : timelineOf(turn)
   // A page gets shared, so it holds no more of the conversation than a recording does.
   const prompt = options.prompt && (promptTail(options.format, options.prompt) || '\n')
-  return { id, options: { ...options, prompt, format: options.format.id }, text, chunks, finishReason, timeline }
+  return { id, options: { ...options, prompt, format: nameOf(options.format) }, text, chunks, finishReason, timeline }
 }

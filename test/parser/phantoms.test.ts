@@ -1,0 +1,269 @@
+// Calls that the model did not mean: shown in Markdown code, drafted in reasoning, or written after the turn's end.
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import { collect, createParser, formats } from '../../src/index.ts'
+import { TOOLS, turn } from './generators.mjs'
+import { cut } from './properties.mjs'
+import {
+  cases,
+  check,
+  codesOf,
+  eventsOf,
+  except,
+  inEach,
+  inThought,
+  marked,
+  named,
+  ping,
+  read,
+  run,
+  spell,
+  spellCalls,
+  thinking,
+  thinkTagged,
+  unwrapped,
+} from './support.ts'
+
+const names = ({ toolCalls }) => toolCalls.map(({ name }) => name)
+const answer = (format, content) => spell(format, { content })
+const shown = (format, ...calls) => spellCalls(format, ...calls).trim()
+
+describe('whatever the calls and the deltas', () => {
+  // One format cannot tell null from an empty string.
+  const anyCalls = turn.map(({ toolCalls }) => toolCalls.filter((call) => call.arguments.note !== null))
+  const calls = anyCalls.filter((list) => list.length > 0)
+  const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1, maxLength: 4 })
+  const code = fc.constantFrom(
+    ['```\n', '\n```\n'],
+    ['```xml\n', '\n```\n'],
+    ['~~~\n', '\n~~~\n'],
+    ['````md\n```\n', '\n```\n````\n'],
+    ['1. So:\n   ```text title="a"\n   ', '\n   ```\n'],
+    ['```\r\n# first\r\n\r\n', '\r\n```\r\n'],
+    ['`', '` '],
+    ['`` ', ' `` '],
+    ['```', '``` '],
+  )
+  const around = fc.constantFrom(['I will not run it:\n', ''], ['', 'Not run.'], ['Use `a` or\n', 'as `b` says.'])
+  const holds = (property) => fc.assert(property, { seed: 13, numRuns: 40 })
+  const readIn = (format, text, lengths, options) =>
+    collect(eventsOf(format, cut(text, lengths), { tools: TOOLS, ...options }))
+  const delivered = ({ toolCalls }) =>
+    toolCalls.map((call) => ({ name: call.name, arguments: JSON.parse(call.arguments) }))
+
+  inEach(formats, 'none is delivered from code, and all are outside it', (format) =>
+    holds(
+      fc.property(calls, code, around, sizes, (toolCalls, [open, close], [before, after], lengths) => {
+        const content = (before + open + shown(format, ...toolCalls) + close + after).trim()
+        const message = readIn(format, answer(format, content), lengths)
+        expect([message.content, message.toolCalls, message.cutCall]).toEqual([content, [], undefined])
+        if (marked.includes(format)) expect(codesOf(message)).toEqual(['quoted-call'])
+
+        const outside = {
+          content: marked.includes(format) ? `${before + open}x${close + after}`.trim() : '',
+          toolCalls,
+        }
+        expect(delivered(readIn(format, spell(format, outside), lengths))).toEqual(toolCalls)
+      }),
+    ),
+  )
+
+  // A message's header ends its reasoning, so those formats have no call inside a thought.
+  const starts = [inThought, { assume: 'reasoning' }, { assume: 'content' }, { assume: 'content', holdDrafts: true }]
+  inEach(
+    thinking.filter((format) => !format.messages),
+    'none is delivered from an abandoned thought, and those after it are',
+    (format) =>
+      holds(
+        fc.property(calls, anyCalls, fc.constantFrom(...starts), sizes, (drafts, toolCalls, start, lengths) => {
+          const reasoning = `I could ${shown(format, ...drafts)} No, I must not.`
+          const text = spell(format, { reasoning, toolCalls }).slice(format.reasoning.open.length)
+          const message = readIn(format, text, lengths, start)
+          expect(delivered(message)).toEqual(toolCalls)
+          expect(message.finishReason).toBe(toolCalls.length > 0 ? 'tool_calls' : 'stop')
+          const isHeld = start.assume !== 'content' || start.holdDrafts
+          expect(codesOf(message)).toContain(isHeld ? 'draft-call' : 'dropped-call')
+          if (start === inThought) expect(message.reasoning).toBe(reasoning)
+        }),
+      ),
+  )
+})
+
+describe('a call in Markdown code', () => {
+  const fenced = (format, ...calls) => `\`\`\`xml\n${shown(format, ...calls)}\n\`\`\``
+
+  inEach(unwrapped, 'is real if the code is the whole answer', (format) => {
+    const expected = { toolCalls: [run()], flagged: ['bent-markup'] }
+    for (const text of [fenced(format, run()), `\`${shown(format, run())}\``, `\`\`\`\n${shown(format, run())}`])
+      for (const options of [{}, { startsIn: undefined }])
+        check(format, `\n${text}\n${format.stops[0]}`, expected, options)
+  })
+
+  inEach(except(unwrapped, 'llama-3'), 'is real in each of several fences that are the whole answer', (format) => {
+    check(format, `${fenced(format, run())}\n\n${fenced(format, ping)}`, { toolCalls: [run(), ping], flagged: true })
+  })
+
+  inEach(marked, 'is real if the code never closes, whatever its values hold', (format) => {
+    const toolCalls = [run({ text: 'a `b`\n```\nc\n```\n' }), ping]
+    for (const content of ['See:\n```js\nlet a', 'It`s so.', 'Press ` to see.'])
+      check(format, spell(format, { content, toolCalls }), { content, toolCalls })
+  })
+
+  inEach(except(unwrapped, 'llama-3'), 'is real after a stray backtick, though code follows it', (format) => {
+    expect(names(read(format, `It\`s so.\n${shown(format, run())}\nI ran \`ls\`.`))).toEqual(['run'])
+  })
+
+  inEach(except(unwrapped, 'llama-3'), 'is real if a call is forced', (format) => {
+    for (const toolChoice of ['required', { type: 'function', function: { name: 'run' } }])
+      expect(names(read(format, `Here:\n${fenced(format, run())}\nDone.`, { toolChoice }))).toEqual(['run'])
+  })
+
+  inEach(marked, 'spares the real call after it', (format) => {
+    const content = `Like so:\n${fenced(format, run())}`
+    check(format, spell(format, { content, toolCalls: [ping] }), {
+      content,
+      toolCalls: [ping],
+      flagged: ['quoted-call'],
+    })
+  })
+
+  // DeepSeek-V3's call holds a fence of its own, which no span can hold.
+  inEach(except(marked, 'deepseek-v3'), 'stays text if it breaks off', (format) => {
+    const start = shown(format, run({ text: 'abc def' })).split(' def')[0]
+    for (const content of [`It begins \`${start}\` and so on.`, `So:\n\`\`\`\n${start}…\n\`\`\`\nand so on.`])
+      check(format, answer(format, content), { content, flagged: 'maybe' })
+  })
+
+  inEach(thinkTagged, 'stays text in reasoning that never closes', (format) => {
+    const reasoning = `I could write\n${fenced(format, run())}\nbut no.`
+    check(format, reasoning, { reasoning, flagged: ['quoted-call'] }, inThought)
+  })
+
+  it('stays text in a fence that the prompt opened', () => {
+    const text = `${shown(named('qwen3')[0], run())}\n\`\`\`\nNot run.`
+    expect(read('qwen3', text, { prompt: '<|im_start|>assistant\nSo:\n```\n' })).toMatchObject({
+      content: text,
+      toolCalls: [],
+    })
+  })
+})
+
+describe('a marker that is talked about', () => {
+  const tokensOf = (format) => [...format.stops, ...format.controls].filter((token) => !token.includes('{'))
+
+  inEach(formats, 'stays as written between backticks', (format) => {
+    for (const marker of new Set([...tokensOf(format), ...format.markers])) {
+      const text = `Both \`${marker}\` and \`a ${marker} b\` are markup.`
+      const reasoning = format.reasoning ? text : ''
+      check(format, spell(format, { reasoning, content: text }), { reasoning, content: text })
+    }
+  })
+
+  inEach(thinking, 'stays as written in reasoning that is later closed, if it is a stop token', (format) => {
+    const reasoning = `A turn ends in ${format.stops.join(' or ')} as a rule.`
+    check(format, spell(format, { reasoning, content: 'So.' }), { reasoning, content: 'So.' })
+  })
+
+  cases('qwen3', [
+    [
+      'a fence that reasoning leaves open does not hide its closer',
+      '<think>Try\n```\na\n</think>\n\nSo:\n```\nb\n```',
+      { reasoning: 'Try\n```\na', content: 'So:\n```\nb\n```' },
+    ],
+    ['nor does a stray backtick', '<think>It`s</think>Use `b`.', { reasoning: 'It`s', content: 'Use `b`.' }],
+    [
+      'a fence in reasoning may show its closer',
+      '<think>So\n```\n</think>\n```\nis it.</think>Yes.',
+      { reasoning: 'So\n```\n</think>\n```\nis it.', content: 'Yes.' },
+    ],
+    ['a quoted closer corrects no guess', 'Write `</think>`.', { content: 'Write `</think>`.' }, { assume: 'content' }],
+    [
+      'a token that is dropped from a sentence is reported',
+      'a <|im_start|> b',
+      { content: 'a  b', flagged: ['bent-markup'] },
+    ],
+  ])
+})
+
+describe('a call inside reasoning', () => {
+  inEach(thinkTagged, 'is a draft if the model thinks on past it', (format) => {
+    const reasoning = `I could ${shown(format, run())} No, I must not.`
+    check(format, spell(format, { reasoning }), { reasoning, flagged: ['draft-call'] })
+  })
+
+  inEach(thinkTagged, 'is real only if it is among the last things in reasoning that closes', (format) => {
+    const reasoning = `I could ${shown(format, run())} but no.`
+    const text = spell(format, { reasoning: `${reasoning}\n${shown(format, ping)}` })
+    check(format, text, { reasoning, toolCalls: [ping], flagged: ['draft-call', 'call-in-reasoning'] })
+  })
+
+  inEach(thinkTagged, 'runs once if it is written twice', (format) => {
+    const [first, again] = [run({ text: 'a', count: 1 }), run({ count: 1, text: 'a' })]
+    for (const text of [`${shown(format, first)} yes ${shown(format, again)}`, shown(format, first, again)]) {
+      const message = read(format, `x ${text}`, inThought)
+      expect([names(message), codesOf(message)]).toEqual([['run'], ['call-in-reasoning', 'dropped-call']])
+    }
+    const unlike = shown(format, run({ count: 9007199254740992n }), run({ count: 9007199254740993n }))
+    expect(names(read(format, `x ${unlike}`, inThought))).toEqual(['run', 'run'])
+  })
+
+  inEach(thinkTagged, 'runs once under a wrong guess too', (format) => {
+    const message = read(format, `x ${shown(format, run(), run())}${format.reasoning.close}`, { assume: 'content' })
+    expect(names(message)).toEqual(['run'])
+  })
+})
+
+describe('holdDrafts', () => {
+  const call = shown(named('qwen3')[0], run())
+  const typesAfter = (text, options) =>
+    createParser({ format: 'qwen3', holdDrafts: true, ...options })
+      .push(text)
+      .map(({ type }) => type)
+
+  it('holds a call only while the start is a guess, and the model can think', () => {
+    expect(typesAfter(`So ${call}`)).toEqual(['content'])
+    expect(typesAfter(`<think>a</think>${call}`)).toContain('call-end')
+    expect(typesAfter(call, { startsIn: 'content' })).toContain('call-end')
+    expect(typesAfter(call, { model: 'Qwen/Qwen2.5-7B-Instruct' })).toContain('call-end')
+  })
+
+  cases(
+    'qwen3',
+    [
+      ['a held call arrives at the end', `So.\n${call}`, { content: 'So.', toolCalls: [run()] }],
+      ['and before a later thought', `${call}<think>a</think>`, { content: '<think>a</think>', toolCalls: [run()] }],
+      ['and before a quoted closer', `${call}See \`</think>\`.`, { content: 'See `</think>`.', toolCalls: [run()] }],
+    ].map((row) => [...row, { assume: 'content', holdDrafts: true }]),
+  )
+})
+
+describe('a model that writes on past its stop token', () => {
+  const NEXT = {
+    harmony: '<|start|>functions.run to=assistant<|channel|>commentary<|message|>1<|end|><|start|>assistant',
+  }
+  const nextTurns = (format) =>
+    NEXT[format.id]
+      ? [NEXT[format.id]]
+      : [[format.turn].flat()[0], `\n${format.newTurn[0].replace('{any}', '')}user\nGo on.`]
+
+  inEach(formats, 'ends there, and no later call runs', (format) => {
+    for (const next of nextTurns(format))
+      for (const finishReason of ['stop', 'length']) {
+        const rest = format.stops[0] + next + spell(format, { toolCalls: [ping] })
+        const flagged = ['run-on']
+        check(format, answer(format, 'Six.') + rest, { content: 'Six.', flagged, finish: 'stop' }, { finishReason })
+        const expected = { toolCalls: [run()], flagged, finish: 'tool_calls' }
+        check(format, spell(format, { toolCalls: [run()] }) + rest, expected, { finishReason })
+      }
+  })
+
+  inEach(thinkTagged, 'ends in its reasoning too', (format) => {
+    const rest = format.stops[0] + [format.turn].flat()[0] + spell(format, { reasoning: 'b', toolCalls: [ping] })
+    check(format, `a${rest}`, { reasoning: 'a', flagged: ['run-on'] }, inThought)
+  })
+
+  it('has the rest quoted', () => {
+    expect(read('glm-4.7', 'Six.<|user|>\nAnd seven?').diagnostics[0].message).toMatch(/: And seven\?$/)
+    check('glm-4.7', 'Six.<|user|>\n<|endoftext|>', { content: 'Six.' })
+  })
+})
