@@ -85,8 +85,9 @@ function byHabit(request: Json, target: Target, habits: Habits, occasion: Occasi
   }
 }
 
-function guessBy({ strand }: Expectation): StreamOptions {
-  return { assume: strand }
+/** Calls are held where the model may reason, whatever its switch says, and stream once it is firmly known not to. */
+function guessBy({ strand, isFirm, mayReason }: Expectation): StreamOptions {
+  return mayReason || isFirm ? { assume: strand, holdDrafts: mayReason } : { assume: strand }
 }
 
 /** The settings that are `adjustRequest`'s business. */

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { call, question } from '../server/helpers.ts'
 import { chatWays, connect, ways } from './ways.ts'
 
@@ -10,6 +10,9 @@ const opened = { text: 'Let me see.\n</think>\n\nYes.' }
 const plain = { text: 'Just yes.' }
 const thought = { reasoning: 'Let me see.', content: 'Yes.', calls: [] }
 const answered = { reasoning: '', content: 'Just yes.', calls: [] }
+const musing = `I could ${call.replace('Zürich', 'Bern')} but they said Zürich.`
+const drafting = { text: `${musing}</think>${call}` }
+const cities = ({ calls }) => calls.map((text) => JSON.parse(text).city)
 const toolLoop = [
   question,
   { role: 'assistant', tool_calls: [{ id: 'a', type: 'function', function: { name: 'weather', arguments: '{}' } }] },
@@ -41,6 +44,19 @@ describe.each(ways)('through %s,', (way) => {
       for (const _ of [1, 2, 3]) expect(await play(turn)).toEqual(right)
       expect(told()).toEqual([expect.stringMatching(`${model}.*--tokenizer`)])
     })
+
+    test.each([true, false])(
+      'a draft is never delivered, and nothing is sent twice after one turn (stream: %s)',
+      async (stream) => {
+        const { play } = await blind(way, tuned, engine)
+        const ask = () => play(drafting, { withTools: true, stream })
+        expect(cities(await ask())).toEqual(['Zürich'])
+        for (const _ of [1, 2]) {
+          const turn = await ask()
+          expect([turn.reasoning, turn.content, cities(turn)]).toEqual([musing, '', ['Zürich']])
+        }
+      },
+    )
   })
 })
 
@@ -116,6 +132,21 @@ describe.each(chatWays)('through %s,', (way) => {
     expect(await link.play(opened)).toEqual(thought)
     await refuse(503, {})
     expect(await link.play(plain)).toEqual(answered)
+  })
+
+  test('calls are held until two turns have started with no reasoning open', async () => {
+    const record = vi.fn()
+    const { ask } = await connect(way, { engine: 'dynamo', model: tuned, turns: [{ text: call }] }, { record })
+    for (const _ of [1, 2, 3]) await ask({ withTools: true, stream: true })
+    expect(record.mock.calls.map(([{ options }]) => options.holdDrafts)).toEqual([true, true, false])
+  })
+
+  test('a model that was seen to ignore its switch has its drafts held', async () => {
+    const { play } = await blind(way, tuned)
+    const off = { withTools: true, reasoning_effort: 'none' }
+    await play(opened, off)
+    const turn = await play(drafting, off)
+    expect([turn.reasoning, turn.content, cities(turn)]).toEqual([musing, '', ['Zürich']])
   })
 
   test('the grammar leaves room for the reasoning that was learnt of', async () => {
