@@ -5,8 +5,16 @@ import { QUESTION } from './cases.mjs'
 
 const MAX_TOKENS = 160
 const EFFORTS = { on: 'medium', off: 'none' }
-const CLIENT = { apiKey: 'none', maxRetries: 0, timeout: 60_000, logLevel: 'off' }
+const CLIENT = { apiKey: 'none', maxRetries: 0, timeout: 60_000, logLevel: 'off', fetch: fetchWithReason }
 const question = { role: 'user', content: QUESTION }
+
+/** Some engines give an error in a shape that the SDKs do not show. */
+async function fetchWithReason(url, init) {
+  const response = await fetch(url, init)
+  if (response.ok) return response
+  const text = await response.text()
+  return new Response(/"message": ?"((?:[^"\\]|\\.)*)/.exec(text)?.[1] ?? text, { status: response.status })
+}
 
 /** Nine letters and digits, which is all that Mistral takes. */
 const idOf = (at) => `call0000${at}`

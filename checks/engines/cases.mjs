@@ -50,6 +50,7 @@ export const cases = {
   'think-kwargs-off': { thinking: 'off', byTemplate: true, right: answer },
 
   'auto-answer': { tools, right: answer },
+  'first-auto-call': { tools, right: oneCall, fresh: true },
   'auto-call': { tools, right: oneCall },
   'auto-call-off': { tools, thinking: 'off', right: oneCall },
   'auto-parallel': { tools, right: twoCalls },
@@ -73,7 +74,7 @@ export const cases = {
     grammar: true,
   },
   'schema-multiple': {
-    schema: object({ count: { type: 'integer', multipleOf: 5 } }),
+    schema: object({ count: { type: 'number', multipleOf: 5 } }),
     wrong: { text: '{"count": 777}' },
     right: { text: '{"count": 7775}' },
     grammar: true,

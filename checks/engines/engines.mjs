@@ -46,7 +46,8 @@ function scriptedModel({ folder }) {
 const served = (engine) => async (setup) => {
   const model = scriptedModel(setup.family)
   const flags = ['--served-model-name', setup.model, '--port', PORT, ...setup.flags]
-  await launch(python(engine), [stub(`${engine}_serve.py`), weightsOf(setup.family), ...flags], { route: '/v1/models' })
+  const launcher = setup.launcher ? join(import.meta.dirname, setup.launcher) : stub(`${engine}_serve.py`)
+  await launch(python(engine), [launcher, weightsOf(setup.family), ...flags], { route: '/v1/models' })
   return model
 }
 

@@ -6,6 +6,7 @@
  *   think          the spellings of a thought, up to where the answer begins
  *   say            the rest of the turn
  *   end            the token that ends an answer; `endOfCalls`, if another ends calls
+ *   oneCallATurn   a call ends its turn, and comes with no answer
  *   thinks         matches a prompt that lets the model think
  *   off            the template's variables that switch thinking off, unless it `alwaysThinks`
  *   answering      matches a prompt at whose end the answer begins
@@ -128,6 +129,8 @@ export const gptOss = {
   think: (thought) => [`<|channel|>analysis<|message|>${thought}<|end|><|start|>assistant`],
   say(text, [call]) {
     if (!call) return ['', ' <|constrain|>json'].map((type) => `<|channel|>final${type}<|message|>${text}<|return|>`)
+    // With its recipient first, a call parts from an answer at once, and a grammar can still choose between them.
+    if (text) return ` to=functions.${call.name}<|channel|>commentary json<|message|>${json(call.args)}<|call|>`
     return [' ', ''].map(
       (gap) =>
         `<|channel|>commentary to=functions.${call.name}${gap}<|constrain|>json<|message|>${json(call.args)}<|call|>`,

@@ -21,7 +21,10 @@ function piecesOf(turn, { markers, controls }) {
 export function ggufFor(script, family) {
   const { markers, controls, end } = family
   const template = readFileSync(join(SHARED, 'templates', `${family.template}.jinja`), 'utf8')
-  const scripts = script.map((turn) => piecesOf(turn, family))
+  const cut = script.map((turn) => piecesOf(turn, family))
+  // Turns that begin with the same words must share that token, or the model could not go on from one to the other.
+  const shared = (piece) => (cut.flat().includes(piece.trimEnd()) ? piece.trimEnd() : piece)
+  const scripts = cut.map((pieces) => pieces.map(shared))
   const spec = JSON.stringify({ template, scripts, markers, controls, eos: end, eot: family.endOfCalls })
   const path = join(LAB, 'gguf', `${createHash('sha1').update(spec).update(readFileSync(WRITER)).digest('hex')}.gguf`)
   if (existsSync(path)) return path

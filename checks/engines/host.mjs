@@ -8,13 +8,14 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { engines } from './engines.mjs'
-import { HOST_PORT, LAB } from './paths.mjs'
+import { HOST_PORT, LAB, SHARED } from './paths.mjs'
 import { setups } from './setups.mjs'
 
 const setup = setups[process.argv[2]]
 Object.assign(process.env, setup.env, {
   LAB: process.cwd(),
   HOME: process.cwd(),
+  PYTHONPATH: join(SHARED, 'real-engines'),
   PYTHONPYCACHEPREFIX: join(LAB, 'bytecode'),
   DO_NOT_TRACK: '1',
   HF_HUB_OFFLINE: '1',

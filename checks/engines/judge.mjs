@@ -46,7 +46,8 @@ const replyChecks = {
     const shown = calls.map(({ name, args }) => `${name}(${quote(args)})`).join(', ')
     return !isDeepStrictEqual(calls, expect.calls ?? []) && `got ${shown || 'none'}`
   },
-  text({ choice, wrong, right, expect = right }, { text }) {
+  text({ choice, wrong, right, expect = right }, { text }, family) {
+    if (choice === 'none' && family.oneCallATurn && text === '') return
     if (choice === 'required' && text.trim() === wrong.text) return
     return !isDeepStrictEqual(parsed(text.trim()), parsed(expect.text?.trim() ?? '')) && `got ${quote(text)}`
   },

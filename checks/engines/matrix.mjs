@@ -20,7 +20,7 @@ async function attempt(it, { api, stream }, proxy) {
   const request = { model, temperature: 0, ...api.body(it, setup) }
   const outcome = await api.send(proxy?.url ?? ENGINE, request, stream).then(
     (reply) => ({ reply }),
-    (error) => ({ error: error.message.replace(/ \(path: .*\)$/, '') }),
+    (error) => ({ error: error.message }),
   )
   const exchange = { request, ...outcome, seen: await seen(), warnings: await proxy?.warnings() }
   return { ...exchange, faults: judge(it, family, exchange) }

@@ -127,4 +127,4 @@ program
     process.exitCode = await visit(pickSetups([pattern])[0], command)
   })
 
-await program.parseAsync()
+await program.parseAsync().catch((error) => program.error(error.message))

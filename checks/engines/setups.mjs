@@ -4,6 +4,9 @@
  *   engine, family   from engines.mjs and families.mjs
  *   flags, env       for the engine
  *   model            the name that it serves, if not the family's
+ *   launcher         a file here that starts vLLM or SGLang, if not the usual stub
+ *   router           llama-server loads its model on demand
+ *   modelfile        Ollama's template or renderer, from modelfiles/
  *   ci               it runs without --all
  *   cannot           what no proxy could do here: in these `cases` these `checks` may fail, if that `warning` is given
  */
@@ -42,8 +45,7 @@ const parsers = (reasoning, calls = reasoning) => `--reasoning-parser ${reasonin
 const vllmParsers = (...names) => `--enable-auto-tool-choice ${parsers(...names)}`
 const VLLM_RUST = { VLLM_USE_RUST_FRONTEND: '1' }
 const SGLANG_RUST = { SGLANG_RUST_SERVER: '1' }
-// vLLM renders Inkling 2 by `model_type`, and cannot import its layers without kernels.
-const AS_INKLING_2 = '--tokenizer-mode inkling --hf-overrides {"model_type":"inkling2"}'
+const launcher = 'vllm_inkling.py'
 const denseGptOss = { ...gptOss, folder: 'dense/gpt-oss-20b' }
 
 export const setups = {
@@ -62,8 +64,8 @@ export const setups = {
   'vllm-kimi-parsers': vllm(kimi, vllmParsers('kimi_k2')),
   'vllm-gpt-oss': vllm(gptOss),
   'vllm-gpt-oss-parsers': vllm(gptOss, vllmParsers('openai_gptoss', 'openai')),
-  'vllm-inkling': vllm(inkling, AS_INKLING_2, { ci }),
-  'vllm-inkling-parsers': vllm(inkling, `${AS_INKLING_2} ${vllmParsers('inkling')}`),
+  'vllm-inkling': vllm(inkling, '--tokenizer-mode inkling', { launcher, ci }),
+  'vllm-inkling-parsers': vllm(inkling, `--tokenizer-mode inkling ${vllmParsers('inkling')}`, { launcher }),
   'vllm-mistral': vllm(mistral, '--tokenizer-mode mistral'),
   'vllm-mistral-parsers': vllm(mistral, `--tokenizer-mode mistral ${vllmParsers('mistral')}`),
 
