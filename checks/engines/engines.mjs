@@ -85,7 +85,6 @@ function llama({ family, model, flags, router }) {
   const file = resolve('models', `${model}.gguf`)
   const source = router ? ['--models-dir', 'models'] : ['--model', file, '--alias', model]
   const quick = ['--threads', '1', '--parallel', '1', '--no-warmup', '--offline']
-  const query = router ? `?model=${model}` : ''
   let server
   let lastTask
 
@@ -98,8 +97,8 @@ function llama({ family, model, flags, router }) {
   }
   async function seen() {
     // A router must not be made to load its model by this look.
-    const response = await fetch(`${ENGINE}/slots${query}${router ? '&autoload=false' : ''}`)
-    const slot = (await response.json())[0]
+    const response = await fetch(`${ENGINE}/slots${router ? `?model=${model}&autoload=false` : ''}`).catch(() => {})
+    const [slot] = response?.ok ? await response.json() : []
     if (slot?.prompt === undefined || slot.id_task === lastTask) return []
     lastTask = slot.id_task
     return [{ prompt: slot.prompt, grammar: slot.params.grammar || undefined, said: slot.generated }]

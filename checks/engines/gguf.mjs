@@ -17,6 +17,15 @@ function piecesOf(turn, { markers, controls }) {
   return [...pieces.slice(0, from), pieces.slice(from, -1).join(''), pieces.at(-1)]
 }
 
+/**
+ * llama-server wakes its grammar at a call's opener and line break, and aborts if that very token goes on to break it.
+ * So that line break stands alone, as a byte token, which no prompt ends in, since prompts get a marker for theirs.
+ */
+function endTrigger(pieces) {
+  const at = pieces.findIndex((piece, at) => piece.startsWith('\n') && pieces[at - 1]?.endsWith('tool_call>'))
+  return at < 0 ? pieces : pieces.toSpliced(at, 1, '<0x0A>', pieces[at].slice(1))
+}
+
 /** The path of a model that says this script. */
 export function ggufFor(script, family) {
   const { markers, controls, end } = family
@@ -24,8 +33,15 @@ export function ggufFor(script, family) {
   const cut = script.map((turn) => piecesOf(turn, family))
   // Turns that begin with the same words must share that token, or the model could not go on from one to the other.
   const shared = (piece) => (cut.flat().includes(piece.trimEnd()) ? piece.trimEnd() : piece)
-  const scripts = cut.map((pieces) => pieces.map(shared))
-  const spec = JSON.stringify({ template, scripts, markers, controls, eos: end, eot: family.endOfCalls })
+  const scripts = cut.map((pieces) => endTrigger(pieces.map(shared)))
+  const spec = JSON.stringify({
+    template,
+    scripts,
+    markers: [...markers, '\n'],
+    controls,
+    eos: end,
+    eot: family.endOfCalls,
+  })
   const path = join(LAB, 'gguf', `${createHash('sha1').update(spec).update(readFileSync(WRITER)).digest('hex')}.gguf`)
   if (existsSync(path)) return path
 
