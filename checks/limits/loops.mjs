@@ -8,7 +8,7 @@ const call = { name: 'run', arguments: { text: 'zz', count: 77, tags: ['zz'], fr
 /** Looks at each character. Work that grew with the square of the text would be many times this. */
 export const MAX_WORK = 64
 
-const FILLERS = ['`', '\n', ' ', '<', 'a', '[', '{"a":']
+const FILLERS = ['\n', '`', ' ', '<', 'a', '[', '{"a":']
 const RARE_FILLERS = ['1', '"', '\\', '{', '}', ', ', 'a\n', '(', '\ud83e']
 
 /** The prefixes of a text that end just after one of `parts`. */

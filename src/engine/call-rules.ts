@@ -62,6 +62,7 @@ export class CallRules {
   /** The closer is a stop token, which engines remove. */
   readonly closesUnseen: boolean
   private readonly terminal: Pattern
+  private readonly knownOpeners = new Map<boolean, Rule<Opener>[]>()
   private compiled:
     | { reader: (call: CallSink) => BodyReader; closing: Markers<ClosingExit>; between: Markers<BetweenExit> }
     | undefined
@@ -95,6 +96,12 @@ export class CallRules {
 
   /** The ways in which a call begins in prose. */
   openers(atStart: boolean): Rule<Opener>[] {
+    const known = this.knownOpeners.get(atStart) ?? this.compileOpeners(atStart)
+    this.knownOpeners.set(atStart, known)
+    return known
+  }
+
+  private compileOpeners(atStart: boolean): Rule<Opener>[] {
     const { section, call } = this.syntax
     const demand = this.isBare ? 'declared' : undefined
     const framed = section

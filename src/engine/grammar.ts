@@ -13,6 +13,7 @@ import {
   isReserved,
   literal,
   Markers,
+  type Match,
   type Messages,
   oneOf,
   optional,
@@ -57,11 +58,16 @@ const grammars = new WeakMap<Format, Grammar>()
 /** A format, compiled. Each part is built when a turn first needs it, and then shared by all turns. */
 export class Grammar {
   readonly calls: CallRules[]
+  /** Those that begin in prose. In a list of messages, the format's own calls begin in a header. */
+  private readonly proseCalls: CallRules[]
+  /** Some calls have no marker. */
+  readonly hasBareCalls: boolean
   /** The markers that a call may begin with. */
   readonly triggers: string[]
   /** The token that begins a message, in a format that has messages. */
   readonly messageOpener: string
   private controls: Markers<null> | undefined = undefined
+  private bareOpeners: Markers<Opener> | undefined = undefined
   private callTokens: string[] | undefined = undefined
   private turnEnds: Markers<null> | undefined = undefined
   private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * AFTER_STOP).fill(undefined)
@@ -78,6 +84,8 @@ export class Grammar {
   private constructor(readonly format: Format) {
     this.messageOpener = partsOf(format.messages?.open ?? '')[0] ?? ''
     this.calls = callSyntaxes(format).map((syntax) => new CallRules(format, syntax))
+    this.proseCalls = this.calls.slice(format.messages ? 1 : 0)
+    this.hasBareCalls = this.proseCalls.some((rules) => rules.isBare)
     this.triggers = this.calls.flatMap((rules) => rules.triggers)
   }
 
@@ -110,10 +118,13 @@ export class Grammar {
   /** The control token that a text begins with, or nothing. */
   leadingControl(text: string): string {
     this.controls ??= new Markers([[anyOf(this.format.controls), null]])
-    const attempt = new Attempt()
-    attempt.begin(this.controls)
-    attempt.feed(text, 0)
-    return attempt.match(text, 0)?.text ?? ''
+    return leadingMarker(this.controls, text)?.text ?? ''
+  }
+
+  /** Whether a text begins as a call with no marker does. */
+  beginsBareCall(text: string): boolean {
+    this.bareOpeners ??= new Markers(this.proseCalls.flatMap((rules) => (rules.isBare ? rules.openers(true) : [])))
+    return leadingMarker(this.bareOpeners, text) !== undefined
   }
 
   private compileProse(live: number): Flow<ProseExit> {
@@ -133,22 +144,11 @@ export class Grammar {
     return [[sequence(pattern, zeroOrMore(/[\r\n]/)), { type: 'new-turn' }]]
   }
 
-  /**
-   * The opener of Markdown code that begins with a call. At the start of the answer it may be framing. Later, a fence is
-   * the only sign that a call with no marker is being shown.
-   */
+  /** The opener of Markdown code that begins with a call. It is framing if that code is the whole answer. */
   private codeRule(live: number): Rule<ProseExit> {
-    const syntaxes = live & PLAIN_CALLS ? this.calls.slice(this.format.messages ? 1 : 0) : []
-    const before = (code: Pattern, calls: CallRules[]): Pattern[] => {
-      const openers = calls.flatMap((rules) => rules.openers(true).map(([opener]) => opener))
-      return calls.length > 0 ? [sequence(code, ahead(either(...openers)))] : []
-    }
-    const bare = syntaxes.filter((rules) => rules.isBare)
-    const pattern = either(
-      ...before(either(FENCE, SPAN), live & CODE_START ? syntaxes : []),
-      ...before(sequence(literal('\n'), FENCE), bare),
-    )
-    return [pattern, { type: 'code-open' }]
+    const isLive = live & CODE_START && live & PLAIN_CALLS
+    const openers = this.proseCalls.flatMap((rules) => rules.openers(true).map(([opener]) => opener))
+    return [isLive ? sequence(either(FENCE, SPAN), ahead(either(...openers))) : either(), { type: 'code-open' }]
   }
 
   private blockRules(live: number): Rule<ProseExit>[] {
@@ -173,8 +173,7 @@ export class Grammar {
   }
 
   private callRules(live: number): Rule<ProseExit>[] {
-    // In a list of messages, the format's own calls begin in a header.
-    return this.calls.slice(this.format.messages ? 1 : 0).flatMap((rules): Rule<ProseExit>[] => {
+    return this.proseCalls.flatMap((rules): Rule<ProseExit>[] => {
       const reserved = isReserved(this.format, rules.triggers[0] ?? '')
       const isLive = (reserved || live & PLAIN_CALLS) && (!rules.isBare || live & ANSWER_START)
       return isLive
@@ -205,4 +204,11 @@ function messageRules({ fields = [], terminators, close }: Messages, opener: str
 
 function bothSides(pair: Pair | undefined): string[] {
   return [...allSpellings(pair, 'open'), ...allSpellings(pair, 'close')]
+}
+
+function leadingMarker(markers: Markers<unknown>, text: string): Match<unknown> | undefined {
+  const attempt = new Attempt()
+  attempt.begin(markers)
+  attempt.feed(text, 0)
+  return attempt.match(text, 0)
 }

@@ -2,13 +2,14 @@ import * as strings from '../format/strings.ts'
 
 const { codeAt, find, isLineBreak, isSpace, lengthOf } = strings
 
-export const BACKTICK = 0x60
-export const TILDE = 0x7e
+const BACKTICK = 0x60
+const TILDE = 0x7e
 const LINE_FEED = 0x0a
 const BACKSLASH = 0x5c
 /** Stands for a marker where a character is expected. */
 const MARKER = 0
 const SHORTEST_FENCE = 3
+const OPENING_LENGTH = 96
 
 const isWord = (code: number): boolean => /[\w+-]/.test(String.fromCharCode(code))
 const mayBeginCode = (code: number): boolean => !/[\s.,;:!?)]/.test(String.fromCharCode(code))
@@ -24,7 +25,12 @@ export class MarkdownCode {
   ended: 'closed' | 'abandoned' | undefined = undefined
   /** Even text with no backtick or tilde in it can change the state. Other text may be passed over, if `last` is set. */
   needsAllText = true
+  /** Something has been written besides the marks of code and the name of a language. */
+  hasText = false
   last = LINE_FEED
+  /** Is shown how each piece of code begins, when it closes. */
+  onCode: ((opening: string) => void) | undefined = undefined
+  private opening = ''
   private mark = 0
   private markCount = 0
   /** The run of backticks or tildes that the text ends in, and the character before it. */
@@ -37,15 +43,22 @@ export class MarkdownCode {
   /** In a span: the line breaks since its last visible character, or -1 before its first. */
   private lineBreaks = -1
 
-  /** `hasText`: something has been written besides the marks of code and the name of a language. */
-  constructor(public hasText: boolean) {}
-
   get isOutside(): boolean {
     return this.open === undefined && this.runLength === 0
   }
 
+  /** Another stretch of prose begins, in which no code is open. */
+  restart(hasText: boolean): void {
+    this.open = undefined
+    this.runLength = 0
+    this.mayClose = false
+    this.last = LINE_FEED
+    this.hasText = hasText
+    this.needsAllText = !hasText
+  }
+
   copy(): MarkdownCode {
-    return Object.assign(new MarkdownCode(false), this, { ended: undefined })
+    return Object.assign(new MarkdownCode(), this, { ended: undefined, onCode: undefined })
   }
 
   /** Reads the text or, with `untilEnded`, as much as belongs to the open code. Returns how much that was. */
@@ -83,9 +96,16 @@ export class MarkdownCode {
     else if (code === LINE_FEED) this.breakLine()
     else if (code !== MARKER && !isSpace(code))
       this.addText(this.open === 'header' && isWord(code) && !isSpace(this.last))
+    const isOpening = this.onCode !== undefined && this.open !== undefined && this.opening.length < OPENING_LENGTH
+    if (isOpening && this.open !== 'header') this.opening += String.fromCharCode(code)
     this.last = code
     this.needsAllText =
-      !this.hasText || this.runLength > 0 || this.mayClose || this.open === 'span' || this.open === 'header'
+      isOpening ||
+      !this.hasText ||
+      this.runLength > 0 ||
+      this.mayClose ||
+      this.open === 'span' ||
+      this.open === 'header'
   }
 
   private breakLine(): void {
@@ -133,12 +153,14 @@ export class MarkdownCode {
     this.markCount = count
     this.isPadded = isSpace(after)
     this.lineBreaks = -1
+    this.opening = ''
   }
 
   private end(how: 'closed' | 'abandoned'): void {
     this.open = undefined
     this.mayClose = false
     this.ended = how
+    if (how === 'closed') this.onCode?.(this.opening.trimStart())
   }
 }
 

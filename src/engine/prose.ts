@@ -1,4 +1,4 @@
-import { between, type Ending, type Flow, type Markers, type Match, type Strand } from '../format/index.ts'
+import { between, type Ending, type Flow, lengthOf, type Markers, type Match, type Strand } from '../format/index.ts'
 import type { Opener } from './call-rules.ts'
 import type { ProseExit, ThinkExit } from './grammar.ts'
 import { Header } from './header.ts'
@@ -9,6 +9,8 @@ import { RunOn } from './run-on.ts'
 import { type ProseMode, type Start, Strands } from './strands.ts'
 import { closeThought, leaveThoughtUnclosed, openThought } from './thoughts.ts'
 import type { Turn } from './turn.ts'
+
+const LONG_TEXT = 1024
 
 /** Reasoning or the answer: text, up to a marker that ends it. */
 export class Prose implements ProseMode {
@@ -38,7 +40,9 @@ export class Prose implements ProseMode {
 
   read(text: string, at: number): number {
     const { writer, code, isMuted } = this.strands
-    const end = this.markers.skip(text, at + 1)
+    // More markers are live at a strand's start, and a long text is not searched for them all.
+    const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : between(text, 0, at + 1)
+    const end = this.markers.skip(searched, at + 1)
     const piece = between(text, at, end)
     if (!writer.begun && !this.isIntact) this.isIntact = /^\s*[[{"]/.test(piece)
     if (this.turn.signal !== undefined && /[^ \t\r\n]/.test(piece)) this.turn.signal('text')

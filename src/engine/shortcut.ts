@@ -1,12 +1,14 @@
-import { type Copier, escapeJson, type Flow, type Markers, type ParseEvent, SHORT_DELTA } from '../format/index.ts'
+import * as flows from '../format/flow.ts'
+import { type Copier, escapeJson, type Flow, type ParseEvent } from '../format/index.ts'
 import * as strings from '../format/strings.ts'
 import type { OpenCall } from './call.ts'
-import { BACKTICK, type MarkdownCode, TILDE } from './markdown.ts'
+import type { MarkdownCode } from './markdown.ts'
 import type { Output } from './output.ts'
 import type { StrandWriter } from './strand-writer.ts'
 import type { Strands } from './strands.ts'
 
-const { between, codeAt, find, isHalf, isLineBreak, lengthOf } = strings
+const { CODE_MARK, MARKER_START } = flows
+const { between, codeAt, isHalf, isLineBreak, lengthOf } = strings
 
 /** Reads any text the long way, and so ends a shortcut. */
 export interface Scanning {
@@ -44,14 +46,11 @@ export abstract class Shortcut {
 export class ProseShortcut extends Shortcut {
   private readonly writer: StrandWriter
   private readonly code: MarkdownCode
-  /** Flags the low byte of each character that may begin a marker or Markdown code. */
-  private readonly notable: Uint8Array
 
   constructor(scanner: Scanning, flow: Flow, { writer, code }: Strands) {
     super(scanner, flow)
     this.writer = writer
     this.code = code
-    this.notable = notableIn(flow.markers)
   }
 
   push(delta: string): readonly ParseEvent[] {
@@ -60,8 +59,8 @@ export class ProseShortcut extends Shortcut {
     if (length === 0) return []
     let text = delta
     let last = codeAt(delta, length - 1)
-    const isPlain = state === 0 && !mustWait(last) && length <= SHORT_DELTA && lacksAll(delta, this.notable)
-    if (!isPlain && (state !== 0 || mustWait(last) || !lacksFewFirsts(delta, flow.markers))) {
+    let found = flow.survey(delta)
+    if (state !== 0 || mustWait(last) || found & MARKER_START) {
       const step = flow.follow(state, delta, 0, length)
       if (step < 0) return this.scanner.scan(this.deferred + delta)
       if ((state | (step >> 1)) !== 0) text = this.defer(delta, step >> 1)
@@ -69,40 +68,17 @@ export class ProseShortcut extends Shortcut {
         if (text === '') return []
         last = codeAt(text, lengthOf(text) - 1)
       }
+      found |= flow.foundIn[state] as number
     }
-    if (code.needsAllText || !(isPlain || (length <= SHORT_DELTA && lacksAll(text, MARKS)))) code.read(text)
+    if (found & CODE_MARK || code.needsAllText) code.read(text)
     writer.last = code.last = last
     return [{ type: writer.strand, text }]
   }
 }
 
-const MARKS = Uint8Array.from({ length: 256 }, (_, code) => Number(code === BACKTICK || code === TILDE))
-const notables = new WeakMap<Markers<unknown>, Uint8Array>()
-
-function notableIn(markers: Markers<unknown>): Uint8Array {
-  let notable = notables.get(markers)
-  if (notable === undefined) {
-    notable = markers.firsts.map((isFirst, code) => isFirst | (MARKS[code] as number))
-    notables.set(markers, notable)
-  }
-  return notable
-}
-
 /** A line break at the end of a delta may be framing, and half a surrogate pair needs its other half. */
 function mustWait(last: number): boolean {
   return isLineBreak(last) || isHalf(last)
-}
-
-function lacksAll(text: string, flags: Uint8Array): boolean {
-  const length = lengthOf(text)
-  let found = 0
-  for (let at = 0; at < length; at++) found |= flags[codeAt(text, at) & 0xff] as number
-  return found === 0
-}
-
-/** Whether a long text surely lacks every character that a marker begins with. */
-function lacksFewFirsts(text: string, { fewFirsts }: Markers<unknown>): boolean {
-  return lengthOf(text) > SHORT_DELTA && fewFirsts !== undefined && fewFirsts.every((first) => find(text, first, 0) < 0)
 }
 
 export class CallShortcut extends Shortcut {

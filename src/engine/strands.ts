@@ -47,7 +47,7 @@ export class Strands {
   /** The rest of the prose is only the fences round calls. */
   isMuted = false
   /** The Markdown of the strand that is being written. */
-  code = new MarkdownCode(false)
+  readonly code = new MarkdownCode()
   writer: StrandWriter
   readonly answer: StrandWriter
   /** The same as `answer` when the caller wants reasoning left in. */
@@ -64,6 +64,7 @@ export class Strands {
     this.writer = this.answer
     this.stops = options.stop?.length ? new StopStrings(options.stop, this.answer, scanner) : undefined
     this.guessed = start.guessed
+    if (turn.grammar.hasBareCalls && turn.signal === undefined) this.code.onCode = (opening) => this.noteCode(opening)
     this.switchTo(start.strand)
   }
 
@@ -87,7 +88,7 @@ export class Strands {
   switchTo(strand: Strand): void {
     if (this.isJoined) this.stops?.flush()
     if (this.writer.begun && this.isThinking !== (strand === 'reasoning'))
-      this.code = new MarkdownCode(this.answer.begun && !this.isJoined)
+      this.code.restart(this.answer.begun && !this.isJoined)
     this.isThinking = strand === 'reasoning'
     this.writer = this.isThinking ? this.thought : this.answer
     this.answer.stops = this.isThinking ? undefined : this.stops
@@ -131,7 +132,7 @@ export class Strands {
   endMessage(): void {
     if (this.isThinking) this.endThought()
     else this.writer.pause()
-    if (!this.code.isOutside) this.code = new MarkdownCode(true)
+    this.code.restart(this.answer.begun && !this.isJoined)
   }
 
   /** Passes over a marker that leaves no text. */
@@ -139,6 +140,13 @@ export class Strands {
     this.writer.pause()
     this.turn.output.account('framing', marker)
     return true
+  }
+
+  /** A call with no marker counts only at the start of the answer, so the parser meets none in code. */
+  private noteCode(opening: string): void {
+    const { turn } = this
+    const isDeclared = turn.options.tools === undefined || turn.tools.some(({ name }) => opening.includes(name))
+    if (isDeclared && !this.isMuted && turn.grammar.beginsBareCall(opening)) turn.reportQuotedCall()
   }
 
   beginCall(): void {

@@ -86,6 +86,10 @@ export class Turn {
     this.report('cut-call', `The output ends at the start of a call: ${text.trim()}`)
   }
 
+  reportQuotedCall(): void {
+    this.report('quoted-call', 'A call stands in Markdown code, so it is only shown and stays text.')
+  }
+
   tool(name: string): ChatTool['function'] | undefined {
     for (const tool of this.options.tools ?? []) if (tool.function?.name === name) return tool.function
     return undefined

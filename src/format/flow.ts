@@ -2,14 +2,19 @@ import { needsEscape } from './escape.ts'
 import { GLANCE, type Markers, NO_MARKERS } from './markers.ts'
 import * as strings from './strings.ts'
 
-const { beforeLineBreaks, between, codeAt, isHalf, lengthOf } = strings
+const { beforeLineBreaks, between, codeAt, find, isHalf, lengthOf } = strings
 
 /** The most that is deferred. Anything longer is the scanner's to hold. */
 const MAX_DEFERRED = 6
 /** Up to this length, a delta is read a character at a time. */
-export const SHORT_DELTA = 16
+const SHORT_DELTA = 16
 /** A longer delta would be searched twice if it turned out to hold a marker. */
 const LONG_DELTA = 1024
+
+// What a text may hold, as flags.
+export const MARKER_START = 1
+/** A backtick or a tilde, which may open or close Markdown code. */
+export const CODE_MARK = 2
 
 const MAX_STATES = 32
 /** Stands for every character beyond ASCII too. */
@@ -31,13 +36,37 @@ export type FlowKind = 'prose' | 'raw' | 'json'
 export class Flow<Exit = unknown> {
   /** The text that each state has deferred. */
   readonly deferred = ['']
+  /** What `survey` finds in each of those. */
+  readonly foundIn = [0]
+  /** The same for each character, by its low byte. */
+  private readonly flags: Uint8Array
   /** What `deferredIn` says of each state and character, kept so that a short delta costs one lookup a character. */
   private readonly steps = new Int8Array(MAX_STATES << COLUMN_BITS).fill(UNKNOWN)
 
   constructor(
     readonly markers: Markers<Exit>,
     readonly kind: FlowKind,
-  ) {}
+  ) {
+    this.flags = markers.firsts.map((first, code) => first | (code === 0x60 || code === 0x7e ? CODE_MARK : 0))
+  }
+
+  /** The flags of all that a text may hold. */
+  survey(text: string): number {
+    const length = lengthOf(text)
+    if (length > SHORT_DELTA) return this.surveyLong(text)
+    const { flags } = this
+    let found = 0
+    for (let at = 0; at < length; at++) found |= flags[codeAt(text, at) & 0xff] as number
+    return found
+  }
+
+  private surveyLong(text: string): number {
+    const { fewFirsts } = this.markers
+    let found = find(text, '`', 0) < 0 && find(text, '~', 0) < 0 ? 0 : CODE_MARK
+    if (fewFirsts === undefined) return found | MARKER_START
+    for (let at = 0; at < fewFirsts.length; at++) if (find(text, fewFirsts[at] as string, 0) >= 0) found |= MARKER_START
+    return found
+  }
 
   /**
    * Where a stretch of a delta leads from `state`: the new state times two, plus one if the delta may hold something that a string
@@ -99,7 +128,10 @@ export class Flow<Exit = unknown> {
     const { deferred } = this
     if (text === undefined) return BLOCKED
     const known = deferred.indexOf(text)
-    return known >= 0 ? known << 1 : deferred.length < MAX_STATES ? (deferred.push(text) - 1) << 1 : BLOCKED
+    if (known >= 0) return known << 1
+    if (deferred.length === MAX_STATES) return BLOCKED
+    this.foundIn.push(this.survey(text))
+    return (deferred.push(text) - 1) << 1
   }
 }
 

@@ -118,6 +118,16 @@ describe('a call in Markdown code', () => {
       expect(names(read(format, `Here:\n${fenced(format, run())}\nDone.`, { toolChoice }))).toEqual(['run'])
   })
 
+  it.each([
+    ['llama-3', '{"name": "run", "parameters": {}}'],
+    ['pythonic', '[run(text="a")]'],
+  ])('is reported in %s, where it has no marker', (format, call) => {
+    for (const content of [`So:\n\`\`\`json\n${call}\n\`\`\``, `Write \`${call}\`.`, `\`${call}\` is it.`]) {
+      check(format, content, { content, flagged: ['quoted-call'] })
+      check(format, content.replace('run', 'Bob'), { content: content.replace('run', 'Bob') })
+    }
+  })
+
   inEach(marked, 'spares the real call after it', (format) => {
     const content = `Like so:\n${fenced(format, run())}`
     check(format, spell(format, { content, toolCalls: [ping] }), {

@@ -1,6 +1,6 @@
 import type { Ending, Match, SpanKind } from '../../format/index.ts'
 import type { ProseExit } from '../grammar.ts'
-import { MarkdownCode } from '../markdown.ts'
+import type { MarkdownCode } from '../markdown.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
 import { TrialLookahead } from './lookahead.ts'
@@ -92,10 +92,9 @@ export class QuoteLookahead extends TrialLookahead {
       if (this.hasCall && this.holdsOnlyCalls && !this.isDecided && !strands.writer.begun) this.dropFences()
       return
     }
-    if (this.hasCall) turn.report('quoted-call', 'A call stands in Markdown code, so it is only shown and stays text.')
+    if (this.hasCall) turn.reportQuotedCall()
     strands.writer.write(held.slice(0, closedAt))
-    strands.code = new MarkdownCode(true)
-    strands.code.interrupt()
+    strands.code.restart(true)
     turn.scanner.rewind(start + closedAt, held.slice(closedAt))
   }
 
