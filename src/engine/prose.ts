@@ -105,6 +105,7 @@ export class Prose implements ProseMode {
     const { messages, end } = this.turn.format
     const hasText = strands.answer.begun || strands.thought.begun
     const needsMarker = messages ? ending === 'stop' || !strands.isThinking : end && ending === 'stop'
+    strands.code.interrupt()
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
     strands.answer.close()

@@ -248,9 +248,11 @@ describe('a model that spells its format its own way', () => {
   const call = '<tool_call>\n<function=run>\n<parameter=text>\na\n</parameter>\n</function>\n</tool_call>'
   cases('qwen3-coder', [
     ['MiMo-V2.5 frames no value', call, right(run({ text: '\na\n' })), { model: 'XiaomiMiMo/MiMo-V2.5-Pro' }],
+    ['so does its alias', call, right(run({ text: '\na\n' })), { format: 'mimo' }],
     ['MiMo-V2-Flash is read as Qwen is', call, right(run({ text: 'a' })), { model: 'XiaomiMiMo/MiMo-V2-Flash' }],
   ])
   cases('glm-4.7', [
+    ['the alias of Laguna knows its tag', 'Hi.</assistant>', { content: 'Hi.' }, { format: 'laguna' }],
     ['Laguna ends its turn with a tag', 'Hi.</assistant>', { content: 'Hi.' }, { model: 'poolside/Laguna-XS.2' }],
     prose('from GLM, that tag is text', 'Hi.</assistant>', { model: 'zai-org/GLM-4.7' }),
   ])
