@@ -1,6 +1,8 @@
 import { json } from '../src/bodies/index.ts'
 import { toolThatFits } from '../src/bodies/schema.ts'
-import { type ChatTool, defineFormat, type Holes, type Identity } from '../src/format/index.ts'
+import type { ChatTool } from '../src/common/index.ts'
+import { defineFormat, type Identity } from '../src/format/index.ts'
+import type { Holes } from '../src/scan/index.ts'
 
 /** The id is the only place that names the tool, and a history with foreign ids teaches the model to mangle it. */
 function identify({ name, index, id = '' }: Holes, tools: () => readonly ChatTool['function'][]): Identity {

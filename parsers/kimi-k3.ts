@@ -1,5 +1,6 @@
 import { json, tagged } from '../src/bodies/index.ts'
-import { defineFormat, type Pair, type RequestHook } from '../src/format/index.ts'
+import { defineFormat, type RequestHook } from '../src/format/index.ts'
+import type { Pair } from '../src/scan/index.ts'
 
 const element = (name: string, attributes = ''): Pair => ({
   open: `<|open|>${name}${attributes}<|sep|>`,

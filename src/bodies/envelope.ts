@@ -1,10 +1,7 @@
-import { FLAG, TEXT } from '../format/checks.ts'
+import { parseJson, skipSpace } from '../common/index.ts'
+import { FLAG, TEXT } from '../options/index.ts'
 import {
   ahead,
-  type Body,
-  type BodyReader,
-  type CallSink,
-  checkBody,
   either,
   GAP,
   hole,
@@ -15,11 +12,10 @@ import {
   oneOrMore,
   optional,
   type Pattern,
-  parseJson,
   sequence,
-  skipSpace,
   zeroOrMore,
-} from '../format/index.ts'
+} from '../scan/index.ts'
+import { type Body, type BodyReader, type CallSink, checkBody } from './body.ts'
 import { JsonArguments, type JsonExits, jsonExits, RawArguments } from './json.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { COMPACT_JSON, notate, reportSkipped, SPACED_JSON } from './text.ts'

@@ -10,7 +10,7 @@ import {
   type State,
   sequence,
   zeroOrMore,
-} from '../format/index.ts'
+} from '../scan/index.ts'
 
 const DIGITS = oneOrMore(/[0-9]/)
 export const JSON_NUMBER: Pattern = sequence(

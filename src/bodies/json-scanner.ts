@@ -1,6 +1,8 @@
-import * as automaton from '../format/automaton.ts'
-import { type Copier, escapeJson, MAX_HELD, type Markers, NO_MARKERS, QUOTE, type State } from '../format/index.ts'
-import * as strings from '../format/strings.ts'
+import { escapeJson, QUOTE } from '../common/index.ts'
+import * as strings from '../common/strings.ts'
+import * as automaton from '../scan/automaton.ts'
+import { MAX_HELD, type Markers, NO_MARKERS, type State } from '../scan/index.ts'
+import type { Copier } from './body.ts'
 import * as grammar from './json-grammar.ts'
 import type { JsonSink, ValueScanner } from './value-scanner.ts'
 

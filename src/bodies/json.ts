@@ -1,22 +1,6 @@
-import {
-  ahead,
-  type Body,
-  type BodyReader,
-  between,
-  type CallSink,
-  type Copier,
-  checkBody,
-  Flow,
-  isObject,
-  literal,
-  Markers,
-  type Match,
-  optional,
-  parseJson,
-  type Surroundings,
-  sequence,
-  skipSpace,
-} from '../format/index.ts'
+import { between, isObject, parseJson, skipSpace } from '../common/index.ts'
+import { ahead, Flow, literal, Markers, type Match, optional, sequence } from '../scan/index.ts'
+import { type Body, type BodyReader, type CallSink, type Copier, checkBody, type Surroundings } from './body.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { notate, SPACED_JSON } from './text.ts'
 import { HeldJson } from './value-scanner.ts'

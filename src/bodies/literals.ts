@@ -1,14 +1,8 @@
-import { required, TEXT } from '../format/checks.ts'
+import { between, escapeJson } from '../common/index.ts'
+import { required, TEXT } from '../options/index.ts'
 import {
   ahead,
-  type Body,
-  type BodyReader,
-  between,
-  type CallSink,
-  type Copier,
-  checkBody,
   either,
-  escapeJson,
   Flow,
   FreeFlow,
   GAP,
@@ -19,9 +13,9 @@ import {
   NO_MARKERS,
   oneOf,
   optional,
-  type Surroundings,
   sequence,
-} from '../format/index.ts'
+} from '../scan/index.ts'
+import { type Body, type BodyReader, type CallSink, type Copier, checkBody, type Surroundings } from './body.ts'
 import { LiteralScanner } from './literal-scanner.ts'
 import type { ValueLanguage } from './tagged.ts'
 import { type Notation, notate, reportSkipped, SPACED_JSON } from './text.ts'

@@ -1,22 +1,7 @@
-import { required, TEXT, WITH_KEY } from '../format/checks.ts'
-import {
-  ahead,
-  type Body,
-  type BodyReader,
-  between,
-  type CallSink,
-  checkBody,
-  escapeJson,
-  Flow,
-  fill,
-  isObject,
-  lengthOf,
-  Markers,
-  type Match,
-  partsOf,
-  skipSpace,
-  spelled,
-} from '../format/index.ts'
+import { between, escapeJson, isObject, lengthOf, skipSpace } from '../common/index.ts'
+import { required, TEXT } from '../options/index.ts'
+import { ahead, Flow, fill, Markers, type Match, partsOf, spelled, WITH_KEY } from '../scan/index.ts'
+import { type Body, type BodyReader, type CallSink, checkBody } from './body.ts'
 import { ARRAY, NULL, OBJECT, Shape, STRING } from './schema.ts'
 import { noteKey, reportSkipped } from './text.ts'
 import { JSON_STRUCTURES, RawValue } from './value.ts'

@@ -1,5 +1,5 @@
-import { BACKSLASH, escapeJson, needsEscape, QUOTE } from '../format/index.ts'
-import * as strings from '../format/strings.ts'
+import { BACKSLASH, escapeJson, needsEscape, QUOTE } from '../common/index.ts'
+import * as strings from '../common/strings.ts'
 
 const { between, codeAt, endOfRun, isSpace, lengthOf } = strings
 

@@ -1,4 +1,4 @@
-import { codeAt, lengthOf } from '../format/index.ts'
+import { codeAt, lengthOf } from '../common/index.ts'
 import { JSON_NUMBER } from './json-grammar.ts'
 
 export const IS_NUMBER = new RegExp(`^${JSON_NUMBER.source}$`)

@@ -1,5 +1,4 @@
-import type { ChatTool, JsonSchema } from '../format/index.ts'
-import { isObject, parseJson } from '../format/index.ts'
+import { type ChatTool, isObject, type JsonSchema, parseJson } from '../common/index.ts'
 
 // The JSON types that a schema allows, as flags. None at all means that the schema does not say.
 export const STRING = 1

@@ -1,18 +1,6 @@
-import {
-  type BodyReader,
-  between,
-  type CallSink,
-  type Copier,
-  escapeJson,
-  type Flow,
-  type Holes,
-  isObject,
-  type Markers,
-  type Match,
-  parseJson,
-  skipSpace,
-  unescapeAttribute,
-} from '../format/index.ts'
+import { between, escapeJson, isObject, parseJson, skipSpace } from '../common/index.ts'
+import { type Flow, type Holes, type Markers, type Match, unescapeAttribute } from '../scan/index.ts'
+import type { BodyReader, CallSink, Copier } from './body.ts'
 import { JsonArguments, type JsonExits } from './json.ts'
 import { ANY_SHAPE, Shape, STRING } from './schema.ts'
 import { noteKey, reportSkipped } from './text.ts'

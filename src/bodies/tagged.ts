@@ -1,10 +1,8 @@
-import { PAIR, required, STRING, shape, TEXT, WITH_KEY, withMethods } from '../format/checks.ts'
+import { required, STRING, shape, type Table, TEXT, withMethods } from '../options/index.ts'
 import {
   ahead,
   allSpellings,
   anyOf,
-  type Body,
-  checkBody,
   decisive,
   either,
   escapeAttribute,
@@ -15,17 +13,18 @@ import {
   literal,
   Markers,
   optional,
+  PAIR,
   type Pair,
   type Pattern,
   partsOf,
   type Rule,
   rightSpellings,
   rulesFor,
-  type Surroundings,
   sequence,
   spelled,
-} from '../format/index.ts'
-import type { Table } from '../format/options.ts'
+  WITH_KEY,
+} from '../scan/index.ts'
+import { type Body, checkBody, type Surroundings } from './body.ts'
 import { jsonExits } from './json.ts'
 import { typeName } from './schema.ts'
 import { type TaggedExit, type TaggedGrammar, TaggedReader } from './tagged-reader.ts'

@@ -1,5 +1,5 @@
-import type { CallSink } from '../format/index.ts'
-import { isObject } from '../format/index.ts'
+import { isObject } from '../common/index.ts'
+import type { CallSink } from './body.ts'
 
 /** Quotes text that has no place in the arguments, so that it does not vanish. */
 export function reportSkipped(call: CallSink, text: string): void {

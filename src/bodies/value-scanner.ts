@@ -1,4 +1,4 @@
-import type { CallSink, Copier } from '../format/index.ts'
+import type { CallSink, Copier } from './body.ts'
 
 export type JsonSink = Pick<CallSink, 'write' | 'hold' | 'nest'>
 

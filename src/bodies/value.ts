@@ -1,14 +1,5 @@
-import {
-  between,
-  type CallSink,
-  type Copier,
-  codeAt,
-  escapeJson,
-  lengthOf,
-  parseJson,
-  skipSpace,
-  trim,
-} from '../format/index.ts'
+import { between, codeAt, escapeJson, lengthOf, parseJson, skipSpace, trim } from '../common/index.ts'
+import type { CallSink, Copier } from './body.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { CONSTANT_WORDS, constant, IS_NUMBER, scalar } from './scalars.ts'
 import { ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, type Shape, STRING } from './schema.ts'

@@ -1,5 +1,6 @@
-import { collect, type Parser, TurnParser, tailOf } from '../engine/index.ts'
-import type { Format, Message, Trace } from '../format/index.ts'
+import type { Message, Trace } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
+import { collect, type Parser, TurnParser, tailOf } from '../parser/index.ts'
 import { withJsonCalls } from './json-calls.ts'
 import { PARSE_OPTIONS, PARSER_OPTIONS, type ParseOptions, type ParserOptions, readOptions } from './options.ts'
 import { resolveModel } from './resolve.ts'

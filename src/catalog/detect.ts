@@ -1,7 +1,6 @@
 import { formats, variants } from '../../parsers/index.ts'
-import { STRING } from '../format/checks.ts'
 import type { Format, Model } from '../format/index.ts'
-import { checkOptions, type Table } from '../format/options.ts'
+import { checkOptions, STRING, type Table } from '../options/index.ts'
 
 /** What there is to tell a model's format by. */
 export interface Clues {

@@ -1,5 +1,5 @@
 export { formats } from '../../parsers/index.ts'
-export { collect, type Limits, type Parser } from '../engine/index.ts'
+export { collect, type Limits, type Parser } from '../parser/index.ts'
 export { createParser, parse, promptTail } from './create.ts'
 export { type Clues, type Detection, detectFormat, explainFormat } from './detect.ts'
 export type { FormatChoice, ParserOptions } from './options.ts'

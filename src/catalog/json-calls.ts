@@ -1,5 +1,6 @@
 import { envelope, json } from '../bodies/index.ts'
-import { type CallSyntax, type Format, isMarkup } from '../format/index.ts'
+import type { CallSyntax, Format } from '../format/index.ts'
+import { isMarkup } from '../scan/index.ts'
 
 const listed = { open: '', close: '', separator: ', ', body: envelope({ arguments: 'parameters' }) }
 

@@ -1,7 +1,19 @@
-import type { Limits, ToolChoiceOption, ToolOption, TurnOptions } from '../engine/index.ts'
-import { check, FLAG, FORMAT, LIMIT, STRAND, STRING, shape } from '../format/checks.ts'
-import { type Format, isObject, OptionsError } from '../format/index.ts'
-import { type Check, checked, checkKeys, type Table } from '../format/options.ts'
+import { isObject, OptionsError } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
+import { FORMAT } from '../format/validate.ts'
+import {
+  type Check,
+  check,
+  checked,
+  checkKeys,
+  FLAG,
+  LIMIT,
+  STRAND,
+  STRING,
+  shape,
+  type Table,
+} from '../options/index.ts'
+import type { Limits, ToolChoiceOption, ToolOption, TurnOptions } from '../parser/index.ts'
 
 /** Names the format to read: give `format` or `model`. */
 export interface FormatChoice {

@@ -1,8 +1,8 @@
 import { formats, variants } from '../../parsers/index.ts'
-import { FORMAT } from '../format/checks.ts'
-import { type Format, type Model, nameOf, OptionsError } from '../format/index.ts'
-import { distance, simplify } from '../format/names.ts'
-import { checked } from '../format/options.ts'
+import { OptionsError } from '../common/index.ts'
+import { type Format, type Model, nameOf } from '../format/index.ts'
+import { FORMAT } from '../format/validate.ts'
+import { checked, distance, simplify } from '../options/index.ts'
 import { byName, isSpellingOf } from './detect.ts'
 import type { FormatChoice } from './options.ts'
 

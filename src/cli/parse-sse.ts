@@ -1,5 +1,5 @@
 import { collect } from '../catalog/index.ts'
-import type { Message, ParseEvent } from '../format/index.ts'
+import type { Message, ParseEvent } from '../common/index.ts'
 import { listeningRelay } from '../replay/capture.ts'
 import { InputError } from '../replay/errors.ts'
 import { nameOf, readBytes } from '../replay/files.ts'

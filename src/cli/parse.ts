@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import { collect, createParser } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
-import type { ParseEvent } from '../format/index.ts'
+import type { ParseEvent } from '../common/index.ts'
 import { readRawText } from './raw-text.ts'
 import { StrandView } from './strands.ts'
 import { print, printJson } from './terminal.ts'

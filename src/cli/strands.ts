@@ -1,4 +1,4 @@
-import type { ParseEvent, SpanKind } from '../format/index.ts'
+import type { ParseEvent, SpanKind } from '../common/index.ts'
 import { inert, paint, type Style } from './terminal.ts'
 
 /** The colour of each kind of text, in every command. */

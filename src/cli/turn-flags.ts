@@ -1,7 +1,7 @@
 /** The flags that describe a turn of raw output, for `parse` and `inspect`. */
 import { type Command, Option } from 'commander'
 import type { ParserOptions } from '../catalog/options.ts'
-import type { ChatTool, Strand } from '../format/index.ts'
+import type { ChatTool, Strand } from '../common/index.ts'
 import { blaming, InputError } from '../replay/errors.ts'
 import { readText } from '../replay/files.ts'
 import { type FormatFlags, loadFormat, withFormatFlags } from './flags.ts'

@@ -1,6 +1,6 @@
 /** `unbraid/ai-sdk`: a middleware for the Vercel AI SDK. */
 import type { LanguageModelV3, LanguageModelV3Middleware, LanguageModelV3StreamPart } from '@ai-sdk/provider'
-import { OptionsError } from '../format/index.ts'
+import { OptionsError } from '../common/index.ts'
 import { createFetch, type Fetch } from './fetch.ts'
 import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
 

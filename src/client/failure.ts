@@ -1,4 +1,4 @@
-import { RequestError } from '../format/index.ts'
+import { RequestError } from '../common/index.ts'
 import { type Failure, StreamError } from '../stream/errors.ts'
 
 /** What an error means to the client, if it is the request's or the engine's fault. */

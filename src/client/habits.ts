@@ -1,6 +1,7 @@
 /** Where an engine shows no prompt, learns from a model's turns whether they start in reasoning. */
 import { LRUCache } from 'lru-cache'
-import { type Format, type Strand, writeJson } from '../format/index.ts'
+import { type Strand, writeJson } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
 import { CONSTRAINT_FIELDS } from '../request/constraints.ts'
 import type { Json } from '../stream/wire.ts'
 

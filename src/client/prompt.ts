@@ -1,6 +1,7 @@
 /** Gets a request's rendered prompt from the engine, or from a tokenizer at hand. */
+
+import { merged } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { merged } from '../request/json.ts'
 import { type Json, mintId } from '../stream/wire.ts'
 import type { Tokenizer } from './options.ts'
 import type { Engine, Profile } from './profile.ts'

@@ -1,5 +1,5 @@
 /** What to give up when an engine refuses a request. */
-import type { Diagnostic } from '../format/index.ts'
+import type { Diagnostic } from '../common/index.ts'
 import { engineError } from '../stream/errors.ts'
 import { type Json, parseOr } from '../stream/wire.ts'
 import type { Attempt, Concessions } from './plan.ts'

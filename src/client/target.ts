@@ -1,6 +1,6 @@
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
+import { merged } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { merged } from '../request/json.ts'
 import type { ModelSettings } from './options.ts'
 import type { Engine, Profile } from './profile.ts'
 

@@ -1,6 +1,5 @@
-import type { Diagnostic } from '../format/index.ts'
+import { type Diagnostic, merged } from '../common/index.ts'
 import { type AdjustOptions, promptRequest } from '../request/index.ts'
-import { merged } from '../request/json.ts'
 import { engineError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import type { EngineChunk, Json } from '../stream/wire.ts'

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import type { Diagnostic, Strand } from '../format/index.ts'
+import type { Diagnostic, Strand } from '../common/index.ts'
 import { observe } from '../stream/options.ts'
 import type { Json } from '../stream/wire.ts'
 

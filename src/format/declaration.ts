@@ -1,25 +1,6 @@
-import type { Body } from './body.ts'
-import type { Strand } from './events.ts'
-import type { Holes } from './pattern.ts'
-import type { ChatTool } from './tools.ts'
-
-/**
- * Markers are spelled exactly as the chat template writes them, and read leniently: whitespace between their parts is
- * optional. A spelling may have holes: `{name}`, `{key}`, `{type}`, `{index}`, `{id}`, and `{any}` for text to ignore.
- */
-export interface Pair {
-  open: string
-  close: string
-  /** Other right spellings. */
-  also?: Spellings
-  /** Slips that models make. They are read, with a diagnostic, and never written. */
-  bent?: Spellings
-}
-
-export interface Spellings {
-  open?: readonly string[]
-  close?: readonly string[]
-}
+import type { Body } from '../bodies/body.ts'
+import type { ChatTool, Strand } from '../common/index.ts'
+import type { Holes, Pair } from '../scan/index.ts'
 
 /** Who a call is for. `problem` says what had to be repaired to find out. */
 export interface Identity {

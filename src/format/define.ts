@@ -1,5 +1,5 @@
+import { isMarkup, partsOf } from '../scan/index.ts'
 import type { CallSyntax, Format, FormatDeclaration } from './declaration.ts'
-import { literalsOf, partsOf } from './spelling.ts'
 import { checkDeclaration } from './validate.ts'
 
 /**
@@ -26,12 +26,6 @@ export function nameOf(format: Format): string {
 /** The format's own way to write calls, then the others that it reads. */
 export function callSyntaxes(format: FormatDeclaration): CallSyntax[] {
   return [format, ...(format.otherCalls ?? [])]
-}
-
-/** Whether a spelling is distinctive enough to stand out from prose and JSON, unlike `[` or a code fence. */
-export function isMarkup(spelling: string): boolean {
-  const start = (literalsOf(spelling)[0] as string).trim()
-  return /[^ -~]/.test(start) || (start.length > 2 && /[^\s`[\](){},;]/.test(start))
 }
 
 /** Whether a marker is made of one of the format's special tokens. */

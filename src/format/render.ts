@@ -1,6 +1,6 @@
-import type { CallValue } from './body.ts'
-import type { Format, Messages, Pair } from './declaration.ts'
-import { escapeAttribute, fill } from './spelling.ts'
+import type { CallValue } from '../bodies/body.ts'
+import { escapeAttribute, fill, type Pair } from '../scan/index.ts'
+import type { Format, Messages } from './declaration.ts'
 
 /** A turn in no particular format. */
 export interface TurnValue {

@@ -1,21 +1,24 @@
-import type { Body } from './body.ts'
+import type { Body } from '../bodies/body.ts'
+import { isObject, OptionsError } from '../common/index.ts'
 import {
   ANYTHING,
   check,
+  checkOptions,
   either,
   FUNCTION,
   INTEGER,
   listOf,
   mapOf,
   oneOf,
-  PAIR,
   required,
   STRAND,
   STRING,
   shape,
+  type Table,
   TEXT,
   TEXTS,
-} from './checks.ts'
+} from '../options/index.ts'
+import { PAIR, type Pair } from '../scan/index.ts'
 import type {
   Call,
   CallSyntax,
@@ -23,13 +26,9 @@ import type {
   FormatDeclaration,
   Messages,
   Model,
-  Pair,
   RequestNeeds,
   Thinking,
 } from './declaration.ts'
-import { OptionsError } from './errors.ts'
-import { isObject } from './json.ts'
-import { checkOptions, type Table } from './options.ts'
 
 const REG_EXP = check<RegExp>('a RegExp', (value) => value instanceof RegExp)
 
@@ -139,16 +138,7 @@ function faultInCalls({ section, call }: CallSyntax, { messages, reasoning }: Fo
     : undefined
 }
 
-/** Gives a checked copy of a body's options. None of them may hold a hole that a body cannot fill. */
-export function checkBody<Options extends object>(
-  body: string,
-  given: Options | undefined,
-  table: Table<NoInfer<Options>>,
-): Options {
-  const options = checkOptions(given, table, { source: `${body}()` })
-  for (const [key, value] of Object.entries(options)) {
-    const odd = typeof value === 'string' && /\{(?!key\}|type\}|any\})\w+\}/.exec(value)?.[0]
-    if (odd) throw new OptionsError(`${body}(): remove ${odd} from "${key}"; the holes are {key} and {type}.`)
-  }
-  return options
-}
+export const FORMAT = check<string | Format>(
+  'the name of a format, or the result of defineFormat()',
+  (format) => typeof format === 'string' || Array.isArray((format as Format).markers),
+)

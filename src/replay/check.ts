@@ -1,5 +1,4 @@
-import { COUNT, FLAG, FUNCTION, INTEGER } from '../format/checks.ts'
-import type { Table } from '../format/options.ts'
+import { COUNT, FLAG, FUNCTION, INTEGER, type Table } from '../options/index.ts'
 import type { Detokenizer } from '../stream/hooks.ts'
 import { STREAM_OPTIONS } from '../stream/options.ts'
 import { audit } from './audit.ts'

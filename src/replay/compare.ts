@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../format/index.ts'
+import type { Message, ToolCall } from '../common/index.ts'
 import type { Case, Expectation, ExpectedCall } from './case.ts'
 import { canonicalJson, isJson } from './exact-json.ts'
 

@@ -1,5 +1,4 @@
-import { FLAG, oneOf, STRING, TOKEN_IDS } from '../format/checks.ts'
-import { checkOptions, type Table } from '../format/options.ts'
+import { checkOptions, FLAG, oneOf, STRING, type Table, TOKEN_IDS } from '../options/index.ts'
 
 /** The engines whose wire habits the fake engine knows. */
 export const fakeEngineNames = ['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'] as const

@@ -1,5 +1,17 @@
-import { check, either, FLAG, FUNCTION, LIMIT, listOf, OBJECT, oneOf, required, STRING } from '../format/checks.ts'
-import { checkOptions, type Table } from '../format/options.ts'
+import {
+  check,
+  checkOptions,
+  either,
+  FLAG,
+  FUNCTION,
+  LIMIT,
+  listOf,
+  OBJECT,
+  oneOf,
+  required,
+  STRING,
+  type Table,
+} from '../options/index.ts'
 import {
   engineFrames,
   engineResponse,

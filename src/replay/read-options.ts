@@ -1,7 +1,8 @@
 import { FORMAT_CHOICE } from '../catalog/options.ts'
-import { check, FORMAT, FUNCTION, listOf } from '../format/checks.ts'
-import { type Format, isObject } from '../format/index.ts'
-import type { Table } from '../format/options.ts'
+import { isObject } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
+import { FORMAT } from '../format/validate.ts'
+import { check, FUNCTION, listOf, type Table } from '../options/index.ts'
 import type { Case, CaseDefaults } from './case.ts'
 import { InputError } from './errors.ts'
 

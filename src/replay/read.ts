@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { checkOptions } from '../format/options.ts'
+import { checkOptions } from '../options/index.ts'
 import type { Case } from './case.ts'
 import { casesIn, readPieces } from './pieces.ts'
 import { complain, READ_OPTIONS, type ReadOptions } from './read-options.ts'

@@ -1,5 +1,4 @@
-import { FUNCTION } from '../format/checks.ts'
-import { checkOptions, type Table } from '../format/options.ts'
+import { checkOptions, FUNCTION, type Table } from '../options/index.ts'
 import type { Case } from './case.ts'
 import { type CaseResult, CHECK_OPTIONS, type CheckOptions, checkCase } from './check.ts'
 import { describeFailure } from './describe.ts'

@@ -1,6 +1,9 @@
 /** Turns that every format must read back. Each is written once here, and spelled by each format in its own way. */
+
 import type { ParserOptions } from '../catalog/options.ts'
-import { type ChatTool, type Format, isMarkup, type JsonSchema, type TurnValue } from '../format/index.ts'
+import type { ChatTool, JsonSchema } from '../common/index.ts'
+import type { Format, TurnValue } from '../format/index.ts'
+import { isMarkup } from '../scan/index.ts'
 
 /** A turn, and what happens to it on the way to the parser. */
 export interface Scenario extends TurnValue {

@@ -1,5 +1,5 @@
 /** How a turn and its message are written into a transcript. */
-import type { Message, ToolCall } from '../format/index.ts'
+import type { Message, ToolCall } from '../common/index.ts'
 import type { RecordedTurn } from '../stream/hooks.ts'
 import type { Expectation } from './case.ts'
 import { isModelsId } from './compare.ts'

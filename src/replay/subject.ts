@@ -1,7 +1,7 @@
 /** The parser under test: ours, or someone else's. */
 import { z } from 'zod'
 import { collect, createParser } from '../catalog/index.ts'
-import type { Message, ParseEvent } from '../format/index.ts'
+import type { Message, ParseEvent } from '../common/index.ts'
 import { type Case, validate } from './case.ts'
 import type { Outcome } from './compare.ts'
 

@@ -1,6 +1,6 @@
-import { type Format, OptionsError } from '../format/index.ts'
+import { type Json, merged, OptionsError, without } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
 import type { Engine } from './engines.ts'
-import { type Json, merged, without } from './json.ts'
 import type { AdjustOptions } from './options.ts'
 import type { Warn } from './warnings.ts'
 

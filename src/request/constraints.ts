@@ -1,7 +1,5 @@
-import type { JsonSchema } from '../format/index.ts'
-import { RequestError, readJson } from '../format/index.ts'
+import { isObject, type Json, type JsonSchema, RequestError, readJson } from '../common/index.ts'
 import type { Engine } from './engines.ts'
-import { isObject, type Json } from './json.ts'
 import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
 import { jsonSchema, regex, type TagFormat } from './tag/nodes.ts'
 

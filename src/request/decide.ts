@@ -1,5 +1,5 @@
 import type { ParserOptions } from '../catalog/index.ts'
-import { RequestError, writeJson } from '../format/index.ts'
+import { type Json, merged, RequestError, writeJson } from '../common/index.ts'
 import {
   type Constraint,
   conflict,
@@ -8,7 +8,6 @@ import {
   spellGrammar,
   type Wrappable,
 } from './constraints.ts'
-import { type Json, merged } from './json.ts'
 import { jsonCalls } from './json-calls.ts'
 import type { Reading } from './reading.ts'
 import { withinLimit } from './room.ts'
@@ -104,7 +103,7 @@ function obstacleToTags({ engine, backend, settings }: Reading): string | undefi
 function tagged(reading: Reading, answer?: Wrappable, choice = reading.choice): Decision {
   const { start } = reading
   // Such a tag lets reasoning begin only with its opener, which settles a guess.
-  const isSettled = (isForced(choice) || answer) && !start.isCertain && start.outset !== 'unknown'
+  const isSettled = (isForced(choice) || answer) && !start.isCertain && start.state !== 'unknown'
   return {
     fields: { response_format: buildTag(merged(reading, { choice, answer }), reading.warn) },
     parserOptions: merged(isSettled && !reading.format.messages ? inAnswer(reading) : start.options, {
@@ -144,8 +143,7 @@ function constrain(reading: Reading, constraint: Constraint, takesTags: boolean)
       'constraint-dropped',
       `The tools get no grammar, and may be out of the model's reach: ${constraint.field} governs the whole output.`,
     )
-  const hasPreface =
-    (format.reasoning ?? format.messages) !== undefined && start.outset !== 'closed' && !settings.isHeld
+  const hasPreface = (format.reasoning ?? format.messages) !== undefined && start.state !== 'closed' && !settings.isHeld
   return mayWrap && hasPreface ? tagged(reading, constraint, { ...choice, tools: [] }) : bare(reading, constraint)
 }
 

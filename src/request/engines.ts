@@ -1,5 +1,5 @@
-import { type Format, OptionsError } from '../format/index.ts'
-import type { Json } from './json.ts'
+import { type Json, OptionsError } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
 
 /** The engines that `adjustRequest` knows. */
 export const engineNames = ['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'] as const

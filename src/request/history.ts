@@ -1,7 +1,6 @@
+import { isObject, type Json, parseJson, RequestError, without, writeJson } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { RequestError, writeJson } from '../format/index.ts'
 import type { Engine } from './engines.ts'
-import { isObject, type Json, parseJson, without } from './json.ts'
 import type { Warn } from './warnings.ts'
 
 /** The conversation as the engine and the template need it. A message that needs no change is not copied. */

@@ -1,5 +1,5 @@
+export { RequestError, readJson, writeJson } from '../common/index.ts'
 export type { RequestHook, RequestNeeds, Thinking } from '../format/index.ts'
-export { RequestError, readJson, writeJson } from '../format/index.ts'
 export { type Adjusted, adjustRequest, promptRequest } from './adjust.ts'
 export { type EngineName, engineNames, type GrammarBackend, isChatRaw } from './engines.ts'
 export { type AdjustOptions, checkAdjustOptions } from './options.ts'

@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../format/index.ts'
+import type { JsonSchema } from '../common/index.ts'
 import type { Grammar } from './constraints.ts'
 import type { Engine } from './engines.ts'
 import { NO_ROOM, type Room, sizeOf } from './room.ts'

@@ -1,8 +1,19 @@
 import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
 import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
-import { COUNT, FLAG, FUNCTION, inAnyCase, oneOf, STRAND, STRING, TOKEN_IDS } from '../format/checks.ts'
-import type { RequestHook, Strand } from '../format/index.ts'
-import { checkOptions, type Table } from '../format/options.ts'
+import type { Strand } from '../common/index.ts'
+import type { RequestHook } from '../format/index.ts'
+import {
+  COUNT,
+  checkOptions,
+  FLAG,
+  FUNCTION,
+  inAnyCase,
+  oneOf,
+  STRAND,
+  STRING,
+  type Table,
+  TOKEN_IDS,
+} from '../options/index.ts'
 import { type EngineName, engineNames, type GrammarBackend } from './engines.ts'
 import { readSettings, TAG_OPTIONS, type TagOptions } from './settings.ts'
 

@@ -1,4 +1,4 @@
-import { RequestError } from '../format/index.ts'
+import { RequestError } from '../common/index.ts'
 
 /** The most JSON text in one request's grammar. */
 const MAX_BYTES = 16 * 2 ** 20

@@ -1,6 +1,5 @@
-import { check, either, FLAG, oneOf, shape } from '../format/checks.ts'
-import { OptionsError } from '../format/index.ts'
-import type { Table } from '../format/options.ts'
+import { OptionsError } from '../common/index.ts'
+import { check, either, FLAG, oneOf, shape, type Table } from '../options/index.ts'
 
 /** When structural tags are sent, and what they enforce. */
 export interface StructuralTagSettings {

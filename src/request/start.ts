@@ -1,13 +1,13 @@
 import { createParser, type ParserOptions, promptTail } from '../catalog/index.ts'
-import type { Format, Strand } from '../format/index.ts'
-import type { Json } from './json.ts'
-import type { Outset } from './tag/turn.ts'
+import type { Json, Strand } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
+import type { StartState } from './tag/turn.ts'
 import { type Subject, thinkingOf } from './thinking.ts'
 
 /** Where the output starts if no grammar interferes. */
 export interface Start {
   /** For a guess, the state that is safe to enforce: the result is right even where the guess is wrong. */
-  outset: Exclude<Outset, 'held'>
+  state: Exclude<StartState, 'held'>
   strand: Strand
   isCertain: boolean
   /** The request itself turns thinking off. */
@@ -20,7 +20,7 @@ export interface Start {
 export function certainStart(format: Format, { startsIn, prompt }: Start['options']): Start | undefined {
   if (startsIn != null)
     return {
-      outset: startsIn === 'reasoning' ? 'open' : 'fresh',
+      state: startsIn === 'reasoning' ? 'open' : 'fresh',
       strand: startsIn,
       isCertain: true,
       options: { startsIn },
@@ -35,12 +35,12 @@ export function certainStart(format: Format, { startsIn, prompt }: Start['option
     createParser({ format, prompt: tail })
       .push('Well, so')
       .some(({ type }) => type === 'reasoning')
-  const outset = isOpen ? 'open' : isBare ? 'fresh' : 'closed'
-  return { outset, strand: isOpen ? 'reasoning' : 'content', isCertain: true, options: { prompt: tail } }
+  const state = isOpen ? 'open' : isBare ? 'fresh' : 'closed'
+  return { state, strand: isOpen ? 'reasoning' : 'content', isCertain: true, options: { prompt: tail } }
 }
 
-export function guess(strand: Strand, outset: Start['outset']): Start {
-  return { outset, strand, isCertain: false, options: { assume: strand } }
+export function guess(strand: Strand, state: Start['state']): Start {
+  return { state, strand, isCertain: false, options: { assume: strand } }
 }
 
 /** The caller's guess in place of ours. Where they differ, one is wrong, so a grammar must allow for both. */

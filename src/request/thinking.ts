@@ -1,7 +1,6 @@
+import { isObject, type Json, RequestError, without } from '../common/index.ts'
 import type { Format, Model, Thinking } from '../format/index.ts'
-import { RequestError } from '../format/index.ts'
 import type { Engine } from './engines.ts'
-import { isObject, type Json, without } from './json.ts'
 import type { Warn } from './warnings.ts'
 
 const LEVELS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']

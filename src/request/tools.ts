@@ -1,6 +1,4 @@
-import type { ChatToolChoice, JsonSchema } from '../format/index.ts'
-import { RequestError } from '../format/index.ts'
-import { isObject, type Json } from './json.ts'
+import { type ChatToolChoice, isObject, type Json, type JsonSchema, RequestError } from '../common/index.ts'
 import { opened } from './schema/mend.ts'
 import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
 

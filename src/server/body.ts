@@ -1,7 +1,7 @@
 /** Reads a request's body, within the server's limits. */
 import type { Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
-import { RequestError, readJson } from '../format/index.ts'
+import { RequestError, readJson } from '../common/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
 import type { Json } from '../stream/wire.ts'
 import { countValues, type Gathering, type Memory } from './memory.ts'

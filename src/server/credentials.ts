@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto'
-import { OptionsError } from '../format/index.ts'
+import { OptionsError } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { AppOptions } from './options.ts'
 

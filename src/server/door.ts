@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http'
 import { type AddressInfo, isIP, type Server, type Socket } from 'node:net'
 import type { Context, MiddlewareHandler } from 'hono'
 import { cors } from 'hono/cors'
-import { OptionsError } from '../format/index.ts'
+import { OptionsError } from '../common/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
 import type { AppOptions } from './options.ts'
 

@@ -1,6 +1,5 @@
 import { CLIENT_OPTIONS, type ClientOptions } from '../client/options.ts'
-import { check, either, listOf, POSITIVE, required, STRING, TEXT, withMethods } from '../format/checks.ts'
-import type { Table } from '../format/options.ts'
+import { check, either, listOf, POSITIVE, required, STRING, type Table, TEXT, withMethods } from '../options/index.ts'
 
 /** Where the server's log goes. A pino logger is one. It is never given keys or message text. */
 export interface Logger {

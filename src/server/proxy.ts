@@ -1,9 +1,5 @@
 import type { ServerResponse } from 'node:http'
 import type { Context } from 'hono'
-import { failureOf } from '../client/failure.ts'
-import { accepted, jsonIn, type Send, within } from '../client/transport.ts'
-import { type Answered, Upstream } from '../client/upstream.ts'
-import { firstOnly } from '../client/warnings.ts'
 import {
   chatDialect,
   completionsDialect,
@@ -11,7 +7,11 @@ import {
   countTokensDialect,
   type Dialect,
   type Exchange,
-} from '../stream/dialects/index.ts'
+} from '../apis/index.ts'
+import { failureOf } from '../client/failure.ts'
+import { accepted, jsonIn, type Send, within } from '../client/transport.ts'
+import { type Answered, Upstream } from '../client/upstream.ts'
+import { firstOnly } from '../client/warnings.ts'
 import { excerpt, type Failure, StreamError } from '../stream/errors.ts'
 import { settle } from '../stream/options.ts'
 import type { Json } from '../stream/wire.ts'

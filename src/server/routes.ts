@@ -1,13 +1,7 @@
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
-import { RequestError } from '../format/index.ts'
-import {
-  chatDialect,
-  completionsDialect,
-  type Dialect,
-  messagesDialect,
-  responsesDialect,
-} from '../stream/dialects/index.ts'
+import { chatDialect, completionsDialect, type Dialect, messagesDialect, responsesDialect } from '../apis/index.ts'
+import { RequestError } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { Json } from '../stream/wire.ts'
 import type { Env, ProxyService, Visit } from './proxy.ts'

@@ -1,4 +1,4 @@
-import { type ParseEvent, writeJson } from '../format/index.ts'
+import { type ParseEvent, writeJson } from '../common/index.ts'
 import { brokenFrame } from './errors.ts'
 import { type EngineCall, isObject, mintId } from './wire.ts'
 

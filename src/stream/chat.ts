@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../format/index.ts'
+import type { Message, ToolCall } from '../common/index.ts'
 import type { Reading, StreamEvent } from './events.ts'
 import type { Settings } from './options.ts'
 import {

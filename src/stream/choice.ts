@@ -1,4 +1,4 @@
-import { type ParseEvent, STOP_REASONS } from '../format/index.ts'
+import { type ParseEvent, STOP_REASONS } from '../common/index.ts'
 import { Calls } from './calls.ts'
 import { brokenFrame, excerpt } from './errors.ts'
 import { type Finish, join, NO_EVENTS, type StreamEvent } from './events.ts'

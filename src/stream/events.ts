@@ -1,4 +1,4 @@
-import type { ParseEvent } from '../format/index.ts'
+import type { ParseEvent } from '../common/index.ts'
 import type { Failure } from './errors.ts'
 import type { Stencil } from './stencil.ts'
 import type { EngineChunk, Usage } from './wire.ts'

@@ -1,5 +1,5 @@
 import type { ParserOptions } from '../catalog/options.ts'
-import type { Message, ParseEvent, Strand } from '../format/events.ts'
+import type { Message, ParseEvent, Strand } from '../common/index.ts'
 
 /** A parser that reads token ids in place of text. */
 export interface IdParser {

@@ -1,8 +1,16 @@
 import { resolveFormat } from '../catalog/index.ts'
 import { checkChoice, PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
-import { FLAG, FUNCTION, oneOf, POSITIVE, POSITIVE_COUNT, withMethods } from '../format/checks.ts'
-import type { Diagnostic } from '../format/index.ts'
-import { checkOptions, type Table } from '../format/options.ts'
+import type { Diagnostic } from '../common/index.ts'
+import {
+  checkOptions,
+  FLAG,
+  FUNCTION,
+  oneOf,
+  POSITIVE,
+  POSITIVE_COUNT,
+  type Table,
+  withMethods,
+} from '../options/index.ts'
 import type { StreamError } from './errors.ts'
 import type { Detokenizer, Recorder, TurnReport } from './hooks.ts'
 import type { Json } from './wire.ts'

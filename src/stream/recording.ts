@@ -1,6 +1,6 @@
 import { collect, promptTail, resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
-import type { ParseEvent } from '../format/index.ts'
+import type { ParseEvent } from '../common/index.ts'
 import { nameOf } from '../format/index.ts'
 import type { Recorder } from './hooks.ts'
 import { observe } from './options.ts'

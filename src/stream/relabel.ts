@@ -1,5 +1,5 @@
 import { collect } from '../catalog/index.ts'
-import type { ParseEvent, Strand, ToolCall } from '../format/index.ts'
+import type { ParseEvent, Strand, ToolCall } from '../common/index.ts'
 
 type Relabel = Extract<ParseEvent, { type: 'relabel' }>
 

@@ -1,5 +1,5 @@
 import { createParser as createSseParser, type EventSourceMessage, type ParseError } from 'eventsource-parser'
-import { lengthOf } from '../format/index.ts'
+import { lengthOf } from '../common/index.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
 import { observe, type Settings } from './options.ts'

@@ -1,8 +1,8 @@
-import * as format from '../format/index.ts'
+import * as common from '../common/index.ts'
 import { atThisSecond, HOLE, type Hole, type Slot, type Template, templateOf } from './template.ts'
 import type { EngineChunk, Json } from './wire.ts'
 
-const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = format
+const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = common
 
 const LETTER_N = 0x6e
 /** `JSON.parse` reads a longer one faster than a loop does. */

@@ -1,6 +1,7 @@
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
-import { type ParseEvent, renderTurn } from '../format/index.ts'
+import type { ParseEvent } from '../common/index.ts'
+import { renderTurn } from '../format/index.ts'
 import type { IdParser } from './hooks.ts'
 import { observe, type Settings } from './options.ts'
 import { Recording } from './recording.ts'

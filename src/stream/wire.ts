@@ -1,4 +1,4 @@
-import { isObject as isRecord, parseJson } from '../format/index.ts'
+import { isObject as isRecord, parseJson } from '../common/index.ts'
 
 /** Token counts, as OpenAI spells them. */
 export interface Usage {

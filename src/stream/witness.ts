@@ -1,6 +1,7 @@
 import { resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
-import type { Format, ParseEvent, Strand } from '../format/index.ts'
+import type { ParseEvent, Strand } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
 import type { TurnReport } from './hooks.ts'
 
 type Tell = (report: Omit<TurnReport, 'model'>) => void

@@ -1,5 +1,5 @@
 import { collect } from '../catalog/index.ts'
-import { type Message, OptionsError } from '../format/index.ts'
+import { type Message, OptionsError } from '../common/index.ts'
 import { ChatBuilder } from './chat.ts'
 import { ChatWriter } from './chat-writer.ts'
 import { StreamError } from './errors.ts'

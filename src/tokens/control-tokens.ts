@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { escapeRegExp } from '../format/index.ts'
+import { escapeRegExp } from '../scan/index.ts'
 
 /** Text that nobody can guess. It is all digits, which survive a template's escaping and changes of case. */
 export function randomMark(): string {

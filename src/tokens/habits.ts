@@ -1,4 +1,4 @@
-import { merged } from '../request/json.ts'
+import { merged } from '../common/index.ts'
 import { OverBudget } from './jinja/budget.ts'
 
 /** Puts reasoning into an assistant message in one of the ways that templates read it. */

@@ -1,4 +1,4 @@
-import { merged } from '../request/json.ts'
+import { merged } from '../common/index.ts'
 import { messageOf, PromptError } from './errors.ts'
 import type { Habits } from './habits.ts'
 import { dumps, lift, loads } from './jinja/values.ts'

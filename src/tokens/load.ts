@@ -1,8 +1,8 @@
 import { readFile, stat } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { resolveFormat } from '../catalog/index.ts'
-import { FORMAT, STRING, TEXT } from '../format/checks.ts'
-import { checkOptions, type Table } from '../format/options.ts'
+import { FORMAT } from '../format/validate.ts'
+import { checkOptions, STRING, type Table, TEXT } from '../options/index.ts'
 import { ModelError, messageOf } from './errors.ts'
 import { createModel, type Model, type ModelParts } from './model.ts'
 

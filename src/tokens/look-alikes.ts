@@ -1,4 +1,4 @@
-import type { ParseEvent } from '../format/index.ts'
+import type { ParseEvent } from '../common/index.ts'
 import type { ControlTokens } from './control-tokens.ts'
 
 // Unicode keeps these two noncharacters for a program's own use. An ESCAPE that the model wrote is doubled.

@@ -1,4 +1,4 @@
-import type { SpanKind, Strand } from '../format/index.ts'
+import type { SpanKind, Strand } from '../common/index.ts'
 
 /** Counts the tokens that hold at least one character of reasoning, by laying the parser's trace over them. */
 export class ReasoningCount {

@@ -10,7 +10,7 @@ test.each([
   ['mixed line ends', call.replace('a\nb', 'a\r\nb'), 'a\r\nb', /more than one way/],
 ])('a file of raw output with %s is read, with a note', (_, text, value, note) => {
   const file = join(scratch({ 'turn.txt': text }), 'turn.txt')
-  const { stdout, stderr } = unbraid(['parse', file, '--format', 'qwen3-coder'])
+  const { stdout, stderr } = unbraid(['parse', file, '--format', 'qwen3-coder', '--json'])
   expect(JSON.parse(JSON.parse(stdout).toolCalls[0].arguments)).toEqual({ text: value })
   expect(stderr).toMatch(note)
 })

@@ -1,6 +1,7 @@
 /** Times the parser on deliveries, beside the baseline. */
 import { collect, createParser, formats, parse } from '../../catalog/index.ts'
-import { type Format, lengthOf, type Message, type ParseEvent } from '../../format/index.ts'
+import { lengthOf, type Message, type ParseEvent } from '../../common/index.ts'
+import type { Format } from '../../format/index.ts'
 import { compare, type Outcome } from '../../replay/compare.ts'
 import { type MeasureOptions, measure, type Task } from './measure.ts'
 import { type Texts, textSets } from './texts.ts'

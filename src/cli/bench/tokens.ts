@@ -2,7 +2,9 @@
  * Cuts text as a real tokenizer does, without its 11 MB vocabulary. A BPE tokenizer first splits text into words,
  * and cuts each word by itself. So it is enough to know how it cuts the workloads' words, which bench/cuts.mjs stores.
  */
-import { escapeRegExp, type Format } from '../../format/index.ts'
+
+import type { Format } from '../../format/index.ts'
+import { escapeRegExp } from '../../scan/index.ts'
 import cuts from './cuts.json' with { type: 'json' }
 
 const WORD = /'(?:[stmd]|re|ve|ll)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+/giu

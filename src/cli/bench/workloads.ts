@@ -1,6 +1,7 @@
 /** The turns that `unbraid bench` and the project's own benchmarks time. */
 import type { ParserOptions } from '../../catalog/options.ts'
-import { type ChatTool, type Format, type JsonSchema, renderTurn } from '../../format/index.ts'
+import type { ChatTool, JsonSchema } from '../../common/index.ts'
+import { type Format, renderTurn } from '../../format/index.ts'
 import type { Expectation } from '../../replay/case.ts'
 import type { Texts } from './texts.ts'
 import { cutIntoTokens } from './tokens.ts'

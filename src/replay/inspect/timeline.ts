@@ -1,6 +1,6 @@
 /** A turn as the parser lived it, delta by delta. It runs in the terminal and in the page. */
 import { createParser } from '../../catalog/index.ts'
-import type { Diagnostic, ParseEvent, SpanKind, Strand } from '../../format/index.ts'
+import type { Diagnostic, ParseEvent, SpanKind, Strand } from '../../common/index.ts'
 import type { Case } from '../case.ts'
 import { deltasOf } from '../fake-engine-frames.ts'
 

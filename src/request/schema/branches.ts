@@ -1,6 +1,5 @@
 import { isCompound, resolve, typeName } from '../../bodies/schema.ts'
-import type { JsonSchema } from '../../format/index.ts'
-import { isObject, without } from '../json.ts'
+import { isObject, type JsonSchema, without } from '../../common/index.ts'
 
 /** One kind of value that a schema allows, with no reference or union left at its top. With no `type`, it is any value. */
 export interface Branch extends JsonSchema {

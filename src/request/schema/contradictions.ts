@@ -1,6 +1,5 @@
 /** Keywords that together allow no value at all. xgrammar refuses a whole grammar for one of these. */
-import type { JsonSchema } from '../../format/index.ts'
-import { without } from '../json.ts'
+import { type JsonSchema, without } from '../../common/index.ts'
 import { BOUNDS, type Note } from './keywords.ts'
 
 /** The keywords that give way, and whether they must. The test runs only if the schema has one of them. */

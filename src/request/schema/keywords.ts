@@ -1,6 +1,5 @@
 /** Each keyword by itself: what it may hold, and what is meant by the odd things that people put there. */
-import type { JsonSchema } from '../../format/index.ts'
-import { isObject, without } from '../json.ts'
+import { isObject, type JsonSchema, without } from '../../common/index.ts'
 import { JSON_TYPES } from './branches.ts'
 
 /** Notes that the grammar does not enforce a keyword as it stands, and why. */

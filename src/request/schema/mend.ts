@@ -1,7 +1,6 @@
 /** What other dialects of JSON Schema write, and what xgrammar would refuse, misread or ignore. */
 import { isCompound } from '../../bodies/schema.ts'
-import type { JsonSchema } from '../../format/index.ts'
-import { isObject, without } from '../json.ts'
+import { isObject, type JsonSchema, without } from '../../common/index.ts'
 import { COMPOUND } from './branches.ts'
 import { withoutContradictions } from './contradictions.ts'
 import { BOUNDS, type Note, typeNamed } from './keywords.ts'

@@ -1,7 +1,5 @@
 import { resolve } from '../../bodies/schema.ts'
-import type { JsonSchema } from '../../format/index.ts'
-import { RequestError } from '../../format/index.ts'
-import { isObject, without } from '../json.ts'
+import { isObject, type JsonSchema, RequestError, without } from '../../common/index.ts'
 import type { Warn } from '../warnings.ts'
 import { type Note, typeNamed, wellFormed } from './keywords.ts'
 import { mend, type SchemaRules } from './mend.ts'

@@ -1,6 +1,5 @@
 import { resolve } from '../../bodies/schema.ts'
-import type { JsonSchema } from '../../format/index.ts'
-import { isObject, without } from '../json.ts'
+import { isObject, type JsonSchema, without } from '../../common/index.ts'
 
 const ROOT_KEYWORDS = ['$defs', 'definitions', '$schema', '$id']
 

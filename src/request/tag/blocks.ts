@@ -1,7 +1,8 @@
-import { callSyntaxes, type Format, type Pair, rightSpellings } from '../../format/index.ts'
+import { callSyntaxes, type Format } from '../../format/index.ts'
+import { type Pair, rightSpellings } from '../../scan/index.ts'
 import { forgottenOpeners, triggerOf, type Way, waysToCall } from './calls.ts'
 import { anyText, either, noneOf, optional, type Part, regex, sequence, tag } from './nodes.ts'
-import { controlsOf, type Outset, type TurnRules } from './turn.ts'
+import { controlsOf, type StartState, type TurnRules } from './turn.ts'
 
 /** A turn of reasoning, then the answer, then calls. */
 export function blockTurn(format: Format, rules: TurnRules): Part {
@@ -52,26 +53,26 @@ const lineBreaks = (most: number): Part => (most > 0 ? regex(`\\n{0,${most}}`) :
 
 /** Reasoning, and the framing between it and the answer. Line breaks are counted, or a model could write them for ever. */
 function beforeAnswer(format: Format, rules: TurnRules): Part {
-  const { outset, answer } = rules
+  const { state, answer } = rules
   const { reasoning, section, content } = format
   const isFree = answer === 'free' && content === undefined
   const leading = Math.max(breaksBefore(section?.open), breaksBefore(reasoning?.open))
   const atOnce = sequence(isFree ? '' : lineBreaks(leading), optional(content?.open ?? ''))
-  if (reasoning === undefined || outset === 'closed') return atOnce
+  if (reasoning === undefined || state === 'closed') return atOnce
   const gap = isFree ? '' : lineBreaks(2 + breaksBefore(section?.open))
-  if (outset === 'held') return sequence(gap, optional(content?.open ?? ''))
+  if (state === 'held') return sequence(gap, optional(content?.open ?? ''))
 
-  const thought = sequence(thoughtFrom(outset, format, reasoning, rules), gap, content?.open ?? '')
-  if (outset === 'open') return thought
+  const thought = sequence(thoughtFrom(state, format, reasoning, rules), gap, content?.open ?? '')
+  if (state === 'open') return thought
   return atOnce === '' ? optional(thought) : either([thought, atOnce])
 }
 
-function thoughtFrom(outset: Outset, format: Format, reasoning: Pair, { answer, excludesMarkers }: TurnRules): Part {
+function thoughtFrom(state: StartState, format: Format, reasoning: Pair, { answer, excludesMarkers }: TurnRules): Part {
   const [openers, closers] = [trimmed(reasoning, 'open'), trimmed(reasoning, 'close')]
   const barred = excludesMarkers ? shortest([...triggersOf(format), ...strayMarkers(format)]) : []
-  if (outset === 'open') return tag('', anyText(barred), closers)
+  if (state === 'open') return tag('', anyText(barred), closers)
   const thoughts: Part[] = [...openers.map((opener) => tag(opener, anyText(barred), closers)), ...closers]
-  if (outset === 'unknown') {
+  if (state === 'unknown') {
     // A thought that nothing opened may not begin as JSON or markup does, or an answer could pass for one and go unchecked.
     const firsts = [...closers, ...triggersOf(format)].map((marker) => marker[0]).join('')
     const first = answer === 'free' ? '' : regex(noneOf(`\n{[\`${firsts}`))

@@ -1,15 +1,6 @@
-import {
-  type Call,
-  callSyntaxes,
-  escapeAttribute,
-  type Format,
-  isMarkup,
-  type JsonSchema,
-  literalsOf,
-  partsOf,
-  rightSpellings,
-} from '../../format/index.ts'
-import { isObject } from '../json.ts'
+import { isObject, type JsonSchema } from '../../common/index.ts'
+import { type Call, callSyntaxes, type Format } from '../../format/index.ts'
+import { escapeAttribute, isMarkup, literalsOf, partsOf, rightSpellings } from '../../scan/index.ts'
 import type { Room } from '../room.ts'
 import { mapSubschemas } from '../schema/refs.ts'
 import type { Tool } from '../tools.ts'

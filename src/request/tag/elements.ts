@@ -1,6 +1,7 @@
 import type { NestedBody, TaggedBody } from '../../bodies/index.ts'
 import { isCompound } from '../../bodies/schema.ts'
-import { escapeAttribute, fill, type JsonSchema, literalsOf } from '../../format/index.ts'
+import type { JsonSchema } from '../../common/index.ts'
+import { escapeAttribute, fill, literalsOf } from '../../scan/index.ts'
 import { type Branch, isFreeString, JSON_TYPES, otherKeys } from '../schema/branches.ts'
 import { literalOf, PYTHON } from './literals.ts'
 import { anyText, either, optional, type Part, sequence, tag } from './nodes.ts'

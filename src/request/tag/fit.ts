@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../../format/index.ts'
+import type { JsonSchema } from '../../common/index.ts'
 import { BYTES_A_STEP, NO_ROOM, type Room, sizeOf } from '../room.ts'
 import { ANY_OBJECT, type Tool } from '../tools.ts'
 import type { BodyWriter } from './arguments.ts'

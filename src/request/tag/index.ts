@@ -9,7 +9,7 @@ import type { Warn } from '../warnings.ts'
 import { blockTurn } from './blocks.ts'
 import { messageTurn } from './messages.ts'
 import { node, type TagFormat } from './nodes.ts'
-import type { Outset } from './turn.ts'
+import type { StartState } from './turn.ts'
 
 export { canSpellCalls } from './calls.ts'
 export type { TagFormat } from './nodes.ts'
@@ -31,11 +31,11 @@ export function isForced({ mode }: Choice): boolean {
 }
 
 /** Where the answer is free, allowing for either start costs nothing, so only what the caller has said is enforced. */
-function outsetOf({ format, start, choice, answer, settings }: TagPlan): Outset {
+function stateOf({ format, start, choice, answer, settings }: TagPlan): StartState {
   const isFree = !isForced(choice) && answer === undefined
   const isOurGuess = !start.isCertain && !start.isSwitchedOff
-  const outset = isFree && isOurGuess && !format.messages ? 'unknown' : start.outset
-  return settings.isHeld && outset !== 'closed' ? 'held' : outset
+  const state = isFree && isOurGuess && !format.messages ? 'unknown' : start.state
+  return settings.isHeld && state !== 'closed' ? 'held' : state
 }
 
 export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
@@ -43,7 +43,7 @@ export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
   const isNone = choice.mode === 'none'
   const turn = withinLimit(choice.tools.length > 0 ? 'tools' : 'response_format', (room) => {
     const rules = {
-      outset: outsetOf(plan),
+      state: stateOf(plan),
       answer: isForced(choice) ? ('none' as const) : answer ? asTagFormat(answer) : ('free' as const),
       calls: {
         tools: isNone && answer ? [] : choice.tools,

@@ -1,4 +1,5 @@
-import { type Format, type Messages, rightSpellings } from '../../format/index.ts'
+import type { Format, Messages } from '../../format/index.ts'
+import { rightSpellings } from '../../scan/index.ts'
 import { waysToCall } from './calls.ts'
 import { anyText, either, optional, type Part, repeat, sequence, tag } from './nodes.ts'
 import { controlsOf, type TurnRules } from './turn.ts'
@@ -6,11 +7,11 @@ import { controlsOf, type TurnRules } from './turn.ts'
 /** A turn that is a list of messages. Its markers are barred from text whatever the settings, as they are its structure. */
 export function messageTurn(format: Format, messages: Messages, rules: TurnRules): Part {
   const { reasoning, content = { open: '', close: '' }, stops } = format
-  const { answer, outset, calls } = rules
+  const { answer, state, calls } = rules
   const markers = [messages.open, ...(messages.fields ?? []), ...messages.terminators, ...messages.close]
   const text = anyText([...new Set([...markers, ...controlsOf(format)])].filter((marker) => !stops.includes(marker)))
 
-  const thoughts = reasoning && outset !== 'held' ? [tag(reasoning.open, text, reasoning.close)] : []
+  const thoughts = reasoning && state !== 'held' ? [tag(reasoning.open, text, reasoning.close)] : []
   const remarks =
     answer === 'free' ? [...thoughts, tag(messages.preamble ?? content.open, text, content.close)] : thoughts
   const endings: Part[] = []
@@ -24,8 +25,8 @@ export function messageTurn(format: Format, messages: Messages, rules: TurnRules
   }
   const rest = sequence(remarks.length > 0 ? repeat(sequence(either(remarks), messages.open)) : '', either(endings))
 
-  if (outset === 'open' && reasoning) return sequence(tag('', text, reasoning.close), messages.open, rest)
-  if (outset !== 'closed') return sequence(optional(messages.open), rest)
+  if (state === 'open' && reasoning) return sequence(tag('', text, reasoning.close), messages.open, rest)
+  if (state !== 'closed') return sequence(optional(messages.open), rest)
   const further = sequence(answer === 'free' ? text : '', content.close, messages.open, rest)
   return answer === 'none' ? further : either([body, further])
 }

@@ -7,11 +7,11 @@ import type { Part } from './nodes.ts'
  * - `open`: inside reasoning.   - `fresh`: the model may open reasoning.   - `unknown`: either of those.
  * - `closed`: in the answer.    - `held`: wherever the engine lets it go, after any reasoning.
  */
-export type Outset = 'open' | 'fresh' | 'unknown' | 'closed' | 'held'
+export type StartState = 'open' | 'fresh' | 'unknown' | 'closed' | 'held'
 
 /** The turns that a tag allows. */
 export interface TurnRules {
-  outset: Outset
+  state: StartState
   /** What the answer may be: any text, a format of the caller's, or nothing, since a call is forced. */
   answer: 'free' | 'none' | Exclude<Part, string>
   calls: Calls

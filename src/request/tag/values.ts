@@ -1,5 +1,4 @@
-import type { JsonSchema } from '../../format/index.ts'
-import { isObject, without } from '../json.ts'
+import { isObject, type JsonSchema, without } from '../../common/index.ts'
 import { BYTES_A_STEP, sizeOf } from '../room.ts'
 import { ANNOTATIONS, ANY, type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
 import { MAX_COUNTED } from '../schema/mend.ts'

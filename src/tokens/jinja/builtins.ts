@@ -1,5 +1,4 @@
 import { MAX_RANGE } from './budget.ts'
-import type { Value } from './values.ts'
 import {
   asDict,
   asList,
@@ -14,6 +13,7 @@ import {
   lift,
   repeat,
   str,
+  type Value,
 } from './values.ts'
 
 // Only what @huggingface/jinja lacks, or does differently from Jinja2, is defined here.

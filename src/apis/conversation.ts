@@ -1,0 +1,90 @@
+import { RequestError, type ToolCall } from '../common/index.ts'
+import { chatCall } from '../stream/chat.ts'
+import type { ChatMessage, Json } from '../stream/wire.ts'
+import type { ChatRequest } from './dialect.ts'
+
+/** A part of a chat message. */
+export type Part =
+  { type: 'text'; text: string } | { type: 'image_url'; image_url: Json } | { type: 'file'; file: Json }
+
+/** A text part. */
+export const textPart = (text: string): Part => ({ type: 'text', text })
+
+/** Gathers another API's items into chat messages, in the order and the roles that every chat template accepts. */
+export class Conversation {
+  readonly #messages: ChatRequest['messages'] = []
+  /** The assistant's message that further reasoning, text and calls belong to. */
+  #turn: (ChatMessage & Json) | undefined
+  /** Images from tools. A tool's message holds only text, so they follow the run of results as the user's. */
+  #attachments: Part[] = []
+
+  /** Many templates refuse a system message that is not the first, so a later one is said by the user. */
+  system(parts: readonly Part[]): void {
+    const [first, second] = this.#messages
+    if (second || (first && first.role !== 'system')) {
+      this.user(parts)
+      return
+    }
+    const content = [first?.content, textOf(parts)].filter(Boolean).join('\n\n')
+    if (content) this.#messages[0] = { role: 'system', content }
+    this.#attach(parts)
+  }
+
+  user(parts: readonly Part[]): void {
+    const all = [...this.#attachments.splice(0), ...parts]
+    if (all.length === 0) return
+    this.#turn = undefined
+    this.#messages.push({ role: 'user', content: all.every((part) => part.type === 'text') ? textOf(all) : all })
+  }
+
+  /** Engines read one name or the other, so both are written. */
+  reasoning(text: string): void {
+    if (!text) return
+    const turn = this.#assistant()
+    turn.reasoning_content = (turn.reasoning_content ?? '') + text
+    turn.reasoning = turn.reasoning_content
+  }
+
+  /** A turn's text was cut into items only where calls fell, so the pieces join with nothing between. */
+  answer(parts: readonly Part[]): void {
+    this.#assistant().content += textOf(parts, '')
+    this.#attach(parts)
+  }
+
+  call(call: ToolCall): void {
+    const turn = this.#turn ?? this.#assistant()
+    turn.tool_calls ??= []
+    turn.tool_calls.push(chatCall(call))
+  }
+
+  result(id: string, parts: readonly Part[]): void {
+    this.#turn = undefined
+    this.#messages.push({ role: 'tool', tool_call_id: id, content: textOf(parts) })
+    this.#attach(parts)
+  }
+
+  /** `field` is where the client gave the conversation. */
+  finish(field: string): ChatRequest['messages'] {
+    this.user([])
+    if (this.#messages.length === 0) throw new RequestError(field, 'It must hold at least one message with content.')
+    return this.#messages
+  }
+
+  #assistant(): ChatMessage {
+    if (this.#turn) return this.#turn
+    this.user([])
+    this.#turn = { role: 'assistant', content: '' }
+    this.#messages.push(this.#turn)
+    return this.#turn
+  }
+
+  #attach(parts: readonly Part[]): void {
+    for (const part of parts) if (part.type !== 'text') this.#attachments.push(part)
+  }
+}
+
+function textOf(parts: readonly Part[], separator = '\n\n'): string {
+  let text = ''
+  for (const part of parts) if (part.type === 'text' && part.text) text += text ? separator + part.text : part.text
+  return text
+}

@@ -1,0 +1,72 @@
+import { writeJson } from '../common/index.ts'
+import { type Failure, StreamError } from '../stream/errors.ts'
+import type { Finish, Reading, StreamEvent, Writer } from '../stream/events.ts'
+import type { Json, Usage } from '../stream/wire.ts'
+
+const ORDERLY_REASONS = ['stop', 'tool_calls', 'length', 'content_filter']
+
+/** These APIs have no word for a turn that the engine aborted, and must not pass it off as finished. */
+export function abortOf({ reason }: Finish): StreamError | undefined {
+  if (ORDERLY_REASONS.includes(reason)) return undefined
+  return new StreamError('aborted', `The engine gave up on the turn, with the finish reason ${JSON.stringify(reason)}.`)
+}
+
+/** An SSE frame that is named for its type. `fields` is JSON text, each field after a comma. */
+export function namedFrame(type: string, fields: string): string {
+  return `event: ${type}\ndata: {"type":"${type}"${fields}}\n\n`
+}
+
+/** An object's fields as `namedFrame` takes them. */
+export function fieldsOf(json: Json): string {
+  return `,${writeJson(json).slice(1, -1)}`
+}
+
+/** What Responses and Messages share: one choice, an event that opens the stream, and usage in the one that closes it. */
+export abstract class EventWriter implements Writer {
+  protected finish: Finish = { type: 'finish', reason: 'stop' }
+  #started = false
+  #usage: Usage | undefined
+  #deltas = 0
+
+  protected abstract start(): string
+  protected abstract event(event: StreamEvent): string
+  protected abstract complete(): string
+  protected abstract error(failure: Failure): string
+  protected abstract ping(): string
+
+  /** These APIs must give counts, even if the engine reports none. Each of its deltas was at least one token. */
+  protected get usage(): Usage {
+    return this.#usage ?? { prompt_tokens: 0, completion_tokens: this.#deltas, total_tokens: this.#deltas }
+  }
+
+  write({ events, usage }: Reading): string {
+    let output = this.#open()
+    this.#usage = usage ?? this.#usage
+    if (!events[0]?.length) return output
+    this.#deltas++
+    for (const event of events[0]) {
+      if (event.type === 'finish') this.finish = event
+      else output += this.event(event)
+    }
+    return output
+  }
+
+  end(): string {
+    const abort = abortOf(this.finish)
+    return abort ? this.fail(abort) : this.complete()
+  }
+
+  fail(failure: Failure): string {
+    return this.#open() + this.error(failure)
+  }
+
+  keepAlive(): string {
+    return this.#open() + this.ping()
+  }
+
+  #open(): string {
+    if (this.#started) return ''
+    this.#started = true
+    return this.start()
+  }
+}

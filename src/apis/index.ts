@@ -1,0 +1,5 @@
+export { RequestError } from '../common/index.ts'
+export type { ChatRequest, Dialect, Exchange } from './dialect.ts'
+export { countTokensDialect, messagesDialect } from './messages.ts'
+export { chatDialect, completionsDialect, copyingRelay } from './openai.ts'
+export { responsesDialect } from './responses.ts'

@@ -1,0 +1,150 @@
+import { escapeJson, type Message, type ToolCall } from '../common/index.ts'
+import type { Failure } from '../stream/errors.ts'
+import type { Reading, StreamEvent } from '../stream/events.ts'
+import { isObject, type Json, mintId, parseOr } from '../stream/wire.ts'
+import { abortOf, EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
+
+/** Clients want a thinking block signed, and hand the signature back. Nothing checks it. */
+const SIGNATURE = 'unbraid'
+
+const STOP_REASONS: Record<string, string> = { tool_calls: 'tool_use', length: 'max_tokens', content_filter: 'refusal' }
+
+const ERROR_TYPES: Record<number, string> = {
+  401: 'authentication_error',
+  403: 'permission_error',
+  404: 'not_found_error',
+  413: 'request_too_large',
+  429: 'rate_limit_error',
+  503: 'overloaded_error',
+  504: 'timeout_error',
+  529: 'overloaded_error',
+}
+
+/** Anthropic's error shape. */
+export function anthropicError({ status, message }: Failure): { type: 'error'; error: Json } {
+  const type = ERROR_TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error')
+  return { type: 'error', error: { type, message } }
+}
+
+const frame = (type: string, fields: Json) => namedFrame(type, fieldsOf(fields))
+
+const delta = (index: number | undefined, type: string, field: string, text: string) =>
+  namedFrame('content_block_delta', `,"index":${index},"delta":{"type":"${type}","${field}":"${escapeJson(text)}"}`)
+
+/** Writes a turn as Anthropic's content blocks. */
+export class MessagesWriter extends EventWriter {
+  readonly #envelope: Json
+  readonly #stopSequences: readonly string[]
+  /** The index and kind of the latest block; it has no kind once it has been stopped. */
+  #index = -1
+  #open: 'thinking' | 'text' | 'tool_use' | undefined
+  /** Each call's block. */
+  readonly #blocks: number[] = []
+
+  constructor(model: string, stopSequences: readonly string[]) {
+    super()
+    this.#envelope = { id: mintId('msg_'), type: 'message', role: 'assistant', model }
+    this.#stopSequences = stopSequences
+  }
+
+  /** The JSON text of a whole response. A cut call is left out, as its input would have to be made up. */
+  whole(reading: Reading, { reasoning, content, toolCalls }: Message): string {
+    this.write(reading)
+    const abort = abortOf(this.finish)
+    if (abort) throw abort
+    const prose = [
+      reasoning && JSON.stringify({ type: 'thinking', thinking: reasoning, signature: SIGNATURE }),
+      content && JSON.stringify({ type: 'text', text: content }),
+    ]
+    const blocks = [...prose.filter(Boolean), ...toolCalls.map(toolUse)]
+    return `{"content":[${blocks}]${fieldsOf({ usage: this.#tokens(), ...this.#envelope, ...this.#ending() })}}`
+  }
+
+  protected start(): string {
+    const message = { content: [], stop_reason: null, stop_sequence: null, usage: this.#tokens(), ...this.#envelope }
+    return frame('message_start', { message })
+  }
+
+  protected event(event: StreamEvent): string {
+    switch (event.type) {
+      case 'reasoning': {
+        const start = this.#open === 'thinking' ? '' : this.#start('thinking', { thinking: '', signature: '' })
+        return start + delta(this.#index, 'thinking_delta', 'thinking', event.text)
+      }
+      case 'content': {
+        const start = this.#open === 'text' ? '' : this.#start('text', { text: '' })
+        return start + delta(this.#index, 'text_delta', 'text', event.text)
+      }
+      case 'call-start':
+        this.#blocks[event.index] = this.#index + 1
+        return this.#start('tool_use', { id: event.id, name: event.name, input: {} })
+      case 'call-arguments':
+        // An engine's call with no arguments is known as such only at the end, and its block began with `{}`.
+        if (event.text === '{}' && this.#blocks[event.index] !== this.#index) return ''
+        return delta(this.#blocks[event.index], 'input_json_delta', 'partial_json', event.text)
+      case 'call-end':
+        // Clients may run a call once its block stops, so a cut one stays open in case an error follows.
+        return event.complete && this.#blocks[event.index] === this.#index ? this.#stop() : ''
+      default:
+        return ''
+    }
+  }
+
+  protected complete(): string {
+    return (
+      this.#stop() +
+      frame('message_delta', { delta: this.#ending(), usage: this.#tokens() }) +
+      namedFrame('message_stop', '')
+    )
+  }
+
+  protected error(failure: Failure): string {
+    return frame('error', { error: anthropicError(failure).error })
+  }
+
+  protected ping(): string {
+    return namedFrame('ping', '')
+  }
+
+  #start(type: 'thinking' | 'text' | 'tool_use', fields: Json): string {
+    const stop = this.#stop()
+    this.#open = type
+    return stop + frame('content_block_start', { index: ++this.#index, content_block: { type, ...fields } })
+  }
+
+  #stop(): string {
+    if (!this.#open) return ''
+    const signature = this.#open === 'thinking' ? delta(this.#index, 'signature_delta', 'signature', SIGNATURE) : ''
+    this.#open = undefined
+    return signature + frame('content_block_stop', { index: this.#index })
+  }
+
+  #ending(): Json {
+    const { reason, stop } = this.finish
+    const met = reason === 'stop' && stop !== undefined && this.#stopSequences.includes(stop)
+    return {
+      stop_reason: met ? 'stop_sequence' : (STOP_REASONS[reason] ?? 'end_turn'),
+      stop_sequence: met ? stop : null,
+    }
+  }
+
+  /** Anthropic counts cached tokens apart from the input, where OpenAI counts them within it. */
+  #tokens(): Json {
+    const { prompt_tokens = 0, completion_tokens = 0, prompt_tokens_details, completion_tokens_details } = this.usage
+    const cached = prompt_tokens_details?.cached_tokens ?? 0
+    const thinking = completion_tokens_details?.reasoning_tokens
+    return {
+      input_tokens: prompt_tokens - cached,
+      cache_creation_input_tokens: 0,
+      cache_read_input_tokens: cached,
+      output_tokens: completion_tokens,
+      ...(thinking !== undefined && { output_tokens_details: { thinking_tokens: thinking } }),
+    }
+  }
+}
+
+/** The input must be an object. Arguments that are not one are quoted in it, so that the client can correct the model. */
+function toolUse({ id, name, arguments: text }: ToolCall): string {
+  const input = isObject(parseOr(text, undefined)) ? text : JSON.stringify({ invalid_json: text })
+  return `{"type":"tool_use"${fieldsOf({ id, name })},"input":${input}}`
+}

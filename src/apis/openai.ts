@@ -1,0 +1,100 @@
+import { z } from 'zod'
+import { writeJson } from '../common/index.ts'
+import { ChatWriter, OpenAiWriter } from '../stream/chat-writer.ts'
+import { openAiError } from '../stream/errors.ts'
+import type { Reading } from '../stream/events.ts'
+import { impliedBy, type StreamOptions, settle } from '../stream/options.ts'
+import { Relay } from '../stream/relay.ts'
+import type { Json } from '../stream/wire.ts'
+import { wrapResponse } from '../stream/wrap.ts'
+import { type ChatRequest, type Dialect, type Exchange, orLarge, validate } from './dialect.ts'
+
+/** Only what is read on the way is checked. The rest is the engine's to judge. */
+const common = z.looseObject({
+  model: z.string().optional(),
+  stream: z.boolean().nullish(),
+  n: z.int().positive().nullish(),
+  max_tokens: orLarge(z.int()).nullish(),
+  temperature: orLarge(z.number()).nullish(),
+  top_p: orLarge(z.number()).nullish(),
+  stop: z.union([z.string(), z.array(z.string())]).nullish(),
+  response_format: z.looseObject({ type: z.string() }).nullish(),
+})
+
+const named = z.looseObject({ name: z.string().min(1) })
+
+const chatSchema = common.extend({
+  messages: z
+    .array(
+      z.looseObject({
+        role: z.string(),
+        content: z.union([z.string(), z.array(z.looseObject({ type: z.string() }))]).nullish(),
+        tool_calls: z.array(z.looseObject({ function: named })).nullish(),
+      }),
+    )
+    .min(1),
+  tools: z
+    .array(
+      z.looseObject({
+        type: z.literal('function'),
+        function: named,
+      }),
+    )
+    .nullish(),
+  tool_choice: z.union([z.enum(['auto', 'none', 'required']), z.looseObject({ type: z.string() })]).nullish(),
+  parallel_tool_calls: z.boolean().nullish(),
+  max_completion_tokens: orLarge(z.int()).nullish(),
+  chat_template_kwargs: z.looseObject({}).nullish(),
+})
+
+const completionSchema = common.extend({ prompt: z.union([z.string(), z.array(z.unknown())]) })
+
+/** OpenAI's Chat Completions. The request is already in the engine's terms, so it goes on as it came. */
+export const chatDialect: Dialect = {
+  errorBody: openAiError,
+  translate(body) {
+    const request = validate(chatSchema, body)
+    const implied = impliedBy(request)
+    const asked = (options: StreamOptions) => Object.assign({}, implied, options)
+    return {
+      request: body as ChatRequest,
+      ...basics(request),
+      relay(options) {
+        const settings = settle(asked(options))
+        return new Relay(settings, new ChatWriter(settings))
+      },
+      respond: (response, options) => writeJson(wrapResponse(response, asked(options))),
+    }
+  },
+}
+
+/** OpenAI's Completions. Text stays text: nothing is parsed, but a stream that fails still ends in an error. */
+export const completionsDialect: Dialect<Json> = {
+  errorBody: openAiError,
+  translate: (body) => ({
+    request: body as Json,
+    ...basics(validate(completionSchema, body)),
+    relay: copyingRelay,
+    respond: (response) => writeJson(response),
+  }),
+}
+
+function basics({
+  stream,
+  response_format,
+}: z.output<typeof common>): Pick<Exchange, 'stream' | 'formatField' | 'warnings'> {
+  const formatted = response_format && response_format.type !== 'text'
+  return { stream: stream ?? false, warnings: [], ...(formatted && { formatField: 'response_format' }) }
+}
+
+/** Passes the engine's frames on as they are, and adds only keep-alives and the error of a stream that fails. */
+export function copyingRelay({ maxEventSize, onFailure }: StreamOptions): Relay {
+  return new Relay(settle({ maxEventSize, onFailure, parse: false }), new FrameCopier())
+}
+
+class FrameCopier extends OpenAiWriter {
+  write(_: Reading, data?: string): string {
+    // A line break in JSON is only spacing, but it would end the SSE field.
+    return data ? `data: ${data.replaceAll('\n', ' ')}\n\n` : ''
+  }
+}

@@ -1,0 +1,207 @@
+import { escapeJson, type Strand, writeJson } from '../common/index.ts'
+import { type Failure, openAiError } from '../stream/errors.ts'
+import type { Reading, StreamEvent } from '../stream/events.ts'
+import { type Json, mintId, unixTime } from '../stream/wire.ts'
+import { abortOf, EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
+import { callItem, type Item, messageItem, reasoningItem } from './responses-items.ts'
+import type { ClientTool } from './responses-request.ts'
+
+type Status = 'in_progress' | 'completed' | 'incomplete' | 'failed'
+
+/** What a response needs to know of its request. */
+export interface ResponsesContext {
+  /** The request's fields that a response repeats. */
+  echoed: Json
+  tools: ReadonlyMap<string, ClientTool>
+  sealsReasoning: boolean
+}
+
+/** An item as far as it has been written. */
+interface Output {
+  item: Item
+  index: number
+  status: Status
+  text: string
+  /** The name of its delta events, and the fields that they all have. */
+  deltaType: string
+  address: string
+}
+
+const INCOMPLETE_REASONS: Record<string, string> = { length: 'max_output_tokens', content_filter: 'content_filter' }
+
+/** Writes a turn as the Responses API's output items. Its closing events repeat all the text, so it keeps that. */
+export class ResponsesWriter extends EventWriter {
+  readonly #context: ResponsesContext
+  readonly #envelope = { id: mintId('resp_'), object: 'response', created_at: unixTime() }
+  readonly #output: Output[] = []
+  readonly #calls: Output[] = []
+  /** The reasoning or the message that is being written. */
+  #prose: Output | undefined
+  #strand: Strand | undefined
+  #sequence = 0
+
+  constructor(context: ResponsesContext) {
+    super()
+    this.#context = context
+  }
+
+  /** The JSON text of a whole response. A cut call is left out, as clients run every call that they find there. */
+  whole(reading: Reading): string {
+    this.write(reading)
+    const abort = abortOf(this.finish)
+    if (abort) throw abort
+    const cut = this.#calls.filter(({ status }) => status === 'incomplete')
+    this.#endProse(this.#status)
+    return writeJson(
+      this.#response(
+        this.#status,
+        this.#output.filter((output) => !cut.includes(output)),
+      ),
+    )
+  }
+
+  protected start(): string {
+    return this.#frame('created', { response: this.#response('in_progress') }) + this.ping()
+  }
+
+  protected event(event: StreamEvent): string {
+    if (event.type === 'reasoning' || event.type === 'content') {
+      const start = event.type === this.#strand ? '' : this.#startProse(event.type)
+      return start + this.#append(this.#prose as Output, event.text)
+    }
+    if (event.type === 'call-start') {
+      const tool = this.#context.tools.get(event.name) ?? { name: event.name, custom: false }
+      const ended = this.#endProse('completed')
+      const call = this.#add(callItem(event.id, tool))
+      this.#calls[event.index] = call
+      return ended + this.#announce(call)
+    }
+    if (event.type === 'call-arguments') return this.#append(this.#calls[event.index] as Output, event.text)
+    if (event.type !== 'call-end') return ''
+    const call = this.#calls[event.index] as Output
+    if (event.complete) return this.#end(call, 'completed')
+    // Codex runs every call that is announced as done, whatever its status.
+    call.status = 'incomplete'
+    return ''
+  }
+
+  protected complete(): string {
+    const status = this.#status
+    return this.#endProse(status) + this.#frame(status, { response: this.#response(status) })
+  }
+
+  /** The openai SDK throws on the first event, and Codex on the second. */
+  protected error(failure: Failure): string {
+    const { error } = openAiError(failure)
+    const summary = { code: 'server_error', message: failure.message }
+    const response = { ...this.#response('failed'), error: summary }
+    const event = namedFrame('error', fieldsOf({ ...summary, param: null, error, sequence_number: this.#sequence++ }))
+    return event + this.#frame('failed', { response })
+  }
+
+  /** Codex's idle timer ignores comments. The SDK replaces its snapshot with this one, so it must be up to date. */
+  protected ping(): string {
+    return this.#frame('in_progress', { response: this.#response('in_progress') })
+  }
+
+  get #status(): Status {
+    return INCOMPLETE_REASONS[this.finish.reason] ? 'incomplete' : 'completed'
+  }
+
+  #startProse(strand: Strand): string {
+    const ended = this.#endProse('completed')
+    this.#prose = this.#add(strand === 'content' ? messageItem() : reasoningItem(this.#context.sealsReasoning))
+    this.#strand = strand
+    return ended + this.#announce(this.#prose)
+  }
+
+  #endProse(status: Status): string {
+    const prose = this.#prose
+    this.#prose = undefined
+    this.#strand = undefined
+    return prose ? this.#end(prose, status) : ''
+  }
+
+  #add(item: Item): Output {
+    const index = this.#output.length
+    const address = fieldsOf({ item_id: item.id, output_index: index, ...item.extras })
+    const output: Output = {
+      item,
+      index,
+      status: 'in_progress',
+      text: '',
+      deltaType: `response.${item.stem}.delta`,
+      address,
+    }
+    this.#output.push(output)
+    return output
+  }
+
+  #announce(output: Output): string {
+    const added = this.#frame('output_item.added', { output_index: output.index, item: spell(output, '', []) })
+    return added + this.#part('added', output, '')
+  }
+
+  #append(output: Output, text: string): string {
+    output.text += text
+    return output.item.decode ? '' : this.#delta(output, text)
+  }
+
+  #delta({ deltaType, address }: Output, text: string): string {
+    return namedFrame(deltaType, `${address},"delta":"${escapeJson(text)}","sequence_number":${this.#sequence++}`)
+  }
+
+  #end(output: Output, status: Status): string {
+    const { item, index } = output
+    output.status = status
+    output.text = item.decode?.(output.text) ?? output.text
+    const done = { item_id: item.id, output_index: index, ...item.extras, [item.field]: output.text }
+    return [
+      item.decode ? this.#delta(output, output.text) : '',
+      this.#frame(`${item.stem}.done`, item.part ? done : { ...done, name: spell(output).name }),
+      this.#part('done', output, output.text),
+      this.#frame('output_item.done', { output_index: index, item: spell(output) }),
+    ].join('')
+  }
+
+  #part(stage: 'added' | 'done', { item, index }: Output, text: string): string {
+    if (!item.part) return ''
+    return this.#frame(`content_part.${stage}`, {
+      item_id: item.id,
+      output_index: index,
+      content_index: 0,
+      part: item.part(text),
+    })
+  }
+
+  #frame(name: string, fields: Json): string {
+    return namedFrame(`response.${name}`, `${fieldsOf(fields)},"sequence_number":${this.#sequence++}`)
+  }
+
+  #response(status: Status, outputs = this.#output): Json {
+    const reason = status === 'incomplete' && INCOMPLETE_REASONS[this.finish.reason]
+    return Object.assign({}, this.#envelope, this.#context.echoed, {
+      status,
+      error: null,
+      incomplete_details: reason ? { reason } : null,
+      output: outputs.map((output) => spell(output)),
+      usage: status === 'in_progress' ? null : this.#tokens(),
+    })
+  }
+
+  #tokens(): Json {
+    const { prompt_tokens = 0, completion_tokens = 0, prompt_tokens_details, completion_tokens_details } = this.usage
+    return {
+      input_tokens: prompt_tokens,
+      input_tokens_details: { cached_tokens: prompt_tokens_details?.cached_tokens ?? 0 },
+      output_tokens: completion_tokens,
+      output_tokens_details: { reasoning_tokens: completion_tokens_details?.reasoning_tokens ?? 0 },
+      total_tokens: prompt_tokens + completion_tokens,
+    }
+  }
+}
+
+function spell({ item, status, text: written }: Output, text = written, parts = item.part && [item.part(text)]): Json {
+  const undecoded = item.decode && status === 'in_progress'
+  return { id: item.id, ...item.spell(undecoded ? '' : text, parts ?? []), status }
+}

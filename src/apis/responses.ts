@@ -1,0 +1,55 @@
+import { openAiError } from '../stream/errors.ts'
+import { settle } from '../stream/options.ts'
+import { Relay } from '../stream/relay.ts'
+import type { Json } from '../stream/wire.ts'
+import { readResponse } from '../stream/wrap.ts'
+import { type Dialect, type FieldNames, inClientTerms, validate } from './dialect.ts'
+import { chatRequest, readTools, responsesSchema } from './responses-request.ts'
+import { ResponsesWriter } from './responses-writer.ts'
+
+/** The request's fields that a response repeats, with their defaults. */
+const ECHOED: Json = {
+  model: '',
+  instructions: null,
+  tools: [],
+  tool_choice: 'auto',
+  parallel_tool_calls: true,
+  reasoning: null,
+  text: { format: { type: 'text' } },
+  max_output_tokens: null,
+  temperature: null,
+  top_p: null,
+  metadata: {},
+}
+
+const FIELD_NAMES: FieldNames = [
+  [/^messages.*/, 'input'],
+  [/^reasoning_effort/, 'reasoning.effort'],
+  [/^response_format(\.json_schema)?/, 'text.format'],
+  [/^(tools\[\d+\])\.function/, '$1'],
+]
+
+/** OpenAI's Responses, for clients that send the whole conversation each time. */
+export const responsesDialect: Dialect = {
+  errorBody: (failure) => openAiError(inClientTerms(failure, FIELD_NAMES)),
+  translate(body) {
+    const asked = validate(responsesSchema, body)
+    const { chatTools, byName, warnings } = readTools(asked)
+    const request = chatRequest(asked, chatTools)
+    const echoed = Object.entries(ECHOED).map(([field, otherwise]) => [field, (body as Json)[field] ?? otherwise])
+    const context = {
+      echoed: { store: false, previous_response_id: null, ...Object.fromEntries(echoed) },
+      tools: byName,
+      sealsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
+    }
+    return {
+      request,
+      stream: asked.stream ?? false,
+      formatField: request.response_format ? 'text.format' : undefined,
+      warnings,
+      relay: (options) => new Relay(settle(options), new ResponsesWriter(context)),
+      respond: (response, options) =>
+        new ResponsesWriter(context).whole(readResponse(response, settle(options)).reading),
+    }
+  },
+}

@@ -1,0 +1,107 @@
+import { type DiagnosticCode, type JsonSchema, OptionsError } from '../common/index.ts'
+import { checkOptions, type Table } from '../options/index.ts'
+import type { Flow, Markers, Match, Pattern } from '../scan/index.ts'
+
+/** A place in a turn. It listens for its own markers only, and reads whatever lies between them. */
+export interface Mode<Exit = unknown> {
+  readonly markers: Markers<Exit>
+  /** Acts on a marker. `false` means that it is ordinary text after all. */
+  take(match: Match<Exit>): boolean
+  /** Reads text that is no marker, and returns where it stopped. It reads something, or moves on to another mode. */
+  read(text: string, at: number): number
+}
+
+/** Follows an array or object while it flows, and knows which of its text is JSON already. */
+export interface Copier {
+  /** Returns how much of the text may go out as it is. `isSpecial`: it may hold something to escape. */
+  copy(text: string, isSpecial: boolean): number
+  /** Writes the text from `from` on as JSON, and returns where it stopped: short of any marker, and of the value's end. */
+  convert(text: string, from: number): number
+}
+
+/** Reads the arguments of one call. */
+export interface BodyReader<Exit = unknown> extends Mode<Exit> {
+  /** Set while the text only passes through into the arguments. */
+  readonly flow?: Flow | undefined
+  /** Follows a `json` flow. */
+  readonly copier?: Copier | undefined
+  /**
+   * The output ends here. Returns whether only closing markers are missing; the arguments may then be completed,
+   * but only if the model `stopped` by itself.
+   */
+  end(stopped: boolean): boolean
+}
+
+/** The call that a body is read into. */
+export interface CallSink {
+  /** The schema of the tool's arguments, if it is known. */
+  readonly parameters: JsonSchema | undefined
+  /** Names the call, for a body that holds the name itself. */
+  identify(name: string, id?: string): void
+  /** Appends to the arguments' JSON text. */
+  write(json: string): void
+  /** Joins text that must be kept back, within the size limit: past it, the call is cut and only `more` is kept. */
+  hold(held: string, more: string): string
+  /** Whether this depth is within the limit: past it, the call is cut. */
+  nest(depth: number): boolean
+  report(code: DiagnosticCode, message: string): void
+  /** Hands the rest of the body to another reader. */
+  enter(reader: BodyReader): void
+  /** The arguments are whole. If none were written, they are `{}`. */
+  finish(): void
+  /** A stop token comes next. */
+  halt(): void
+}
+
+/** What may follow a body, which it needs to know where it ends. */
+export interface Surroundings {
+  /** Any markup that comes after the arguments: a closer, or the next call. */
+  readonly close: Pattern
+  /** The call's whole closer, followed by another call, a section's closer or the end of the turn. */
+  readonly fullClose: Pattern
+  /** A stop token. */
+  readonly stop: Pattern
+  /** The end of the output, with or without a stop token. */
+  readonly end: Pattern
+  readonly escapes: Readonly<Record<string, string>> | undefined
+}
+
+/** A call's name and arguments, as values. */
+export interface CallValue {
+  name: string
+  arguments: Record<string, unknown>
+}
+
+/** A syntax for a call's arguments. */
+export interface Body {
+  readonly kind: string
+  /** The body spells the tool's name, so the call's opener does not. */
+  readonly holdsName?: boolean
+  /** How the body begins. An opener that proves too little by itself counts only when this follows. */
+  lead(): Pattern
+  /** A longer beginning, for a call that has no marker. */
+  readonly bareLead?: Pattern
+  /** No opener counts without the lead. */
+  readonly needsLead?: boolean
+  /** A beginning that proves nothing until a name turns up. */
+  readonly doubtfulLead?: Pattern
+  /** The spellings of the body's own markers. */
+  readonly spellings: readonly string[]
+  render(call: CallValue, escapes?: Readonly<Record<string, string>>): string
+  /** Called once for each format; the result makes a reader for each call. */
+  compile(around: Surroundings): (call: CallSink) => BodyReader
+}
+
+/** Gives a checked copy of a body's options. None of them may hold a hole that a body cannot fill. */
+export function checkBody<Options extends object>(
+  body: string,
+  given: Options | undefined,
+  table: Table<NoInfer<Options>>,
+): Options {
+  const options = checkOptions(given, table, { source: `${body}()` })
+  for (const [key, value] of Object.entries(options)) {
+    const odd = typeof value === 'string' && /\{(?!key\}|type\}|any\})\w+\}/.exec(value)?.[0]
+    if (odd) throw new OptionsError(`${body}(): remove ${odd} from "${key}"; the holes are {key} and {type}.`)
+  }
+  return options
+}

@@ -1,0 +1,7 @@
+export * from './errors.ts'
+export * from './escape.ts'
+export * from './events.ts'
+export * from './json.ts'
+export * from './large-integers.ts'
+export * from './strings.ts'
+export * from './tools.ts'

@@ -1,0 +1,3 @@
+export * from './checks.ts'
+export * from './names.ts'
+export * from './table.ts'

@@ -1,0 +1,48 @@
+import type { Ending, Markers, Match } from '../scan/index.ts'
+import type { BetweenExit, CallRules, Opener } from './call-rules.ts'
+import type { TurnMode } from './scanner.ts'
+import type { Turn } from './turn.ts'
+
+/** Just after a call, where another may follow or its section may close. Anything else is prose again. */
+export class Between implements TurnMode<BetweenExit> {
+  readonly markers: Markers<BetweenExit>
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly rules: CallRules,
+    private readonly takeOpener: (match: Match<Opener>) => boolean,
+  ) {
+    this.markers = rules.parts.between
+  }
+
+  take(match: Match<BetweenExit>): boolean {
+    const { turn } = this
+    const { exit, text } = match
+    if (exit.type === 'call') return this.takeOpener(match as Match<Opener>)
+    turn.output.account('framing', text)
+    if (exit.type === 'stray' || exit.bent) turn.report('bent-markup', `Read past the bent marker ${text.trim()}`)
+    if (exit.type === 'section-close') turn.enter(turn.afterCall)
+    return true
+  }
+
+  read(_text: string, at: number): number {
+    this.leave('stop')
+    return at
+  }
+
+  unfinished(text: string, ending: Ending): boolean {
+    const isCut = ending === 'cut' && text.trim() !== ''
+    if (isCut) this.turn.reportCutOpener(text)
+    return isCut
+  }
+
+  end(ending: Ending): void {
+    this.leave(ending)
+    this.turn.afterCall.end(ending)
+  }
+
+  private leave(ending: Ending): void {
+    if (this.rules.hasSection && ending === 'stop') this.turn.report('bent-markup', 'The calls lack their closer.')
+    this.turn.enter(this.turn.afterCall)
+  }
+}

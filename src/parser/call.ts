@@ -1,0 +1,249 @@
+import type { BodyReader, CallSink, Copier } from '../bodies/body.ts'
+import { between, type DiagnosticCode, type JsonSchema, lengthOf } from '../common/index.ts'
+import type { Identity } from '../format/index.ts'
+import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
+import type { CallRules } from './call-rules.ts'
+import { Closing, type ClosingCall } from './closing.ts'
+import { uniqueText } from './ids.ts'
+import type { TurnMode } from './scanner.ts'
+import type { Turn } from './turn.ts'
+
+/** `cut` is for a call that passed a limit: it has ended for the client, but its text still has to be read past. */
+type Fate = 'unnamed' | 'live' | 'dropped' | 'cut'
+
+/** A call, from its opener to its closer. Its body reads the arguments; this decides what becomes of them. */
+export class OpenCall implements TurnMode, CallSink, ClosingCall {
+  parameters: JsonSchema | undefined = undefined
+  index = 0
+  private body: BodyReader
+  private fate: Fate = 'unnamed'
+  private size = 0
+  private readonly maxSize: number
+  private readonly isRepeat: boolean
+  /** Arguments that came before the name. */
+  private early = ''
+  /** The text of a call that may have to be quoted instead. */
+  private source = ''
+  private objection = 'The call has no name'
+  private next: 'closing' | 'halt' | undefined = undefined
+
+  constructor(
+    private readonly turn: Turn,
+    private readonly rules: CallRules,
+    /** Where the turn goes on. */
+    private readonly after: TurnMode,
+    private readonly identity: Identity,
+  ) {
+    this.maxSize = turn.limits.callSize
+    this.isRepeat = turn.thoughtCalls?.repeats?.has(turn.scanner.position) === true
+    turn.enter(this)
+    turn.signal?.('opened')
+    if (identity.name !== undefined) this.identify(identity.name, identity.id)
+    this.body = rules.parts.reader(this)
+  }
+
+  get markers(): Markers<unknown> {
+    return this.body.markers
+  }
+
+  get isLive(): boolean {
+    return this.fate === 'live'
+  }
+
+  get flow(): Flow | undefined {
+    return this.isLive ? this.body.flow : undefined
+  }
+
+  get copier(): Copier | undefined {
+    return this.body.copier
+  }
+
+  /** Counts arguments that go out by the shortcut, unless they would pass the limit. */
+  admits(length: number): boolean {
+    if (this.size + length > this.maxSize) return false
+    this.size += length
+    return true
+  }
+
+  take(match: Match<unknown>): boolean {
+    if (!this.body.take(match)) return false
+    this.account(match.text)
+    this.moveOn()
+    return true
+  }
+
+  read(text: string, at: number): number {
+    // A lookahead may be decided by the arguments' first character, so a trial reads that one alone.
+    const isGlance = this.size === 0 && this.fate === 'live' && this.turn.signal !== undefined
+    const end = this.body.read(isGlance ? between(text, 0, at + 1) : text, at)
+    if (this.fate !== 'live' || this.turn.output.trace !== undefined) this.account(between(text, at, end))
+    if (this.next !== undefined) this.moveOn()
+    return end
+  }
+
+  unfinished(text: string, ending: Ending): boolean {
+    if (ending === 'stop' && text.trim() === '') return false
+    this.body.end(false)
+    this.account(text, 'problem')
+    this.cut(text)
+    return true
+  }
+
+  end(ending: Ending): void {
+    this.stop(ending)
+    this.turn.scanner.mode.end(ending)
+  }
+
+  identify(name: string, id?: string): void {
+    const { turn } = this
+    const tool = turn.tool(name)
+    this.parameters = tool?.parameters
+    const objection = this.isRepeat ? 'The call repeats one before it in the reasoning' : objectionTo(turn, name)
+    if (this.fate !== 'unnamed') return
+    if (objection !== undefined) {
+      this.fate = 'dropped'
+      this.objection = objection
+    } else if (turn.calls > turn.limits.calls) this.fate = 'cut'
+    else this.announce(name, id)
+    if (tool === undefined && turn.options.tools !== undefined) {
+      if (objection === undefined)
+        this.report('undeclared-tool', `The model called "${name}", which is not among the tools.`)
+      else turn.signal?.('undeclared-tool')
+    }
+    turn.signal?.('named')
+    if (this.early !== '') this.write(this.early)
+  }
+
+  write(json: string): void {
+    if (lengthOf(json) === 0) return
+    if (this.fate === 'unnamed') this.early = this.hold(this.early, json)
+    if (!this.isLive) return
+    const { output, signal } = this.turn
+    if (signal !== undefined && this.size === 0 && json.startsWith('{')) signal('arguments')
+    if (this.admits(lengthOf(json))) output.arguments(this.index, json)
+    else this.overflow(json)
+  }
+
+  hold(held: string, more: string): string {
+    if (this.size + lengthOf(held) + lengthOf(more) > this.maxSize) this.overflow('')
+    return this.fate === 'cut' ? more : held + more
+  }
+
+  nest(depth: number): boolean {
+    const { limits } = this.turn
+    if (depth > limits.depth) this.exceed(`${limits.depth} levels of nesting (limits.depth)`)
+    return depth <= limits.depth
+  }
+
+  report(code: DiagnosticCode, message: string): void {
+    if (this.fate !== 'cut') this.turn.report(code, message)
+  }
+
+  enter(reader: BodyReader): void {
+    this.body = reader
+  }
+
+  finish(): void {
+    this.next = 'closing'
+  }
+
+  halt(): void {
+    this.next = 'halt'
+  }
+
+  /** Notes text as the call's own. */
+  account(text: string, kind: 'call' | 'problem' = 'call'): void {
+    if (this.fate === 'unnamed' || this.fate === 'dropped') this.source = this.hold(this.source, text)
+    this.turn.output.account(this.fate === 'dropped' || this.fate === 'cut' ? 'problem' : kind, text)
+  }
+
+  /** Ends the call as one that the model finished, with or without its closers. */
+  complete(closed: boolean): void {
+    const { turn, identity } = this
+    const lateName = this.fate === 'unnamed' ? identity.nameLater?.(this.early) : undefined
+    if (lateName !== undefined) this.identify(lateName, identity.id)
+    if (this.fate === 'live') {
+      if (this.size === 0) turn.output.arguments(this.index, '{}')
+      turn.output.emit({ type: 'call-end', index: this.index, complete: true })
+      turn.finishedCalls++
+    } else this.quote()
+    turn.signal?.(closed ? 'closed' : 'unclosed')
+    turn.enter(this.after)
+  }
+
+  /** The turn ends with the arguments whole, before the call's last closer. */
+  endUnclosed(ending: Ending, hasCloser: boolean): void {
+    if (ending === 'cut') this.cut('')
+    else {
+      if (!this.rules.closesUnseen) this.report('bent-markup', 'The call lacks a closer.')
+      this.complete(hasCloser)
+    }
+  }
+
+  private announce(name: string, id: string | undefined): void {
+    const { turn } = this
+    const index = turn.calls++
+    this.fate = 'live'
+    this.index = index
+    this.source = ''
+    id ??= turn.format.callId?.({ name, index, unique: uniqueText() }) ?? `call_${uniqueText()}`
+    turn.output.emit({ type: 'call-start', index, id, name })
+    if (index === turn.limits.calls) this.exceed(`${index} calls in a turn (limits.calls)`)
+  }
+
+  private moveOn(): void {
+    if (this.next === undefined) return
+    if (this.next === 'halt') this.stop('stop')
+    else if (this.rules.pieces.length === 0) this.complete(true)
+    else this.turn.enter(new Closing(this.turn, this.rules, this))
+  }
+
+  stop(ending: Ending): void {
+    const isWhole = this.body.end(ending === 'stop') || (this.rules.closesUnseen && this.size === 0)
+    if (isWhole) this.endUnclosed(ending, false)
+    else this.cut('')
+  }
+
+  private cut(held: string): void {
+    const { turn } = this
+    const rest = this.fate === 'unnamed' ? this.source : held
+    if (this.fate === 'dropped') this.quote()
+    else this.abandon('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`)
+    turn.enter(turn.afterCall)
+  }
+
+  /** Sends as much of the JSON as the size limit has room for, and cuts the call. */
+  private overflow(json: string): void {
+    const fitting = json.slice(0, this.maxSize - this.size).replace(/[\ud800-\udbff]$/, '')
+    if (fitting !== '') this.turn.output.arguments(this.index, fitting)
+    this.size += json.length
+    this.exceed(`${this.maxSize} characters (limits.callSize)`)
+  }
+
+  private exceed(limit: string): void {
+    this.abandon('limit-exceeded', `The call is cut at the limit of ${limit}.`)
+  }
+
+  private abandon(code: DiagnosticCode, message: string): void {
+    const { turn } = this
+    if (this.fate === 'live') turn.output.emit({ type: 'call-end', index: this.index, complete: false })
+    this.report(code, message)
+    turn.hasCutCall = true
+    this.fate = 'cut'
+    this.source = ''
+    this.early = ''
+  }
+
+  private quote(): void {
+    this.report('dropped-call', `${this.objection}, so this was dropped: ${this.source}`)
+  }
+}
+
+/** Why the request rules a call out, if it does. */
+function objectionTo({ options, calls, chosenTool }: Turn, name: string): string | undefined {
+  if (options.tools?.length === 0) return 'The request has no tools'
+  if (options.toolChoice === 'none') return 'The tool choice is "none"'
+  if (chosenTool !== undefined && name !== chosenTool) return `The tool choice is "${chosenTool}"`
+  if (calls >= (options.maxCalls ?? Number.POSITIVE_INFINITY)) return `The request allows ${options.maxCalls} call(s)`
+  return undefined
+}

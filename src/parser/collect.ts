@@ -1,0 +1,73 @@
+import type { Message, ParseEvent, ToolCall } from '../common/index.ts'
+import { callKey } from './call-key.ts'
+
+/** Joins a turn's events into its message. */
+export function collect(events: Iterable<ParseEvent>): Message {
+  const message: Message = { reasoning: '', content: '', toolCalls: [], finishReason: 'stop', diagnostics: [] }
+  let open: ToolCall | undefined
+  /** How many of the calls have text after them. */
+  let passed = 0
+  /** How many calls a wrong guess let out of reasoning. They are real only if the model stops straight after them. */
+  let inReasoning = 0
+  let hasDropped = false
+  const drop = (count: number): void => {
+    for (const call of message.toolCalls.splice(0, count)) dropDraft(message, call)
+    hasDropped ||= count > 0
+    inReasoning -= count
+  }
+  for (const event of events) {
+    if (inReasoning > 0 && (event.type === 'content' || event.type === 'call-start')) drop(inReasoning)
+    switch (event.type) {
+      case 'reasoning':
+        message.reasoning += event.text
+        break
+      case 'content':
+        message.content += event.text
+        passed = message.toolCalls.length
+        break
+      case 'call-start':
+        open = { id: event.id, name: event.name, arguments: '' }
+        break
+      case 'call-arguments':
+        if (open) open.arguments += event.text
+        break
+      case 'call-end':
+        if (open && event.complete) message.toolCalls.push(open)
+        else if (open) message.cutCall = open
+        open = undefined
+        break
+      case 'relabel': {
+        const text = message.reasoning + message.content
+        message.reasoning = ''
+        message.content = ''
+        message[event.as] = text
+        if (event.as === 'content') break
+        inReasoning = message.toolCalls.length
+        drop(passed)
+        break
+      }
+      case 'diagnostic':
+        message.diagnostics.push({ code: event.code, message: event.message })
+        break
+      case 'finish':
+        if (event.reason !== 'tool_calls') drop(inReasoning)
+        else if (inReasoning > 1) dropRepeats(message)
+        message.finishReason =
+          hasDropped && event.reason === 'tool_calls' && message.toolCalls.length === 0 ? 'stop' : event.reason
+    }
+  }
+  if (open) message.cutCall = open
+  return message
+}
+
+function dropRepeats(message: Message): void {
+  const keys = new Set<string>()
+  for (const call of message.toolCalls.splice(0)) {
+    if (keys.size < keys.add(callKey(call)).size) message.toolCalls.push(call)
+    else dropDraft(message, call)
+  }
+}
+
+function dropDraft({ diagnostics }: Message, { name, arguments: json }: ToolCall): void {
+  diagnostics.push({ code: 'dropped-call', message: `This was only a draft inside reasoning: ${name} ${json}` })
+}

@@ -1,0 +1,210 @@
+import { callSyntaxes, type Format, isControl, isReserved, type Messages } from '../format/index.ts'
+import {
+  Attempt,
+  ahead,
+  allSpellings,
+  anyOf,
+  either,
+  Flow,
+  GAP,
+  isMarkup,
+  literal,
+  Markers,
+  type Match,
+  oneOf,
+  optional,
+  type Pair,
+  type Pattern,
+  partsOf,
+  type Rule,
+  rulesFor,
+  sequence,
+  zeroOrMore,
+} from '../scan/index.ts'
+import { CallRules, type Opener, stopOf } from './call-rules.ts'
+
+// The markers that prose listens for only at times, as flags.
+export const THINK_OPEN = 1
+export const THINK_CLOSE = 2
+/** Call markup in plain text, which is prose when a request has no tools. */
+export const PLAIN_CALLS = 4
+/** The answer has not begun. */
+export const ANSWER_START = 8
+/** No text has been written, so Markdown code that begins here may be all that there is. */
+export const CODE_START = 16
+export const AFTER_STOP = 32
+
+/** `reserved` markers are made of special tokens, so they are never prose. */
+export type ThinkExit = { type: 'think-open' | 'think-close'; reserved: boolean; bent: boolean }
+
+export type ProseExit =
+  | Opener
+  | ThinkExit
+  | { type: 'stray'; reserved: boolean }
+  | { type: 'answer-open' | 'answer-close' | 'stop' | 'new-turn' | 'control' | 'stripped' | 'code-open' }
+  | { type: 'header-open' | 'header-field' | 'header-end' | 'message-close' }
+
+const runOf = (mark: string, lengths: number[]): Pattern =>
+  either(...lengths.map((length) => literal(mark.repeat(length))))
+const FENCE = sequence(either(runOf('`', [3, 4]), runOf('~', [3, 4])), zeroOrMore(/[\w+-]/), oneOf(/[\r\n]/), GAP)
+const SPAN = runOf('`', [1, 2, 3])
+
+const grammars = new WeakMap<Format, Grammar>()
+
+/** A format, compiled. Each part is built when a turn first needs it, and then shared by all turns. */
+export class Grammar {
+  readonly calls: CallRules[]
+  /** Those that begin in prose. In a list of messages, the format's own calls begin in a header. */
+  private readonly proseCalls: CallRules[]
+  /** Some calls have no marker. */
+  readonly hasBareCalls: boolean
+  /** The markers that a call may begin with. */
+  readonly triggers: string[]
+  /** The token that begins a message, in a format that has messages. */
+  readonly messageOpener: string
+  private controls: Markers<null> | undefined = undefined
+  private bareOpeners: Markers<Opener> | undefined = undefined
+  private callTokens: string[] | undefined = undefined
+  private turnEnds: Markers<null> | undefined = undefined
+  private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * AFTER_STOP).fill(undefined)
+
+  static of(format: Format): Grammar {
+    let grammar = grammars.get(format)
+    if (grammar === undefined) {
+      grammar = new Grammar(format)
+      grammars.set(format, grammar)
+    }
+    return grammar
+  }
+
+  private constructor(readonly format: Format) {
+    this.messageOpener = partsOf(format.messages?.open ?? '')[0] ?? ''
+    this.calls = callSyntaxes(format).map((syntax) => new CallRules(format, syntax))
+    this.proseCalls = this.calls.slice(format.messages ? 1 : 0)
+    this.hasBareCalls = this.proseCalls.some((rules) => rules.isBare)
+    this.triggers = this.calls.flatMap((rules) => rules.triggers)
+  }
+
+  /** The flow of prose in which the flagged markers are live. */
+  prose(live: number): Flow<ProseExit> {
+    return this.proseFlows[live] ?? this.compileProse(live)
+  }
+
+  /** What may follow the end of a turn and mean nothing. */
+  get afterTurn(): Markers<null> {
+    this.turnEnds ??= new Markers([[either(stopOf(this.format), oneOf(/\s/)), null]])
+    return this.turnEnds
+  }
+
+  /** Whether a marker ends a turn. */
+  isStop(marker: string): boolean {
+    return this.format.stops.some((stop) => marker.startsWith(stop))
+  }
+
+  /** Whether a marker begins with a control token that the markup of calls holds. */
+  isInCalls(marker: string): boolean {
+    this.callTokens ??= this.format.controls.filter((token) =>
+      callSyntaxes(this.format)
+        .flatMap(({ section, call }) => [...call.body.spellings, ...bothSides(call), ...bothSides(section)])
+        .some((spelling) => spelling.includes(token)),
+    )
+    return this.callTokens.some((token) => marker.startsWith(token))
+  }
+
+  /** The control token that a text begins with, or nothing. */
+  leadingControl(text: string): string {
+    this.controls ??= new Markers([[anyOf(this.format.controls), null]])
+    return leadingMarker(this.controls, text)?.text ?? ''
+  }
+
+  /** Whether a text begins as a call with no marker does. */
+  beginsBareCall(text: string): boolean {
+    this.bareOpeners ??= new Markers(this.proseCalls.flatMap((rules) => (rules.isBare ? rules.openers(true) : [])))
+    return leadingMarker(this.bareOpeners, text) !== undefined
+  }
+
+  private compileProse(live: number): Flow<ProseExit> {
+    const { messages } = this.format
+    const structure = messages ? messageRules(messages, this.messageOpener) : this.blockRules(live)
+    const rules = [...this.turnRules(live), ...structure, ...this.callRules(live), ...this.tokenRules(live)]
+    const flow = new Flow(new Markers([...rules, this.codeRule(live)]), 'prose')
+    this.proseFlows[live] = flow
+    return flow
+  }
+
+  /** A new turn begins only after a stop token, or with one. */
+  private turnRules(live: number): Rule<ProseExit>[] {
+    const { newTurn = [], messages, turn } = this.format
+    const markers = [...newTurn, ...(messages ? [] : [turn].flat())]
+    const pattern = anyOf(markers.filter((marker) => live & AFTER_STOP || this.isStop(marker)))
+    return [[sequence(pattern, zeroOrMore(/[\r\n]/)), { type: 'new-turn' }]]
+  }
+
+  /** The opener of Markdown code that begins with a call. It is framing if that code is the whole answer. */
+  private codeRule(live: number): Rule<ProseExit> {
+    const isLive = live & CODE_START && live & PLAIN_CALLS
+    const openers = this.proseCalls.flatMap((rules) => rules.openers(true).map(([opener]) => opener))
+    return [isLive ? sequence(either(FENCE, SPAN), ahead(either(...openers))) : either(), { type: 'code-open' }]
+  }
+
+  private blockRules(live: number): Rule<ProseExit>[] {
+    const { reasoning, content } = this.format
+    const think = (side: 'open' | 'close', flag: number): Rule<ProseExit>[] =>
+      reasoning === undefined
+        ? []
+        : rulesFor<ProseExit>(reasoning, side, (spelling, bent) => {
+            const reserved = isControl(this.format, spelling)
+            const space = spelling.endsWith(' ') ? optional(literal(' ')) : sequence()
+            return [
+              sequence(anyOf(reserved || live & flag ? [spelling] : []), space),
+              { type: `think-${side}`, reserved, bent },
+            ]
+          })
+    return [
+      ...think('open', THINK_OPEN),
+      ...think('close', THINK_CLOSE),
+      [anyOf(allSpellings(content, 'open')), { type: 'answer-open' }],
+      [anyOf(allSpellings(content, 'close')), { type: 'answer-close' }],
+    ]
+  }
+
+  private callRules(live: number): Rule<ProseExit>[] {
+    return this.proseCalls.flatMap((rules): Rule<ProseExit>[] => {
+      const reserved = isReserved(this.format, rules.triggers[0] ?? '')
+      const isLive = (reserved || live & PLAIN_CALLS) && (!rules.isBare || live & ANSWER_START)
+      return isLive
+        ? [...rules.openers((live & ANSWER_START) !== 0), [rules.strays(), { type: 'stray', reserved }]]
+        : []
+    })
+  }
+
+  private tokenRules(live: number): Rule<ProseExit>[] {
+    const { controls, stripped = [] } = this.format
+    const signs = stripped.filter((sign) => live & ANSWER_START || (isMarkup(sign) && sign.startsWith('<')))
+    return [
+      [sequence(stopOf(this.format), zeroOrMore(/[\r\n]/)), { type: 'stop' }],
+      [anyOf(controls), { type: 'control' }],
+      ...signs.map((sign): Rule<ProseExit> => [literal(sign), { type: 'stripped' }]),
+    ]
+  }
+}
+
+function messageRules({ fields = [], terminators, close }: Messages, opener: string): Rule<ProseExit>[] {
+  return [
+    [literal(opener), { type: 'header-open' }],
+    [anyOf(fields), { type: 'header-field' }],
+    [anyOf(terminators), { type: 'header-end' }],
+    [anyOf(close), { type: 'message-close' }],
+  ]
+}
+
+function bothSides(pair: Pair | undefined): string[] {
+  return [...allSpellings(pair, 'open'), ...allSpellings(pair, 'close')]
+}
+
+function leadingMarker(markers: Markers<unknown>, text: string): Match<unknown> | undefined {
+  const attempt = new Attempt()
+  attempt.begin(markers)
+  attempt.feed(text, 0)
+  return attempt.match(text, 0)
+}

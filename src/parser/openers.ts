@@ -1,0 +1,69 @@
+// What call markup does in prose. Each function returns `false` for markup that is only text.
+
+import { isReserved } from '../format/index.ts'
+import type { Ending, Match } from '../scan/index.ts'
+import { Between } from './between.ts'
+import type { Opener } from './call-rules.ts'
+import { DraftLookahead } from './lookahead/draft.ts'
+import { OpenerLookahead } from './lookahead/opener.ts'
+import { StartLookahead } from './lookahead/start.ts'
+import { openCall } from './open-call.ts'
+import type { ProseMode } from './strands.ts'
+
+export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
+  const { strands, turn } = prose
+  const { position } = turn.scanner
+  const { rules, demand } = match.exit
+  if (isMention(prose, match)) return false
+  // A thought does not begin with a call, so the better guess is that this is the answer.
+  if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.guess('content')
+  const isDoubted = position < turn.doubtedUntil
+  const { thoughtCalls } = turn
+  if (strands.isThinking && !(thoughtCalls && position >= thoughtCalls.realFrom))
+    return !isDoubted && turn.enter(new DraftLookahead(prose, match.text))
+  if (demand !== undefined && position !== turn.trustedAt)
+    return !isDoubted && turn.enter(new OpenerLookahead(prose, match, demand))
+  if (strands.guessed && !strands.isThinking && turn.options.holdDrafts)
+    return turn.enter(new StartLookahead(prose, match.text))
+
+  if (strands.isThinking) {
+    if (!strands.hasCall) turn.report('call-in-reasoning', 'The model made a call inside its reasoning.')
+    if (!thoughtCalls?.reasoningCloses) strands.abandonThought()
+  }
+  strands.beginCall()
+  openCall(turn, match, new Between(turn, rules, (next) => takeOpener(prose, next)))
+  return true
+}
+
+/** Where only a marker stands before the name, prose may look like a call: `between <call> and </call>`. */
+function isMention({ turn }: ProseMode, { exit, text, holes: { name = '', ahead } }: Match<Opener>): boolean {
+  const isLoose = name !== '' && ahead?.trim() === exit.rules.pieces[0] && text.endsWith(name)
+  return isLoose && (text.endsWith(` ${name}`) || !/[\p{L}\d]/u.test(name)) && !text.includes('\n') && !turn.tool(name)
+}
+
+/** In plain text a closer is a mention, unless it follows a call or comes in a run. */
+export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<unknown>, reserved: boolean): boolean {
+  const isStray = reserved || strands.hasCall || holes.ahead === undefined || holes.ahead.trim() === text
+  if (!isStray || turn.scanner.position < turn.doubtedUntil || (strands.isThinking && !strands.hasCall)) return false
+  strands.beginCall()
+  turn.output.account('problem', text)
+  turn.report('bent-markup', `Dropped the stray marker ${text}`)
+  return true
+}
+
+/** An opener that the output ends in is a cut call, unless it could as well be the end of a sentence. */
+export function cutOpener({ strands, turn }: ProseMode, text: string, ending: Ending): boolean {
+  const { grammar } = turn
+  // A limit may fall just after the special token that a marker begins with.
+  const isPartial = (trigger: string): boolean => ending === 'cut' && /｜.+｜/.test(text) && trigger.startsWith(text)
+  const trigger = grammar.triggers.find((trigger) => text.startsWith(trigger) || isPartial(trigger))
+  if (trigger === undefined || strands.isThinking || turn.format.messages) {
+    // A limit may fall between the tokens of one marker.
+    return ending === 'cut' && /^\S{1,32}$/.test(text) && grammar.leadingControl(text) !== '' && strands.swallow(text)
+  }
+  const rest = text.slice(trigger.length).trim()
+  if (ending === 'stop' && (rest === '' || (/^\w/.test(rest) && !isReserved(turn.format, trigger)))) return false
+  strands.beginCall()
+  turn.reportCutOpener(text)
+  return true
+}

@@ -1,0 +1,143 @@
+import { type ParseEvent, STOP_REASONS, type Strand, type Trace } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
+import { OpenCall } from './call.ts'
+import type { TurnOptions } from './options.ts'
+import { tailOf } from './prompt.ts'
+import { Prose } from './prose.ts'
+import { CallShortcut, ProseShortcut, type Shortcut } from './shortcut.ts'
+import type { Start } from './strands.ts'
+import { Turn } from './turn.ts'
+
+/** Reads one turn. */
+export interface Parser {
+  /** Reads the next piece of the output. The events are the caller's to keep. */
+  push(delta: string): readonly ParseEvent[]
+  /** Ends the turn with the engine's finish reason. The last of the events is `finish`. */
+  end(finishReason?: string | null): readonly ParseEvent[]
+  /** One of the caller's stop strings has been met, so the rest of the output is not needed. */
+  readonly stopped: boolean
+  /** Which one. */
+  readonly stopString: string | undefined
+  /** A `relabel` event may still come. */
+  readonly mayRelabel: boolean
+}
+
+export class TurnParser implements Parser {
+  private readonly turn: Turn
+  private readonly prose: Prose
+  private shortcut: Shortcut | undefined = undefined
+  private ended = false
+
+  /** `habit` is where the model's output usually starts. */
+  constructor(format: Format, options: TurnOptions, habit: Strand, trace?: Trace) {
+    const tail =
+      options.startsIn === undefined && options.prompt !== undefined ? tailOf(format, options.prompt).text : ''
+    this.turn = new Turn(format, options, trace && tail ? skipping(tail.length, trace) : trace)
+    this.prose = new Prose(this.turn, startOf(format, options, habit))
+    if (tail !== '') this.readPrompt(tail)
+  }
+
+  get stopped(): boolean {
+    return this.stopString !== undefined
+  }
+
+  get stopString(): string | undefined {
+    return this.prose.strands.stops?.met
+  }
+
+  get mayRelabel(): boolean {
+    const { guessed, isThinking } = this.prose.strands
+    const { content, messages } = this.turn.format
+    return guessed || (isThinking && content !== undefined && messages === undefined)
+  }
+
+  push(delta: string): readonly ParseEvent[] {
+    if (typeof delta !== 'string')
+      throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
+    return this.shortcut === undefined ? this.scan(delta) : this.shortcut.push(delta)
+  }
+
+  end(finishReason?: string | null): readonly ParseEvent[] {
+    const { turn } = this
+    const given = finishReason ?? 'stop'
+    this.feed(this.shortcut?.deferred ?? '')
+    this.ended = true
+    turn.scanner.end(STOP_REASONS.includes(given) ? 'stop' : 'cut')
+    if (turn.scanner.halted) this.prose.strands.answer.pause()
+    const reason = this.stopped || turn.hasRunOn ? 'stop' : given
+    if (turn.isForced && turn.calls === 0)
+      turn.report('missing-call', 'The tool choice demands a call, but the model made none.')
+    const hasCalls = STOP_REASONS.includes(reason) && turn.finishedCalls > 0
+    turn.output.emit({ type: 'finish', reason: turn.hasCutCall ? 'length' : hasCalls ? 'tool_calls' : reason })
+    return turn.output.drain()
+  }
+
+  /** Reads text that the shortcut cannot. */
+  scan(delta: string): readonly ParseEvent[] {
+    const { scanner, output } = this.turn
+    this.feed(delta)
+    if (scanner.isIdle && output.trace === undefined) this.shortcut = this.findShortcut()
+    return output.drain()
+  }
+
+  private findShortcut(): Shortcut | undefined {
+    const { prose } = this
+    const { scanner, output } = this.turn
+    const { mode } = scanner
+    if (mode === prose) {
+      const { flow } = prose
+      return flow && new ProseShortcut(this, flow, prose.strands)
+    }
+    if (!(mode instanceof OpenCall)) return undefined
+    const { flow } = mode
+    return flow && new CallShortcut(this, flow, mode, output)
+  }
+
+  private feed(delta: string): void {
+    if (this.ended) throw new Error('This parser has ended. Create one for each turn.')
+    this.shortcut = undefined
+    this.turn.scanner.push(delta)
+  }
+
+  /** Runs the prompt's own part of the turn through the same modes, unheard, except for a call that it leaves open. */
+  private readPrompt(tail: string): void {
+    const { turn, prose } = this
+    const { scanner, output, grammar } = turn
+    const { strands } = prose
+    const { stops } = strands
+    if (stops) stops.muted = true
+    // What a lookahead still held at the end of the prompt would be read again as output.
+    turn.unquotedUntil = tail.length
+    turn.thoughtEnd = { at: tail.length, closes: false }
+    scanner.push(tail)
+    const opensCall = grammar.triggers.some((trigger) => scanner.held.includes(trigger))
+    if (!opensCall) scanner.flush('cut')
+    if (stops) stops.muted = false
+    strands.writer.forgetWhitespace()
+    strands.mayOpen ||= strands.isThinking && !strands.writer.begun
+    prose.isIntact = strands.thought.begun || strands.answer.begun || (prose.isIntact && turn.afterCall !== prose)
+
+    const events = output.drain()
+    const hasOpenCall =
+      events.findLast(({ type }) => type === 'call-start' || type === 'call-end')?.type === 'call-start'
+    if (hasOpenCall) for (const event of events) if (event.type.startsWith('call-')) output.emit(event)
+    if (!hasOpenCall) turn.calls = turn.finishedCalls = 0
+  }
+}
+
+function startOf({ reasoning, messages }: Format, { startsIn, prompt, assume }: TurnOptions, habit: Strand): Start {
+  if (startsIn !== undefined) return { strand: startsIn, guessed: false }
+  // A header says what each message is, so there is nothing to guess.
+  if (prompt !== undefined || messages !== undefined || reasoning === undefined)
+    return { strand: 'content', guessed: false }
+  return { strand: assume ?? habit, guessed: true }
+}
+
+/** A trace that does not hear of the first `length` characters. */
+function skipping(length: number, trace: Trace): Trace {
+  let left = length
+  return (kind, text) => {
+    if (text.length > left) trace(kind, text.slice(left))
+    left = Math.max(0, left - text.length)
+  }
+}

@@ -1,0 +1,175 @@
+import { between, lengthOf, type Strand } from '../common/index.ts'
+import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
+import type { Opener } from './call-rules.ts'
+import type { ProseExit, ThinkExit } from './grammar.ts'
+import { Header } from './header.ts'
+import { QuoteLookahead } from './lookahead/quote.ts'
+import { ThoughtEndLookahead } from './lookahead/thought-end.ts'
+import { cutOpener, takeOpener, takeStray } from './openers.ts'
+import { RunOn } from './run-on.ts'
+import { type ProseMode, type Start, Strands } from './strands.ts'
+import { closeThought, leaveThoughtUnclosed, openThought } from './thoughts.ts'
+import type { Turn } from './turn.ts'
+
+const LONG_TEXT = 1024
+
+/** Reasoning or the answer: text, up to a marker that ends it. */
+export class Prose implements ProseMode {
+  readonly strands: Strands
+  isIntact = false
+  private isStripped = false
+  /** A token that was dropped after text, and is worth a diagnostic if the sentence goes on. */
+  private dropped = ''
+
+  constructor(
+    readonly turn: Turn,
+    start: Start,
+  ) {
+    const { messages } = turn.format
+    this.strands = new Strands(turn, start)
+    turn.afterCall = messages ? new Header(this, messages) : this
+    turn.enter(start.strand === 'content' ? turn.afterCall : this)
+  }
+
+  get markers(): Markers<ProseExit> {
+    return this.turn.grammar.prose(this.strands.live).markers
+  }
+
+  get flow(): Flow | undefined {
+    return this.strands.writer.isFlowing ? this.turn.grammar.prose(this.strands.live) : undefined
+  }
+
+  read(text: string, at: number): number {
+    const { writer, code, isMuted } = this.strands
+    // More markers are live at a strand's start, and a long text is not searched for them all.
+    const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : between(text, 0, at + 1)
+    const end = this.markers.skip(searched, at + 1)
+    const piece = between(text, at, end)
+    if (!writer.begun && !this.isIntact) this.isIntact = /^\s*[[{"]/.test(piece)
+    if (this.turn.signal !== undefined && /[^ \t\r\n]/.test(piece)) this.turn.signal('text')
+    if (this.dropped !== '' && piece.trim() !== '') this.reportDropped()
+    code.read(piece)
+    if (isMuted) this.turn.output.account('framing', piece)
+    else writer.write(piece)
+    return end
+  }
+
+  take(match: Match<ProseExit>): boolean {
+    const { exit, text } = match
+    const { strands, turn } = this
+    const mayBeQuoted = turn.scanner.position >= turn.unquotedUntil
+    if (exit.type === 'code-open')
+      return mayBeQuoted && strands.code.isOutside && turn.enter(new QuoteLookahead(this, match))
+    strands.code.interrupt()
+    if (mayBeQuoted && strands.code.open !== undefined) return turn.enter(new QuoteLookahead(this, match))
+    // A leftover in angle brackets counts even after think tags, since those need not be special tokens.
+    if (exit.type === 'stripped') return (text.startsWith('<') || !this.isIntact) && this.reportStripped()
+    this.isIntact = true
+    this.dropped = ''
+    if (strands.isThinking && turn.grammar.isStop(text) && !this.isInUnclosedThought) return this.mention(text)
+    switch (exit.type) {
+      case 'call':
+        return takeOpener(this, match as Match<Opener>) || this.swallowControl(match)
+      case 'stray':
+        return takeStray(this, match, exit.reserved) || this.swallowControl(match)
+      case 'think-open':
+        return openThought(this, match as Match<ThinkExit>)
+      case 'think-close':
+        return closeThought(this, match as Match<ThinkExit>)
+      case 'answer-open':
+      case 'answer-close':
+        if (strands.isThinking) leaveThoughtUnclosed(this, exit.type === 'answer-close')
+        else strands.settle('content')
+        return strands.swallow(text)
+      case 'stop':
+        strands.hasStopped = true
+        if (!strands.writer.atEdge) this.dropped = text
+        if (!strands.isThinking) strands.writer.close()
+        return strands.swallow(text)
+      case 'new-turn':
+        return this.endTurn(text)
+      case 'control':
+        return this.dropControl(text)
+      default:
+        strands.endMessage()
+        turn.enter(turn.afterCall)
+        return turn.afterCall.take(match)
+    }
+  }
+
+  unfinished(text: string, ending: Ending): boolean {
+    return cutOpener(this, text, ending)
+  }
+
+  end(ending: Ending): void {
+    const { strands } = this
+    const { messages, end } = this.turn.format
+    const hasText = strands.answer.begun || strands.thought.begun
+    const needsMarker = messages ? ending === 'stop' || !strands.isThinking : end && ending === 'stop'
+    strands.code.interrupt()
+    if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
+    strands.thought.close()
+    strands.answer.close()
+    if (hasText && needsMarker && !this.isIntact && !this.turn.options.constrained) this.reportStripped()
+  }
+
+  startTrial(trial: Turn, strand: Strand, guessed = false): ProseMode {
+    const prose = new Prose(trial, { strand, guessed })
+    if (!guessed) prose.strands.settle(strand)
+    trial.enter(prose)
+    return prose
+  }
+
+  endTurn(marker: string): true {
+    const { strands, turn } = this
+    if (!strands.isThinking) strands.writer.close()
+    strands.swallow(marker)
+    return turn.enter(new RunOn(this))
+  }
+
+  /** A lookahead has found that the reasoning here is never closed. */
+  private get isInUnclosedThought(): boolean {
+    const { thoughtEnd, scanner } = this.turn
+    return scanner.position < thoughtEnd.at && !thoughtEnd.closes
+  }
+
+  /** A call or stop marker in reasoning that is closed later is only talked about, and stays as written. */
+  private mention(marker: string): boolean {
+    const { turn } = this
+    turn.signal?.('text')
+    return turn.scanner.position >= turn.thoughtEnd.at && turn.enter(new ThoughtEndLookahead(turn, marker))
+  }
+
+  /** Markup that proves to be prose still loses the control token that it begins with. */
+  private swallowControl(match: Match<ProseExit>): boolean {
+    match.text = this.turn.grammar.leadingControl(match.text)
+    return match.text !== '' && this.dropControl(match.text)
+  }
+
+  private dropControl(token: string): boolean {
+    const { strands, turn } = this
+    if (strands.isThinking && turn.signal === undefined && turn.grammar.isInCalls(token)) {
+      // In a draft or in the middle of a sentence it is plainly talked about, so the reasoning need not wait.
+      const isPlain =
+        turn.scanner.position < turn.draftsUntil || (strands.writer.last === 0x20 && !strands.writer.atEdge)
+      if (isPlain && !strands.guessed) return false
+      if (!this.isInUnclosedThought) return this.mention(token)
+    }
+    if (!strands.writer.atEdge) this.dropped = token
+    return strands.swallow(token)
+  }
+
+  private reportDropped(): void {
+    this.turn.report('bent-markup', `Dropped the token ${this.dropped.trim()} from the middle of the text.`)
+    this.dropped = ''
+  }
+
+  private reportStripped(): false {
+    if (!this.isStripped) {
+      const cure = 'Send skip_special_tokens: false, as adjustRequest does, or parse the token ids.'
+      this.turn.report('stripped-tokens', `The output's special tokens seem to have been stripped. ${cure}`)
+    }
+    this.isStripped = true
+    return false
+  }
+}

@@ -1,0 +1,44 @@
+import { between, lengthOf } from '../common/index.ts'
+import { type Ending, type Markers, type Match, NO_MARKERS } from '../scan/index.ts'
+import type { TurnMode } from './scanner.ts'
+import type { ProseMode } from './strands.ts'
+
+/**
+ * After the model's own turn, where an engine that missed the stop token lets it invent the next ones.
+ *    Six.<|user|>When is low tide?
+ *                ^^^^^^^^^^^^^^^^^ only quoted in a diagnostic
+ */
+export class RunOn implements TurnMode<null> {
+  private rest = ''
+
+  constructor(private readonly prose: ProseMode) {}
+
+  get markers(): Markers<null> {
+    return this.rest === '' ? this.prose.turn.grammar.afterTurn : NO_MARKERS
+  }
+
+  take({ text }: Match<null>): boolean {
+    this.prose.turn.output.account('framing', text)
+    return true
+  }
+
+  read(text: string, at: number): number {
+    const { turn } = this.prose
+    const piece = between(text, at, lengthOf(text))
+    turn.hasRunOn = true
+    turn.output.account('problem', piece)
+    this.rest += piece.slice(0, Math.max(1, turn.limits.callSize) - this.rest.length)
+    return lengthOf(text)
+  }
+
+  unfinished(): boolean {
+    return false
+  }
+
+  end(ending: Ending): void {
+    const { prose, rest } = this
+    prose.end(rest === '' ? ending : 'stop')
+    if (rest !== '')
+      prose.turn.report('run-on', `The model wrote on past the end of its turn, and this was dropped: ${rest}`)
+  }
+}

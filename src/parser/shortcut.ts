@@ -1,0 +1,124 @@
+import type { Copier } from '../bodies/body.ts'
+import { escapeJson, type ParseEvent } from '../common/index.ts'
+import * as strings from '../common/strings.ts'
+import * as flows from '../scan/flow.ts'
+import type { Flow } from '../scan/index.ts'
+import type { OpenCall } from './call.ts'
+import type { MarkdownCode } from './markdown.ts'
+import type { Output } from './output.ts'
+import type { StrandWriter } from './strand-writer.ts'
+import type { Strands } from './strands.ts'
+
+const { CODE_MARK, MARKER_START } = flows
+const { between, codeAt, isHalf, isLineBreak, lengthOf } = strings
+
+/** Reads any text the long way, and so ends a shortcut. */
+export interface Scanning {
+  scan(text: string): readonly ParseEvent[]
+}
+
+/**
+ * Takes deltas straight to their event while a mode's text is flowing. It reads no marker: what may be one goes to
+ * the scanner, at once or with the next delta, and since any split gives one result, that changes nothing.
+ */
+export abstract class Shortcut {
+  /** The text that the scanner has yet to see. */
+  deferred = ''
+  protected state = 0
+
+  constructor(
+    protected readonly scanner: Scanning,
+    protected readonly flow: Flow,
+  ) {}
+
+  abstract push(delta: string): readonly ParseEvent[]
+
+  /** Moves on to `state`. Returns what was deferred and the delta, less what is deferred now. */
+  protected defer(delta: string, state: number): string {
+    const before = this.deferred
+    const after = this.flow.deferred[state] as string
+    this.state = state
+    this.deferred = after
+    if (state === 0) return before + delta
+    const keep = lengthOf(delta) - lengthOf(after)
+    return keep > 0 ? before + between(delta, 0, keep) : between(before, 0, lengthOf(before) + keep)
+  }
+}
+
+export class ProseShortcut extends Shortcut {
+  private readonly writer: StrandWriter
+  private readonly code: MarkdownCode
+
+  constructor(scanner: Scanning, flow: Flow, { writer, code }: Strands) {
+    super(scanner, flow)
+    this.writer = writer
+    this.code = code
+  }
+
+  push(delta: string): readonly ParseEvent[] {
+    const { flow, state, writer, code } = this
+    const length = lengthOf(delta)
+    if (length === 0) return []
+    let text = delta
+    let last = codeAt(delta, length - 1)
+    let found = flow.survey(delta)
+    if (state !== 0 || mustWait(last) || found & MARKER_START) {
+      const step = flow.follow(state, delta, 0, length)
+      if (step < 0) return this.scanner.scan(this.deferred + delta)
+      if ((state | (step >> 1)) !== 0) text = this.defer(delta, step >> 1)
+      if (step >> 1 !== 0) {
+        if (text === '') return []
+        last = codeAt(text, lengthOf(text) - 1)
+      }
+      found |= flow.foundIn[state] as number
+    }
+    if (found & CODE_MARK || code.needsAllText) code.read(text)
+    writer.last = code.last = last
+    return [{ type: writer.strand, text }]
+  }
+}
+
+/** A line break at the end of a delta may be framing, and half a surrogate pair needs its other half. */
+function mustWait(last: number): boolean {
+  return isLineBreak(last) || isHalf(last)
+}
+
+export class CallShortcut extends Shortcut {
+  /** Absent for a raw string. */
+  private readonly copier: Copier | undefined
+
+  constructor(
+    scanner: Scanning,
+    flow: Flow,
+    private readonly call: OpenCall,
+    private readonly output: Output,
+  ) {
+    super(scanner, flow)
+    this.copier = flow.kind === 'raw' ? undefined : call.copier
+  }
+
+  push(delta: string): readonly ParseEvent[] {
+    const { call, copier, state } = this
+    const step = this.flow.follow(state, delta, 0, lengthOf(delta))
+    if (step < 0) return this.scanner.scan(this.deferred + delta)
+    const text = (state | (step >> 1)) === 0 ? delta : this.defer(delta, step >> 1)
+    const isSpecial = (state | (step & 1)) !== 0
+    const json = isSpecial && copier === undefined ? escapeJson(text) : text
+    const length = lengthOf(json)
+    if (length === 0) return []
+    const copied = copier === undefined ? length : copier.copy(json, isSpecial)
+    if (copied === length && call.admits(length)) return [{ type: 'call-arguments', index: call.index, text: json }]
+    return this.convert(json, copied)
+  }
+
+  /** Sends what was copied, and has the rest converted or else scanned. */
+  private convert(json: string, copied: number): readonly ParseEvent[] {
+    const { call, copier } = this
+    const length = lengthOf(json)
+    if (copied > 0) call.write(between(json, 0, copied))
+    const end = copier === undefined ? copied : copier.convert(json, copied)
+    return end === length && call.isLive
+      ? this.output.drain()
+      : this.scanner.scan(between(json, end, length) + this.deferred)
+  }
+}

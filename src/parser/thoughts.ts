@@ -1,0 +1,49 @@
+// What the markers round reasoning do in prose. Each function returns `false` for a marker that is only text.
+import type { Match } from '../scan/index.ts'
+import type { ThinkExit } from './grammar.ts'
+import type { ProseMode } from './strands.ts'
+
+export function openThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
+  turn.signal?.('reasoning-opened')
+  // Where the answer has markers of its own, a turn has one thought, and it comes first.
+  if (turn.format.content && strands.answer.begun && !strands.isJoined) return exit.reserved && strands.swallow(text)
+  if (!exit.reserved && (strands.writer.begun || strands.hasCall)) {
+    // A mention. A later closer is this opener's, and no sign of a wrong guess.
+    strands.settle('content')
+    return false
+  }
+  if (!strands.writer.begun) strands.writer.discard()
+  strands.awaitsToken ||= exit.reserved
+  const staysText = strands.isJoined && !exit.reserved
+  if (!staysText) strands.swallow(text)
+  strands.settle('reasoning')
+  if (staysText) strands.writer.write(text)
+  return true
+}
+
+export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
+  if (turn.scanner.position < turn.draftsUntil) return exit.reserved && strands.swallow(text)
+  if (strands.awaitsToken && !exit.reserved) return false
+  turn.signal?.('reasoning-closed')
+  if (exit.bent) turn.report('bent-markup', `Read the bent marker ${text} as the end of reasoning.`)
+  if (!strands.isThinking && strands.guessed) {
+    if (strands.hasCall) turn.report('call-in-reasoning', 'The calls so far were made inside reasoning.')
+    strands.relabel('reasoning')
+  }
+  if (strands.isJoined && !exit.reserved) strands.writer.write(text)
+  else {
+    if (strands.isThinking) strands.endThought()
+    else if (!strands.writer.begun) strands.writer.discard()
+    strands.swallow(text)
+  }
+  strands.settle('content')
+  return true
+}
+
+/** The answer's own marker comes inside reasoning. If it is the closer, the model has answered there. */
+export function leaveThoughtUnclosed({ strands, turn }: ProseMode, wasAnswer: boolean): void {
+  turn.signal?.('reasoning-closed')
+  if (strands.writer.begun && !strands.guessed) turn.report('bent-markup', 'Reasoning lacks its closer.')
+  if (wasAnswer) strands.relabel('content')
+  else strands.endThought()
+}

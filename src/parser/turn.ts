@@ -1,0 +1,113 @@
+import type { ChatTool, DiagnosticCode, Trace } from '../common/index.ts'
+import type { Format } from '../format/index.ts'
+import { Grammar } from './grammar.ts'
+import { DEFAULT_LIMITS, type Limits, type TurnOptions, withDefaults } from './options.ts'
+import { Output } from './output.ts'
+import { Scanner, type TurnMode } from './scanner.ts'
+
+/** What a trial tells its lookahead. */
+export type Signal =
+  | DiagnosticCode
+  | 'opened'
+  | 'named'
+  | 'arguments'
+  | 'closed'
+  | 'unclosed'
+  | 'text'
+  | 'reasoning-opened'
+  | 'reasoning-closed'
+
+/** The calls inside reasoning that have proved real. */
+interface ThoughtCalls {
+  realFrom: number
+  /** If reasoning never closes, the first call ends it. */
+  reasoningCloses: boolean
+  /** Where those begin that repeat an earlier one. */
+  repeats?: ReadonlySet<number>
+}
+
+const NO_THOUGHT_END = { at: 0, closes: false }
+
+/** What the modes of one turn share. */
+export class Turn {
+  readonly grammar: Grammar
+  readonly output: Output
+  readonly scanner: Scanner
+  readonly limits: Limits
+  /** Where the turn goes on after a call. */
+  afterCall!: TurnMode
+  signal: ((signal: Signal) => void) | undefined = undefined
+  /** Calls that have been announced. */
+  calls = 0
+  finishedCalls = 0
+  hasCutCall = false
+  /** The model has written on past the end of its turn. */
+  hasRunOn = false
+
+  // What lookaheads have found, as positions in the output. None begins again in text that one of its kind has read.
+  /** The opener here is a call. */
+  trustedAt = -1
+  /** No doubtful opener before this is a call. */
+  doubtedUntil = 0
+  /** A reasoning closer before this is part of a drafted value. */
+  draftsUntil = 0
+  thoughtCalls: ThoughtCalls | undefined = undefined
+  /** Reasoning goes on as far as `at`, where it may close. */
+  thoughtEnd = NO_THOUGHT_END
+  /** Markdown code quotes no marker before this. */
+  unquotedUntil = 0
+  /** Calls in Markdown code have been tried out as far as this. */
+  triedUntil = 0
+
+  constructor(
+    readonly format: Format,
+    readonly options: TurnOptions,
+    trace?: Trace,
+  ) {
+    this.grammar = Grammar.of(format)
+    this.output = new Output(trace)
+    this.scanner = new Scanner(this.output)
+    this.limits = options.limits ? withDefaults(options.limits) : DEFAULT_LIMITS
+  }
+
+  enter(mode: TurnMode): true {
+    this.scanner.mode = mode
+    return true
+  }
+
+  report(code: DiagnosticCode, message: string): void {
+    this.output.emit({ type: 'diagnostic', code, message })
+    this.signal?.(code)
+  }
+
+  /** The output ends before a call has got as far as its name. */
+  reportCutOpener(text: string): void {
+    this.hasCutCall = true
+    this.output.account('problem', text)
+    this.report('cut-call', `The output ends at the start of a call: ${text.trim()}`)
+  }
+
+  reportQuotedCall(): void {
+    this.report('quoted-call', 'A call stands in Markdown code, so it is only shown and stays text.')
+  }
+
+  tool(name: string): ChatTool['function'] | undefined {
+    for (const tool of this.options.tools ?? []) if (tool.function?.name === name) return tool.function
+    return undefined
+  }
+
+  get tools(): ChatTool['function'][] {
+    return (this.options.tools ?? []).flatMap((tool) => tool.function ?? [])
+  }
+
+  /** The request demands a call. */
+  get isForced(): boolean {
+    return this.options.toolChoice === 'required' || this.chosenTool !== undefined
+  }
+
+  /** The only tool that may be called, if the request names one. */
+  get chosenTool(): string | undefined {
+    const { toolChoice } = this.options
+    return typeof toolChoice === 'object' ? toolChoice?.function?.name : undefined
+  }
+}

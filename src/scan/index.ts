@@ -1,0 +1,7 @@
+export * from './attempt.ts'
+export * from './automaton.ts'
+export * from './flow.ts'
+export * from './markers.ts'
+export * from './match.ts'
+export * from './pattern.ts'
+export * from './spelling.ts'

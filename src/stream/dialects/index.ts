@@ -1,5 +1,0 @@
-export { RequestError } from '../../format/index.ts'
-export type { ChatRequest, Dialect, Exchange } from './dialect.ts'
-export { countTokensDialect, messagesDialect } from './messages.ts'
-export { chatDialect, completionsDialect, copyingRelay } from './openai.ts'
-export { responsesDialect } from './responses.ts'
