@@ -27,16 +27,6 @@ const lazyBuiltins = {
   },
 }
 
-/** The bundle declares only the built-in formats, which every test has checked. A user's format imports the package. */
-const builtInsAreTrusted = {
-  name: 'built-ins-are-trusted',
-  setup({ onLoad }) {
-    onLoad({ filter: /src.format.validate\.ts$/ }, () => ({
-      contents: 'export const checkDeclaration = (format) => format, checkBody = (body, options = {}) => options',
-    }))
-  },
-}
-
 /** To find, load and compile the modules of the parser and of commander takes twice as long as to start Node. */
 async function bundleCommand(folder) {
   const licence = await readFile(new URL('LICENSE', import.meta.resolve('commander')), 'utf8')
@@ -48,7 +38,7 @@ async function bundleCommand(folder) {
     platform: 'node',
     format: 'esm',
     define: { 'import.meta.url': 'launcherPath' },
-    plugins: [otherCommandsStayApart, lazyBuiltins, builtInsAreTrusted],
+    plugins: [otherCommandsStayApart, lazyBuiltins],
   })
   // Only a script can be given bytecode, and a script has no `import`, so the launcher lends its own.
   const body = outputFiles[0].text.replace(/\bimport\(/g, 'importModule(')
