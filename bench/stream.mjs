@@ -4,7 +4,7 @@
 import { parseArgs } from 'node:util'
 import { createParser as createSseParser } from 'eventsource-parser'
 import { wrapStream } from 'unbraid'
-import { engineFrames, fakeEngineNames } from '../dist/src/replay/fake-engine.js'
+import { engineFrames, fakeEngineNames } from '../dist/src/fake-engine/index.js'
 import { measure } from './measure.mjs'
 
 /** How many times as fast as the relay wrapStream must be, by frames in a read. */

@@ -68,4 +68,4 @@ async function bundlePage(page) {
   await copyFile(`${page}/body.html`, `dist/${page}/body.html`)
 }
 
-await Promise.all([bundleCommand('dist/src/cli'), bundlePage('src/replay/inspect/page')])
+await Promise.all([bundleCommand('dist/src/cli'), bundlePage('src/inspect/page')])

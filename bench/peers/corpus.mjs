@@ -2,7 +2,7 @@
 import { isRight } from '../../dist/src/cli/bench/time.js'
 import { cutIntoTokens } from '../../dist/src/cli/bench/tokens.js'
 import { deliver, splitStop } from '../../dist/src/cli/bench/workloads.js'
-import { readCases } from '../../dist/src/replay/read.js'
+import { readCases } from '../../dist/src/transcripts/read.js'
 import { CAP_NS } from './race.mjs'
 
 /** Most peers parse no call unless its tool is declared, so a case that declares none is given the ones it calls. */

@@ -1,9 +1,9 @@
 /** `unbraid bench`: how fast the parser runs here, on built-in workloads or on your own transcripts. */
 import { type Command, Option } from 'commander'
 import { formats, resolveFormat } from '../catalog/index.ts'
-import type { Case } from '../replay/case.ts'
-import { readCases } from '../replay/read.ts'
-import type { ReadOptions } from '../replay/read-options.ts'
+import type { Case } from '../transcripts/case.ts'
+import { readCases } from '../transcripts/read.ts'
+import type { ReadOptions } from '../transcripts/read-options.ts'
 import { textSets } from './bench/texts.ts'
 import { type Cell, cellsOf, type Timing, timeCells, warmUpEveryFormat } from './bench/time.ts'
 import { cutIntoTokens } from './bench/tokens.ts'

@@ -2,8 +2,8 @@
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type Command, InvalidArgumentError, Option } from 'commander'
+import { InputError } from '../files/errors.ts'
 import type { Format } from '../format/index.ts'
-import { InputError } from '../replay/errors.ts'
 
 /** What `withFormatFlags` adds. */
 export interface FormatFlags {

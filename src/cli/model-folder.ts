@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { detectFormat } from '../catalog/index.ts'
-import { blaming } from '../replay/errors.ts'
-import { readText } from '../replay/files.ts'
+import { blaming } from '../files/errors.ts'
+import { readText } from '../files/read.ts'
 
 /** In the order in which transformers looks. */
 const TEMPLATE_FILES = ['chat_template.jinja', 'chat_template.json', 'tokenizer_config.json']

@@ -1,6 +1,6 @@
 import type { ParserOptions } from '../catalog/options.ts'
-import { InputError } from '../replay/errors.ts'
-import { nameOf } from '../replay/files.ts'
+import { InputError } from '../files/errors.ts'
+import { nameOf } from '../files/read.ts'
 import type { Detokenizer } from '../stream/hooks.ts'
 import type { EventBatches } from './parse.ts'
 import { readRawText } from './raw-text.ts'

@@ -1,9 +1,9 @@
 import { collect } from '../catalog/index.ts'
 import type { Message, ParseEvent } from '../common/index.ts'
-import { listeningRelay } from '../replay/capture.ts'
-import { InputError } from '../replay/errors.ts'
-import { nameOf, readBytes } from '../replay/files.ts'
+import { InputError } from '../files/errors.ts'
+import { nameOf, readBytes } from '../files/read.ts'
 import type { StreamOptions } from '../stream/options.ts'
+import { listeningRelay } from '../transcripts/capture.ts'
 import { StrandView } from './strands.ts'
 import { print, printJson } from './terminal.ts'
 

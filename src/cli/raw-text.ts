@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
-import { blaming } from '../replay/errors.ts'
-import { nameOf, readBytes } from '../replay/files.ts'
+import { blaming } from '../files/errors.ts'
+import { nameOf, readBytes } from '../files/read.ts'
 import { warn } from './terminal.ts'
 
 /** A model's raw output: a file at once, and a pipe as it arrives. */

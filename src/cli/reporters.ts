@@ -1,10 +1,10 @@
 /** The ways in which `unbraid replay` tells its results. None keeps a case that passed in memory. */
 import { open } from 'node:fs/promises'
+import { InputError } from '../files/errors.ts'
 import type { CaseResult } from '../replay/check.ts'
 import { describeFailure } from '../replay/describe.ts'
-import { InputError } from '../replay/errors.ts'
 import type { Counts, Report } from '../replay/replay.ts'
-import { PRIVATE_MODE } from '../replay/store.ts'
+import { PRIVATE_MODE } from '../transcripts/write.ts'
 import { inert, paint, print, printJson, table } from './terminal.ts'
 
 /** Is told of each result and each broken line, and then of the score. */

@@ -1,7 +1,7 @@
 import { fstatSync, writeSync } from 'node:fs'
 import { styleText } from 'node:util'
-import { reasonOf } from '../replay/errors.ts'
-import { inert } from '../replay/inert.ts'
+import { inert } from '../common/inert.ts'
+import { reasonOf } from '../files/errors.ts'
 
 export { inert }
 

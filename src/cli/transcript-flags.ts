@@ -1,9 +1,9 @@
 import { InvalidArgumentError } from 'commander'
 import { resolveFormat } from '../catalog/index.ts'
-import type { Case } from '../replay/case.ts'
-import { isTranscriptFile } from '../replay/read.ts'
-import type { ReadOptions } from '../replay/read-options.ts'
 import { noCaseIn } from '../replay/replay.ts'
+import type { Case } from '../transcripts/case.ts'
+import { isTranscriptFile } from '../transcripts/read.ts'
+import type { ReadOptions } from '../transcripts/read-options.ts'
 import { type FormatFlags, loadFormat } from './flags.ts'
 import { formatInFolder } from './model-folder.ts'
 

@@ -2,8 +2,8 @@
 import { type Command, Option } from 'commander'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ChatTool, Strand } from '../common/index.ts'
-import { blaming, InputError } from '../replay/errors.ts'
-import { readText } from '../replay/files.ts'
+import { blaming, InputError } from '../files/errors.ts'
+import { readText } from '../files/read.ts'
 import { type FormatFlags, loadFormat, withFormatFlags } from './flags.ts'
 import { formatInFolder } from './model-folder.ts'
 

@@ -1,6 +1,6 @@
 /** What can be asked of a message when nobody has said what it should be. */
 import { createParser } from '../catalog/index.ts'
-import type { Case } from './case.ts'
+import type { Case } from '../transcripts/case.ts'
 import type { Difference, Outcome } from './compare.ts'
 
 const NOTHING = '(nothing)'

@@ -1,12 +1,12 @@
+import { InputError, reasonOf } from '../files/errors.ts'
 import { COUNT, FLAG, FUNCTION, INTEGER, type Table } from '../options/index.ts'
 import type { Detokenizer } from '../stream/hooks.ts'
 import { STREAM_OPTIONS } from '../stream/options.ts'
+import type { Case } from '../transcripts/case.ts'
 import { audit } from './audit.ts'
-import type { Case } from './case.ts'
 import { compare, type Difference, type Outcome } from './compare.ts'
-import { InputError, reasonOf } from './errors.ts'
+import { type ForeignParser, feed, parseDeltas, toOutcome } from './run-parser.ts'
 import { cutAt, type Split, type SplitOptions, shrink, splitsOf } from './splits.ts'
-import { type ForeignParser, feed, parseDeltas, toOutcome } from './subject.ts'
 
 /** How to run each case. */
 export interface CheckOptions extends SplitOptions {

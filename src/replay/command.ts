@@ -3,10 +3,10 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
+import { InputError, reasonOf } from '../files/errors.ts'
 import { nameOf } from '../format/index.ts'
-import { InputError, reasonOf } from './errors.ts'
-import { sourceFinder } from './exact-json.ts'
-import type { ForeignMessage, ForeignParser } from './subject.ts'
+import { sourceFinder } from '../transcripts/exact-json.ts'
+import type { ForeignMessage, ForeignParser } from './run-parser.ts'
 
 /** A parser behind a shell command. Call `close` to end its process. */
 export interface CommandParser extends ForeignParser {

@@ -1,6 +1,6 @@
 import type { Message, ToolCall } from '../common/index.ts'
-import type { Case, Expectation, ExpectedCall } from './case.ts'
-import { canonicalJson, isJson } from './exact-json.ts'
+import { type Case, type Expectation, type ExpectedCall, isModelsId } from '../transcripts/case.ts'
+import { canonicalJson, isJson } from '../transcripts/exact-json.ts'
 
 /** One field of a message that is not what it should be. */
 export interface Difference {
@@ -58,11 +58,6 @@ function compareCall(field: string, expected: ExpectedCall, actual: ToolCall, { 
     ...differ(`${field}.name`, expected.name, actual.name),
     ...differ(`${field}.arguments`, value(expected.arguments), value(actual.arguments)),
   ]
-}
-
-/** Whether a call's id stands in the model's output, and so is the same on every run. */
-export function isModelsId(id: string, text: string): boolean {
-  return id !== '' && text.includes(id)
 }
 
 function compareDiagnostics(expected: Expectation['diagnostics'], actual: Message['diagnostics']): Difference[] {

@@ -1,7 +1,7 @@
-import type { Case } from './case.ts'
+import { inert } from '../common/inert.ts'
+import type { Case } from '../transcripts/case.ts'
 import type { Failure } from './check.ts'
 import type { Difference } from './compare.ts'
-import { inert } from './inert.ts'
 import { cutAt } from './splits.ts'
 
 const HEADLINES: Record<Failure['kind'], string> = {

@@ -1,11 +1,11 @@
+import { InputError } from '../files/errors.ts'
+import { nameOf } from '../files/read.ts'
 import { checkOptions, FUNCTION, type Table } from '../options/index.ts'
-import type { Case } from './case.ts'
+import type { Case } from '../transcripts/case.ts'
+import { casesAt } from '../transcripts/read.ts'
+import { READ_OPTIONS, type ReadOptions } from '../transcripts/read-options.ts'
 import { type CaseResult, CHECK_OPTIONS, type CheckOptions, checkCase } from './check.ts'
 import { describeFailure } from './describe.ts'
-import { InputError } from './errors.ts'
-import { nameOf } from './files.ts'
-import { casesAt } from './read.ts'
-import { READ_OPTIONS, type ReadOptions } from './read-options.ts'
 
 /** How many cases came to each end. */
 export type Counts = Record<CaseResult['status'], number>

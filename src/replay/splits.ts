@@ -1,4 +1,4 @@
-import type { Case } from './case.ts'
+import type { Case } from '../transcripts/case.ts'
 
 /** A way to cut a text: a name, and the offsets at which one delta ends and the next begins. */
 export interface Split {

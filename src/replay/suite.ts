@@ -2,7 +2,7 @@ import { resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import { type Format, renderTurn, type TurnValue } from '../format/index.ts'
 import { checkOptions, STRING } from '../options/index.ts'
-import type { Case, Expectation } from './case.ts'
+import type { Case, Expectation } from '../transcripts/case.ts'
 import { assertCases } from './replay.ts'
 import { type Scenario, scenariosFor, tools } from './scenarios.ts'
 
@@ -34,7 +34,7 @@ export async function scenarioCases(named: string | Format, options?: SuiteOptio
   const declared: Speller = (turn) => ({ text: renderTurn(format, turn) + stop, options: { startsIn: 'content' } })
   const cases = spellAll(scenarios, format, declared, format.id)
   if (chatTemplate === undefined) return cases
-  const { templateSpeller } = await import('./template-speller.ts')
+  const { templateSpeller } = await import('./template-writer.ts')
   const rendered = scenarios.filter(({ needsEscapes }) => !needsEscapes)
   return [
     ...cases,

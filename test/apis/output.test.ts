@@ -4,8 +4,8 @@ import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
 import { chatDialect, completionsDialect, messagesDialect, responsesDialect } from '../../src/apis/index.ts'
 import { formats, parse } from '../../src/catalog/index.ts'
+import { engineFrames, engineResponse, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { renderTurn } from '../../src/format/index.ts'
-import { engineFrames, engineResponse, fakeEngineNames } from '../../src/replay/fake-engine.ts'
 import { eventsOf, joined, qwen, qwenTurn, sseResponse, tools } from '../stream/helpers.ts'
 
 const messages = [{ role: 'user', content: 'Hi' }]

@@ -101,7 +101,7 @@ test.each([
   [['parse', '-f', 'qwen3', '--tools', '{}'], /--tools: give an array/],
   [['parse', '-f', 'qwen3', '--ids'], /--ids needs --tokenizer/],
   [['parse', '-f', './missing.js'], /missing\.js: no such file/],
-  [['parse', '-f', './dist/src/replay/inert.js'], /export default defineFormat/],
+  [['parse', '-f', './dist/src/common/inert.js'], /export default defineFormat/],
   [['parse', '--jsno'], /unknown option '--jsno'.*--json/],
   [['replay', '--seed', 'x'], /whole number/],
   [['replay', '--update'], /standard input/],

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest'
-import { fakeEngineNames } from '../../src/replay/fake-engine.ts'
+import { fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { call, model, question, tools } from '../server/helpers.ts'
 import { chatWays, connect } from './ways.ts'
 

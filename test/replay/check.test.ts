@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { parse } from '../../src/index.ts'
-import { canonicalJson } from '../../src/replay/exact-json.ts'
 import { type CaseResult, describeFailure, loadTests, type ReplayOptions, replay } from '../../src/replay/index.ts'
+import { canonicalJson } from '../../src/transcripts/exact-json.ts'
 import { saved } from '../cli/run.ts'
 
 async function check(turn: object | string, options: ReplayOptions = {}) {

@@ -5,7 +5,7 @@ import { buffer } from 'node:stream/consumers'
 import Anthropic from '@anthropic-ai/sdk'
 import OpenAI from 'openai'
 import { onTestFinished } from 'vitest'
-import { createFakeEngine } from '../../src/replay/fake-engine.ts'
+import { createFakeEngine } from '../../src/fake-engine/index.ts'
 import { serve } from '../../src/server/index.ts'
 
 export const model = 'Qwen/Qwen3-8B'

@@ -3,8 +3,8 @@ import { connect } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Hono } from 'hono'
 import { describe, expect, test, vi } from 'vitest'
+import { engineFrames, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { defineFormat, resolveFormat } from '../../src/index.ts'
-import { engineFrames, fakeEngineNames } from '../../src/replay/fake-engine.ts'
 import { createApp } from '../../src/server/index.ts'
 import {
   answering,

@@ -4,7 +4,7 @@ import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
 import { unbraidMiddleware } from '../../src/client/ai-sdk.ts'
 import { createFetch, joinChunks } from '../../src/client/index.ts'
-import { fakeEngineNames } from '../../src/replay/fake-engine.ts'
+import { fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { fakeEngine, model, parameters, question, setUp, thought, tools } from './helpers.ts'
 
 /** Each loop gives what the client saw of the first turn, and the answer of the second. */

@@ -3,7 +3,7 @@ import { jsonSchema, streamText } from 'ai'
 import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
 import { formats } from '../../src/catalog/index.ts'
-import { createFakeEngine, engineFrames, fakeEngineNames } from '../../src/replay/fake-engine.ts'
+import { createFakeEngine, engineFrames, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { wrapChunks, wrapResponse, wrapStream } from '../../src/stream/index.ts'
 import { joined, qwen, qwenTurn, sourceOf, sseResponse, tools, turnIn } from './helpers.ts'
 

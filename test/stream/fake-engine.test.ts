@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { createFakeEngine, engineFrames } from '../../src/replay/fake-engine.ts'
+import { createFakeEngine, engineFrames } from '../../src/fake-engine/index.ts'
 import { eventsOf, joined, tools } from './helpers.ts'
 
 const messages = [{ role: 'user', content: 'Hi' }]

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, test, vi } from 'vitest'
-import { engineFrames, engineResponse } from '../../src/replay/fake-engine.ts'
+import { engineFrames, engineResponse } from '../../src/fake-engine/index.ts'
 import { wrapResponse } from '../../src/stream/index.ts'
 import { createModel } from '../../src/tokens/index.ts'
 import { joined, qwenCall, wrapped } from './helpers.ts'

@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { messagesDialect, responsesDialect } from '../../src/apis/index.ts'
 import { parse } from '../../src/catalog/index.ts'
-import { engineResponse } from '../../src/replay/fake-engine.ts'
+import { engineResponse } from '../../src/fake-engine/index.ts'
 import { wrapResponse } from '../../src/stream/index.ts'
 import { chunkOf, finished, joined, qwenCall, tools, wrapped } from './helpers.ts'
 

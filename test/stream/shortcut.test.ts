@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { engineFrames, fakeEngineNames } from '../../src/replay/fake-engine.ts'
+import { engineFrames, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { wrapChunks } from '../../src/stream/index.ts'
 import { FrameParser } from '../../src/stream/shortcut.ts'
 import { eventsOf, frame, qwen, qwenCall, wrapped } from './helpers.ts'

@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { collect, createParser, formats } from '../../src/catalog/index.ts'
+import { engineFrames, engineResponse, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { renderTurn } from '../../src/format/index.ts'
-import { engineFrames, engineResponse, fakeEngineNames } from '../../src/replay/fake-engine.ts'
 import { StreamError, wrapChunks, wrapResponse, wrapStream } from '../../src/stream/index.ts'
 import {
   chunkOf,

@@ -2,7 +2,7 @@
 import type { ParserOptions } from '../../catalog/options.ts'
 import type { ChatTool, JsonSchema } from '../../common/index.ts'
 import { type Format, renderTurn } from '../../format/index.ts'
-import type { Expectation } from '../../replay/case.ts'
+import type { Expectation } from '../../transcripts/case.ts'
 import type { Texts } from './texts.ts'
 import { cutIntoTokens } from './tokens.ts'
 

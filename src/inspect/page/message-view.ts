@@ -1,5 +1,5 @@
-import { collect } from '../../../catalog/index.ts'
-import type { ParseEvent, SpanKind } from '../../../common/index.ts'
+import { collect } from '../../catalog/index.ts'
+import type { ParseEvent, SpanKind } from '../../common/index.ts'
 import type { Timeline } from '../timeline.ts'
 import { byId, element, fill } from './dom.ts'
 

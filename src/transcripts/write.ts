@@ -1,8 +1,7 @@
 /** How a turn and its message are written into a transcript. */
 import type { Message, ToolCall } from '../common/index.ts'
 import type { RecordedTurn } from '../stream/hooks.ts'
-import type { Expectation } from './case.ts'
-import { isModelsId } from './compare.ts'
+import { type Expectation, isModelsId } from './case.ts'
 
 /** The mode of a file that holds what a model wrote: only its owner may read it. */
 export const PRIVATE_MODE = 0o600

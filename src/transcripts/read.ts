@@ -2,8 +2,8 @@ import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { checkOptions } from '../options/index.ts'
 import type { Case } from './case.ts'
-import { casesIn, readPieces } from './pieces.ts'
 import { complain, READ_OPTIONS, type ReadOptions } from './read-options.ts'
+import { casesIn, readPieces } from './segments.ts'
 
 /** Whether a file's name says that it holds cases. */
 export function isTranscriptFile(name: string): boolean {

@@ -1,4 +1,4 @@
-import { deltasOf, type FakeEngineName, type FakeTurn } from './fake-engine-frames.ts'
+import { deltasOf, type FakeEngineName, type FakeTurn } from './frames.ts'
 
 /** A request's JSON body, as the fake engine received it. */
 export type FakeRequestBody = Record<string, unknown>

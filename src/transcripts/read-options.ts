@@ -1,10 +1,10 @@
 import { FORMAT_CHOICE } from '../catalog/options.ts'
 import { isObject } from '../common/index.ts'
+import { InputError } from '../files/errors.ts'
 import type { Format } from '../format/index.ts'
 import { FORMAT } from '../format/validate.ts'
 import { check, FUNCTION, listOf, type Table } from '../options/index.ts'
 import type { Case, CaseDefaults } from './case.ts'
-import { InputError } from './errors.ts'
 
 /** How to read transcripts. */
 export interface ReadOptions extends CaseDefaults {

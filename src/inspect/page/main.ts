@@ -1,6 +1,6 @@
 /** The page's script: it picks a turn, from the file or from the box, and steps through it. */
-import { formats } from '../../../catalog/index.ts'
-import type { Strand } from '../../../common/index.ts'
+import { formats } from '../../catalog/index.ts'
+import type { Strand } from '../../common/index.ts'
 import type { PageTurn } from '../html.ts'
 import { timelineOf } from '../timeline.ts'
 import { byId, counted, fill } from './dom.ts'

@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { collect, createParser } from '../catalog/index.ts'
 import type { Message, ParseEvent } from '../common/index.ts'
-import { type Case, validate } from './case.ts'
+import { type Case, validate } from '../transcripts/case.ts'
 import type { Outcome } from './compare.ts'
 
 /** What another project's parser made of a turn. A missing or `null` field counts as empty. */

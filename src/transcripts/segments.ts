@@ -1,11 +1,11 @@
 /** Cuts a transcript file into its cases, without holding more of JSON Lines than one line. */
 import { buffer } from 'node:stream/consumers'
 import { type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser'
+import { blaming, InputError } from '../files/errors.ts'
+import { nameOf, readBytes } from '../files/read.ts'
 import { readCapture } from './capture.ts'
 import { type Case, parseCase } from './case.ts'
-import { blaming, InputError } from './errors.ts'
 import { isJson } from './exact-json.ts'
-import { nameOf, readBytes } from './files.ts'
 import { complain, type ReadOptions } from './read-options.ts'
 
 /** A stretch of a file. In order, the pieces are the whole file, so that it can be written back. */

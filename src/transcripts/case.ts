@@ -170,3 +170,8 @@ function withArgumentText(expect: z.output<typeof expectation>, json: string): E
     cutCall: expect.cutCall && read(expect.cutCall, 'cutCall'),
   }
 }
+
+/** Whether a call's id stands in the model's output, and so is the same on every run. */
+export function isModelsId(id: string, text: string): boolean {
+  return id !== '' && text.includes(id)
+}

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
-import { formats, promptTail } from '../../catalog/index.ts'
-import { nameOf } from '../../format/index.ts'
-import type { Case } from '../case.ts'
+import { formats, promptTail } from '../catalog/index.ts'
+import { nameOf } from '../format/index.ts'
+import type { Case } from '../transcripts/case.ts'
 import { type Timeline, type Turn, timelineOf } from './timeline.ts'
 
 /** A turn as the page holds it: plain data, with its format as an id. */

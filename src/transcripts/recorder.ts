@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto'
 import { accessSync, constants, mkdirSync } from 'node:fs'
 import { mkdir, open } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { blaming, InputError } from '../files/errors.ts'
 import { checkOptions, either, FUNCTION, oneOf, type Table } from '../options/index.ts'
 import type { RecordedTurn, Recorder } from '../stream/hooks.ts'
 import { observe } from '../stream/options.ts'
-import { blaming, InputError } from './errors.ts'
-import { PRIVATE_MODE, recordingLine } from './store.ts'
+import { PRIVATE_MODE, recordingLine } from './write.ts'
 
 /** Which turns to keep, and whom to tell of one that could not be. */
 export interface RecorderOptions {

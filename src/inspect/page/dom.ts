@@ -1,4 +1,4 @@
-import { inert } from '../../inert.ts'
+import { inert } from '../../common/inert.ts'
 
 /** The element of body.html with this id. */
 export function byId<T extends Element = HTMLElement>(id: string): T {

@@ -1,10 +1,11 @@
 /** An engine's event stream as `curl -N` saves it, read by the same relay that `wrapStream` runs. */
+
+import { InputError } from '../files/errors.ts'
 import type { Reading } from '../stream/events.ts'
 import type { RecordedTurn } from '../stream/hooks.ts'
 import { type StreamOptions, settle } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
 import { type Case, type CaseDefaults, withFormat } from './case.ts'
-import { InputError } from './errors.ts'
 
 /** A relay that writes nothing, and tells `onReading` what each frame came to. */
 export function listeningRelay(options: StreamOptions, onReading?: (reading: Reading) => void): Relay {

@@ -1,8 +1,8 @@
 /** A turn as the parser lived it, delta by delta. It runs in the terminal and in the page. */
-import { createParser } from '../../catalog/index.ts'
-import type { Diagnostic, ParseEvent, SpanKind, Strand } from '../../common/index.ts'
-import type { Case } from '../case.ts'
-import { deltasOf } from '../fake-engine-frames.ts'
+import { createParser } from '../catalog/index.ts'
+import type { Diagnostic, ParseEvent, SpanKind, Strand } from '../common/index.ts'
+import { deltasOf } from '../fake-engine/frames.ts'
+import type { Case } from '../transcripts/case.ts'
 
 /** Every kind of text, in the order of a legend. */
 export const spanKinds: readonly SpanKind[] = ['reasoning', 'content', 'call', 'framing', 'problem']

@@ -19,12 +19,12 @@ import {
   type FakeTurn,
   type FrameOptions,
   fakeEngineNames,
-} from './fake-engine-frames.ts'
-import { type FakeRequestBody, type FakeVocabulary, outputOf, refusalOf } from './fake-engine-habits.ts'
+} from './frames.ts'
+import { type FakeRequestBody, type FakeVocabulary, outputOf, refusalOf } from './requests.ts'
 
-export type { FakeEngineName, FakeFailure, FakeTurn, FrameOptions } from './fake-engine-frames.ts'
-export { engineFrames, engineResponse, fakeEngineNames } from './fake-engine-frames.ts'
-export type { FakeRequestBody, FakeVocabulary } from './fake-engine-habits.ts'
+export type { FakeEngineName, FakeFailure, FakeTurn, FrameOptions } from './frames.ts'
+export { engineFrames, engineResponse, fakeEngineNames } from './frames.ts'
+export type { FakeRequestBody, FakeVocabulary } from './requests.ts'
 
 /** What a fake engine plays, and how. */
 export interface FakeEngineOptions extends FakeVocabulary {
