@@ -1,14 +1,14 @@
-import { RequestError, type ToolCall } from '../common/index.ts'
+import { type Json, RequestError, type ToolCall } from '../common/index.ts'
 import { chatCall } from '../stream/chat.ts'
-import type { ChatMessage, Json } from '../stream/wire.ts'
-import type { ChatRequest } from './dialect.ts'
+import type { ChatMessage } from '../stream/wire.ts'
+import type { ChatRequest } from './api.ts'
 
 /** A part of a chat message. */
-export type Part =
+export type ContentPart =
   { type: 'text'; text: string } | { type: 'image_url'; image_url: Json } | { type: 'file'; file: Json }
 
 /** A text part. */
-export const textPart = (text: string): Part => ({ type: 'text', text })
+export const textPart = (text: string): ContentPart => ({ type: 'text', text })
 
 /** Gathers another API's items into chat messages, in the order and the roles that every chat template accepts. */
 export class Conversation {
@@ -16,10 +16,10 @@ export class Conversation {
   /** The assistant's message that further reasoning, text and calls belong to. */
   #turn: (ChatMessage & Json) | undefined
   /** Images from tools. A tool's message holds only text, so they follow the run of results as the user's. */
-  #attachments: Part[] = []
+  #attachments: ContentPart[] = []
 
   /** Many templates refuse a system message that is not the first, so a later one is said by the user. */
-  system(parts: readonly Part[]): void {
+  system(parts: readonly ContentPart[]): void {
     const [first, second] = this.#messages
     if (second || (first && first.role !== 'system')) {
       this.user(parts)
@@ -30,7 +30,7 @@ export class Conversation {
     this.#attach(parts)
   }
 
-  user(parts: readonly Part[]): void {
+  user(parts: readonly ContentPart[]): void {
     const all = [...this.#attachments.splice(0), ...parts]
     if (all.length === 0) return
     this.#turn = undefined
@@ -46,7 +46,7 @@ export class Conversation {
   }
 
   /** A turn's text was cut into items only where calls fell, so the pieces join with nothing between. */
-  answer(parts: readonly Part[]): void {
+  answer(parts: readonly ContentPart[]): void {
     this.#assistant().content += textOf(parts, '')
     this.#attach(parts)
   }
@@ -57,7 +57,7 @@ export class Conversation {
     turn.tool_calls.push(chatCall(call))
   }
 
-  result(id: string, parts: readonly Part[]): void {
+  result(id: string, parts: readonly ContentPart[]): void {
     this.#turn = undefined
     this.#messages.push({ role: 'tool', tool_call_id: id, content: textOf(parts) })
     this.#attach(parts)
@@ -78,12 +78,12 @@ export class Conversation {
     return this.#turn
   }
 
-  #attach(parts: readonly Part[]): void {
+  #attach(parts: readonly ContentPart[]): void {
     for (const part of parts) if (part.type !== 'text') this.#attachments.push(part)
   }
 }
 
-function textOf(parts: readonly Part[], separator = '\n\n'): string {
+function textOf(parts: readonly ContentPart[], separator = '\n\n'): string {
   let text = ''
   for (const part of parts) if (part.type === 'text' && part.text) text += text ? separator + part.text : part.text
   return text

@@ -1,7 +1,7 @@
-import { writeJson } from '../common/index.ts'
-import { type Failure, StreamError } from '../stream/errors.ts'
-import type { Finish, Reading, StreamEvent, Writer } from '../stream/events.ts'
-import type { Json, Usage } from '../stream/wire.ts'
+import { type Json, writeJson } from '../common/index.ts'
+import { type ApiFailure, StreamError } from '../stream/errors.ts'
+import type { Finish, ParsedChunk, StreamEvent, Writer } from '../stream/events.ts'
+import type { Usage } from '../stream/wire.ts'
 
 const ORDERLY_REASONS = ['stop', 'tool_calls', 'length', 'content_filter']
 
@@ -31,7 +31,7 @@ export abstract class EventWriter implements Writer {
   protected abstract start(): string
   protected abstract event(event: StreamEvent): string
   protected abstract complete(): string
-  protected abstract error(failure: Failure): string
+  protected abstract error(failure: ApiFailure): string
   protected abstract ping(): string
 
   /** These APIs must give counts, even if the engine reports none. Each of its deltas was at least one token. */
@@ -39,7 +39,7 @@ export abstract class EventWriter implements Writer {
     return this.#usage ?? { prompt_tokens: 0, completion_tokens: this.#deltas, total_tokens: this.#deltas }
   }
 
-  write({ events, usage }: Reading): string {
+  write({ events, usage }: ParsedChunk): string {
     let output = this.#open()
     this.#usage = usage ?? this.#usage
     if (!events[0]?.length) return output
@@ -56,7 +56,7 @@ export abstract class EventWriter implements Writer {
     return abort ? this.fail(abort) : this.complete()
   }
 
-  fail(failure: Failure): string {
+  fail(failure: ApiFailure): string {
     return this.#open() + this.error(failure)
   }
 

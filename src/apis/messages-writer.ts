@@ -1,7 +1,7 @@
-import { escapeJson, type Message, type ToolCall } from '../common/index.ts'
-import type { Failure } from '../stream/errors.ts'
-import type { Reading, StreamEvent } from '../stream/events.ts'
-import { isObject, type Json, mintId, parseOr } from '../stream/wire.ts'
+import { escapeJson, isObject, type Json, type Message, type ToolCall } from '../common/index.ts'
+import type { ApiFailure } from '../stream/errors.ts'
+import type { ParsedChunk, StreamEvent } from '../stream/events.ts'
+import { mintId, parseOr } from '../stream/wire.ts'
 import { abortOf, EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 
 /** Clients want a thinking block signed, and hand the signature back. Nothing checks it. */
@@ -21,7 +21,7 @@ const ERROR_TYPES: Record<number, string> = {
 }
 
 /** Anthropic's error shape. */
-export function anthropicError({ status, message }: Failure): { type: 'error'; error: Json } {
+export function anthropicError({ status, message }: ApiFailure): { type: 'error'; error: Json } {
   const type = ERROR_TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error')
   return { type: 'error', error: { type, message } }
 }
@@ -48,8 +48,8 @@ export class MessagesWriter extends EventWriter {
   }
 
   /** The JSON text of a whole response. A cut call is left out, as its input would have to be made up. */
-  whole(reading: Reading, { reasoning, content, toolCalls }: Message): string {
-    this.write(reading)
+  whole(parsed: ParsedChunk, { reasoning, content, toolCalls }: Message): string {
+    this.write(parsed)
     const abort = abortOf(this.finish)
     if (abort) throw abort
     const prose = [
@@ -98,7 +98,7 @@ export class MessagesWriter extends EventWriter {
     )
   }
 
-  protected error(failure: Failure): string {
+  protected error(failure: ApiFailure): string {
     return frame('error', { error: anthropicError(failure).error })
   }
 

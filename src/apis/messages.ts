@@ -1,13 +1,12 @@
 import { z } from 'zod'
 import { type ChatTool, type ChatToolChoice, type Message, RequestError, writeJson } from '../common/index.ts'
-import { settle } from '../stream/options.ts'
+import { streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
 import { readResponse } from '../stream/wrap.ts'
-import { Conversation, type Part, textPart } from './conversation.ts'
 import {
+  type Api,
   type ChatRequest,
   compact,
-  type Dialect,
   type FieldNames,
   hostedToolWarning,
   inClientTerms,
@@ -18,7 +17,8 @@ import {
   stored,
   streamFields,
   validate,
-} from './dialect.ts'
+} from './api.ts'
+import { type ContentPart, Conversation, textPart } from './conversation.ts'
 import { anthropicError, MessagesWriter } from './messages-writer.ts'
 
 const text = z.object({ type: z.literal('text'), text: z.string() })
@@ -99,12 +99,12 @@ const FIELD_NAMES: FieldNames = [
 ]
 
 /** Anthropic's Messages. */
-export const messagesDialect = dialectOf(promptSchema.extend({ max_tokens: orLarge(z.int().positive()) }))
+export const messagesApi = apiOf(promptSchema.extend({ max_tokens: orLarge(z.int().positive()) }))
 
 /** The request of Anthropic's `count_tokens`, which is that of Messages with no need of `max_tokens`. */
-export const countTokensDialect = dialectOf(promptSchema)
+export const countTokensApi = apiOf(promptSchema)
 
-function dialectOf(schema: z.ZodType<MessagesRequest>): Dialect {
+function apiOf(schema: z.ZodType<MessagesRequest>): Api {
   return {
     errorBody: (failure) => anthropicError(inClientTerms(failure, FIELD_NAMES)),
     translate(body) {
@@ -120,10 +120,10 @@ function dialectOf(schema: z.ZodType<MessagesRequest>): Dialect {
         thinkingBudget: thinking?.budget_tokens ?? undefined,
         formatField: request.response_format ? 'output_config.format' : undefined,
         warnings: (tools ?? []).flatMap(({ type }) => (isHosted(type) ? hostedToolWarning(type) : [])),
-        relay: (options) => new Relay(settle(options), writer()),
+        relay: (options) => new Relay(streamSettings(options), writer()),
         respond(response, options) {
-          const { reading, messages } = readResponse(response, settle(options))
-          return writer().whole(reading, messages[0] as Message)
+          const { parsed, messages } = readResponse(response, streamSettings(options))
+          return writer().whole(parsed, messages[0] as Message)
         },
       }
     },
@@ -182,7 +182,7 @@ function addAssistant(conversation: Conversation, block: z.output<typeof assista
     conversation.call({ id: block.id, name: block.name, arguments: writeJson(block.input) })
 }
 
-function partOf(block: z.output<typeof media>): Part {
+function partOf(block: z.output<typeof media>): ContentPart {
   if (block.type === 'text') return block
   if (block.type === 'tool_reference') return textPart(block.tool_name)
   const source = block.source as Exclude<typeof block.source, { type: 'file' }>

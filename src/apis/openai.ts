@@ -1,13 +1,12 @@
 import { z } from 'zod'
-import { writeJson } from '../common/index.ts'
+import { type Json, writeJson } from '../common/index.ts'
 import { ChatWriter, OpenAiWriter } from '../stream/chat-writer.ts'
 import { openAiError } from '../stream/errors.ts'
-import type { Reading } from '../stream/events.ts'
-import { impliedBy, type StreamOptions, settle } from '../stream/options.ts'
+import type { ParsedChunk } from '../stream/events.ts'
+import { impliedBy, type StreamOptions, streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import type { Json } from '../stream/wire.ts'
 import { wrapResponse } from '../stream/wrap.ts'
-import { type ChatRequest, type Dialect, type Exchange, orLarge, validate } from './dialect.ts'
+import { type Api, type ChatRequest, orLarge, type TranslatedRequest, validate } from './api.ts'
 
 /** Only what is read on the way is checked. The rest is the engine's to judge. */
 const common = z.looseObject({
@@ -50,7 +49,7 @@ const chatSchema = common.extend({
 const completionSchema = common.extend({ prompt: z.union([z.string(), z.array(z.unknown())]) })
 
 /** OpenAI's Chat Completions. The request is already in the engine's terms, so it goes on as it came. */
-export const chatDialect: Dialect = {
+export const chatApi: Api = {
   errorBody: openAiError,
   translate(body) {
     const request = validate(chatSchema, body)
@@ -60,7 +59,7 @@ export const chatDialect: Dialect = {
       request: body as ChatRequest,
       ...basics(request),
       relay(options) {
-        const settings = settle(asked(options))
+        const settings = streamSettings(asked(options))
         return new Relay(settings, new ChatWriter(settings))
       },
       respond: (response, options) => writeJson(wrapResponse(response, asked(options))),
@@ -69,7 +68,7 @@ export const chatDialect: Dialect = {
 }
 
 /** OpenAI's Completions. Text stays text: nothing is parsed, but a stream that fails still ends in an error. */
-export const completionsDialect: Dialect<Json> = {
+export const completionsApi: Api<Json> = {
   errorBody: openAiError,
   translate: (body) => ({
     request: body as Json,
@@ -82,18 +81,18 @@ export const completionsDialect: Dialect<Json> = {
 function basics({
   stream,
   response_format,
-}: z.output<typeof common>): Pick<Exchange, 'stream' | 'formatField' | 'warnings'> {
+}: z.output<typeof common>): Pick<TranslatedRequest, 'stream' | 'formatField' | 'warnings'> {
   const formatted = response_format && response_format.type !== 'text'
   return { stream: stream ?? false, warnings: [], ...(formatted && { formatField: 'response_format' }) }
 }
 
 /** Passes the engine's frames on as they are, and adds only keep-alives and the error of a stream that fails. */
 export function copyingRelay({ maxEventSize, onFailure }: StreamOptions): Relay {
-  return new Relay(settle({ maxEventSize, onFailure, parse: false }), new FrameCopier())
+  return new Relay(streamSettings({ maxEventSize, onFailure, parse: false }), new FrameCopier())
 }
 
 class FrameCopier extends OpenAiWriter {
-  write(_: Reading, data?: string): string {
+  write(_: ParsedChunk, data?: string): string {
     // A line break in JSON is only spacing, but it would end the SSE field.
     return data ? `data: ${data.replaceAll('\n', ' ')}\n\n` : ''
   }

@@ -1,4 +1,5 @@
-import { isObject, type Json, mintId, parseOr } from '../stream/wire.ts'
+import { isObject, type Json } from '../common/index.ts'
+import { mintId, parseOr } from '../stream/wire.ts'
 import { type ClientTool, OWN_REASONING } from './responses-request.ts'
 
 /** An item of a response's output, and what sets its kind apart on the wire. */
@@ -15,22 +16,22 @@ export interface Item {
   /** What the client is to get of the model's text, where that is only known at its end. */
   decode?(text: string): string
   /** The item's JSON, but for its id and status. */
-  spell(text: string, parts: Json[]): Json
+  toJson(text: string, parts: Json[]): Json
 }
 
-/** `sealed` adds `encrypted_content`, the only form in which some clients hand reasoning back. */
-export function reasoningItem(sealed: boolean): Item {
+/** `encrypted` adds `encrypted_content`, the only form in which some clients hand reasoning back. */
+export function reasoningItem(encrypted: boolean): Item {
   return {
     id: mintId('rs_'),
     stem: 'reasoning_text',
     field: 'text',
     extras: { content_index: 0 },
     part: (text) => ({ type: 'reasoning_text', text }),
-    spell: (text, content) => ({
+    toJson: (text, content) => ({
       type: 'reasoning',
       summary: [],
       content,
-      ...(sealed && text && { encrypted_content: OWN_REASONING + text }),
+      ...(encrypted && text && { encrypted_content: OWN_REASONING + text }),
     }),
   }
 }
@@ -43,7 +44,7 @@ export function messageItem(): Item {
     field: 'text',
     extras: { content_index: 0, logprobs: [] },
     part: (text) => ({ type: 'output_text', text, annotations: [], logprobs: [] }),
-    spell: (_, content) => ({ type: 'message', role: 'assistant', content }),
+    toJson: (_, content) => ({ type: 'message', role: 'assistant', content }),
   }
 }
 
@@ -55,7 +56,7 @@ export function callItem(call_id: string, { name, namespace, custom }: ClientToo
     stem: `${type}_${field}`,
     field,
     decode: custom ? freeText : undefined,
-    spell: (text) => ({ type, call_id, name, namespace, [field]: text }),
+    toJson: (text) => ({ type, call_id, name, namespace, [field]: text }),
   }
 }
 

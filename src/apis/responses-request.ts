@@ -1,7 +1,5 @@
 import { z } from 'zod'
-import type { ChatTool, ChatToolChoice, Diagnostic } from '../common/index.ts'
-import { isObject, type Json } from '../stream/wire.ts'
-import { Conversation, type Part, textPart } from './conversation.ts'
+import { type ChatTool, type ChatToolChoice, type Diagnostic, isObject, type Json } from '../common/index.ts'
 import {
   type ChatRequest,
   compact,
@@ -11,7 +9,8 @@ import {
   orLarge,
   stored,
   streamFields,
-} from './dialect.ts'
+} from './api.ts'
+import { type ContentPart, Conversation, textPart } from './conversation.ts'
 
 /** Begins the `encrypted_content` that we write. It is the reasoning itself, which the client has seen anyway. */
 export const OWN_REASONING = 'unbraid:'
@@ -250,7 +249,7 @@ function reasoningOf({
   return content?.map(({ text }) => text).join('') || own || (summary ?? []).map(({ text }) => text).join('\n\n')
 }
 
-function partOf(each: z.output<typeof part>): Part {
+function partOf(each: z.output<typeof part>): ContentPart {
   switch (each.type) {
     case 'input_image':
       return { type: 'image_url', image_url: compact({ url: each.image_url, detail: each.detail }) }

@@ -1,7 +1,7 @@
-import { escapeJson, type Strand, writeJson } from '../common/index.ts'
-import { type Failure, openAiError } from '../stream/errors.ts'
-import type { Reading, StreamEvent } from '../stream/events.ts'
-import { type Json, mintId, unixTime } from '../stream/wire.ts'
+import { escapeJson, type Json, type Strand, writeJson } from '../common/index.ts'
+import { type ApiFailure, openAiError } from '../stream/errors.ts'
+import type { ParsedChunk, StreamEvent } from '../stream/events.ts'
+import { mintId, unixTime } from '../stream/wire.ts'
 import { abortOf, EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 import { callItem, type Item, messageItem, reasoningItem } from './responses-items.ts'
 import type { ClientTool } from './responses-request.ts'
@@ -13,11 +13,11 @@ export interface ResponsesContext {
   /** The request's fields that a response repeats. */
   echoed: Json
   tools: ReadonlyMap<string, ClientTool>
-  sealsReasoning: boolean
+  encryptsReasoning: boolean
 }
 
 /** An item as far as it has been written. */
-interface Output {
+interface WrittenItem {
   item: Item
   index: number
   status: Status
@@ -33,10 +33,10 @@ const INCOMPLETE_REASONS: Record<string, string> = { length: 'max_output_tokens'
 export class ResponsesWriter extends EventWriter {
   readonly #context: ResponsesContext
   readonly #envelope = { id: mintId('resp_'), object: 'response', created_at: unixTime() }
-  readonly #output: Output[] = []
-  readonly #calls: Output[] = []
+  readonly #output: WrittenItem[] = []
+  readonly #calls: WrittenItem[] = []
   /** The reasoning or the message that is being written. */
-  #prose: Output | undefined
+  #prose: WrittenItem | undefined
   #strand: Strand | undefined
   #sequence = 0
 
@@ -46,8 +46,8 @@ export class ResponsesWriter extends EventWriter {
   }
 
   /** The JSON text of a whole response. A cut call is left out, as clients run every call that they find there. */
-  whole(reading: Reading): string {
-    this.write(reading)
+  whole(parsed: ParsedChunk): string {
+    this.write(parsed)
     const abort = abortOf(this.finish)
     if (abort) throw abort
     const cut = this.#calls.filter(({ status }) => status === 'incomplete')
@@ -67,7 +67,7 @@ export class ResponsesWriter extends EventWriter {
   protected event(event: StreamEvent): string {
     if (event.type === 'reasoning' || event.type === 'content') {
       const start = event.type === this.#strand ? '' : this.#startProse(event.type)
-      return start + this.#append(this.#prose as Output, event.text)
+      return start + this.#append(this.#prose as WrittenItem, event.text)
     }
     if (event.type === 'call-start') {
       const tool = this.#context.tools.get(event.name) ?? { name: event.name, custom: false }
@@ -76,9 +76,9 @@ export class ResponsesWriter extends EventWriter {
       this.#calls[event.index] = call
       return ended + this.#announce(call)
     }
-    if (event.type === 'call-arguments') return this.#append(this.#calls[event.index] as Output, event.text)
+    if (event.type === 'call-arguments') return this.#append(this.#calls[event.index] as WrittenItem, event.text)
     if (event.type !== 'call-end') return ''
-    const call = this.#calls[event.index] as Output
+    const call = this.#calls[event.index] as WrittenItem
     if (event.complete) return this.#end(call, 'completed')
     // Codex runs every call that is announced as done, whatever its status.
     call.status = 'incomplete'
@@ -91,7 +91,7 @@ export class ResponsesWriter extends EventWriter {
   }
 
   /** The openai SDK throws on the first event, and Codex on the second. */
-  protected error(failure: Failure): string {
+  protected error(failure: ApiFailure): string {
     const { error } = openAiError(failure)
     const summary = { code: 'server_error', message: failure.message }
     const response = { ...this.#response('failed'), error: summary }
@@ -110,7 +110,7 @@ export class ResponsesWriter extends EventWriter {
 
   #startProse(strand: Strand): string {
     const ended = this.#endProse('completed')
-    this.#prose = this.#add(strand === 'content' ? messageItem() : reasoningItem(this.#context.sealsReasoning))
+    this.#prose = this.#add(strand === 'content' ? messageItem() : reasoningItem(this.#context.encryptsReasoning))
     this.#strand = strand
     return ended + this.#announce(this.#prose)
   }
@@ -122,10 +122,10 @@ export class ResponsesWriter extends EventWriter {
     return prose ? this.#end(prose, status) : ''
   }
 
-  #add(item: Item): Output {
+  #add(item: Item): WrittenItem {
     const index = this.#output.length
     const address = fieldsOf({ item_id: item.id, output_index: index, ...item.extras })
-    const output: Output = {
+    const output: WrittenItem = {
       item,
       index,
       status: 'in_progress',
@@ -137,34 +137,34 @@ export class ResponsesWriter extends EventWriter {
     return output
   }
 
-  #announce(output: Output): string {
-    const added = this.#frame('output_item.added', { output_index: output.index, item: spell(output, '', []) })
+  #announce(output: WrittenItem): string {
+    const added = this.#frame('output_item.added', { output_index: output.index, item: toJson(output, '', []) })
     return added + this.#part('added', output, '')
   }
 
-  #append(output: Output, text: string): string {
+  #append(output: WrittenItem, text: string): string {
     output.text += text
     return output.item.decode ? '' : this.#delta(output, text)
   }
 
-  #delta({ deltaType, address }: Output, text: string): string {
+  #delta({ deltaType, address }: WrittenItem, text: string): string {
     return namedFrame(deltaType, `${address},"delta":"${escapeJson(text)}","sequence_number":${this.#sequence++}`)
   }
 
-  #end(output: Output, status: Status): string {
+  #end(output: WrittenItem, status: Status): string {
     const { item, index } = output
     output.status = status
     output.text = item.decode?.(output.text) ?? output.text
     const done = { item_id: item.id, output_index: index, ...item.extras, [item.field]: output.text }
     return [
       item.decode ? this.#delta(output, output.text) : '',
-      this.#frame(`${item.stem}.done`, item.part ? done : { ...done, name: spell(output).name }),
+      this.#frame(`${item.stem}.done`, item.part ? done : { ...done, name: toJson(output).name }),
       this.#part('done', output, output.text),
-      this.#frame('output_item.done', { output_index: index, item: spell(output) }),
+      this.#frame('output_item.done', { output_index: index, item: toJson(output) }),
     ].join('')
   }
 
-  #part(stage: 'added' | 'done', { item, index }: Output, text: string): string {
+  #part(stage: 'added' | 'done', { item, index }: WrittenItem, text: string): string {
     if (!item.part) return ''
     return this.#frame(`content_part.${stage}`, {
       item_id: item.id,
@@ -184,7 +184,7 @@ export class ResponsesWriter extends EventWriter {
       status,
       error: null,
       incomplete_details: reason ? { reason } : null,
-      output: outputs.map((output) => spell(output)),
+      output: outputs.map((output) => toJson(output)),
       usage: status === 'in_progress' ? null : this.#tokens(),
     })
   }
@@ -201,7 +201,11 @@ export class ResponsesWriter extends EventWriter {
   }
 }
 
-function spell({ item, status, text: written }: Output, text = written, parts = item.part && [item.part(text)]): Json {
+function toJson(
+  { item, status, text: written }: WrittenItem,
+  text = written,
+  parts = item.part && [item.part(text)],
+): Json {
   const undecoded = item.decode && status === 'in_progress'
-  return { id: item.id, ...item.spell(undecoded ? '' : text, parts ?? []), status }
+  return { id: item.id, ...item.toJson(undecoded ? '' : text, parts ?? []), status }
 }

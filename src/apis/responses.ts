@@ -1,9 +1,9 @@
+import type { Json } from '../common/index.ts'
 import { openAiError } from '../stream/errors.ts'
-import { settle } from '../stream/options.ts'
+import { streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import type { Json } from '../stream/wire.ts'
 import { readResponse } from '../stream/wrap.ts'
-import { type Dialect, type FieldNames, inClientTerms, validate } from './dialect.ts'
+import { type Api, type FieldNames, inClientTerms, validate } from './api.ts'
 import { chatRequest, readTools, responsesSchema } from './responses-request.ts'
 import { ResponsesWriter } from './responses-writer.ts'
 
@@ -30,7 +30,7 @@ const FIELD_NAMES: FieldNames = [
 ]
 
 /** OpenAI's Responses, for clients that send the whole conversation each time. */
-export const responsesDialect: Dialect = {
+export const responsesApi: Api = {
   errorBody: (failure) => openAiError(inClientTerms(failure, FIELD_NAMES)),
   translate(body) {
     const asked = validate(responsesSchema, body)
@@ -40,16 +40,16 @@ export const responsesDialect: Dialect = {
     const context = {
       echoed: { store: false, previous_response_id: null, ...Object.fromEntries(echoed) },
       tools: byName,
-      sealsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
+      encryptsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
     }
     return {
       request,
       stream: asked.stream ?? false,
       formatField: request.response_format ? 'text.format' : undefined,
       warnings,
-      relay: (options) => new Relay(settle(options), new ResponsesWriter(context)),
+      relay: (options) => new Relay(streamSettings(options), new ResponsesWriter(context)),
       respond: (response, options) =>
-        new ResponsesWriter(context).whole(readResponse(response, settle(options)).reading),
+        new ResponsesWriter(context).whole(readResponse(response, streamSettings(options)).parsed),
     }
   },
 }

@@ -5,7 +5,7 @@ import { Hono } from 'hono'
 import { createFakeEngine, type FakeEngineName } from '../fake-engine/index.ts'
 import { InputError } from '../files/errors.ts'
 import { noCaseIn } from '../replay/replay.ts'
-import { Door } from '../server/door.ts'
+import { BrowserGuard } from '../server/browser-guard.ts'
 import { openAiError, type StreamError } from '../stream/errors.ts'
 import type { Case } from '../transcripts/case.ts'
 import { readCases } from '../transcripts/read.ts'
@@ -44,9 +44,9 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
     },
     prompt: (body) => promptOf(playing.get(body) ?? upcoming(body.model)),
   })
-  const door = new Door({ cors: flags.cors, allowedHosts: flags.allowedHost })
+  const guard = new BrowserGuard({ cors: flags.cors, allowedHosts: flags.allowedHost })
   const refuse = (error: StreamError) => Response.json(openAiError(error), { status: error.status })
-  const app = new Hono().all('*', (c) => door.pass(c, () => fetch(c.req.raw), refuse))
+  const app = new Hono().all('*', (c) => guard.handle(c, () => fetch(c.req.raw), refuse))
   const server = serve({ fetch: app.fetch, hostname: flags.host, port: flags.port })
   await once(server, 'listening').catch((error) => {
     throw new InputError(`${flags.host}:${flags.port}`, error)

@@ -1,8 +1,8 @@
 import { RequestError } from '../common/index.ts'
-import { type Failure, StreamError } from '../stream/errors.ts'
+import { type ApiFailure, StreamError } from '../stream/errors.ts'
 
 /** What an error means to the client, if it is the request's or the engine's fault. */
-export function failureOf(error: unknown): Failure | undefined {
+export function failureOf(error: unknown): ApiFailure | undefined {
   if (error instanceof StreamError || error instanceof RequestError) return error
   if (!(error instanceof Error)) return undefined
   const invalid = (message: string) => ({ status: 400, code: 'invalid-request', message })

@@ -1,10 +1,9 @@
 import { LRUCache } from 'lru-cache'
-import { merged, RequestError, readJson, writeJson } from '../common/index.ts'
+import { isObject, type Json, merged, RequestError, readJson, writeJson } from '../common/index.ts'
 import { FUNCTION, type Table } from '../options/index.ts'
-import { type Failure, openAiError } from '../stream/errors.ts'
+import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { connectionLost } from '../stream/relay.ts'
-import { isObject, type Json } from '../stream/wire.ts'
 import { wrapResponse, wrapStream } from '../stream/wrap.ts'
 import { failureOf } from './failure.ts'
 import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
@@ -108,7 +107,7 @@ function watched(body: ReadableStream<Uint8Array>, { onFailure }: StreamOptions)
   return new ReadableStream({ pull, cancel: (reason) => source.cancel(reason) }, { highWaterMark: 0 })
 }
 
-function refusal(failure: Failure): Response {
+function refusal(failure: ApiFailure): Response {
   return Response.json(openAiError(failure), { status: failure.status })
 }
 

@@ -1,9 +1,8 @@
 /** Where an engine shows no prompt, learns from a model's turns whether they start in reasoning. */
 import { LRUCache } from 'lru-cache'
-import { type Strand, writeJson } from '../common/index.ts'
+import { type Json, type Strand, writeJson } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { CONSTRAINT_FIELDS } from '../request/constraints.ts'
-import type { Json } from '../stream/wire.ts'
 
 /** All that may change where a turn starts, and nothing else of its request. */
 export interface Occasion {

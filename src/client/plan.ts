@@ -1,11 +1,11 @@
 /** Decides how one chat request goes to its engine, and how the answer is to be read. */
-import { type Diagnostic, merged, RequestError, type Strand } from '../common/index.ts'
+
+import { type Diagnostic, type Json, merged, RequestError, type Strand } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { runningUsageFields } from '../request/engines.ts'
 import { type Adjusted, type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
-import type { Json } from '../stream/wire.ts'
 import { type Expectation, type Habits, type Occasion, occasionOf } from './habits.ts'
 import { nameIn } from './knowledge.ts'
 import type { Tokenizer } from './options.ts'

@@ -1,4 +1,4 @@
-import type { Json } from '../stream/wire.ts'
+import type { Json } from '../common/index.ts'
 import { type Engine, type Profile, readProfile } from './profile.ts'
 import type { Routes } from './routes.ts'
 import { type Send, within } from './transport.ts'

@@ -1,7 +1,7 @@
 import { detectFormat } from '../catalog/index.ts'
+import { isObject, type Json } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import type { AdjustOptions } from '../request/index.ts'
-import { isObject, type Json } from '../stream/wire.ts'
 import { sizeIn, textIn } from './transport.ts'
 
 /** An engine whose habits are known. */

@@ -1,8 +1,8 @@
 /** Gets a request's rendered prompt from the engine, or from a tokenizer at hand. */
 
-import { merged } from '../common/index.ts'
+import { type Json, merged } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { type Json, mintId } from '../stream/wire.ts'
+import { mintId } from '../stream/wire.ts'
 import type { Tokenizer } from './options.ts'
 import type { Engine, Profile } from './profile.ts'
 import type { Routes } from './routes.ts'

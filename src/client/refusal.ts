@@ -1,7 +1,8 @@
 /** What to give up when an engine refuses a request. */
-import type { Diagnostic } from '../common/index.ts'
+
+import type { Diagnostic, Json } from '../common/index.ts'
 import { engineError } from '../stream/errors.ts'
-import { type Json, parseOr } from '../stream/wire.ts'
+import { parseOr } from '../stream/wire.ts'
 import type { Attempt, Concessions } from './plan.ts'
 import { accepted, type Reply, within } from './transport.ts'
 

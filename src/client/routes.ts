@@ -1,4 +1,4 @@
-import type { Json } from '../stream/wire.ts'
+import type { Json } from '../common/index.ts'
 import { type Call, type Probe, probe, type Send } from './transport.ts'
 
 /** An engine that is starting may serve turns a little before its other routes, so a miss must recur to be believed. */

@@ -1,8 +1,9 @@
+import { isObject, type Json } from '../common/index.ts'
 import { brokenFrame, engineError, excerpt, type StreamError } from '../stream/errors.ts'
 import { Gatherer } from '../stream/gather.ts'
-import { type StreamOptions, settle } from '../stream/options.ts'
+import { type StreamOptions, streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import { type EngineChunk, isObject, type Json, parseOr } from '../stream/wire.ts'
+import { type EngineChunk, parseOr } from '../stream/wire.ts'
 
 /** An engine's answer, of which the status has arrived. */
 export interface Reply {
@@ -104,7 +105,7 @@ export async function jsonIn(reply: Reply): Promise<Json> {
 /** As `jsonIn`, for a reply that streams. The engine is cancelled once stop strings have ended every choice. */
 export function gather(reply: Reply, options: StreamOptions): Promise<EngineChunk> {
   const gatherer = new Gatherer()
-  const relay = new Relay(settle(options), gatherer)
+  const relay = new Relay(streamSettings(options), gatherer)
   return new Promise((resolve, reject) => {
     reply.listen((input, end) => {
       if (relay.done) return

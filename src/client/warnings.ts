@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache'
-import type { Diagnostic, Strand } from '../common/index.ts'
+import type { Diagnostic, Json, Strand } from '../common/index.ts'
 import { observe } from '../stream/options.ts'
-import type { Json } from '../stream/wire.ts'
 
 /** The fields that ask for an output format on each route. Messages shares the warning of chat. */
 const FORMAT_FIELDS = {

@@ -1,10 +1,9 @@
 /** Reads a request's body, within the server's limits. */
 import type { Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
-import { RequestError, readJson } from '../common/index.ts'
+import { type Json, RequestError, readJson } from '../common/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
-import type { Json } from '../stream/wire.ts'
-import { countValues, type Gathering, type Memory } from './memory.ts'
+import { type BodyBuffer, countValues, type Memory } from './memory.ts'
 
 /** Parsing more would hold up every other request for seconds. A prompt of a million token ids is well within it. */
 const MAX_VALUES = 2_000_000
@@ -22,17 +21,17 @@ const DECODERS = new Map<string, () => Transform>([
 ])
 
 /** A request's JSON, and the function that gives its room back once it has been answered. */
-export interface Body {
+export interface ParsedBody {
   json: unknown
   free(): void
 }
 
 /** Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream. */
-export async function readBody(request: Request, maxSize: number, memory: Memory): Promise<Body> {
+export async function readBody(request: Request, maxSize: number, memory: Memory): Promise<ParsedBody> {
   const encoding = request.headers.get('content-encoding')?.toLowerCase() || 'identity'
   const decoder = encoding === 'identity' ? undefined : decoderOf(encoding)
-  const sent = memory.gather()
-  const decoded = decoder && memory.gather()
+  const sent = memory.buffer()
+  const decoded = decoder && memory.buffer()
   let free: (() => void) | undefined
   try {
     let bytes = await receive(request, maxSize, sent)
@@ -66,7 +65,7 @@ function decoderOf(encoding: string): () => Transform {
   throw new StreamError('unsupported-encoding', message, { status: 415 })
 }
 
-async function receive(request: Request, maxSize: number, into: Gathering): Promise<Uint8Array> {
+async function receive(request: Request, maxSize: number, into: BodyBuffer): Promise<Uint8Array> {
   const declared = request.headers.has('transfer-encoding') ? null : request.headers.get('content-length')
   checkSize(Number(declared), maxSize)
   if (declared !== null && Number(declared) <= AT_ONE_GO) return new Uint8Array(await request.arrayBuffer())
@@ -74,7 +73,7 @@ async function receive(request: Request, maxSize: number, into: Gathering): Prom
   return gather(request.body?.values({ preventCancel: true }) ?? [], maxSize, into)
 }
 
-async function decode(parts: Transform, encoding: string, maxSize: number, into: Gathering): Promise<Uint8Array> {
+async function decode(parts: Transform, encoding: string, maxSize: number, into: BodyBuffer): Promise<Uint8Array> {
   try {
     return await gather(parts, maxSize, into)
   } catch (error) {
@@ -83,7 +82,7 @@ async function decode(parts: Transform, encoding: string, maxSize: number, into:
   }
 }
 
-async function gather(parts: AsyncIterable<Uint8Array> | never[], maxSize: number, into: Gathering): Promise<Buffer> {
+async function gather(parts: AsyncIterable<Uint8Array> | never[], maxSize: number, into: BodyBuffer): Promise<Buffer> {
   let size = 0
   for await (const part of parts) {
     size += part.length

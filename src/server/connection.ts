@@ -15,7 +15,7 @@ const VALUE_WEIGHT = 24
 /** What an engine's replies are read under. */
 export interface Safeguards {
   memory: Memory
-  /** The engine's key. It is blanked here, before anything can quote, cut or copy what the engine sent. */
+  /** The engine's key. It is redacted here, before anything can quote, cut or copy what the engine sent. */
   secret: Secret | undefined
   maxEventSize: number
 }
@@ -129,7 +129,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
   /** Hands over a stream's text, from its start. */
   follow(listener: Listener<string>): void {
     const { secret, maxEventSize } = this.#safeguards
-    const blank = secret?.streamBlanker(maxEventSize)
+    const redact = secret?.streamRedactor(maxEventSize)
     // On a frame's few bytes, this is several times as fast as a TextDecoder.
     const decoder = new StringDecoder()
     let atStart = true
@@ -137,7 +137,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
       const decoded = decoder.write(bytes)
       const text = atStart ? decoded.replace(/^\uFEFF/, '') : decoded
       atStart &&= decoded === ''
-      listener(blank ? blank(text, end !== undefined) : text, end)
+      listener(redact ? redact(text, end !== undefined) : text, end)
     })
   }
 
@@ -152,7 +152,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
         this.#onFirstRead = resolve
       })
     }
-    return this.#blank(Buffer.concat(this.#chunks).toString())
+    return this.#redact(Buffer.concat(this.#chunks).toString())
   }
 
   pause(): void {
@@ -176,7 +176,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     if (status < 200) return
     this.status = status
     this.contentType = headers['content-type']?.toString()
-    this.retryAfter = this.#blank(headers['retry-after']?.toString() ?? '') || undefined
+    this.retryAfter = this.#redact(headers['retry-after']?.toString() ?? '') || undefined
     if (status >= 300 && status < 400) this.redirect = headers.location?.toString().replace(/[?#].*/, '') ?? ''
     this.#start.resolve()
   }
@@ -210,31 +210,31 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
       return `The engine answered with a redirect (${this.status}), which is never followed. Give --upstream the address that it points to.`
     }
     const maxSize = Math.min(MAX_WHOLE_SIZE, memory.heaviest)
-    const gathering = memory.gather()
+    const buffer = memory.buffer()
     try {
       await new Promise<void>((resolve, reject) => {
         let size = 0
         this.#listen((part, end) => {
           size += part.length
-          gathering.add(part)
+          buffer.add(part)
           if (size > maxSize) reject(tooLarge(maxSize))
           else if (end?.error)
             reject(new StreamError('connection-lost', `The engine's response broke off: ${end.error.message}`))
           else if (end) resolve()
         })
       })
-      const bytes = gathering.end()
+      const bytes = buffer.end()
       if (bytes.length + countValues(bytes) * VALUE_WEIGHT > memory.heaviest) throw tooLarge(memory.heaviest)
       const text = bytes.toString().replace(/^\uFEFF/, '')
-      return secret && this.status < 300 ? secret.blankAnswer(text) : this.#blank(text)
+      return secret && this.status < 300 ? secret.redactAnswer(text) : this.#redact(text)
     } finally {
-      gathering.drop()
+      buffer.drop()
       this.cancel()
     }
   }
 
-  #blank(text: string): string {
-    return this.#safeguards.secret?.blank(text) ?? text
+  #redact(text: string): string {
+    return this.#safeguards.secret?.redact(text) ?? text
   }
 
   #close(end: { error?: Error }): void {

@@ -3,7 +3,7 @@ import { OptionsError } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { AppOptions } from './options.ts'
 
-type Header = (name: string) => string | undefined
+type HeaderReader = (name: string) => string | undefined
 
 /** These tie the engine's logs and traces to the client's. */
 const TRACING = ['x-request-id', 'traceparent', 'tracestate']
@@ -11,10 +11,10 @@ const TRACING = ['x-request-id', 'traceparent', 'tracestate']
 const digest = (key: string) => createHash('sha256').update(key).digest()
 
 /** Gives a function from a client's headers to those that the engine is sent. It throws a 401 for a wrong key. */
-export function gate({
+export function authorizer({
   apiKey,
   upstreamKey,
-}: Pick<AppOptions, 'apiKey' | 'upstreamKey'>): (header: Header) => Record<string, string> {
+}: Pick<AppOptions, 'apiKey' | 'upstreamKey'>): (header: HeaderReader) => Record<string, string> {
   for (const [name, key] of Object.entries({ 'API key': apiKey, 'upstream key': upstreamKey })) {
     if (key !== undefined && !/^[!-~]+$/.test(key))
       throw new OptionsError(`The ${name} must be printable ASCII with no spaces, and not empty.`)

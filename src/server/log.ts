@@ -22,8 +22,8 @@ export function standardLog(level: LevelWithSilent = 'info'): Logger & { info(me
 /** A logger that cannot throw, and is given none of the keys. */
 export function guarded(logger: Logger, keys: readonly (string | undefined)[]): Logger {
   const secrets = keys.flatMap((key) => (key ? new Secret(key) : []))
-  const blank = (message: string) => secrets.reduce((text, secret) => secret.blank(text), message)
+  const redact = (message: string) => secrets.reduce((text, secret) => secret.redact(text), message)
   const at = (level: keyof Logger) => (fields: object, message: string) =>
-    observe(() => logger[level](fields, blank(message)))
+    observe(() => logger[level](fields, redact(message)))
   return { debug: at('debug'), warn: at('warn'), error: at('error') }
 }

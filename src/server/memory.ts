@@ -31,7 +31,7 @@ export class Memory {
   #inFlight = 0
   #gathered = 0
   /** Oldest first. */
-  readonly #arriving = new Set<Gathering>()
+  readonly #arriving = new Set<BodyBuffer>()
   readonly #waiting = new Set<() => void>()
 
   constructor(maxBodySize: number, limit = Math.floor(getHeapStatistics().heap_size_limit * HEAP_SHARE)) {
@@ -41,33 +41,33 @@ export class Memory {
   }
 
   /** Starts to gather one body. Only the bytes that have come take room, so a promised length takes none. */
-  gather(): Gathering {
+  buffer(): BodyBuffer {
     const since = performance.now()
     let parts: Uint8Array[] | undefined = []
     let size = 0
-    const gathering: Gathering = {
+    const buffer: BodyBuffer = {
       since,
       add: (part) => {
         if (!parts) return
         parts.push(part)
         size += part.length
         this.#gathered += part.length
-        if (size > WORTH_DROPPING) this.#arriving.add(gathering)
-        if (size > SMALL && this.#gathered > this.#maxGathered) this.#makeRoom(gathering)
+        if (size > WORTH_DROPPING) this.#arriving.add(buffer)
+        if (size > SMALL && this.#gathered > this.#maxGathered) this.#makeRoom(buffer)
       },
       end: () => {
-        this.#arriving.delete(gathering)
+        this.#arriving.delete(buffer)
         if (!parts) throw overloaded()
         return Buffer.concat(parts.splice(0))
       },
       drop: () => {
-        this.#arriving.delete(gathering)
+        this.#arriving.delete(buffer)
         this.#gathered -= size
         size = 0
         parts = undefined
       },
     }
-    return gathering
+    return buffer
   }
 
   /** Waits until there is room for a request, and gives the function that frees it. Rejects with a 503 if none comes. */
@@ -108,17 +108,17 @@ export class Memory {
     })
   }
 
-  #makeRoom(needy: Gathering): void {
+  #makeRoom(growing: BodyBuffer): void {
     for (const other of this.#arriving) {
       if (performance.now() - other.since > SLOW_MS) other.drop()
       if (this.#gathered <= this.#maxGathered) return
     }
-    needy.drop()
+    growing.drop()
   }
 }
 
 /** One body's bytes. If there is no room for them they are dropped, and so are the rest. */
-export interface Gathering {
+export interface BodyBuffer {
   readonly since: number
   add(part: Uint8Array): void
   /** Gives all the bytes, which take room until they are dropped. Throws a 503 if they already were. */

@@ -1,29 +1,29 @@
 import type { ServerResponse } from 'node:http'
 import type { Context } from 'hono'
 import {
-  chatDialect,
-  completionsDialect,
+  type Api,
+  chatApi,
+  completionsApi,
   copyingRelay,
-  countTokensDialect,
-  type Dialect,
-  type Exchange,
+  countTokensApi,
+  type TranslatedRequest,
 } from '../apis/index.ts'
 import { failureOf } from '../client/failure.ts'
 import { accepted, jsonIn, type Send, within } from '../client/transport.ts'
 import { type Answered, Upstream } from '../client/upstream.ts'
 import { firstOnly } from '../client/warnings.ts'
-import { excerpt, type Failure, StreamError } from '../stream/errors.ts'
-import { settle } from '../stream/options.ts'
-import type { Json } from '../stream/wire.ts'
+import type { Json } from '../common/index.ts'
+import { type ApiFailure, excerpt, StreamError } from '../stream/errors.ts'
+import { streamSettings } from '../stream/options.ts'
 import { checkNames, readBody } from './body.ts'
+import { BrowserGuard } from './browser-guard.ts'
 import { Connection, type EngineReply } from './connection.ts'
-import { gate } from './credentials.ts'
-import { Door } from './door.ts'
+import { authorizer } from './credentials.ts'
+import { type EngineStream, type ForwardOptions, forwardToNode, forwardToWeb } from './forward.ts'
 import { guarded, standardLog } from './log.ts'
 import { Memory } from './memory.ts'
 import { Metrics } from './metrics.ts'
 import type { AppOptions, Logger } from './options.ts'
-import { type Flow, pumpToNode, pumpToWeb, type Source } from './pump.ts'
 import { Secret } from './secret.ts'
 
 /** `serve` binds Node's response as `direct`, since nothing stands between its app and the socket. */
@@ -32,7 +32,7 @@ export interface Env {
 }
 
 /** A request that has been let in. */
-export interface Visit {
+export interface Caller {
   c: Context<Env>
   route: string
   /** What the engine is sent on its behalf. */
@@ -48,14 +48,14 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 /** What the routes do. */
 export class ProxyService {
   readonly metrics = new Metrics()
-  readonly door: Door
+  readonly browserGuard: BrowserGuard
   /** The longest that a client may stall. */
   readonly stallMs: number
   readonly #memory: Memory
   readonly #maxBodySize: number
   readonly #keepAliveMs: number
   readonly #log: Logger
-  readonly #gate: ReturnType<typeof gate>
+  readonly #engineHeaders: ReturnType<typeof authorizer>
   readonly #upstream: Upstream
   readonly #connection: Connection
   readonly #quietUntil = new Map<string | undefined, number>()
@@ -74,14 +74,14 @@ export class ProxyService {
       logger = standardLog(),
       ...client
     } = options
-    this.#gate = gate({ apiKey, upstreamKey })
-    this.door = new Door({ apiKey, cors, allowedHosts })
+    this.#engineHeaders = authorizer({ apiKey, upstreamKey })
+    this.browserGuard = new BrowserGuard({ apiKey, cors, allowedHosts })
     this.#maxBodySize = maxBodySize
     this.#memory = new Memory(maxBodySize, maxBytesInFlight)
     this.#keepAliveMs = Math.min(keepAlive * 1000, LONGEST_TIMER_MS)
     this.stallMs = Math.min(stallTimeout * 1000, LONGEST_TIMER_MS)
     this.#log = guarded(logger, [apiKey, upstreamKey])
-    const { maxEventSize } = settle({ maxEventSize: client.maxEventSize, parse: false })
+    const { maxEventSize } = streamSettings({ maxEventSize: client.maxEventSize, parse: false })
     const secret = upstreamKey ? new Secret(upstreamKey) : undefined
     this.#connection = new Connection(upstream, { memory: this.#memory, secret, maxEventSize }, () =>
       this.#upstream.doubt(),
@@ -104,37 +104,39 @@ export class ProxyService {
   }
 
   /** Throws a 401 unless the client may come in. */
-  admit(c: Context<Env>, route: string): Visit {
-    return { c, route, headers: this.#gate((name) => c.req.header(name)) }
+  authorize(c: Context<Env>, route: string): Caller {
+    return { c, route, headers: this.#engineHeaders((name) => c.req.header(name)) }
   }
 
-  /** Answers a request for a turn, in its dialect. */
-  async generate(visit: Visit, dialect: Dialect<Json>): Promise<Response> {
-    const { c } = visit
-    const { exchange, free } = await this.#read(visit, dialect)
-    const copies = ({ verbatim }: Answered<EngineReply>) =>
-      verbatim && (dialect === chatDialect || dialect === completionsDialect)
-    const sourceOf = async (answered: Answered<EngineReply>): Promise<Source> => {
+  /** Answers a request for a turn, in its API. */
+  async generate(caller: Caller, api: Api<Json>): Promise<Response> {
+    const { c } = caller
+    const { translated, free } = await this.#read(caller, api)
+    const copies = ({ verbatim }: Answered<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
+    const sourceOf = async (answered: Answered<EngineReply>): Promise<EngineStream> => {
       const { reply, options } = answered
       if (!accepted(reply)) await answered.whole()
-      return { reply, relay: copies(answered) ? copyingRelay(options) : exchange.relay(options) }
+      return { reply, relay: copies(answered) ? copyingRelay(options) : translated.relay(options) }
     }
     try {
-      const asking = this.#ask(visit, exchange, dialect === completionsDialect ? 'complete' : 'chat')
-      const answered = await (exchange.stream ? within(this.#keepAliveMs, asking, undefined) : asking)
+      const asking = this.#ask(caller, translated, api === completionsApi ? 'complete' : 'chat')
+      const answered = await (translated.stream ? within(this.#keepAliveMs, asking, undefined) : asking)
       if (!answered) {
         // The status has to go out with the first keep-alive, so from here on a refusal is an error event.
-        const refused = (error: unknown): Source => {
+        const refused = (error: unknown): EngineStream => {
           const { code = 'invalid-request', message, status, detail } = this.explain(error, c)
-          return { error: new StreamError(code, message, { status, detail }), relay: exchange.relay({ parse: false }) }
+          return {
+            error: new StreamError(code, message, { status, detail }),
+            relay: translated.relay({ parse: false }),
+          }
         }
         return this.#stream(c, asking.then(sourceOf).catch(refused), free)
       }
       const { reply, options } = answered
       if (reply.retryAfter) c.header('retry-after', reply.retryAfter)
-      if (exchange.stream) return this.#stream(c, await sourceOf(answered), free)
+      if (translated.stream) return this.#stream(c, await sourceOf(answered), free)
       const whole = await answered.whole()
-      const text = copies(answered) ? await reply.text() : exchange.respond(whole, options)
+      const text = copies(answered) ? await reply.text() : translated.respond(whole, options)
       free()
       return c.body(Buffer.from(text), 200, JSON_TYPE)
     } catch (error) {
@@ -143,19 +145,19 @@ export class ProxyService {
     }
   }
 
-  async countTokens(visit: Visit): Promise<Response> {
-    const { exchange, free } = await this.#read(visit, countTokensDialect)
-    const counting = this.#upstream.countTokens(exchange, this.#sender(visit), visit.c.req.raw.signal)
-    return visit.c.json({ input_tokens: await counting.finally(free) })
+  async countTokens(caller: Caller): Promise<Response> {
+    const { translated, free } = await this.#read(caller, countTokensApi)
+    const counting = this.#upstream.countTokens(translated, this.#sender(caller), caller.c.req.raw.signal)
+    return caller.c.json({ input_tokens: await counting.finally(free) })
   }
 
   /** The engine's list of models. */
-  async models(visit: Visit): Promise<Json> {
-    return jsonIn(await this.#sender(visit)({ path: '/v1/models' }))
+  async models(caller: Caller): Promise<Json> {
+    return jsonIn(await this.#sender(caller)({ path: '/v1/models' }))
   }
 
   /** Says what went wrong, and logs it unless it was the client's doing. An engine's words may quote the request. */
-  explain(error: unknown, c: Context<Env>): Failure {
+  explain(error: unknown, c: Context<Env>): ApiFailure {
     if (c.req.raw.signal.aborted) return { status: 499, message: 'The client hung up.' }
     const failure = failureOf(error) ?? { status: 500, code: 'internal-error', message: 'unbraid failed; see its log.' }
     const { status, code } = failure
@@ -168,36 +170,40 @@ export class ProxyService {
     return this.#connection.close()
   }
 
-  async #read({ c }: Visit, dialect: Dialect<Json>): Promise<{ exchange: Exchange<Json>; free(): void }> {
+  async #read({ c }: Caller, api: Api<Json>): Promise<{ translated: TranslatedRequest<Json>; free(): void }> {
     const { json, free } = await readBody(c.req.raw, this.#maxBodySize, this.#memory)
     try {
-      const exchange = dialect.translate(json)
-      checkNames(exchange.request)
-      return { exchange, free }
+      const translated = api.translate(json)
+      checkNames(translated.request)
+      return { translated, free }
     } catch (error) {
       free()
       throw error
     }
   }
 
-  async #ask(visit: Visit, exchange: Exchange<Json>, how: 'chat' | 'complete'): Promise<Answered<EngineReply>> {
+  async #ask(
+    caller: Caller,
+    translated: TranslatedRequest<Json>,
+    how: 'chat' | 'complete',
+  ): Promise<Answered<EngineReply>> {
     let since = performance.now()
-    const send = this.#sender(visit, (path, ms) => {
+    const send = this.#sender(caller, (path, ms) => {
       if (path.endsWith('/completions')) since += ms
     })
-    const answered = await this.#upstream[how](exchange, send, visit.c.req.raw.signal)
-    this.metrics.addedLatency.observe({ route: visit.route }, (performance.now() - since) / 1000)
+    const answered = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
+    this.metrics.addedLatency.observe({ route: caller.route }, (performance.now() - since) / 1000)
     // Only the log says where, as clients are not told the engine's address.
     const { redirect } = answered.reply
     if (redirect) this.#logFailure('engine-error', `The engine redirects to ${excerpt(redirect)}; check --upstream.`)
     return answered
   }
 
-  #sender({ c, headers }: Visit, onWait: (path: string, ms: number) => void = () => {}): Send<EngineReply> {
+  #sender({ c, headers }: Caller, onWait: (path: string, ms: number) => void = () => {}): Send<EngineReply> {
     return this.#connection.sender(headers, c.req.raw.signal, onWait)
   }
 
-  #stream(c: Context<Env>, source: Flow['source'], free: () => void): Response {
+  #stream(c: Context<Env>, source: ForwardOptions['source'], free: () => void): Response {
     this.metrics.openStreams.inc()
     const onClose = (error: StreamError | undefined) => {
       free()
@@ -206,9 +212,9 @@ export class ProxyService {
       this.metrics.streamErrors.inc({ code: error.code })
       this.#logFailure(error.code, 'A stream ended in an error.')
     }
-    const flow = { source, keepAliveMs: this.#keepAliveMs, stallMs: this.stallMs, onClose }
-    if (!c.env?.direct) return pumpToWeb(flow)
-    return pumpToNode(flow, c.env.direct, c.req.header('origin') ? c.res.headers : undefined)
+    const options = { source, keepAliveMs: this.#keepAliveMs, stallMs: this.stallMs, onClose }
+    if (!c.env?.direct) return forwardToWeb(options)
+    return forwardToNode(options, c.env.direct, c.req.header('origin') ? c.res.headers : undefined)
   }
 
   /** An engine that fails, fails every request. The metrics count them all, and the log is spared the flood. */

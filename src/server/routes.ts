@@ -1,16 +1,15 @@
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
-import { chatDialect, completionsDialect, type Dialect, messagesDialect, responsesDialect } from '../apis/index.ts'
-import { RequestError } from '../common/index.ts'
+import { type Api, chatApi, completionsApi, messagesApi, responsesApi } from '../apis/index.ts'
+import { type Json, RequestError } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
-import type { Json } from '../stream/wire.ts'
-import type { Env, ProxyService, Visit } from './proxy.ts'
+import type { Caller, Env, ProxyService } from './proxy.ts'
 
 const TURN_ROUTES = [
-  ['/v1/chat/completions', chatDialect],
-  ['/v1/responses', responsesDialect],
-  ['/v1/messages', messagesDialect],
-  ['/v1/completions', completionsDialect],
+  ['/v1/chat/completions', chatApi],
+  ['/v1/responses', responsesApi],
+  ['/v1/messages', messagesApi],
+  ['/v1/completions', completionsApi],
 ] as const
 
 /** The table of routes. */
@@ -20,19 +19,19 @@ export function routes(proxy: ProxyService): Hono<Env> {
   function fail(error: unknown, c: Context<Env>): Response {
     const failure = proxy.explain(error, c)
     if (failure.code === 'overloaded') c.header('retry-after', '1')
-    return c.json(dialectOf(c).errorBody(failure), failure.status as ContentfulStatusCode)
+    return c.json(apiOf(c).errorBody(failure), failure.status as ContentfulStatusCode)
   }
 
-  /** The door is on each route, since middleware would also stand before the routes of an app that mounts this one. */
-  function pass(c: Context<Env>, answer: () => Promise<Response>): Promise<Response> {
+  /** The guard is on each route, since middleware would also stand before the routes of an app that mounts this one. */
+  function guard(c: Context<Env>, answer: () => Promise<Response>): Promise<Response> {
     const refuse = (error: unknown) => fail(error, c)
-    return proxy.door.pass(c, () => answer().catch(refuse), refuse)
+    return proxy.browserGuard.handle(c, () => answer().catch(refuse), refuse)
   }
 
-  function add(method: 'GET' | 'POST', route: string, answer: (visit: Visit) => Promise<Response>): void {
+  function add(method: 'GET' | 'POST', route: string, answer: (caller: Caller) => Promise<Response>): void {
     app.options(route, unknown)
     app.on(method, route, async (c) => {
-      const response = await pass(c, async () => answer(proxy.admit(c, route)))
+      const response = await guard(c, async () => answer(proxy.authorize(c, route)))
       proxy.metrics.requests.inc({ route, status: response.status })
       return response
     })
@@ -40,22 +39,22 @@ export function routes(proxy: ProxyService): Hono<Env> {
 
   /** These need no key, and are not counted. */
   function addOwn(route: string, answer: (c: Context<Env>) => Promise<Response>): void {
-    app.options(route, unknown).get(route, (c) => pass(c, () => answer(c)))
+    app.options(route, unknown).get(route, (c) => guard(c, () => answer(c)))
   }
 
   function unknown(c: Context<Env>): Promise<Response> {
     const known = TURN_ROUTES.map(([route]) => route).join(', ')
-    return pass(c, () => Promise.reject(notFound(`No such route. POST to ${known}.`)))
+    return guard(c, () => Promise.reject(notFound(`No such route. POST to ${known}.`)))
   }
 
-  for (const [route, dialect] of TURN_ROUTES) add('POST', route, (visit) => proxy.generate(visit, dialect))
-  add('POST', '/v1/messages/count_tokens', (visit) => proxy.countTokens(visit))
-  add('GET', '/v1/models', async (visit) => visit.c.json(await proxy.models(visit)))
-  add('GET', '/v1/models/:id{.+}', async (visit) => {
-    const cards = [(await proxy.models(visit)).data].flat() as (Json | undefined)[]
-    const card = cards.find((each) => each?.id === visit.c.req.param('id'))
+  for (const [route, api] of TURN_ROUTES) add('POST', route, (caller) => proxy.generate(caller, api))
+  add('POST', '/v1/messages/count_tokens', (caller) => proxy.countTokens(caller))
+  add('GET', '/v1/models', async (caller) => caller.c.json(await proxy.models(caller)))
+  add('GET', '/v1/models/:id{.+}', async (caller) => {
+    const cards = [(await proxy.models(caller)).data].flat() as (Json | undefined)[]
+    const card = cards.find((each) => each?.id === caller.c.req.param('id'))
     if (!card) throw notFound('The engine lists no such model.')
-    return visit.c.json(card)
+    return caller.c.json(card)
   })
   add('GET', '/v1/responses/:id{.+}', () => {
     throw new RequestError('response_id', 'This server stores no responses.')
@@ -71,9 +70,9 @@ export function routes(proxy: ProxyService): Hono<Env> {
 }
 
 /** The API that a request speaks, also on a route that they share or that does not exist. */
-function dialectOf({ req }: Context<Env>): Pick<Dialect, 'errorBody'> {
+function apiOf({ req }: Context<Env>): Pick<Api, 'errorBody'> {
   const own = TURN_ROUTES.find(([route]) => req.path.includes(route))?.[1]
-  return own ?? (req.header('anthropic-version') ? messagesDialect : chatDialect)
+  return own ?? (req.header('anthropic-version') ? messagesApi : chatApi)
 }
 
 function notFound(message: string): StreamError {

@@ -1,6 +1,6 @@
 /** Takes a key out of what others have written. */
 
-const BLANK = '[redacted]'
+const REDACTED = '[redacted]'
 /** A shorter key may be a word that a model writes, such as `EMPTY`, so answers keep it. */
 const DISTINCT_LENGTH = 12
 /** A shorter key may be part of a word, even in an error. */
@@ -19,19 +19,19 @@ export class Secret {
     this.#isDistinct = key.length >= DISTINCT_LENGTH
   }
 
-  blank(text: string): string {
-    return text.replace(this.#pattern, BLANK)
+  redact(text: string): string {
+    return text.replace(this.#pattern, REDACTED)
   }
 
-  /** Blanks the body of a response that has a good status, and may be an error all the same. */
-  blankAnswer(text: string): string {
-    return this.#isDistinct || !/^\s*\{/.test(text) || text.includes('"error"') ? this.blank(text) : text
+  /** Redacts the body of a response that has a good status, and may be an error all the same. */
+  redactAnswer(text: string): string {
+    return this.#isDistinct || !/^\s*\{/.test(text) || text.includes('"error"') ? this.redact(text) : text
   }
 
-  /** Gives a function that blanks a stream. It keeps a line until it ends, or is longer than any event may be. */
-  streamBlanker(maxLine: number): (text: string, isLast: boolean) => string {
-    const blankLine = (line: string) =>
-      line.includes('"choices"') && !line.includes('"error"') ? line : this.blank(line)
+  /** Gives a function that redacts a stream. It keeps a line until it ends, or is longer than any event may be. */
+  streamRedactor(maxLine: number): (text: string, isLast: boolean) => string {
+    const redactLine = (line: string) =>
+      line.includes('"choices"') && !line.includes('"error"') ? line : this.redact(line)
     let held = ''
     return (text, isLast) => {
       const ended = Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1
@@ -43,7 +43,7 @@ export class Secret {
       const lines = held + text.slice(0, cut)
       held = text.slice(cut)
       if (lines.search(this.#pattern) < 0) return lines
-      return this.#isDistinct ? this.blank(lines) : lines.replace(/[^\r\n]+/g, blankLine)
+      return this.#isDistinct ? this.redact(lines) : lines.replace(/[^\r\n]+/g, redactLine)
     }
   }
 }

@@ -1,8 +1,8 @@
-import { type ParseEvent, writeJson } from '../common/index.ts'
+import { isObject, type ParseEvent, writeJson } from '../common/index.ts'
 import { brokenFrame } from './errors.ts'
-import { type EngineCall, isObject, mintId } from './wire.ts'
+import { type EngineCall, mintId } from './wire.ts'
 
-interface Passed {
+interface CallFromEngine {
   id: string
   /** Its place among all the choice's calls, given when its name arrives. */
   index?: number
@@ -15,16 +15,16 @@ interface Passed {
  * Numbers a choice's calls from 0 with no gap, as clients need, whether our parser found them or the engine's did,
  * and turns the engine's into events.
  */
-export class Calls {
+export class ChoiceCalls {
   #count = 0
   /** The place of each of our parser's calls. */
   readonly #parsed: number[] = []
-  readonly #passed: Passed[] = []
-  readonly #byEngineIndex = new Map<number, Passed>()
+  readonly #passed: CallFromEngine[] = []
+  readonly #byEngineIndex = new Map<number, CallFromEngine>()
 
   /** The calls that a stream's pieces come to, as a whole message has them. */
   static joined(pieces: readonly EngineCall[]): EngineCall[] {
-    const calls = new Calls()
+    const calls = new ChoiceCalls()
     const texts: string[] = []
     const names: string[] = []
     for (const event of calls.pass(pieces)) {
@@ -61,19 +61,19 @@ export class Calls {
   }
 
   /** Some engines give every call the same index, or none, so a new id also starts a new call if it has a name. */
-  #find({ index, id, function: called }: EngineCall): Passed | undefined {
+  #find({ index, id, function: called }: EngineCall): CallFromEngine | undefined {
     const known = index === undefined ? this.#passed.at(-1) : this.#byEngineIndex.get(index)
     return known?.index !== undefined && id && id !== known.id && called?.name ? undefined : known
   }
 
-  #add({ index, id }: EngineCall): Passed {
+  #add({ index, id }: EngineCall): CallFromEngine {
     const call = { id: id || mintId('call_'), early: '', empty: true }
     this.#passed.push(call)
     if (index !== undefined) this.#byEngineIndex.set(index, call)
     return call
   }
 
-  #read(call: Passed, { function: called }: EngineCall): ParseEvent[] {
+  #read(call: CallFromEngine, { function: called }: EngineCall): ParseEvent[] {
     const events: ParseEvent[] = []
     const piece = called?.arguments ?? ''
     call.early += typeof piece === 'string' ? piece : writeJson(piece)
@@ -89,7 +89,7 @@ export class Calls {
   }
 }
 
-function endOf({ index, early, empty }: Passed, complete: boolean): ParseEvent[] {
+function endOf({ index, early, empty }: CallFromEngine, complete: boolean): ParseEvent[] {
   if (index === undefined) {
     return [{ type: 'diagnostic', code: 'nameless-call', message: `The engine sent a call with no name: ${early}` }]
   }

@@ -1,7 +1,7 @@
 import { ChatBuilder } from './chat.ts'
-import { type Failure, openAiError } from './errors.ts'
-import type { Reading, StreamEvent, Writer } from './events.ts'
-import type { Settings } from './options.ts'
+import { type ApiFailure, openAiError } from './errors.ts'
+import type { ParsedChunk, StreamEvent, Writer } from './events.ts'
+import type { StreamSettings } from './options.ts'
 import type { Stencil } from './stencil.ts'
 import { atThisSecond, HOLE, type Hole, type Slot, type Template, templateOf } from './template.ts'
 import type { ChatChunk, EngineChunk } from './wire.ts'
@@ -13,13 +13,13 @@ type Key = string | number | undefined
 
 /** How OpenAI's streams end, fail and wait. */
 export abstract class OpenAiWriter implements Writer {
-  abstract write(reading: Reading, data?: string, stencil?: Stencil): string
+  abstract write(parsed: ParsedChunk, data?: string, stencil?: Stencil): string
 
   end(): string {
     return 'data: [DONE]\n\n'
   }
 
-  fail(failure: Failure): string {
+  fail(failure: ApiFailure): string {
     return dataFrame(openAiError(failure))
   }
 
@@ -34,14 +34,14 @@ export class ChatWriter extends OpenAiWriter {
   readonly #forms = new Map<Key, Form>()
   #form: Form | undefined
 
-  constructor(settings: Settings) {
+  constructor(settings: StreamSettings) {
     super()
     this.#builder = new ChatBuilder(settings)
   }
 
-  write(reading: Reading, _?: string, stencil?: Stencil): string {
-    const events = reading.events[0] as readonly StreamEvent[]
-    if (stencil === undefined || events.length > 1 || !this.#isRoutine(reading, stencil)) return this.#spell(reading)
+  write(parsed: ParsedChunk, _?: string, stencil?: Stencil): string {
+    const events = parsed.events[0] as readonly StreamEvent[]
+    if (stencil === undefined || events.length > 1 || !this.#isRoutine(parsed, stencil)) return this.#spell(parsed)
     if (events.length === 0) return this.#formFor(stencil, undefined, undefined).fill('')
     const event = events[0] as StreamEvent
     switch (event.type) {
@@ -51,17 +51,17 @@ export class ChatWriter extends OpenAiWriter {
       case 'call-arguments':
         return this.#formFor(stencil, event.index, event).fill(event.text)
       default:
-        return this.#spell(reading)
+        return this.#spell(parsed)
     }
   }
 
-  #isRoutine(reading: Reading, stencil: Stencil): boolean {
-    const wasRoutine = reading.isRepeat && !reading.usage && this.#form?.stencil === stencil
-    return wasRoutine || this.#builder.isRoutine(reading)
+  #isRoutine(parsed: ParsedChunk, stencil: Stencil): boolean {
+    const wasRoutine = parsed.isRepeat && !parsed.usage && this.#form?.stencil === stencil
+    return wasRoutine || this.#builder.isRoutine(parsed)
   }
 
-  #spell(reading: Reading): string {
-    return dataFrames(this.#builder.chunks(reading))
+  #spell(parsed: ParsedChunk): string {
+    return dataFrames(this.#builder.chunks(parsed))
   }
 
   #formFor(stencil: Stencil, key: Key, event: TextEvent | undefined): Form {

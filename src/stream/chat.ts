@@ -1,6 +1,6 @@
-import type { Message, ToolCall } from '../common/index.ts'
-import type { Reading, StreamEvent } from './events.ts'
-import type { Settings } from './options.ts'
+import type { Json, Message, ToolCall } from '../common/index.ts'
+import type { ParsedChunk, StreamEvent } from './events.ts'
+import type { StreamSettings } from './options.ts'
 import {
   type ChatChunk,
   type ChatCompletion,
@@ -10,7 +10,6 @@ import {
   type ChatToolCall,
   type EngineChoice,
   type EngineChunk,
-  type Json,
   mintId,
   unixTime,
 } from './wire.ts'
@@ -26,7 +25,7 @@ type ChunkChoice = ChatChunk['choices'][number]
 
 /** Spells events as OpenAI's chat objects, round all that the engine sent beside its text. */
 export class ChatBuilder {
-  readonly #settings: Settings
+  readonly #settings: StreamSettings
   readonly #chunkFields: string[]
   readonly #choiceFields: string[]
   /** The choices whose role has been sent. */
@@ -34,7 +33,7 @@ export class ChatBuilder {
   /** Stands in for what the engine leaves out. */
   #envelope: ChatEnvelope | undefined
 
-  constructor(settings: Settings) {
+  constructor(settings: StreamSettings) {
     const ids = settings.detokenizer ? ['prompt_token_ids', 'token_ids'] : []
     const consumed = settings.echo ? [] : ['prompt_text', ...ids]
     this.#settings = settings
@@ -43,19 +42,19 @@ export class ChatBuilder {
   }
 
   /** The chunks that a reading comes to. */
-  chunks(reading: Reading): ChatChunk[] {
-    const { chunk } = reading
-    if (!chunk.choices?.some(this.#isNew)) return this.deltas(reading)
+  chunks(parsed: ParsedChunk): ChatChunk[] {
+    const { chunk } = parsed
+    if (!chunk.choices?.some(this.#isNew)) return this.deltas(parsed)
     // The role goes alone: the openai SDK counts twice any logprobs that come with a choice's first chunk.
     const roles = [...new Set(chunk.choices.filter(this.#isNew).map(({ index }) => index ?? 0))].map((index) => {
       this.#opened.add(index)
       return this.#chunk(chunk, [{ index, delta: { role: 'assistant' }, finish_reason: null }])
     })
-    return [...roles, ...this.deltas(reading)]
+    return [...roles, ...this.deltas(parsed)]
   }
 
   /** A chunk for each event. What came beside the text rides on the last, which is empty if the text is being held. */
-  deltas({ chunk, events, usage }: Reading): ChatChunk[] {
+  deltas({ chunk, events, usage }: ParsedChunk): ChatChunk[] {
     const news = Boolean(usage) || hasExtras(chunk, this.#chunkFields)
     const chunks: ChatChunk[] = []
     chunk.choices?.forEach((choice, at) => {
@@ -67,19 +66,19 @@ export class ChatBuilder {
   }
 
   /** A reading of one choice needs no role, and all that is carried over from it stays as the engine spelled it. */
-  isRoutine({ chunk, usage }: Reading): boolean {
+  isRoutine({ chunk, usage }: ParsedChunk): boolean {
     const choice = chunk.choices?.[0] ?? {}
     const isAsSent = !isInColumns(choice.logprobs) && usage === this.plainUsage(chunk)
     return isAsSent && this.#opened.has(choice.index ?? 0)
   }
 
   /** The usage that goes out with a chunk's choice, where nothing has been added to it. */
-  plainUsage({ usage }: EngineChunk): Reading['usage'] {
+  plainUsage({ usage }: EngineChunk): ParsedChunk['usage'] {
     return this.#settings.usageOnce ? undefined : (usage ?? undefined)
   }
 
   /** A whole response, from each choice's message. */
-  completion({ chunk, usage }: Reading, messages: readonly Message[]): ChatCompletion {
+  completion({ chunk, usage }: ParsedChunk, messages: readonly Message[]): ChatCompletion {
     const choices = messages.map((collected, at) => {
       const choice = chunk.choices?.[at] ?? {}
       const message = carry(choice.message ?? {}, DELTA_FIELDS, this.#message(collected))

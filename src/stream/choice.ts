@@ -1,11 +1,11 @@
 import { type ParseEvent, STOP_REASONS } from '../common/index.ts'
-import { Calls } from './calls.ts'
+import { ChoiceCalls } from './calls.ts'
 import { brokenFrame, excerpt } from './errors.ts'
 import { type Finish, join, NO_EVENTS, type StreamEvent } from './events.ts'
-import { observe, type Settings } from './options.ts'
+import { observe, type StreamSettings } from './options.ts'
+import { type EchoedPrompt, ParserRun } from './parser-run.ts'
 import type { Stencil } from './stencil.ts'
 import type { Slot } from './template.ts'
-import { type Prompt, Turn } from './turn.ts'
 import type { EngineChoice } from './wire.ts'
 
 /** How engines spell OpenAI's finish reasons. Whether a `stop` becomes `tool_calls` depends on the calls that are found. */
@@ -17,25 +17,25 @@ const SPELLINGS = {
 const REASONS = new Map(Object.entries(SPELLINGS).flatMap(([reason, all]) => all.map((each) => [each, reason])))
 
 /** Reads one choice of a response: raw text or ids go to a parser, and what the engine has parsed passes by it. */
-export class Choice {
+export class ChoiceReader {
   finished = false
   /** One of the caller's stop strings ended it while the engine was still writing. */
   stoppedEarly = false
   /** Known once the choice has finished, given a detokenizer. */
   reasoningTokens: number | undefined
   readonly index: number
-  readonly #settings: Settings
-  readonly #prompt: Prompt
-  readonly #calls = new Calls()
+  readonly #settings: StreamSettings
+  readonly #prompt: EchoedPrompt
+  readonly #calls = new ChoiceCalls()
   /** Begun at the first text or id, when it is known whether the engine takes out the reasoning itself. */
-  #turn: Turn | undefined
+  #turn: ParserRun | undefined
   #engineReasons = false
   /** All the text so far is whitespace. */
   #blank = true
   /** The reasoning, kept only to count its tokens. */
   #reasoning = ''
 
-  constructor(index: number, settings: Settings, prompt: Prompt) {
+  constructor(index: number, settings: StreamSettings, prompt: EchoedPrompt) {
     this.index = index
     this.#settings = settings
     this.#prompt = prompt
@@ -49,7 +49,7 @@ export class Choice {
 
     if (reasoning && !this.#engineReasons) this.#noteEngineReasoning()
     const ids = this.#settings.detokenizer && choice.token_ids
-    if (ids?.length) this.#turn ??= new Turn(this.#settings, this.#prompt, 'ids')
+    if (ids?.length) this.#turn ??= new ParserRun(this.#settings, this.#prompt, 'ids')
     const events = this.#turn?.readsIds
       ? this.#calls.number(this.#turn.push(ids ?? []))
       : this.#readDelta(reasoning, text, choice)
@@ -84,8 +84,8 @@ export class Choice {
     observe(() => this.#settings.onEngineReasoning?.())
   }
 
-  #textTurn(): Turn {
-    this.#turn ??= new Turn(this.#settings, this.#prompt, this.#engineReasons ? 'answer' : 'text')
+  #textTurn(): ParserRun {
+    this.#turn ??= new ParserRun(this.#settings, this.#prompt, this.#engineReasons ? 'answer' : 'text')
     return this.#turn
   }
 

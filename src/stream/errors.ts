@@ -1,7 +1,7 @@
-import { isObject, type Json } from './wire.ts'
+import { isObject, type Json } from '../common/index.ts'
 
 /** What went wrong, in the terms that every API's error shape is made from. */
-export interface Failure {
+export interface ApiFailure {
   message: string
   /** The HTTP status that suits it. */
   status: number
@@ -13,7 +13,7 @@ export interface Failure {
 }
 
 /** The engine reported an error, or what it sent was broken or cut short. docs/streams.md lists the codes. */
-export class StreamError extends Error implements Failure {
+export class StreamError extends Error implements ApiFailure {
   override readonly name = 'StreamError'
   readonly code: string
   readonly status: number
@@ -53,7 +53,7 @@ export function asStreamError(error: unknown, code: string, context: string): St
 }
 
 /** OpenAI's error shape. An engine's own error keeps its fields. */
-export function openAiError({ message, status, code, param, detail }: Failure): { error: Json } {
+export function openAiError({ message, status, code, param, detail }: ApiFailure): { error: Json } {
   const type = status < 500 ? 'invalid_request_error' : 'server_error'
   return { error: { type, param: param ?? null, code: code ?? null, ...detail, message } }
 }

@@ -1,5 +1,5 @@
 import type { ParseEvent } from '../common/index.ts'
-import type { Failure } from './errors.ts'
+import type { ApiFailure } from './errors.ts'
 import type { Stencil } from './stencil.ts'
 import type { EngineChunk, Usage } from './wire.ts'
 
@@ -10,7 +10,7 @@ export type Finish = { type: 'finish'; reason: string; stop?: string }
 export type StreamEvent = Exclude<ParseEvent, { type: 'finish' }> | Finish
 
 /** What one of the engine's chunks came to. */
-export interface Reading {
+export interface ParsedChunk {
   chunk: EngineChunk
   /** The events of each of the chunk's choices, in its order. */
   events: (readonly StreamEvent[])[]
@@ -23,11 +23,11 @@ export interface Reading {
 /** Spells one response as an API's SSE. Each method gives the text to send, which may be empty. */
 export interface Writer {
   /** `data` is the engine's frame as it came, if this reading is of one, and `stencil` is what that frame fitted. */
-  write(reading: Reading, data?: string, stencil?: Stencil): string
+  write(parsed: ParsedChunk, data?: string, stencil?: Stencil): string
   /** Closes a response whose every choice has finished. */
   end(): string
   /** Closes a response with an error. */
-  fail(failure: Failure): string
+  fail(failure: ApiFailure): string
   /** A frame that says nothing, but keeps the client waiting. */
   keepAlive(): string
 }

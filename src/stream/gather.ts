@@ -1,7 +1,8 @@
-import { Calls } from './calls.ts'
+import type { Json } from '../common/index.ts'
+import { ChoiceCalls } from './calls.ts'
 import { StreamError } from './errors.ts'
-import type { Reading, Writer } from './events.ts'
-import type { EngineChoice, EngineChunk, Json, Usage } from './wire.ts'
+import type { ParsedChunk, Writer } from './events.ts'
+import type { EngineChoice, EngineChunk, Usage } from './wire.ts'
 
 /** A whole response is kept in memory, and this is more than any real one. */
 export const MAX_WHOLE_SIZE = 256 * 2 ** 20
@@ -29,7 +30,7 @@ export class Gatherer implements Writer {
     return { ...this.#envelope, choices, usage }
   }
 
-  write({ chunk, events, usage }: Reading, data = ''): string {
+  write({ chunk, events, usage }: ParsedChunk, data = ''): string {
     for (const [field, value] of Object.entries(chunk)) this.#envelope[field] = value ?? this.#envelope[field] ?? value
     this.#usage = usage ?? this.#usage
     chunk.choices?.forEach((sent, at) => {
@@ -63,7 +64,7 @@ export class Gatherer implements Writer {
 }
 
 function asWhole({ delta, ...choice }: EngineChoice): EngineChoice {
-  return delta ? { ...choice, message: { ...delta, tool_calls: Calls.joined(delta.tool_calls ?? []) } } : choice
+  return delta ? { ...choice, message: { ...delta, tool_calls: ChoiceCalls.joined(delta.tool_calls ?? []) } } : choice
 }
 
 /** Texts and lists grow, also inside an object. The piece is never kept itself, as the next frame may overwrite it. */

@@ -1,6 +1,6 @@
 import { resolveFormat } from '../catalog/index.ts'
 import { checkChoice, PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
-import type { Diagnostic } from '../common/index.ts'
+import type { Diagnostic, Json } from '../common/index.ts'
 import {
   checkOptions,
   FLAG,
@@ -13,7 +13,6 @@ import {
 } from '../options/index.ts'
 import type { StreamError } from './errors.ts'
 import type { Detokenizer, Recorder, TurnReport } from './hooks.ts'
-import type { Json } from './wire.ts'
 
 /** What `wrapStream`, `wrapChunks` and `wrapResponse` take: a parser's options, and these. */
 export interface StreamOptions extends ParserOptions {
@@ -44,7 +43,7 @@ export interface StreamOptions extends ParserOptions {
 }
 
 /** Options that have been checked, with their defaults filled in. */
-export interface Settings
+export interface StreamSettings
   extends Pick<
     StreamOptions,
     'onDiagnostic' | 'onEngineReasoning' | 'onTurn' | 'onFailure' | 'detokenizer' | 'record'
@@ -75,7 +74,7 @@ export const STREAM_OPTIONS: Table<StreamOptions> = {
 }
 
 /** Throws on any mistake now, since the parsers themselves are only made once the engine has spoken. */
-export function settle(options: StreamOptions = {}): Settings {
+export function streamSettings(options: StreamOptions = {}): StreamSettings {
   const {
     reasoningField = 'reasoning_content',
     onDiagnostic,
@@ -105,7 +104,7 @@ export function impliedBy(request: Json): Pick<StreamOptions, 'n' | 'echo'> {
   return { n: Number(request.n ?? 1), echo: Boolean(request.return_token_ids || request.return_prompt_text) }
 }
 
-/** Calls one of the caller's observers, whose failure must not cost the client its answer. */
+/** ChoiceCalls one of the caller's observers, whose failure must not cost the client its answer. */
 export function observe(observer: () => unknown): void {
   new Promise((resolve) => resolve(observer())).catch(() => {})
 }

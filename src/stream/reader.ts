@@ -1,28 +1,29 @@
-import { Choice, textSlotOf } from './choice.ts'
+import { isObject } from '../common/index.ts'
+import { ChoiceReader, textSlotOf } from './choice.ts'
 import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
-import type { Reading, StreamEvent } from './events.ts'
-import type { Settings } from './options.ts'
+import type { ParsedChunk, StreamEvent } from './events.ts'
+import type { StreamSettings } from './options.ts'
+import type { EchoedPrompt } from './parser-run.ts'
 import type { Stencil } from './stencil.ts'
 import type { Slot } from './template.ts'
-import type { Prompt } from './turn.ts'
 import { RunningUsage } from './usage.ts'
-import { type EngineChoice, type EngineChunk, isObject, type Usage } from './wire.ts'
+import type { EngineChoice, EngineChunk, Usage } from './wire.ts'
 
 /** Turns an engine's chunks, or its whole response, into events. Everything that reads an engine goes through here. */
 export class ChunkReader {
   /** Stop strings have ended the response while the engine is still writing, so it should be cancelled. */
   stoppedEarly = false
-  readonly #settings: Settings
-  readonly #prompt: Prompt = {}
-  readonly #choices = new Map<number, Choice>()
+  readonly #settings: StreamSettings
+  readonly #prompt: EchoedPrompt = {}
+  readonly #choices = new Map<number, ChoiceReader>()
   readonly #running: RunningUsage | undefined
-  #latest: Choice | undefined
+  #latest: ChoiceReader | undefined
   #checked: EngineChunk | undefined
   /** That chunk's first choice, and the slot of its text if nothing else in it changes. */
   #sent: EngineChoice | undefined
   #textSlot: Slot | undefined
 
-  constructor(settings: Settings) {
+  constructor(settings: StreamSettings) {
     this.#settings = settings
     this.#running = settings.usageOnce ? new RunningUsage() : undefined
   }
@@ -33,7 +34,7 @@ export class ChunkReader {
   }
 
   /** Throws a `StreamError` if the chunk is an error, or is broken. `stencil` is what its frame fitted. */
-  read(chunk: EngineChunk, stencil?: Stencil): Reading {
+  read(chunk: EngineChunk, stencil?: Stencil): ParsedChunk {
     const isKnown = chunk === this.#checked && stencil !== undefined
     if (!isKnown) this.#check(chunk, stencil)
     const text = isKnown ? this.#textSlot?.value : undefined
@@ -44,7 +45,7 @@ export class ChunkReader {
   }
 
   /** Closes a whole response, with the usage that is still owed to the client. */
-  end(): Reading {
+  end(): ParsedChunk {
     const usage = this.#running?.total()
     return { chunk: this.#chunkOf([]), events: [], usage: usage && this.#withReasoningTokens(usage) }
   }
@@ -57,7 +58,7 @@ export class ChunkReader {
   }
 
   /** Gives up on the choices that have not finished, and releases the text that they hold. */
-  abandon(): Reading {
+  abandon(): ParsedChunk {
     const open = [...this.#choices].filter(([, choice]) => !choice.finished)
     return {
       chunk: this.#chunkOf(open.map(([index]) => ({ index }))),
@@ -72,10 +73,7 @@ export class ChunkReader {
   }
 
   #check(chunk: EngineChunk, stencil: Stencil | undefined): void {
-    if (!isObject(chunk)) throw brokenFrame(`it is not an object: ${excerpt(JSON.stringify(chunk))}`)
-    if (chunk.error || chunk.object === 'error') throw engineError(chunk)
-    const choices = chunk.choices ?? []
-    if (!Array.isArray(choices) || !choices.every(isObject)) throw brokenFrame('choices is not a list of objects')
+    const choices = checkedChoices(chunk)
     this.#checked = chunk
     this.#textSlot = stencil && textSlotOf(stencil)
     this.#sent = choices[0]
@@ -85,7 +83,7 @@ export class ChunkReader {
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
   }
 
-  #readChoices(choices: readonly EngineChoice[]): Reading['events'] {
+  #readChoices(choices: readonly EngineChoice[]): ParsedChunk['events'] {
     // There is nearly always one, and it is spared the callback.
     if (choices.length === 1) return [this.#readChoice(choices[0] as EngineChoice)]
     return choices.map((choice) => this.#readChoice(choice))
@@ -100,7 +98,7 @@ export class ChunkReader {
   }
 
   #readText(text: string): readonly StreamEvent[] {
-    const choice = this.#latest as Choice
+    const choice = this.#latest as ChoiceReader
     const events = choice.readText(text, this.#sent as EngineChoice)
     if (choice.finished) this.#noteFinish()
     return events
@@ -111,8 +109,8 @@ export class ChunkReader {
     this.stoppedEarly = this.finished && all.length >= this.#settings.n && all.some((each) => each.stoppedEarly)
   }
 
-  #choiceAt(index: number): Choice {
-    this.#latest = this.#choices.get(index) ?? new Choice(index, this.#settings, this.#prompt)
+  #choiceAt(index: number): ChoiceReader {
+    this.#latest = this.#choices.get(index) ?? new ChoiceReader(index, this.#settings, this.#prompt)
     this.#choices.set(index, this.#latest)
     return this.#latest
   }
@@ -125,4 +123,12 @@ export class ChunkReader {
     }
     return { ...usage, completion_tokens_details: { ...usage.completion_tokens_details, reasoning_tokens: total } }
   }
+}
+
+function checkedChoices(chunk: unknown): readonly EngineChoice[] {
+  if (!isObject(chunk)) throw brokenFrame(`it is not an object: ${excerpt(JSON.stringify(chunk))}`)
+  if (chunk.error || chunk.object === 'error') throw engineError(chunk)
+  const choices = chunk.choices ?? []
+  if (!Array.isArray(choices) || !choices.every(isObject)) throw brokenFrame('choices is not a list of objects')
+  return choices
 }

@@ -2,7 +2,7 @@ import { createParser as createSseParser, type EventSourceMessage, type ParseErr
 import { lengthOf } from '../common/index.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
-import { observe, type Settings } from './options.ts'
+import { observe, type StreamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
 import { FrameParser } from './shortcut.ts'
 import { type EngineChunk, parseOr } from './wire.ts'
@@ -23,7 +23,7 @@ export class Relay {
   readonly #reader: ChunkReader
   readonly #writer: Writer
   readonly #maxEventSize: number
-  readonly #onFailure: Settings['onFailure']
+  readonly #onFailure: StreamSettings['onFailure']
   readonly #decoder = new TextDecoder()
   readonly #frames = new FrameParser()
   readonly #sse: { feed(text: string): void }
@@ -32,7 +32,7 @@ export class Relay {
   /** The first line that was not SSE, which may be all that a failed request has to say. */
   #stray: string | undefined
 
-  constructor(settings: Settings, writer: Writer) {
+  constructor(settings: StreamSettings, writer: Writer) {
     this.#reader = new ChunkReader(settings)
     this.#writer = writer
     this.#maxEventSize = settings.maxEventSize

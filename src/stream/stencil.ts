@@ -1,6 +1,7 @@
+import type { Json } from '../common/index.ts'
 import * as common from '../common/index.ts'
 import { atThisSecond, HOLE, type Hole, type Slot, type Template, templateOf } from './template.ts'
-import type { EngineChunk, Json } from './wire.ts'
+import type { EngineChunk } from './wire.ts'
 
 const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = common
 

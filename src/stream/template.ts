@@ -1,4 +1,4 @@
-import type { Json } from './wire.ts'
+import type { Json } from '../common/index.ts'
 
 /** Marks a place in a frame. No engine's field holds it, as it is minted here. */
 export const HOLE = `hole-${Math.random().toString(36).slice(2)}-`

@@ -1,4 +1,4 @@
-import { isObject as isRecord, parseJson } from '../common/index.ts'
+import { parseJson } from '../common/index.ts'
 
 /** Token counts, as OpenAI spells them. */
 export interface Usage {
@@ -101,12 +101,6 @@ export interface ChatCompletion extends ChatEnvelope {
   object: 'chat.completion'
   choices: { index: number; message: ChatMessage; finish_reason: string; logprobs?: object | null }[]
 }
-
-/** A JSON object of unknown shape. */
-export type Json = Record<string, unknown>
-
-/** Leaves a frame's declared type as it is, where the guard would narrow it to nothing. */
-export const isObject: (value: unknown) => boolean = isRecord
 
 /** Drawing random numbers costs much the same for few as for many. */
 let randomNumbers: number[] = []

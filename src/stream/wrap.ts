@@ -3,8 +3,8 @@ import { type Message, OptionsError } from '../common/index.ts'
 import { ChatBuilder } from './chat.ts'
 import { ChatWriter } from './chat-writer.ts'
 import { StreamError } from './errors.ts'
-import type { Reading } from './events.ts'
-import { type Settings, type StreamOptions, settle } from './options.ts'
+import type { ParsedChunk } from './events.ts'
+import { type StreamOptions, type StreamSettings, streamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
 import { Relay } from './relay.ts'
 import type { ChatChunk, ChatCompletion, EngineChunk } from './wire.ts'
@@ -22,7 +22,7 @@ export function wrapStream(
   body: ReadableStream<Uint8Array> | null,
   options: StreamOptions,
 ): ReadableStream<Uint8Array> {
-  const settings = settle(options)
+  const settings = streamSettings(options)
   return relayStream(body, new Relay(settings, new ChatWriter(settings)))
 }
 
@@ -76,14 +76,14 @@ export function wrapChunks(
   chunks: AsyncIterable<EngineChunk> | Iterable<EngineChunk>,
   options: StreamOptions,
 ): AsyncGenerator<ChatChunk, void, undefined> {
-  const settings = settle(options)
+  const settings = streamSettings(options)
   if (typeof chunks !== 'object' || !chunks || !(Symbol.asyncIterator in chunks || Symbol.iterator in chunks)) {
     throw new OptionsError('wrapChunks needs an iterable of chunks: await the request, and give it `stream: true`.')
   }
   return chatChunks(chunks, settings)
 }
 
-async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineChunk>, settings: Settings) {
+async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineChunk>, settings: StreamSettings) {
   const reader = new ChunkReader(settings)
   const builder = new ChatBuilder(settings)
   try {
@@ -104,20 +104,23 @@ async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineC
 
 /** Does what `wrapStream` does, for a whole chat or completions response. An engine's error is thrown. */
 export function wrapResponse(response: EngineChunk, options: StreamOptions): ChatCompletion {
-  const settings = settle(options)
-  const { reading, messages } = readResponse(response, settings)
-  return new ChatBuilder(settings).completion(reading, messages)
+  const settings = streamSettings(options)
+  const { parsed, messages } = readResponse(response, settings)
+  return new ChatBuilder(settings).completion(parsed, messages)
 }
 
 /** Reads a whole response as a stream of one chunk. It is whole, so a choice that gives no finish reason has stopped. */
-export function readResponse(response: EngineChunk, settings: Settings): { reading: Reading; messages: Message[] } {
+export function readResponse(
+  response: EngineChunk,
+  settings: StreamSettings,
+): { parsed: ParsedChunk; messages: Message[] } {
   const reader = new ChunkReader({ ...settings, usageOnce: false })
   const choices = Array.isArray(response?.choices) && {
     choices: response.choices.map(
       (choice, index) => choice && { index, ...choice, finish_reason: choice.finish_reason || 'stop' },
     ),
   }
-  const reading = reader.read(choices ? { ...response, ...choices } : response)
-  if (reading.events.length === 0) throw new StreamError('unfinished', "The engine's response has no choices.")
-  return { reading, messages: reading.events.map((events) => collect(events)) }
+  const parsed = reader.read(choices ? { ...response, ...choices } : response)
+  if (parsed.events.length === 0) throw new StreamError('unfinished', "The engine's response has no choices.")
+  return { parsed, messages: parsed.events.map((events) => collect(events)) }
 }

@@ -1,8 +1,8 @@
 import { ModelError, messageOf, PromptError } from './errors.ts'
-import { discoverHabits, type Habits } from './habits.ts'
 import { adaptHistory, textOf } from './history.ts'
 import { compileTemplate } from './jinja/interpreter.ts'
 import { type CheckedMessage, checkRequest, type PromptRequest } from './request.ts'
+import { probeTemplate, type TemplateTraits } from './template-traits.ts'
 
 /** Renders requests with one model's chat template. */
 export interface Renderer {
@@ -30,10 +30,10 @@ export interface Variables {
 /** Marks where a continued message ends. transformers uses this text, and some templates look for it. */
 const CONTINUE_HERE = 'CONTINUE_FINAL_MESSAGE_TAG '
 
-/** A compiled template and its habits. Rendering takes two steps, so that the request's text can be guarded between. */
+/** A compiled template and its traits. Rendering takes two steps, so that the request's text can be guarded between. */
 export class ChatTemplate {
   readonly #run: (variables: object) => string
-  readonly #habits: Habits
+  readonly #traits: TemplateTraits
   readonly #origin: string
 
   constructor(source: string, specialTokens: SpecialTokens, origin: string) {
@@ -43,12 +43,12 @@ export class ChatTemplate {
     } catch (cause) {
       throw new ModelError(`${origin} cannot be read as Jinja: ${messageOf(cause)}`, { cause })
     }
-    this.#habits = discoverHabits(source, this.#run)
+    this.#traits = probeTemplate(source, this.#run)
     this.#origin = origin
   }
 
   get showsTools(): boolean {
-    return this.#habits.showsTools
+    return this.#traits.showsTools
   }
 
   variablesFor(input: PromptRequest): Variables {
@@ -58,7 +58,7 @@ export class ChatTemplate {
       documents: null,
       reasoning_effort: request.reasoning_effort ?? undefined,
       ...request.chat_template_kwargs,
-      messages: adaptHistory(continued ? markEnd(request.messages) : request.messages, this.#habits),
+      messages: adaptHistory(continued ? markEnd(request.messages) : request.messages, this.#traits),
       tools: request.tools?.length ? request.tools : null,
       add_generation_prompt: !continued && (request.add_generation_prompt ?? true),
       continue_final_message: continued,

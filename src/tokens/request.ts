@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { describeFault } from '../stream/schema-fault.ts'
+import { describeFault } from '../validation/zod-fault.ts'
 import { PromptError } from './errors.ts'
 
 /** A message of an OpenAI chat request. Fields that are not listed reach the template as they are. */

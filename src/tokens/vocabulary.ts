@@ -2,12 +2,12 @@ import { isUtf8 } from 'node:buffer'
 import { Tokenizer } from '@huggingface/tokenizers'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
-import { describeFault } from '../stream/schema-fault.ts'
+import { describeFault } from '../validation/zod-fault.ts'
 import { ControlTokens, randomMark } from './control-tokens.ts'
 import { ModelError, messageOf } from './errors.ts'
 
 /** What one id stands for: text, or bytes that are only part of a character. */
-export type Piece = string | Uint8Array
+export type DecodedToken = string | Uint8Array
 
 const tokenizerFile = z.looseObject({
   added_tokens: z.array(z.looseObject({ id: z.int(), content: z.string(), special: z.boolean().optional() })),
@@ -27,7 +27,7 @@ export class Vocabulary {
   readonly #bytesOf: (token: string) => Uint8Array
   readonly #added: Map<number, string>
   readonly #controlIds: Set<number>
-  readonly #pieces: (Piece | undefined)[]
+  readonly #pieces: (DecodedToken | undefined)[]
   /** The library knows each control token only under this prefix, so no text can pass for one. */
   readonly #prefix = `\uFDD0${randomMark()}`
   /** Each turn of a conversation repeats all the turns before it. */
@@ -71,7 +71,7 @@ export class Vocabulary {
     return this.#controlIds.has(id)
   }
 
-  piece(id: number): Piece {
+  piece(id: number): DecodedToken {
     return (typeof id === 'number' && this.#pieces[id]) || this.#learn(id)
   }
 
@@ -108,7 +108,7 @@ export class Vocabulary {
     return ids
   }
 
-  #learn(id: number): Piece {
+  #learn(id: number): DecodedToken {
     const token = Number.isInteger(id) ? this.#tokenizer.id_to_token(id) : undefined
     if (token === undefined) {
       const range = `0 to ${this.#pieces.length - 1}`

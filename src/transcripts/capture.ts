@@ -1,20 +1,20 @@
 /** An engine's event stream as `curl -N` saves it, read by the same relay that `wrapStream` runs. */
 
 import { InputError } from '../files/errors.ts'
-import type { Reading } from '../stream/events.ts'
+import type { ParsedChunk } from '../stream/events.ts'
 import type { RecordedTurn } from '../stream/hooks.ts'
-import { type StreamOptions, settle } from '../stream/options.ts'
+import { type StreamOptions, streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
 import { type Case, type CaseDefaults, withFormat } from './case.ts'
 
 /** A relay that writes nothing, and tells `onReading` what each frame came to. */
-export function listeningRelay(options: StreamOptions, onReading?: (reading: Reading) => void): Relay {
+export function listeningRelay(options: StreamOptions, onReading?: (parsed: ParsedChunk) => void): Relay {
   const silent = () => ''
-  const write = (reading: Reading) => {
-    onReading?.(reading)
+  const write = (parsed: ParsedChunk) => {
+    onReading?.(parsed)
     return ''
   }
-  return new Relay(settle(options), { write, end: silent, fail: silent, keepAlive: silent })
+  return new Relay(streamSettings(options), { write, end: silent, fail: silent, keepAlive: silent })
 }
 
 /** A case for each choice of each response. A stream that broke gives its text so far, and then an error. */

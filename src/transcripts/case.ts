@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import { PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
 import type { Format } from '../format/index.ts'
-import { describeFault } from '../stream/schema-fault.ts'
+import { describeFault } from '../validation/zod-fault.ts'
 import { respellsNumber, sourceFinder } from './exact-json.ts'
 
 /** A call as a case expects it. A missing key is not judged. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { chatDialect, messagesDialect, responsesDialect } from '../../src/apis/index.ts'
+import { chatApi, messagesApi, responsesApi } from '../../src/apis/index.ts'
 import { readJson, writeJson } from '../../src/index.ts'
 
 const ID = '1234567890123456789'
@@ -11,11 +11,11 @@ const options = { format: 'qwen3', startsIn: 'content' }
 
 test('chat takes large integers in any field', () => {
   const body = `{"messages":[{"role":"user","content":"Hi"}],"seed":${MOST},"max_tokens":${MOST}}`
-  expect(writeJson(chatDialect.translate(readJson(body)).request)).toBe(body)
+  expect(writeJson(chatApi.translate(readJson(body)).request)).toBe(body)
 })
 
 test('Messages keeps the digits of schemas, of earlier inputs and of the input that it returns', () => {
-  const exchange = messagesDialect.translate(
+  const exchange = messagesApi.translate(
     readJson(`{"model":"m","max_tokens":${MOST},"thinking":{"type":"enabled","budget_tokens":${MOST}},
       "tools":[{"name":"f","input_schema":${schema}}],"messages":[{"role":"user","content":"Hi"},
       {"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{"id":${ID}}}]},
@@ -30,13 +30,13 @@ test('Messages keeps the digits of schemas, of earlier inputs and of the input t
 
 test('Responses echoes the digits, whole and streamed', () => {
   const body = `{"input":"Hi","max_output_tokens":${MOST},"tools":[{"type":"function","name":"f","parameters":${schema}}]}`
-  const exchange = responsesDialect.translate(readJson(body))
+  const exchange = responsesApi.translate(readJson(body))
   expect(exchange.respond(answer, options)).toContain(schema)
   expect(exchange.relay(options).keepAlive()).toContain(schema)
 })
 
 test('a large integer of the wrong sign, or a missing one, is still refused', () => {
   const asked = { model: 'm', messages: [{ role: 'user', content: 'Hi' }] }
-  expect(() => messagesDialect.translate({ ...asked, max_tokens: -(2n ** 63n) })).toThrow(/max_tokens/)
-  expect(() => messagesDialect.translate(asked)).toThrow(/max_tokens.*number/)
+  expect(() => messagesApi.translate({ ...asked, max_tokens: -(2n ** 63n) })).toThrow(/max_tokens/)
+  expect(() => messagesApi.translate(asked)).toThrow(/max_tokens.*number/)
 })

@@ -2,7 +2,7 @@ import Anthropic from '@anthropic-ai/sdk'
 import fc from 'fast-check'
 import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
-import { chatDialect, completionsDialect, messagesDialect, responsesDialect } from '../../src/apis/index.ts'
+import { chatApi, completionsApi, messagesApi, responsesApi } from '../../src/apis/index.ts'
 import { formats, parse } from '../../src/catalog/index.ts'
 import { engineFrames, engineResponse, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { renderTurn } from '../../src/format/index.ts'
@@ -16,25 +16,25 @@ const written = Math.ceil([...qwenTurn].length / 4)
 const cut = 'So.\n<tool_call>\n{"name": "write", "arguments": {"path": "a.t'
 
 /** What a server sends for a turn, with a keep-alive after every frame if asked. */
-function answer(dialect, body, turn, { options = qwen, engine, pings } = {}) {
-  const exchange = dialect.translate(body)
+function answer(api, body, turn, { options = qwen, engine, pings } = {}) {
+  const exchange = api.translate(body)
   if (!exchange.stream) return exchange.respond(engineResponse(turn, { engine }), options)
   const relay = exchange.relay(options)
   const frames = engineFrames(turn, { engine, includeUsage: true })
   return frames.map((frame) => (pings ? relay.keepAlive() : '') + relay.push(frame)).join('') + relay.end()
 }
 
-function clientOf(Client, dialect, turn, how) {
+function clientOf(Client, api, turn, how) {
   const fetch = async (_, init) => {
     const body = JSON.parse(init.body)
-    const text = answer(dialect, body, turn, how)
+    const text = answer(api, body, turn, how)
     return body.stream ? sseResponse(text) : new Response(text, { headers: { 'content-type': 'application/json' } })
   }
   return new Client({ apiKey: 'none', baseURL: 'http://proxy.test', fetch, maxRetries: 0 })
 }
 
 describe('Messages', () => {
-  const api = (turn, how) => clientOf(Anthropic, messagesDialect, turn, how).messages
+  const api = (turn, how) => clientOf(Anthropic, messagesApi, turn, how).messages
   const both = (turn, request, how) =>
     Promise.all([api(turn, how).create(request), api(turn, how).stream(request).finalMessage()])
 
@@ -70,13 +70,13 @@ describe('Messages', () => {
 
   test('a whole response keeps the digits of a number', () => {
     const text = '<tool_call>\n{"name": "write", "arguments": {"id": 9007199254740993}}\n</tool_call>'
-    expect(answer(messagesDialect, asMessages, { text })).toContain('"input":{"id": 9007199254740993}')
+    expect(answer(messagesApi, asMessages, { text })).toContain('"input":{"id": 9007199254740993}')
   })
 
   test("an engine that dies in a call gives an error, and the call's block never stops", async () => {
     const turn = { text: cut, failure: { kind: 'error', message: 'Out of memory' } }
     await expect(api(turn).stream(asMessages).finalMessage()).rejects.toThrow('Out of memory')
-    const events = eventsOf(answer(messagesDialect, { ...asMessages, stream: true }, turn))
+    const events = eventsOf(answer(messagesApi, { ...asMessages, stream: true }, turn))
     expect(events.filter(({ type }) => type === 'content_block_stop')).toEqual([
       { type: 'content_block_stop', index: 0 },
     ])
@@ -85,16 +85,15 @@ describe('Messages', () => {
   test('an aborted turn is an error', async () => {
     const turn = { text: 'Half an ans', finishReason: 'abort' }
     await expect(api(turn).stream(asMessages).finalMessage()).rejects.toThrow('abort')
-    expect(() => answer(messagesDialect, asMessages, turn)).toThrow('abort')
+    expect(() => answer(messagesApi, asMessages, turn)).toThrow('abort')
   })
 })
 
 describe('Responses', () => {
-  const api = (turn, how) => clientOf(OpenAI, responsesDialect, turn, how).responses
+  const api = (turn, how) => clientOf(OpenAI, responsesApi, turn, how).responses
   const both = (turn, request, how) =>
     Promise.all([api(turn, how).create(request), api(turn, how).stream(request).finalResponse()])
-  const streamed = (turn, request = asResponses) =>
-    eventsOf(answer(responsesDialect, { ...request, stream: true }, turn))
+  const streamed = (turn, request = asResponses) => eventsOf(answer(responsesApi, { ...request, stream: true }, turn))
 
   test.each(fakeEngineNames)('the openai SDK reads a turn from %s, whole and streamed', async (engine) => {
     for (const response of await both({ text: qwenTurn }, asResponses, { engine, pings: true })) {
@@ -163,9 +162,9 @@ describe('Responses', () => {
 
   test.each(['content', 'encrypted_content'])('reasoning that is handed back in %s reaches the engine', (kept) => {
     const request = { ...asResponses, include: ['reasoning.encrypted_content'] }
-    const [reasoning, ...rest] = JSON.parse(answer(responsesDialect, request, { text: qwenTurn })).output
+    const [reasoning, ...rest] = JSON.parse(answer(responsesApi, request, { text: qwenTurn })).output
     const input = [...messages, { type: 'reasoning', summary: [], [kept]: reasoning[kept] }, ...rest]
-    expect(responsesDialect.translate({ input }).request.messages[1]).toMatchObject({
+    expect(responsesApi.translate({ input }).request.messages[1]).toMatchObject({
       reasoning_content: 'Let me see 🤔',
       content: 'Here: "é".',
       tool_calls: [{ id: rest[1].call_id }],
@@ -176,19 +175,19 @@ describe('Responses', () => {
 test('Completions pass frame for frame, and a stream that is cut short ends in an error', () => {
   const frames = engineFrames({ text: qwenTurn }, { route: 'completions', includeUsage: true })
   const relayed = (sent) => {
-    const relay = completionsDialect.translate({ prompt: 'Hi', stream: true }).relay({})
+    const relay = completionsApi.translate({ prompt: 'Hi', stream: true }).relay({})
     return relay.push(sent.join('')) + relay.end()
   }
   expect(relayed(frames)).toBe(frames.join(''))
   expect(eventsOf(relayed(frames.slice(0, 3))).at(-1).error.code).toBe('unfinished')
 })
 
-describe("from a known start, each dialect's stream reassembles to parse's message", () => {
+describe("from a known start, each api's stream reassembles to parse's message", () => {
   const sum = (events, pick) => events.map(pick).join('')
   const readers = {
-    chat: [chatDialect, { messages }, joined],
+    chat: [chatApi, { messages }, joined],
     messages: [
-      messagesDialect,
+      messagesApi,
       asMessages,
       (events) => ({
         reasoning: sum(events, ({ delta }) => delta?.thinking),
@@ -202,7 +201,7 @@ describe("from a known start, each dialect's stream reassembles to parse's messa
       }),
     ],
     responses: [
-      responsesDialect,
+      responsesApi,
       asResponses,
       (events) => ({
         reasoning: sum(events, ({ type, delta }) => (type === 'response.reasoning_text.delta' ? delta : '')),
@@ -224,7 +223,7 @@ describe("from a known start, each dialect's stream reassembles to parse's messa
   })
 
   test.each(Object.keys(readers))('%s', (name) => {
-    const [dialect, request, read] = readers[name]
+    const [api, request, read] = readers[name]
     const property = fc.property(turns, ({ format, engine, said, size, cutAt }) => {
       const text = renderTurn(format, said).slice(0, cutAt ?? undefined)
       const finishReason = cutAt === null ? 'stop' : 'length'
@@ -232,7 +231,7 @@ describe("from a known start, each dialect's stream reassembles to parse's messa
       const turn = { chunks: text.match(new RegExp(`.{1,${size}}`, 'gs')) ?? [], finishReason }
       const { reasoning, content, toolCalls, cutCall } = parse(text, { ...options, finishReason })
       const calls = toolCalls.concat(cutCall ?? []).map(({ id, ...rest }) => rest)
-      const events = eventsOf(answer(dialect, { ...request, stream: true }, turn, { options, engine }))
+      const events = eventsOf(answer(api, { ...request, stream: true }, turn, { options, engine }))
       expect(read(events)).toMatchObject({ reasoning, content, calls })
     })
     fc.assert(property, { seed: 5, numRuns: 400 })

@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest'
 import {
-  chatDialect,
-  completionsDialect,
-  countTokensDialect,
-  messagesDialect,
+  chatApi,
+  completionsApi,
+  countTokensApi,
+  messagesApi,
   RequestError,
-  responsesDialect,
+  responsesApi,
 } from '../../src/apis/index.ts'
 
 const user = { role: 'user', content: 'Hi' }
@@ -21,7 +21,7 @@ const thought = { reasoning: 'Look first.', reasoning_content: 'Look first.' }
 const streamed = { stream: true, stream_options: { include_usage: true } }
 
 describe('Messages', () => {
-  const translate = (fields) => messagesDialect.translate({ model: 'm', max_tokens: 9, messages: [user], ...fields })
+  const translate = (fields) => messagesApi.translate({ model: 'm', max_tokens: 9, messages: [user], ...fields })
 
   test('a tool loop as Claude Code sends it', () => {
     const use = (id) => ({ type: 'tool_use', id, name: 'read', input: { path: 'a' } })
@@ -91,7 +91,7 @@ describe('Messages', () => {
   ])('%j', (fields, exchange) => expect(translate(fields)).toMatchObject(exchange))
 
   test('counting tokens needs no max_tokens', () => {
-    expect(countTokensDialect.translate({ model: 'm', messages: [user] }).request).toEqual({
+    expect(countTokensApi.translate({ model: 'm', messages: [user] }).request).toEqual({
       model: 'm',
       messages: [user],
     })
@@ -107,7 +107,7 @@ describe('Messages', () => {
 describe('Responses', () => {
   test('a tool loop as Codex sends it', () => {
     const said = (role, text) => ({ type: 'message', role, content: [{ type: 'input_text', text }] })
-    const { request, warnings } = responsesDialect.translate({
+    const { request, warnings } = responsesApi.translate({
       model: 'm',
       stream: true,
       store: false,
@@ -172,55 +172,52 @@ describe('Responses', () => {
         request: { response_format: { type: 'json_schema', json_schema: { name: 'x', schema } } },
       },
     ],
-  ])('%j', (fields, exchange) => expect(responsesDialect.translate({ input: 'Hi', ...fields })).toMatchObject(exchange))
+  ])('%j', (fields, exchange) => expect(responsesApi.translate({ input: 'Hi', ...fields })).toMatchObject(exchange))
 })
 
 test('a chat request goes on as it came', () => {
   const body = { messages: [{ role: 'user', content: [png] }], top_k: 3, response_format: { type: 'json_object' } }
-  expect(chatDialect.translate(body)).toMatchObject({ request: body, stream: false, formatField: 'response_format' })
+  expect(chatApi.translate(body)).toMatchObject({ request: body, stream: false, formatField: 'response_format' })
 })
 
 describe('a bad request names its field', () => {
   const asked = { model: 'm', max_tokens: 9, messages: [user] }
   const blocks = (...content) => ({ ...asked, messages: [{ role: 'user', content }] })
   test.each([
-    ['messages', chatDialect, {}],
-    ['messages[0].content', chatDialect, { messages: [{ role: 'user', content: 5 }] }],
-    ['messages[0].content[0].type', chatDialect, { messages: [{ role: 'user', content: [{}] }] }],
-    ['tools[0].function.name', chatDialect, { ...asked, tools: [{ type: 'function', function: {} }] }],
-    ['stream', chatDialect, { ...asked, stream: 'yes' }],
-    ['prompt', completionsDialect, {}],
-    ['max_tokens', messagesDialect, { ...asked, max_tokens: undefined }],
-    ['messages[0].role', messagesDialect, { ...asked, messages: [{ role: 'robot', content: '' }] }],
-    ['messages[0].content[0].text', messagesDialect, blocks({ type: 'text' })],
+    ['messages', chatApi, {}],
+    ['messages[0].content', chatApi, { messages: [{ role: 'user', content: 5 }] }],
+    ['messages[0].content[0].type', chatApi, { messages: [{ role: 'user', content: [{}] }] }],
+    ['tools[0].function.name', chatApi, { ...asked, tools: [{ type: 'function', function: {} }] }],
+    ['stream', chatApi, { ...asked, stream: 'yes' }],
+    ['prompt', completionsApi, {}],
+    ['max_tokens', messagesApi, { ...asked, max_tokens: undefined }],
+    ['messages[0].role', messagesApi, { ...asked, messages: [{ role: 'robot', content: '' }] }],
+    ['messages[0].content[0].text', messagesApi, blocks({ type: 'text' })],
     [
       'messages[0].content[0].source.file_id',
-      messagesDialect,
+      messagesApi,
       blocks({ type: 'image', source: { type: 'file', file_id: 'f' } }),
     ],
-    ['tools[0].input_schema', messagesDialect, { ...asked, tools: [{ name: 'read' }] }],
-    ['input', responsesDialect, {}],
-    ['previous_response_id', responsesDialect, { input: 'Hi', previous_response_id: 'resp_1' }],
-    ['background', responsesDialect, { input: 'Hi', background: true }],
-    ['input[0].id', responsesDialect, { input: [{ id: 'msg_1' }] }],
-    ['input[0].call_id', responsesDialect, { input: [{ type: 'function_call_output', output: '' }] }],
-    ['tools[0].name', responsesDialect, { input: 'Hi', tools: [{ type: 'function' }] }],
-  ])('%s', (param, dialect, body) => {
+    ['tools[0].input_schema', messagesApi, { ...asked, tools: [{ name: 'read' }] }],
+    ['input', responsesApi, {}],
+    ['previous_response_id', responsesApi, { input: 'Hi', previous_response_id: 'resp_1' }],
+    ['background', responsesApi, { input: 'Hi', background: true }],
+    ['input[0].id', responsesApi, { input: [{ id: 'msg_1' }] }],
+    ['input[0].call_id', responsesApi, { input: [{ type: 'function_call_output', output: '' }] }],
+    ['tools[0].name', responsesApi, { input: 'Hi', tools: [{ type: 'function' }] }],
+  ])('%s', (param, api, body) => {
     const error = expect.objectContaining({ status: 400, param, message: expect.stringContaining(`${param}: `) })
-    expect(() => dialect.translate(body)).toThrow(error)
+    expect(() => api.translate(body)).toThrow(error)
   })
 
-  test.each([chatDialect, completionsDialect, messagesDialect, responsesDialect])(
-    'a body that is no object',
-    (dialect) => {
-      for (const body of [null, 5, [], 'text']) expect(() => dialect.translate(body)).toThrow(RequestError)
-    },
-  )
+  test.each([chatApi, completionsApi, messagesApi, responsesApi])('a body that is no object', (api) => {
+    for (const body of [null, 5, [], 'text']) expect(() => api.translate(body)).toThrow(RequestError)
+  })
 
-  test("in the dialect's own error shape", () => {
+  test("in the api's own error shape", () => {
     const error = new RequestError('input', 'Required')
     const said = { type: 'invalid_request_error', message: 'input: Required' }
-    expect(messagesDialect.errorBody(error)).toEqual({ type: 'error', error: said })
-    expect(responsesDialect.errorBody(error)).toEqual({ error: { ...said, param: 'input', code: 'invalid-request' } })
+    expect(messagesApi.errorBody(error)).toEqual({ type: 'error', error: said })
+    expect(responsesApi.errorBody(error)).toEqual({ error: { ...said, param: 'input', code: 'invalid-request' } })
   })
 })

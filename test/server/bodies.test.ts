@@ -62,9 +62,9 @@ test('a slow upload gives way, and a wait ends in a 503', async () => {
   onTestFinished(() => void vi.useRealTimers())
   const memory = new Memory(2 * MiB, 2 * MiB)
   const upload = () => {
-    const gathering = memory.gather()
-    gathering.add(new Uint8Array(2 * MiB))
-    return gathering
+    const buffer = memory.buffer()
+    buffer.add(new Uint8Array(2 * MiB))
+    return buffer
   }
   const slow = [upload(), upload(), upload(), upload()]
   expect(upload().end).toThrow('in flight')

@@ -51,7 +51,7 @@ describe.each(['Zq9/"x\\Wv7+long-enough', 'Zq9/Wv7'])("the engine's key %s", (ke
 })
 
 test("the rest of the engine's words stay", () => {
-  expect(new Secret('x').blank('The maximum is not for x.')).toBe('The maximum is not for [redacted].')
+  expect(new Secret('x').redact('The maximum is not for x.')).toBe('The maximum is not for [redacted].')
 })
 
 test.each([true, false])('a key that is a common word stays in an answer, with stream %s', async (stream) => {

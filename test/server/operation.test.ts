@@ -25,7 +25,7 @@ const CHAT = '/v1/chat/completions'
 const stream = true
 const FINISHED = /"finish_reason":"|response\.completed|message_stop/
 
-/** The error's message, once its shape has been checked against the route's dialect. */
+/** The error's message, once its shape has been checked against the route's api. */
 async function errorOf(response, path, status) {
   const body = await response.json()
   expect([response.status, body.type, typeof body.error.type]).toEqual([

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { messagesDialect, responsesDialect } from '../../src/apis/index.ts'
+import { messagesApi, responsesApi } from '../../src/apis/index.ts'
 import { parse } from '../../src/catalog/index.ts'
 import { engineResponse } from '../../src/fake-engine/index.ts'
 import { wrapResponse } from '../../src/stream/index.ts'
@@ -39,9 +39,9 @@ test('a whole response is the message that parse gives, whatever the guess', () 
 
 test('a whole response has no drafted call in Responses or Messages', () => {
   const response = engineResponse({ text: `${drafted.join('')}Four` })
-  const respond = (dialect, body) => JSON.parse(dialect.translate({ model: 'm', ...body }).respond(response, guessed))
-  expect(respond(responsesDialect, { input: 'Hi' }).output).toMatchObject([{ type: 'reasoning' }, { type: 'message' }])
-  expect(respond(messagesDialect, { max_tokens: 9, messages: [{ role: 'user', content: 'Hi' }] })).toMatchObject({
+  const respond = (api, body) => JSON.parse(api.translate({ model: 'm', ...body }).respond(response, guessed))
+  expect(respond(responsesApi, { input: 'Hi' }).output).toMatchObject([{ type: 'reasoning' }, { type: 'message' }])
+  expect(respond(messagesApi, { max_tokens: 9, messages: [{ role: 'user', content: 'Hi' }] })).toMatchObject({
     content: [{ type: 'thinking' }, { type: 'text' }],
     stop_reason: 'end_turn',
   })

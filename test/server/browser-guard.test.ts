@@ -122,7 +122,7 @@ test.each([
 })
 
 test.each(['serve', 'replay'])(
-  'unbraid %s has the door, and flags that open it',
+  'unbraid %s keeps web pages out, and has flags that let them in',
   async (command) => {
     const own =
       command === 'serve'

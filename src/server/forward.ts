@@ -6,12 +6,15 @@ import type { Relay } from '../stream/relay.ts'
 import type { EngineReply } from './connection.ts'
 
 /** The engine's stream, or why there is none, and the relay that puts either in the client's terms. */
-export type Source = { relay: Relay } & ({ reply: EngineReply; error?: never } | { reply?: never; error: StreamError })
+export type EngineStream = { relay: Relay } & (
+  | { reply: EngineReply; error?: never }
+  | { reply?: never; error: StreamError }
+)
 
 /** What there is to carry. */
-export interface Flow {
+export interface ForwardOptions {
   /** A promise, which never rejects, if the client could not be left waiting for the engine's headers. */
-  source: Source | Promise<Source>
+  source: EngineStream | Promise<EngineStream>
   /** The longest that the client is left with no bytes. */
   keepAliveMs: number
   /** The longest that the client may leave bytes unread. */
@@ -21,7 +24,7 @@ export interface Flow {
 }
 
 interface Sink {
-  /** `false` asks for no more until the pump is resumed. */
+  /** `false` asks for no more until the forwarder is resumed. */
   write(text: string): boolean
   end(text: string): void
   /** Breaks the stream off, so that the client cannot take it for whole. */
@@ -35,7 +38,11 @@ const LINGER_MS = 1000
 const EARLY_KEEP_ALIVE = ': keep-alive\n\n'
 
 /** Writes straight to Node's response, which is much faster than a web stream. */
-export function pumpToNode(flow: Flow, outgoing: ServerResponse, headers: Headers | undefined): Response {
+export function forwardToNode(
+  options: ForwardOptions,
+  outgoing: ServerResponse,
+  headers: Headers | undefined,
+): Response {
   outgoing.writeHead(200, { ...(headers && Object.fromEntries(headers)), ...SSE_HEADERS })
   // Left to itself, Node would cork the socket and schedule the uncorking, for every frame.
   const write = (text: string) => {
@@ -44,17 +51,21 @@ export function pumpToNode(flow: Flow, outgoing: ServerResponse, headers: Header
     outgoing.uncork()
     return hasRoom
   }
-  const pump = new Pump(flow, { write, end: (text) => outgoing.end(text), abort: () => outgoing.destroy() })
-  if (outgoing.destroyed) pump.cancel()
-  else if (!pump.wrote) outgoing.flushHeaders()
-  outgoing.on('drain', () => pump.resume()).on('close', () => pump.cancel())
+  const forwarder = new Forwarder(options, {
+    write,
+    end: (text) => outgoing.end(text),
+    abort: () => outgoing.destroy(),
+  })
+  if (outgoing.destroyed) forwarder.cancel()
+  else if (!forwarder.wrote) outgoing.flushHeaders()
+  outgoing.on('drain', () => forwarder.resume()).on('close', () => forwarder.cancel())
   return RESPONSE_ALREADY_SENT
 }
 
 /** Gives a standard response, which an app that mounts this one can go on to change. */
-export function pumpToWeb(flow: Flow): Response {
+export function forwardToWeb(options: ForwardOptions): Response {
   const encoder = new TextEncoder()
-  let pump: Pump
+  let forwarder: Forwarder
   const start = (controller: ReadableStreamDefaultController<Uint8Array>) => {
     const write = (text: string) => {
       if (text) controller.enqueue(encoder.encode(text))
@@ -65,31 +76,31 @@ export function pumpToWeb(flow: Flow): Response {
       controller.close()
     }
     const abort = () => controller.error(new Error('The client stopped reading.'))
-    pump = new Pump(flow, { write, end, abort })
+    forwarder = new Forwarder(options, { write, end, abort })
   }
-  const source = { start, pull: () => pump.resume(), cancel: () => pump.cancel() }
+  const source = { start, pull: () => forwarder.resume(), cancel: () => forwarder.cancel() }
   const body = new ReadableStream(source, new ByteLengthQueuingStrategy({ highWaterMark: 16_384 }))
   return new Response(body, { headers: SSE_HEADERS })
 }
 
-class Pump {
+class Forwarder {
   /** Something has been sent since the keep-alive timer last looked. */
   wrote = false
-  readonly #flow: Flow
+  readonly #options: ForwardOptions
   readonly #sink: Sink
   readonly #timer: NodeJS.Timeout
-  #source: Source | undefined
+  #source: EngineStream | undefined
   #pausedAt: number | undefined
   #closed = false
 
-  constructor(flow: Flow, sink: Sink) {
-    this.#flow = flow
+  constructor(options: ForwardOptions, sink: Sink) {
+    this.#options = options
     this.#sink = sink
-    this.#timer = setInterval(() => this.#tick(), Math.min(flow.keepAliveMs, flow.stallMs) / 2).unref()
-    if (flow.source instanceof Promise) {
+    this.#timer = setInterval(() => this.#tick(), Math.min(options.keepAliveMs, options.stallMs) / 2).unref()
+    if (options.source instanceof Promise) {
       this.#write(EARLY_KEEP_ALIVE)
-      flow.source.then((source) => this.#open(source))
-    } else this.#open(flow.source)
+      options.source.then((source) => this.#open(source))
+    } else this.#open(options.source)
   }
 
   resume(): void {
@@ -105,14 +116,14 @@ class Pump {
     this.#close()
   }
 
-  #open(source: Source): void {
+  #open(source: EngineStream): void {
     this.#source = source
     if (this.#closed) source.reply?.cancel()
     else if (source.reply) source.reply.follow((input, end) => this.#read(source, input, end))
     else this.#read(source, '', source)
   }
 
-  #read(source: Source, input: string, end: { error?: Error } | undefined): void {
+  #read(source: EngineStream, input: string, end: { error?: Error } | undefined): void {
     if (this.#closed) return
     const { relay } = source
     const text = end ? relay.push(input) + relay.end(end.error) : relay.push(input)
@@ -120,7 +131,7 @@ class Pump {
     else this.#write(text)
   }
 
-  #finish({ relay, reply }: Source, text: string, engineHasEnded: boolean): void {
+  #finish({ relay, reply }: EngineStream, text: string, engineHasEnded: boolean): void {
     this.wrote = true
     this.#close()
     this.#sink.end(text)
@@ -142,7 +153,7 @@ class Pump {
   #tick(): void {
     if (this.wrote) this.wrote = false
     else if (this.#pausedAt === undefined) this.#write(this.#source?.relay.keepAlive() ?? EARLY_KEEP_ALIVE)
-    else if (performance.now() - this.#pausedAt >= this.#flow.stallMs) {
+    else if (performance.now() - this.#pausedAt >= this.#options.stallMs) {
       this.cancel()
       this.#sink.abort()
     }
@@ -151,6 +162,6 @@ class Pump {
   #close(): void {
     this.#closed = true
     clearInterval(this.#timer)
-    this.#flow.onClose(this.#source?.relay.error)
+    this.#options.onClose(this.#source?.relay.error)
   }
 }

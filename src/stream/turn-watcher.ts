@@ -10,7 +10,7 @@ type Tell = (report: Omit<TurnReport, 'model'>) => void
 const HEAD_LENGTH = 64
 
 /** Watches a turn for what it shows of the model: where its output starts, and whether its calls were understood. */
-export class Witness {
+export class TurnWatcher {
   readonly #markers: Format['reasoning']
   readonly #isGuessed: boolean
   readonly #tools: NonNullable<ParserOptions['tools']>

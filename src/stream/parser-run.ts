@@ -3,20 +3,20 @@ import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent } from '../common/index.ts'
 import { renderTurn } from '../format/index.ts'
 import type { IdParser } from './hooks.ts'
-import { observe, type Settings } from './options.ts'
+import { observe, type StreamSettings } from './options.ts'
 import { Recording } from './recording.ts'
 import { Relabeller } from './relabel.ts'
-import { Witness } from './witness.ts'
+import { TurnWatcher } from './turn-watcher.ts'
 
 /** What the engine has told of its prompt, and of the model that reads it. */
-export interface Prompt {
+export interface EchoedPrompt {
   model?: string | undefined
   text?: string
   ids?: readonly number[]
 }
 
 /** What a turn is read from. An `answer` is the text that is left when the engine has taken out the reasoning. */
-type Source = 'text' | 'answer' | 'ids'
+type RunInput = 'text' | 'answer' | 'ids'
 
 type Delta = string | readonly number[]
 
@@ -34,14 +34,14 @@ const unparsed: DeltaParser = {
 }
 
 /** One run of a parser, from the state that the engine's prompt implies, and recorded if that was asked for. */
-export class Turn {
+export class ParserRun {
   readonly readsIds: boolean
   readonly parser: DeltaParser = unparsed
   readonly #relabeller = new Relabeller()
   readonly #recording: Recording | undefined
-  readonly #witness: Witness | undefined
+  readonly #watcher: TurnWatcher | undefined
 
-  constructor({ parser, detokenizer, record, onTurn }: Settings, prompt: Prompt, source: Source) {
+  constructor({ parser, detokenizer, record, onTurn }: StreamSettings, prompt: EchoedPrompt, source: RunInput) {
     this.readsIds = source === 'ids'
     if (!parser) return
     const promptIds = parser.prompt || prompt.text ? undefined : prompt.ids
@@ -51,13 +51,13 @@ export class Turn {
     const options = source === 'answer' ? afterReasoning(parser) : Object.assign({}, parser, text && { prompt: text })
     const recording = record && new Recording(options, record)
     this.#recording = recording
-    const witness =
+    const watcher =
       onTurn &&
-      new Witness(options, promptIds !== undefined, (report) =>
+      new TurnWatcher(options, promptIds !== undefined, (report) =>
         observe(() => onTurn({ model: prompt.model, ...report })),
       )
-    this.#witness = witness
-    const onText = (recording || witness) && ((delta: string) => this.#see(delta))
+    this.#watcher = watcher
+    const onText = (recording || watcher) && ((delta: string) => this.#see(delta))
     this.parser =
       detokenizer && this.readsIds ? detokenizer.createParser({ promptIds, ...options }, onText) : createParser(options)
   }
@@ -66,7 +66,7 @@ export class Turn {
     this.#see(delta)
     const events = this.parser.push(delta)
     this.#recording?.addEvents(events)
-    this.#witness?.addEvents(events)
+    this.#watcher?.addEvents(events)
     return events
   }
 
@@ -74,8 +74,8 @@ export class Turn {
     const events = this.parser.end(finishReason)
     this.#recording?.addEvents(events)
     this.#recording?.end(finishReason)
-    this.#witness?.addEvents(events)
-    this.#witness?.end(finishReason === 'stop' && !this.parser.stopped)
+    this.#watcher?.addEvents(events)
+    this.#watcher?.end(finishReason === 'stop' && !this.parser.stopped)
     return events
   }
 
@@ -86,7 +86,7 @@ export class Turn {
 
   #see(delta: Delta): void {
     this.#recording?.addDelta(delta)
-    if (typeof delta === 'string') this.#witness?.addText(delta)
+    if (typeof delta === 'string') this.#watcher?.addText(delta)
   }
 }
 

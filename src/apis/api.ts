@@ -1,10 +1,17 @@
 import { z } from 'zod'
-import { type ChatTool, type ChatToolChoice, type Diagnostic, RequestError } from '../common/index.ts'
-import type { Failure } from '../stream/errors.ts'
+import {
+  type ChatTool,
+  type ChatToolChoice,
+  type Diagnostic,
+  isObject,
+  type Json,
+  RequestError,
+} from '../common/index.ts'
+import type { ApiFailure } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { Relay } from '../stream/relay.ts'
-import { firstFault } from '../stream/schema-fault.ts'
-import { type EngineChunk, isObject, type Json } from '../stream/wire.ts'
+import type { EngineChunk } from '../stream/wire.ts'
+import { firstFault } from '../validation/zod-fault.ts'
 
 /** An OpenAI chat request. */
 export interface ChatRequest extends Json {
@@ -15,18 +22,18 @@ export interface ChatRequest extends Json {
 }
 
 /** An API that clients speak: a translation in, and a way to write the answer out. */
-export interface Dialect<Request = ChatRequest> {
+export interface Api<Request = ChatRequest> {
   /** Throws a `RequestError` that names the field at fault. */
-  translate(body: unknown): Exchange<Request>
+  translate(body: unknown): TranslatedRequest<Request>
   /** The JSON body of an error response. */
-  errorBody(failure: Failure): Json
+  errorBody(failure: ApiFailure): Json
 }
 
 /** Patterns for the fields of a translated request, each with the field that the client wrote. */
 export type FieldNames = readonly (readonly [RegExp, string])[]
 
 /** A fault that was found after the translation must still name the client's own field. */
-export function inClientTerms(failure: Failure, names: FieldNames): Failure {
+export function inClientTerms(failure: ApiFailure, names: FieldNames): ApiFailure {
   const { param, message, status, code } = failure
   const renaming = param && names.find(([pattern]) => pattern.test(param))
   if (!renaming) return failure
@@ -35,7 +42,7 @@ export function inClientTerms(failure: Failure, names: FieldNames): Failure {
 }
 
 /** A client's request in the engine's terms, and the means to answer it in the client's. */
-export interface Exchange<Request = ChatRequest> {
+export interface TranslatedRequest<Request = ChatRequest> {
   request: Request
   stream: boolean
   /** The client's thinking switch, where the request cannot say it. Absent, the model's default holds. */

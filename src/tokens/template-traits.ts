@@ -2,11 +2,11 @@ import { merged } from '../common/index.ts'
 import { OverBudget } from './jinja/budget.ts'
 
 /** Puts reasoning into an assistant message in one of the ways that templates read it. */
-export type ReasoningSlot = (message: { content?: unknown }, reasoning: string) => object
+export type ReasoningPlace = (message: { content?: unknown }, reasoning: string) => object
 
 /** How one chat template wants a conversation to be given. */
-export interface Habits {
-  placeReasoning: ReasoningSlot
+export interface TemplateTraits {
+  placeReasoning: ReasoningPlace
   /** Whether it writes arguments that are given as an object, and JSON text as it is. Many do only one. */
   argumentObjects: boolean
   argumentText: boolean
@@ -21,23 +21,23 @@ export interface Habits {
 }
 
 const inField =
-  (field: string): ReasoningSlot =>
+  (field: string): ReasoningPlace =>
   (message, reasoning) =>
     merged(message, { [field]: reasoning })
 
-const inContentBlock: ReasoningSlot = ({ content, ...message }, thinking) => ({
+const inContentBlock: ReasoningPlace = ({ content, ...message }, thinking) => ({
   ...message,
   content: [{ type: 'thinking', thinking }, ...(Array.isArray(content) ? content : [{ type: 'text', text: content }])],
 })
 
-const usualSlot = inField('reasoning_content')
-const SLOTS = [usualSlot, inField('reasoning'), inField('thinking'), inContentBlock]
+const usualPlace = inField('reasoning_content')
+const PLACES = [usualPlace, inField('reasoning'), inField('thinking'), inContentBlock]
 
 const PROBE = 'probe0000'
 const PARAMETERS = { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] }
 
-/** Learns a template's habits by rendering small conversations and looking for what was put in. */
-export function discoverHabits(source: string, render: (variables: object) => string): Habits {
+/** Learns a template's traits by rendering small conversations and looking for what was put in. */
+export function probeTemplate(source: string, render: (variables: object) => string): TemplateTraits {
   // A template that runs away on one probe would take as long on each of the others.
   let runsAway = false
   const attempt = (messages: object[], name = 'tool') => {
@@ -61,7 +61,7 @@ export function discoverHabits(source: string, render: (variables: object) => st
   const oneCall = calling(argumentsWith('value'))
   // Between quotes, the probe shows only because the template printed a list of blocks that it does not know.
   const reads = (message: object) => new RegExp(`${PROBE}(?!['"])`).test(attempt([user, message]))
-  const placeReasoning = SLOTS.find((slot) => reads(slot(answer, PROBE)) || reads(slot(oneCall, PROBE)))
+  const placeReasoning = PLACES.find((place) => reads(place(answer, PROBE)) || reads(place(oneCall, PROBE)))
 
   const conversations: Record<string, (content: unknown) => object[]> = {
     system: (content) => [{ role: 'system', content }, user],
@@ -74,7 +74,7 @@ export function discoverHabits(source: string, render: (variables: object) => st
     .map(([role]) => role)
 
   return {
-    placeReasoning: placeReasoning ?? usualSlot,
+    placeReasoning: placeReasoning ?? usualPlace,
     argumentObjects,
     argumentText: shows(calling(`{"key":  "${PROBE}"`), `{"key":  "${PROBE}"`),
     parallelCalls: shows(calling(argumentsWith('value'), argumentsWith(PROBE))),

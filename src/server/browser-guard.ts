@@ -12,7 +12,7 @@ const PRIVATE_NAME = /^[^.]+$|(^|\.)(localhost|internal)\.?$/
 const PREFLIGHT_SECONDS = 600
 
 /** Who may come in, by the `Origin` and `Host` that a browser writes and a page cannot change. */
-export class Door {
+export class BrowserGuard {
   readonly #hasKey: boolean
   readonly #origins: string[]
   readonly #hosts: string[]
@@ -27,7 +27,11 @@ export class Door {
   }
 
   /** Gives the answer or the refusal, with the headers that let a page read it. It answers a preflight itself. */
-  async pass(c: Context, answer: () => Promise<Response>, refuse: (error: StreamError) => Response): Promise<Response> {
+  async handle(
+    c: Context,
+    answer: () => Promise<Response>,
+    refuse: (error: StreamError) => Response,
+  ): Promise<Response> {
     const refusal = this.#hasKey ? undefined : this.#refusalOf(c)
     if (refusal) return refuse(refusal)
     if (!this.#cors) return answer()
