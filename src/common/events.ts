@@ -49,6 +49,9 @@ export type ParseEvent =
   | { type: 'diagnostic'; code: string; message: string }
   | { type: 'finish'; reason: string }
 
+/** An event that carries a piece of text. */
+export type TextEvent = Extract<ParseEvent, { text: string }>
+
 /** A call, with its arguments as JSON text so that numbers keep their digits. */
 export interface ToolCall {
   id: string

@@ -1,6 +1,4 @@
-import type { ParseEvent, SpanKind, Strand, Trace } from '../common/index.ts'
-
-type TextEvent = Extract<ParseEvent, { text: string }>
+import type { ParseEvent, SpanKind, Strand, TextEvent, Trace } from '../common/index.ts'
 
 /** Gathers the events of one push, and tells the trace what became of the text. */
 export class Output {

@@ -40,7 +40,7 @@ export class ChoiceCalls {
   /** Gives our parser's calls their places, which differ from its own numbers only after a call of the engine's. */
   number(events: readonly ParseEvent[]): readonly ParseEvent[] {
     for (let at = 0; at < events.length; at++) {
-      if (events[at]?.type === 'call-start') this.#parsed.push(this.#count++)
+      if ((events[at] as ParseEvent).type === 'call-start') this.#parsed.push(this.#count++)
     }
     if (this.#passed.length === 0) return events
     return events.map((event) => ('index' in event ? { ...event, index: this.#parsed[event.index] as number } : event))

@@ -18,12 +18,12 @@ import {
 const CHUNK_FIELDS = ['id', 'object', 'created', 'model', 'choices', 'usage']
 const CHOICE_FIELDS = ['index', 'delta', 'message', 'text', 'finish_reason']
 const DELTA_FIELDS = ['role', 'content', 'reasoning', 'reasoning_content', 'tool_calls']
-/** On every chunk, so no reason to send one. */
+/** Engines put these on every chunk, so they alone are no reason to send one. */
 const ROUTINE_FIELDS = ['system_fingerprint', 'service_tier']
 
 type ChunkChoice = ChatChunk['choices'][number]
 
-/** Spells events as OpenAI's chat objects, round all that the engine sent beside its text. */
+/** Builds OpenAI's chat objects from events, and carries over all that the engine sent beside its text. */
 export class ChatBuilder {
   readonly #settings: StreamSettings
   readonly #chunkFields: string[]
@@ -41,7 +41,7 @@ export class ChatBuilder {
     this.#choiceFields = [...CHOICE_FIELDS, ...consumed]
   }
 
-  /** The chunks that a reading comes to. */
+  /** Our chunks for one of the engine's. */
   chunks(parsed: ParsedChunk): ChatChunk[] {
     const { chunk } = parsed
     if (!chunk.choices?.some(this.#isNew)) return this.deltas(parsed)
@@ -53,20 +53,20 @@ export class ChatBuilder {
     return [...roles, ...this.deltas(parsed)]
   }
 
-  /** A chunk for each event. What came beside the text rides on the last, which is empty if the text is being held. */
+  /** A chunk for each event. The engine's other fields go on the last, which has no text if that is being held. */
   deltas({ chunk, events, usage }: ParsedChunk): ChatChunk[] {
-    const news = Boolean(usage) || hasExtras(chunk, this.#chunkFields)
+    const mustSend = Boolean(usage) || hasExtras(chunk, this.#chunkFields)
     const chunks: ChatChunk[] = []
     chunk.choices?.forEach((choice, at) => {
-      for (const each of this.#choices(choice, events[at] ?? [], news)) chunks.push(this.#chunk(chunk, [each]))
+      for (const each of this.#choices(choice, events[at] ?? [], mustSend)) chunks.push(this.#chunk(chunk, [each]))
     })
-    if (news && chunks.length === 0) chunks.push(this.#chunk(chunk, []))
+    if (mustSend && chunks.length === 0) chunks.push(this.#chunk(chunk, []))
     if (usage) Object.assign(chunks.at(-1) as ChatChunk, { usage })
     return chunks
   }
 
-  /** A reading of one choice needs no role, and all that is carried over from it stays as the engine spelled it. */
-  isRoutine({ chunk, usage }: ParsedChunk): boolean {
+  /** Whether a chunk of one choice has only its fields copied: no role is added, and no logprobs or usage rewritten. */
+  onlyCopies({ chunk, usage }: ParsedChunk): boolean {
     const choice = chunk.choices?.[0] ?? {}
     const isAsSent = !isInColumns(choice.logprobs) && usage === this.plainUsage(chunk)
     return isAsSent && this.#opened.has(choice.index ?? 0)
@@ -104,7 +104,7 @@ export class ChatBuilder {
     return { id: id ?? first.id, object, created: created ?? first.created, model: model ?? first.model, choices }
   }
 
-  #choices(choice: EngineChoice, events: readonly StreamEvent[], news: boolean): ChunkChoice[] {
+  #choices(choice: EngineChoice, events: readonly StreamEvent[], mustSend: boolean): ChunkChoice[] {
     const index = choice.index ?? 0
     const said = choice.delta ?? {}
     const choices: ChunkChoice[] = []
@@ -112,7 +112,7 @@ export class ChatBuilder {
       const delta = this.#delta(event)
       if (delta) choices.push({ index, delta, finish_reason: event.type === 'finish' ? event.reason : null })
     }
-    if (choices.length === 0 && (news || hasExtras(choice, this.#choiceFields) || hasExtras(said, DELTA_FIELDS))) {
+    if (choices.length === 0 && (mustSend || hasExtras(choice, this.#choiceFields) || hasExtras(said, DELTA_FIELDS))) {
       choices.push({ index, delta: {}, finish_reason: null })
     }
     const last = choices.at(-1)
@@ -153,7 +153,7 @@ export class ChatBuilder {
     return fields
   }
 
-  /** Until the finish, a choice's null fields are only bytes on every frame. */
+  /** A choice's null fields are carried over only at the finish, to keep the other frames short. */
   #carryChoice<Built extends Pick<ChunkChoice, 'logprobs' | 'finish_reason'>>(
     choice: EngineChoice,
     built: Built,
@@ -200,7 +200,7 @@ function carry<Target extends object>(source: object, known: readonly string[], 
   return target
 }
 
-/** Some field beyond the `known` ones has something to say. */
+/** Whether some field beyond the `known` ones has a value. */
 function hasExtras(source: object, known: readonly string[]): boolean {
   for (const field in source) {
     if ((source as Json)[field] != null && !known.includes(field) && !ROUTINE_FIELDS.includes(field)) return true

@@ -1,11 +1,9 @@
 import { isObject } from '../common/index.ts'
-import { ChoiceReader, textSlotOf } from './choice.ts'
+import { ChoiceReader } from './choice.ts'
 import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { ParsedChunk, StreamEvent } from './events.ts'
 import type { StreamSettings } from './options.ts'
 import type { EchoedPrompt } from './parser-run.ts'
-import type { Stencil } from './stencil.ts'
-import type { Slot } from './template.ts'
 import { RunningUsage } from './usage.ts'
 import type { EngineChoice, EngineChunk, Usage } from './wire.ts'
 
@@ -19,9 +17,6 @@ export class ChunkReader {
   readonly #running: RunningUsage | undefined
   #latest: ChoiceReader | undefined
   #checked: EngineChunk | undefined
-  /** That chunk's first choice, and the slot of its text if nothing else in it changes. */
-  #sent: EngineChoice | undefined
-  #textSlot: Slot | undefined
 
   constructor(settings: StreamSettings) {
     this.#settings = settings
@@ -33,15 +28,12 @@ export class ChunkReader {
     return this.#choices.size > 0 && [...this.#choices.values()].every((choice) => choice.finished)
   }
 
-  /** Throws a `StreamError` if the chunk is an error, or is broken. `stencil` is what its frame fitted. */
-  read(chunk: EngineChunk, stencil?: Stencil): ParsedChunk {
-    const isKnown = chunk === this.#checked && stencil !== undefined
-    if (!isKnown) this.#check(chunk, stencil)
-    const text = isKnown ? this.#textSlot?.value : undefined
-    const isRepeat = typeof text === 'string' && text !== ''
-    const events = isRepeat ? [this.#readText(text)] : this.#readChoices(chunk.choices ?? [])
+  /** Throws a `StreamError` if the chunk is an error, or is broken. The chunk of a frame pattern is checked only once. */
+  read(chunk: EngineChunk, fitsPattern = false): ParsedChunk {
+    if (!fitsPattern || chunk !== this.#checked) this.#check(chunk)
+    const events = this.#readChoices(chunk.choices ?? [])
     const usage = this.#running ? this.#running.take(chunk) : chunk.usage
-    return { chunk, events, usage: usage ? this.#withReasoningTokens(usage) : undefined, isRepeat }
+    return { chunk, events, usage: usage ? this.#withReasoningTokens(usage) : undefined }
   }
 
   /** Closes a whole response, with the usage that is still owed to the client. */
@@ -72,11 +64,9 @@ export class ChunkReader {
     return { id, created, model, choices }
   }
 
-  #check(chunk: EngineChunk, stencil: Stencil | undefined): void {
+  #check(chunk: EngineChunk): void {
     const choices = checkedChoices(chunk)
     this.#checked = chunk
-    this.#textSlot = stencil && textSlotOf(stencil)
-    this.#sent = choices[0]
     const ids = chunk.prompt_token_ids ?? choices[0]?.prompt_token_ids
     this.#prompt.model ||= chunk.model
     if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
@@ -84,22 +74,16 @@ export class ChunkReader {
   }
 
   #readChoices(choices: readonly EngineChoice[]): ParsedChunk['events'] {
-    // There is nearly always one, and it is spared the callback.
+    // There is nearly always one, and `map` would slow that case down.
     if (choices.length === 1) return [this.#readChoice(choices[0] as EngineChoice)]
     return choices.map((choice) => this.#readChoice(choice))
   }
 
   #readChoice(sent: EngineChoice): readonly StreamEvent[] {
     const index = sent.index ?? 0
-    const choice = this.#latest?.index === index ? this.#latest : this.#choiceAt(index)
+    const latest = this.#latest
+    const choice = latest !== undefined && latest.index === index ? latest : this.#choiceAt(index)
     const events = choice.read(sent)
-    if (choice.finished) this.#noteFinish()
-    return events
-  }
-
-  #readText(text: string): readonly StreamEvent[] {
-    const choice = this.#latest as ChoiceReader
-    const events = choice.readText(text, this.#sent as EngineChoice)
     if (choice.finished) this.#noteFinish()
     return events
   }

@@ -2,9 +2,9 @@ import { createParser as createSseParser, type EventSourceMessage, type ParseErr
 import { lengthOf } from '../common/index.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
+import { FrameParser } from './frame-patterns/frame-parser.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
-import { FrameParser } from './shortcut.ts'
 import { type EngineChunk, parseOr } from './wire.ts'
 
 /** How long the engine may go on writing with nothing to pass on, before the client is sent a keep-alive. */
@@ -94,7 +94,8 @@ export class Relay {
     if (event !== undefined && isNote(event, data)) return
     const chunk = this.#parse(data)
     const { fitted } = this.#frames
-    if (chunk !== undefined) this.#output += this.#writer.write(this.#reader.read(chunk, fitted), data, fitted)
+    if (chunk !== undefined)
+      this.#output += this.#writer.write(this.#reader.read(chunk, fitted !== undefined), data, fitted)
     if (chunk === undefined || this.#reader.stoppedEarly) this.#close()
   }
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { engineFrames, fakeEngineNames } from '../../src/fake-engine/index.ts'
+import { FrameParser } from '../../src/stream/frame-patterns/frame-parser.ts'
 import { wrapChunks } from '../../src/stream/index.ts'
-import { FrameParser } from '../../src/stream/shortcut.ts'
 import { eventsOf, frame, qwen, qwenCall, wrapped } from './helpers.ts'
 
 function outcome(parse, data) {
@@ -65,7 +65,7 @@ const pieces = [
 ]
 const text = fc.array(fc.constantFrom(...pieces), { maxLength: 3 }).map((parts) => parts.join(''))
 
-test('the shortcut agrees with JSON.parse, on broken frames too', () => {
+test('FrameParser agrees with JSON.parse, on broken frames too', () => {
   const runs = fc.array(fc.tuple(fc.constantFrom(...shapes), fc.array(text, { minLength: 4 })), {
     minLength: 1,
     maxLength: 3,
@@ -82,7 +82,7 @@ test('the shortcut agrees with JSON.parse, on broken frames too', () => {
   fc.assert(property, { seed: 7, numRuns: 1000 })
 })
 
-test.each(shapes.slice(0, 12))('it is taken for %s', (shape) => {
+test.each(shapes.slice(0, 12))('a pattern is used for %s', (shape) => {
   const frames = new FrameParser()
   frames.parse(shape)
   expect(frames.parse(shape.replace('@', 'one'))).toBe(frames.parse(shape.replace('@', 'two\\nlines')))
@@ -109,14 +109,14 @@ function changed(frames, names, numbers) {
   return [...chunks.map(frame), frames.at(-1)]
 }
 
-test.each(Object.keys(changes))('it is taken while %s changes too', (name) => {
+test.each(Object.keys(changes))('a pattern is used while %s changes too', (name) => {
   const sent = changed(engineFrames({ chunks: [...'abcdefgh'] }, { engine: 'sglang' }), [name], [4, 9, 13])
   const frames = new FrameParser()
   const chunks = sent.slice(0, -2).map((each) => frames.parse(each.slice('data: '.length, -2)))
   expect(new Set(chunks.slice(3)).size).toBe(1)
 })
 
-test('wrapStream, which takes it, gives the chunks of wrapChunks, which does not', async () => {
+test('wrapStream, which uses patterns, gives the chunks of wrapChunks, which does not', async () => {
   const delta = fc.constantFrom(
     'a',
     ' "b"',

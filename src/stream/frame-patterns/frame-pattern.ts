@@ -1,7 +1,7 @@
-import type { Json } from '../common/index.ts'
-import * as common from '../common/index.ts'
-import { atThisSecond, HOLE, type Hole, type Slot, type Template, templateOf } from './template.ts'
-import type { EngineChunk } from './wire.ts'
+import type { Json } from '../../common/index.ts'
+import * as common from '../../common/index.ts'
+import type { EngineChunk } from '../wire.ts'
+import { atThisSecond, HOLE, type Hole, type Slot, splitAtHoles, type TextWithHoles } from './holes.ts'
 
 const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = common
 
@@ -15,23 +15,23 @@ const SHORT_STRING = 64
  *     {"id":"c1","choices":[{"delta":{"content":"Hi"},"token_ids":[13347],"finish_reason":null}]}
  *     ╰───────────────── head ─────────────────╯    ╰── after ───╯       ╰─────── after ────────╯
  */
-export class Stencil {
+export class FramePattern {
   /** The latest frame that fitted. It is always the same object: later stages must not change it, or count on it staying. */
   readonly chunk: EngineChunk
-  /** The frame's JSON, with `HOLE` and a slot's number as each slot's value. */
-  readonly blank: string
+  /** The frame's JSON, with `HOLE` and the slot's number in place of each slot's value. */
+  readonly sample: string
   readonly slots: readonly Slot[]
   /** Goes up whenever the engine's clock may have ticked. */
   second = 0
-  readonly #template: Template
-  /** The template with the time written in, as long as `chunk` holds that time. */
-  #current: Template | undefined
+  readonly #text: TextWithHoles
+  /** `#text` with the time written in, as long as `chunk` holds that time. */
+  #current: TextWithHoles | undefined
 
   /** Cuts these fields out of a frame, unless they are null. Gives nothing if a cut fell anywhere else. */
-  static cut(data: string, fields: ReadonlySet<string>): Stencil | undefined {
-    const { blank, names } = cutOut(data, fields)
+  static cut(data: string, fields: ReadonlySet<string>): FramePattern | undefined {
+    const { sample, names } = cutOut(data, fields)
     // JSON.parse says where each cut really fell, however the frame spells, nests or repeats its keys.
-    const chunk = parseJson(blank)
+    const chunk = parseJson(sample)
     const holders = holdersIn(chunk)
     const slots: Slot[] = []
     for (const field of names) {
@@ -40,21 +40,21 @@ export class Stencil {
       if (!holder) return undefined
       slots.push({ holder, field, value, json: `"${value}"` })
     }
-    return slots.length > 0 ? new Stencil(chunk as EngineChunk, blank, slots) : undefined
+    return slots.length > 0 ? new FramePattern(chunk as EngineChunk, sample, slots) : undefined
   }
 
-  private constructor(chunk: EngineChunk, blank: string, slots: readonly Slot[]) {
+  private constructor(chunk: EngineChunk, sample: string, slots: readonly Slot[]) {
     this.chunk = chunk
-    this.blank = blank
+    this.sample = sample
     this.slots = slots
-    this.#template = templateOf(blank, slots)
+    this.#text = splitAtHoles(sample, slots)
   }
 
   /** Puts a frame's values into `chunk`, if the frame is this one with some JSON value but null in each slot. */
   fill(data: string): boolean {
     if (this.#current && match(this.#current, data)) return true
-    const fits = match(this.#template, data)
-    this.#current = fits ? atThisSecond(this.#template) : undefined
+    const fits = match(this.#text, data)
+    this.#current = fits ? atThisSecond(this.#text) : undefined
     this.second++
     return fits
   }
@@ -76,7 +76,7 @@ export function holdersIn(chunk: unknown): Json[] {
   return Array.isArray(choices) && choices.length === 1 ? [chunk, choices[0], choices[0]?.delta].filter(isObject) : []
 }
 
-function match({ head, holes }: Template, data: string): boolean {
+function match({ head, holes }: TextWithHoles, data: string): boolean {
   let start = lengthOf(head)
   // Comparing slices is several times as fast as startsWith.
   if (between(data, 0, start) !== head) return false
@@ -129,18 +129,18 @@ function plainStringIn(json: string): string | undefined {
 }
 
 /** A frame with a numbered hole for the value of each of these fields, and the fields in their order. */
-function cutOut(data: string, fields: ReadonlySet<string>): { blank: string; names: string[] } {
+function cutOut(data: string, fields: ReadonlySet<string>): { sample: string; names: string[] } {
   const keys = /"(\w+)" ?: ?(?! ?null)/g
-  let blank = ''
+  let sample = ''
   const names: string[] = []
   let from = 0
   for (let key = keys.exec(data); key; key = keys.exec(data)) {
     if (!fields.has(key[1] as string)) continue
-    blank += `${data.slice(from, keys.lastIndex)}"${HOLE}${names.length}"`
+    sample += `${data.slice(from, keys.lastIndex)}"${HOLE}${names.length}"`
     names.push(key[1] as string)
     from = keys.lastIndex = endOfValue(data, keys.lastIndex)
   }
-  return { blank: blank + data.slice(from), names }
+  return { sample: sample + data.slice(from), names }
 }
 
 function endOfValue(data: string, start: number): number {

@@ -1,11 +1,11 @@
-import { holdersIn, Stencil } from './stencil.ts'
-import type { EngineChunk } from './wire.ts'
+import type { EngineChunk } from '../wire.ts'
+import { FramePattern, holdersIn } from './frame-pattern.ts'
 
-/** Cutting a stencil costs as much as a few frames do, so a stream whose shape keeps changing must earn each cut. */
+/** Cutting a pattern costs as much as parsing a few frames, so after the first few it is done once in 32 frames. */
 const FRAMES_A_CUT = 32
 const FREE_CUTS = 4
 
-/** These say what kind of frame it is, so a change in one needs a fresh look. */
+/** These say what kind of frame it is, so they are never slots. */
 const FIXED_FIELDS = ['choices', 'delta', 'object', 'error', 'prompt_text', 'prompt_token_ids']
 
 /**
@@ -13,32 +13,32 @@ const FIXED_FIELDS = ['choices', 'delta', 'object', 'error', 'prompt_text', 'pro
  * and perhaps the time, token ids, logprobs or running usage. It learns which, and then reads only those.
  */
 export class FrameParser {
-  /** The stencil that the latest frame fitted, if there was one. */
-  fitted: Stencil | undefined
-  #stencil: Stencil | undefined
+  /** The pattern that the latest frame fitted, if there was one. */
+  fitted: FramePattern | undefined
+  #pattern: FramePattern | undefined
   /** The latest frame that fitted none. */
-  #misfit: unknown
+  #unmatched: unknown
   #credit = FREE_CUTS * FRAMES_A_CUT
 
   parse(data: string): unknown {
     this.#credit++
-    if (this.#stencil?.fill(data)) {
-      this.fitted = this.#stencil
+    if (this.#pattern?.fill(data)) {
+      this.fitted = this.#pattern
       return this.fitted.chunk
     }
-    const previous = this.fitted?.chunk ?? this.#misfit
+    const previous = this.fitted?.chunk ?? this.#unmatched
     const chunk = JSON.parse(data)
-    this.#misfit = chunk
+    this.#unmatched = chunk
     this.fitted = previous && isMidway(chunk) ? this.#recut(data, changedFields(previous, chunk)) : undefined
     return this.fitted?.chunk ?? chunk
   }
 
-  #recut(data: string, fields: Set<string>): Stencil | undefined {
+  #recut(data: string, fields: Set<string>): FramePattern | undefined {
     if (this.#credit < FRAMES_A_CUT) return undefined
     this.#credit -= FRAMES_A_CUT
-    for (const { field } of this.#stencil?.slots ?? []) fields.add(field)
-    this.#stencil = Stencil.cut(data, fields)
-    return this.#stencil?.fill(data) ? this.#stencil : undefined
+    for (const { field } of this.#pattern?.slots ?? []) fields.add(field)
+    this.#pattern = FramePattern.cut(data, fields)
+    return this.#pattern?.fill(data) ? this.#pattern : undefined
   }
 }
 
@@ -59,7 +59,7 @@ function changedFields(previous: unknown, chunk: unknown): Set<string> {
   return fields
 }
 
-/** A number that is merely new, as after the frame that gives the role, seldom goes on to change. */
+/** A number that the frame before did not have at all seldom changes again, so it does not count. */
 function differs(before: unknown, value: unknown): boolean {
   return value !== before && (before !== undefined || typeof value !== 'number')
 }
