@@ -28,5 +28,4 @@ exercise "$bun" --no-install
 DENO_NO_UPDATE_CHECK=1 exercise "$deno" run --no-lock
 node checks/runtimes/browser.mjs
 
-# The command's bytecode is of the Node that built it, and any other must do without.
 "$node24" dist/src/cli/unbraid.cjs replay fixtures/qwen3

@@ -1,7 +1,7 @@
 import { open, stat } from 'node:fs/promises'
 import type { Command } from 'commander'
 import { InputError } from '../files/errors.ts'
-import { nameOf } from '../files/read.ts'
+import { inputName } from '../files/read.ts'
 import { inspectorPage } from '../inspect/html.ts'
 import { spanKinds, type Timeline, timelineOf } from '../inspect/timeline.ts'
 import { checkCase } from '../replay/check.ts'
@@ -9,7 +9,7 @@ import { describeFailure, titleOf } from '../replay/describe.ts'
 import { type Case, withFormat } from '../transcripts/case.ts'
 import { isTranscriptFile, readCases } from '../transcripts/read.ts'
 import type { ReadOptions } from '../transcripts/read-options.ts'
-import { casesIn, type Piece, readPieces } from '../transcripts/segments.ts'
+import { casesIn, readSegments, type Segment } from '../transcripts/segments.ts'
 import { PRIVATE_MODE } from '../transcripts/write.ts'
 import { wholeNumber } from './flags.ts'
 import { readWhole, withLineFeeds } from './raw-text.ts'
@@ -56,26 +56,27 @@ async function* readTurns(path: string, options: ReadOptions): AsyncGenerator<Ca
   const isFolder = (await stat(path).catch(() => undefined))?.isDirectory()
   if (isFolder || isTranscriptFile(path)) return yield* readCases(path, options)
   const text = await readWhole(path)
-  const pieces = () => readPieces(path, [Buffer.from(text)])
-  if (await opensWithCase(pieces(), options)) {
-    for await (const piece of pieces()) yield* casesIn(piece, path, options)
+  const segments = () => readSegments(path, [Buffer.from(text)])
+  if (await opensWithCase(segments(), options)) {
+    for await (const segment of segments()) yield* casesIn(segment, path, options)
     return
   }
   if ((options.format ?? options.model) === undefined) {
     throw new InputError(
-      nameOf(path),
+      inputName(path),
       'for raw output, a capture or cases that name no format, give --format or --model',
     )
   }
   const raw = withLineFeeds(text, path)
-  yield { id: nameOf(path), options: withFormat({}, options), text: raw, finishReason: 'stop', exact: true }
+  yield { id: inputName(path), options: withFormat({}, options), text: raw, finishReason: 'stop', exact: true }
 }
 
 /** Raw output may well quote a case or a frame further on. */
-async function opensWithCase(pieces: AsyncIterable<Piece>, options: ReadOptions): Promise<boolean> {
+async function opensWithCase(segments: AsyncIterable<Segment>, options: ReadOptions): Promise<boolean> {
   const quietly = { ...options, filter: undefined, onError: () => {} }
   try {
-    for await (const piece of pieces) if (piece.kind !== 'filler') return casesIn(piece, '-', quietly).length > 0
+    for await (const segment of segments)
+      if (segment.kind !== 'filler') return casesIn(segment, '-', quietly).length > 0
   } catch {
     // It only begins as a JSON document does.
   }
@@ -112,13 +113,13 @@ async function show(turn: Case): Promise<string> {
 }
 
 /** One run of colour for each stretch of a kind, and each diagnostic's code where it arose. */
-function coloured({ cells, notes }: Timeline): string {
+function coloured({ stretches, diagnostics }: Timeline): string {
   let shown = ''
   let run = ''
-  for (const [index, { kind, text, start }] of cells.entries()) {
+  for (const [index, { kind, text, start }] of stretches.entries()) {
     run += kind === 'framing' || kind === 'problem' ? text.replaceAll('\n', '↵\n') : text
-    const here = notes.filter(({ at }) => at > start && at <= start + text.length)
-    if (here.length === 0 && cells[index + 1]?.kind === kind) continue
+    const here = diagnostics.filter(({ at }) => at > start && at <= start + text.length)
+    if (here.length === 0 && stretches[index + 1]?.kind === kind) continue
     shown += paint(STYLES[kind], inert(run)) + here.map(({ code }) => paint('bgRed', `‹${code}›`)).join('')
     run = ''
   }

@@ -1,7 +1,8 @@
+#!/usr/bin/env node
 import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import * as parse from './parse.ts'
-import { BAD_USAGE, fail, openStdout, print, warn } from './terminal.ts'
+import { BAD_USAGE, fail, leave, print, warn } from './terminal.ts'
 
 /** A command is loaded only when it is named, so that none pays for another's dependencies. `parse` has none. */
 const commands: Record<string, { summary: string; load(): Promise<{ define(command: Command): void }> }> = {
@@ -25,8 +26,6 @@ async function run(args: string[]): Promise<void> {
     throw new CommanderError(0, 'version', '')
   })
   const named = args.find((arg) => Object.hasOwn(commands, arg))
-  // `parse` writes only through `print`, and is the quicker for not opening the stream.
-  if (named !== 'parse') openStdout()
   for (const [name, { summary, load }] of Object.entries(commands)) {
     const command = program.command(name).summary(summary)
     if (name === named) (await load()).define(command)
@@ -34,6 +33,7 @@ async function run(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' })
 }
 
+process.stdout.on('error', leave)
 run(process.argv.slice(2)).catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && BAD_USAGE
   else fail(error)

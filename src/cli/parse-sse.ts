@@ -1,7 +1,7 @@
 import { collect } from '../catalog/index.ts'
 import type { Message, ParseEvent } from '../common/index.ts'
 import { InputError } from '../files/errors.ts'
-import { nameOf, readBytes } from '../files/read.ts'
+import { inputName, readBytes } from '../files/read.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import { listeningRelay } from '../transcripts/capture.ts'
 import { StrandView } from './strands.ts'
@@ -30,7 +30,7 @@ export async function printStream(path: string, options: StreamOptions, json: bo
     if (unfinished) events.push({ type: 'finish', reason: 'length' })
     await (json ? printJson(messageOf(events, parsed)) : print(view.show(events)))
   }
-  if (relay.error) throw new InputError(nameOf(path), relay.error)
+  if (relay.error) throw new InputError(inputName(path), relay.error)
 }
 
 /** A stream sends relabelled text twice. The parser's own message has it once, but lacks what the engine parsed. */

@@ -15,7 +15,7 @@ interface ParseFlags extends TurnFlags {
 }
 
 /** A turn's events, a batch for each read of the input. */
-export type EventBatches = AsyncIterable<readonly ParseEvent[]>
+type EventBatches = AsyncIterable<readonly ParseEvent[]>
 
 /** `unbraid parse` */
 export function define(command: Command): void {

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { blaming } from '../files/errors.ts'
-import { nameOf, readBytes } from '../files/read.ts'
+import { inputName, readBytes } from '../files/read.ts'
 import { warn } from './terminal.ts'
 
 /** A model's raw output: a file at once, and a pipe as it arrives. */
@@ -20,11 +20,12 @@ export async function readWhole(path: string): Promise<string> {
 /** A token limit can fall inside a character, which must not cost the text before it. */
 async function* decode(path: string): AsyncGenerator<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true })
-  for await (const bytes of readBytes(path)) yield blaming(nameOf(path), () => decoder.decode(bytes, { stream: true }))
+  for await (const bytes of readBytes(path))
+    yield blaming(inputName(path), () => decoder.decode(bytes, { stream: true }))
   try {
     decoder.decode()
   } catch {
-    warn(`${nameOf(path)}: ends inside a UTF-8 character, which was read as U+FFFD`)
+    warn(`${inputName(path)}: ends inside a UTF-8 character, which was read as U+FFFD`)
     yield '\uFFFD'
   }
 }

@@ -1,5 +1,4 @@
 import { stat } from 'node:fs/promises'
-import { setFlagsFromString } from 'node:v8'
 import { SingleBar } from 'cli-progress'
 import { type Command, Option } from 'commander'
 import { fakeEngineNames } from '../fake-engine/index.ts'
@@ -115,7 +114,6 @@ async function check(paths: string[], selected: ReadOptions, flags: ReplayFlags)
   const progress = new SingleBar({ format: '{bar} {percentage}%', clearOnComplete: true, linewrap: true })
   const files = await listFiles(paths, options)
   const size = await totalSize(files)
-  tuneFor(size)
   if (size < Infinity) progress.start(size, 0)
   const report = await replayCases(casesAt(files, options), options).finally(() => {
     progress.stop()
@@ -128,14 +126,6 @@ async function check(paths: string[], selected: ReadOptions, flags: ReplayFlags)
 /** Makes room for a line of output; the bar comes back below it. */
 function clearProgress(): void {
   if (process.stderr.isTTY) process.stderr.write('\r\x1b[K')
-}
-
-/**
- * A short run is over before V8's inlining has paid for itself. In a long one each case leaves much garbage and nothing
- * else, which V8 would let pile up to several times the live heap.
- */
-function tuneFor(bytes: number): void {
-  setFlagsFromString(bytes < 4 * 2 ** 20 ? '--no-turbo-inlining' : '--heap-growing-percent=15')
 }
 
 /** In bytes. There is no telling how much a pipe holds. */

@@ -2,6 +2,7 @@
 import { write } from 'node:fs'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { modes } from '../client/options.ts'
+import { parseJson } from '../common/index.ts'
 import { InputError } from '../files/errors.ts'
 import { engineNames } from '../request/index.ts'
 import { serve } from '../server/index.ts'
@@ -63,11 +64,9 @@ export function define(command: Command): void {
 }
 
 function json(value: string): unknown {
-  try {
-    return JSON.parse(value)
-  } catch {
-    throw new InvalidArgumentError('Give true, false or a JSON object.')
-  }
+  const parsed = parseJson(value)
+  if (parsed === undefined) throw new InvalidArgumentError('Give true, false or a JSON object.')
+  return parsed
 }
 
 async function run({ upstream, models = {}, record: folder, recordOnly, logLevel = 'info', ...config }: Config) {

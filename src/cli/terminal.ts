@@ -1,4 +1,4 @@
-import { fstatSync, writeSync } from 'node:fs'
+import { once } from 'node:events'
 import { styleText } from 'node:util'
 import { inert } from '../common/inert.ts'
 import { reasonOf } from '../files/errors.ts'
@@ -11,18 +11,8 @@ export type Style = Extract<Parameters<typeof styleText>[0], string>
 /** The exit status for bad usage or input. */
 export const BAD_USAGE = 2
 
-/** Setting up `process.stdout` is slow, so files and pipes are written directly until something needs the stream. */
-let stream: NodeJS.WriteStream | undefined
-if (process.env.FORCE_COLOR !== undefined || fstatSync(1).isCharacterDevice()) openStdout()
-
-/** `process.stdout`, made to end the process quietly once its reader has gone. */
-export function openStdout(): NodeJS.WriteStream {
-  stream ??= process.stdout.on('error', leave)
-  return stream
-}
-
-/** A reader that has seen enough, such as `head`, is no fault. */
-function leave(error: NodeJS.ErrnoException): never {
+/** Ends the process when standard output fails. A reader that has seen enough, such as `head`, is no fault. */
+export function leave(error: NodeJS.ErrnoException): never {
   if (error.code === 'EPIPE') process.exit()
   warn(`standard output: ${reasonOf(error)}`)
   process.exit(BAD_USAGE)
@@ -30,22 +20,12 @@ function leave(error: NodeJS.ErrnoException): never {
 
 /** Colours `text` if standard output is a terminal that wants colour. */
 export function paint(style: Style, text: string): string {
-  return stream ? styleText(style, text, { stream }) : text
+  return styleText(style, text, { stream: process.stdout })
 }
 
 /** Writes to standard output, and waits while its reader is behind. */
 export async function print(text: string): Promise<void> {
-  const rest = stream ? text : writeDirectly(Buffer.from(text))
-  if (rest.length > 0 && !openStdout().write(rest)) await new Promise((resolve) => stream?.once('drain', resolve))
-}
-
-/** Gives back what there was no room for. */
-function writeDirectly(bytes: Buffer): Buffer {
-  try {
-    return bytes.subarray(writeSync(1, bytes))
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EAGAIN' ? bytes : leave(error as Error)
-  }
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain')
 }
 
 /** Prints a value as JSON that is safe to show: `JSON.stringify` alone lets some control codes through. */

@@ -1,6 +1,7 @@
+import type { Json } from '../common/index.ts'
 import { checkOptions, FLAG, oneOf, STRING, type Table, TOKEN_IDS } from '../options/index.ts'
 
-/** The engines whose wire habits the fake engine knows. */
+/** The engines that the fake engine can imitate. */
 export const fakeEngineNames = ['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'] as const
 
 /** One of the engines that can be imitated. */
@@ -61,12 +62,10 @@ const FRAME_OPTIONS: Table<FrameOptions> = {
   promptIds: TOKEN_IDS,
 }
 
-type Json = Record<string, unknown>
-
-/** One frame's share of a choice: `says` is its `delta`, `message` or `text`. */
-interface Step {
+/** What one frame says of one choice: `payload` is its `delta`, `message` or `text`. */
+interface Update {
   index: number
-  says: Json
+  payload: Json
   finish: string | null
   ids: readonly number[] | null
 }
@@ -78,8 +77,8 @@ interface Envelope {
   model: string
 }
 
-/** An engine's wire habits. Key order and nulls are its own. */
-interface Shape {
+/** How an engine writes its frames, down to key order and nulls. */
+interface Wire {
   id: string
   /** The first chat delta, where the role has a frame of its own. */
   opening?: Json
@@ -87,7 +86,7 @@ interface Shape {
   /** The finish reason shares a frame with the last text. */
   finishesWithText: boolean
   delta(fields: Json): Json
-  choice(step: Step): Json
+  choice(update: Update): Json
   chunk(envelope: Envelope, choices: Json[]): Json
   /** The frames that report a failure in mid-stream. */
   error(message: string): string[]
@@ -99,15 +98,15 @@ const PROMPT_TOKENS = 12
 
 const frame = (json: Json, padding = '') => `data: ${JSON.stringify(json)}${padding}\n\n`
 
-const vllm: Shape = {
+const vllm: Wire = {
   id: 'chatcmpl-9f2c41d7',
   opening: { role: 'assistant', content: '' },
   reasoningField: 'reasoning',
   finishesWithText: true,
   delta: (fields) => fields,
-  choice: ({ index, says, finish, ids }) => ({
+  choice: ({ index, payload, finish, ids }) => ({
     index,
-    ...says,
+    ...payload,
     logprobs: null,
     finish_reason: finish,
     ...(finish && { stop_reason: null }),
@@ -117,7 +116,7 @@ const vllm: Shape = {
   error: (message) => [frame({ error: { message, type: 'InternalServerError', param: null, code: 500 } }), DONE],
 }
 
-const shapes: Record<FakeEngineName, Shape> = {
+const wires: Record<FakeEngineName, Wire> = {
   vllm,
   sglang: {
     ...vllm,
@@ -126,9 +125,9 @@ const shapes: Record<FakeEngineName, Shape> = {
     reasoningField: 'reasoning_content',
     finishesWithText: false,
     delta: (fields) => ({ reasoning_content: null, ...fields }),
-    choice: ({ index, says, finish, ids }) => ({
+    choice: ({ index, payload, finish, ids }) => ({
       index,
-      ...says,
+      ...payload,
       logprobs: null,
       finish_reason: finish,
       matched_stop: null,
@@ -144,9 +143,9 @@ const shapes: Record<FakeEngineName, Shape> = {
     id: 'chatcmpl-3b7e55aa',
     opening: { role: 'assistant' },
     reasoningField: 'reasoning_content',
-    choice: ({ index, says, finish }) => ({
+    choice: ({ index, payload, finish }) => ({
       index,
-      ...says,
+      ...payload,
       ...(finish && { finish_reason: finish }),
       avg_decoded_tokens_per_iter: 1,
     }),
@@ -157,7 +156,7 @@ const shapes: Record<FakeEngineName, Shape> = {
     reasoningField: 'reasoning_content',
     finishesWithText: false,
     delta: (fields) => ({ ...fields, role: 'assistant' }),
-    choice: ({ index, says, finish }) => ({ index, ...says, finish_reason: finish, logprobs: null }),
+    choice: ({ index, payload, finish }) => ({ index, ...payload, finish_reason: finish, logprobs: null }),
     chunk: ({ id, object, created, model }, choices) => ({
       id,
       choices,
@@ -176,7 +175,7 @@ const shapes: Record<FakeEngineName, Shape> = {
     reasoningField: 'reasoning_content',
     finishesWithText: false,
     delta: (fields) => fields,
-    choice: ({ index, says, finish }) => ({ finish_reason: finish, index, ...says }),
+    choice: ({ index, payload, finish }) => ({ finish_reason: finish, index, ...payload }),
     chunk: ({ id, object, created, model }, choices) => ({
       choices,
       created,
@@ -198,74 +197,74 @@ export function deltasOf(turn: FakeTurn): readonly string[] {
 export function engineFrames(turns: FakeTurn | readonly FakeTurn[], given?: FrameOptions): string[] {
   const options = checkOptions(given, FRAME_OPTIONS)
   const { engine = 'vllm', route = 'chat' } = options
-  const shape = shapes[engine]
+  const wire = wires[engine]
   const choices = [turns].flat()
   const envelope = envelopeOf(options, 'chat.completion.chunk')
-  const steps = interleave(choices.map((turn, index) => stepsOf(turn, index, options)))
-  const chunks = steps.map((step) => shape.chunk(envelope, [shape.choice(step)]))
-  if (options.runningUsage) addRunningUsage(chunks, steps, engine)
-  if (route === 'chat' && shape.opening) chunks.unshift(...choices.map((_, index) => opening(index, envelope, options)))
+  const updates = interleave(choices.map((turn, index) => updatesOf(turn, index, options)))
+  const chunks = updates.map((update) => wire.chunk(envelope, [wire.choice(update)]))
+  if (options.runningUsage) addRunningUsage(chunks, updates, engine)
+  if (route === 'chat' && wire.opening) chunks.unshift(...choices.map((_, index) => opening(index, envelope, options)))
   if (chunks[0]) addPrompt(chunks[0], options)
 
   const failure = choices.find((turn) => turn.failure)?.failure
   if (!failure) addUsage(chunks, usageOf(choices), envelope, options)
   const frames = chunks.map((chunk, at) => (engine === 'trtllm' ? trtllmFrame(chunk, at, route) : frame(chunk)))
-  return frames.concat(failure ? failureFrames(failure, shape) : DONE)
+  return frames.concat(failure ? failureFrames(failure, wire) : DONE)
 }
 
 /** The JSON with which an engine would answer a request that is not streamed. */
 export function engineResponse(turns: FakeTurn | readonly FakeTurn[], given?: FrameOptions): Json {
   const options = checkOptions(given, FRAME_OPTIONS)
-  const shape = shapes[options.engine ?? 'vllm']
+  const wire = wires[options.engine ?? 'vllm']
   const all = [turns].flat()
   const choices = all.map((turn, index) => {
     const text = deltasOf(turn).join('')
-    const message = { role: 'assistant', content: text, [shape.reasoningField]: turn.parsedReasoning?.join('') ?? null }
-    return shape.choice({
+    const message = { role: 'assistant', content: text, [wire.reasoningField]: turn.parsedReasoning?.join('') ?? null }
+    return wire.choice({
       index,
-      says: options.route === 'completions' ? { text } : { message },
+      payload: options.route === 'completions' ? { text } : { message },
       finish: turn.finishReason ?? 'stop',
       ids: (options.includeIds && turn.tokenIds) || null,
     })
   })
-  const response = { ...shape.chunk(envelopeOf(options, 'chat.completion'), choices), usage: usageOf(all) }
+  const response = { ...wire.chunk(envelopeOf(options, 'chat.completion'), choices), usage: usageOf(all) }
   addPrompt(response, options)
   return response
 }
 
 function envelopeOf({ engine = 'vllm', route, model = 'm' }: FrameOptions, chatObject: string): Envelope {
   const object = route === 'completions' ? 'text_completion' : chatObject
-  return { id: shapes[engine].id, object, created: CREATED, model }
+  return { id: wires[engine].id, object, created: CREATED, model }
 }
 
 function opening(index: number, envelope: Envelope, { engine = 'vllm' }: FrameOptions): Json {
-  const shape = shapes[engine]
-  const says = { delta: shape.opening }
-  const choice = engine === 'trtllm' ? { index, ...says } : shape.choice({ index, says, finish: null, ids: null })
-  return shape.chunk(envelope, [choice])
+  const wire = wires[engine]
+  const payload = { delta: wire.opening }
+  const choice = engine === 'trtllm' ? { index, ...payload } : wire.choice({ index, payload, finish: null, ids: null })
+  return wire.chunk(envelope, [choice])
 }
 
-function stepsOf(turn: FakeTurn, index: number, { engine = 'vllm', route, includeIds }: FrameOptions): Step[] {
-  const shape = shapes[engine]
-  const say = (fields: Json) =>
-    route === 'completions' ? { text: fields.content ?? '' } : { delta: shape.delta(fields) }
+function updatesOf(turn: FakeTurn, index: number, { engine = 'vllm', route, includeIds }: FrameOptions): Update[] {
+  const wire = wires[engine]
+  const payloadOf = (fields: Json) =>
+    route === 'completions' ? { text: fields.content ?? '' } : { delta: wire.delta(fields) }
   const deltas = [
-    ...(turn.parsedReasoning ?? []).map((text) => ({ [shape.reasoningField]: text })),
+    ...(turn.parsedReasoning ?? []).map((text) => ({ [wire.reasoningField]: text })),
     ...deltasOf(turn).map((content) => ({ content })),
   ]
   const ids = (includeIds && turn.tokenIds) || null
   const idsBefore = (at: number) => Math.ceil((at * (ids?.length ?? 0)) / deltas.length)
-  const steps = deltas.map(
-    (fields, at): Step => ({
+  const updates = deltas.map(
+    (fields, at): Update => ({
       index,
-      says: say(fields),
+      payload: payloadOf(fields),
       finish: null,
       ids: ids?.slice(idsBefore(at), idsBefore(at + 1)) ?? null,
     }),
   )
-  if (turn.failure) return steps.slice(0, turn.failure.after)
-  const last = (shape.finishesWithText && steps.pop()) || { index, says: say({}), ids: null }
-  return [...steps, { ...last, finish: turn.finishReason ?? 'stop' }]
+  if (turn.failure) return updates.slice(0, turn.failure.after)
+  const last = (wire.finishesWithText && updates.pop()) || { index, payload: payloadOf({}), ids: null }
+  return [...updates, { ...last, finish: turn.finishReason ?? 'stop' }]
 }
 
 function interleave<T>(lists: T[][]): T[] {
@@ -292,10 +291,10 @@ function usageAfter(written: number): Json {
 }
 
 /** Each choice counts its own tokens, but Dynamo keeps one count for all. */
-function addRunningUsage(chunks: Json[], steps: Step[], engine: FakeEngineName): void {
+function addRunningUsage(chunks: Json[], updates: Update[], engine: FakeEngineName): void {
   const counts: number[] = []
-  for (const [at, { index, finish, ids }] of steps.entries()) {
-    const hasText = !finish || shapes[engine].finishesWithText
+  for (const [at, { index, finish, ids }] of updates.entries()) {
+    const hasText = !finish || wires[engine].finishesWithText
     const counter = engine === 'dynamo' ? 0 : index
     counts[counter] = (counts[counter] ?? 0) + (ids?.length ?? Number(hasText))
     const usage = usageAfter(counts[counter])
@@ -310,7 +309,7 @@ function timingsOf(usage: Json): Json {
 function addUsage(chunks: Json[], usage: Json, envelope: Envelope, options: FrameOptions): void {
   const { engine = 'vllm', route, includeUsage } = options
   const unasked = engine === 'llama.cpp' && route === 'completions'
-  if (includeUsage && !unasked) chunks.push({ ...shapes[engine].chunk(envelope, []), usage })
+  if (includeUsage && !unasked) chunks.push({ ...wires[engine].chunk(envelope, []), usage })
   if (engine !== 'llama.cpp') return
   Object.assign(chunks.at(-1) ?? {}, unasked && { usage }, { timings: timingsOf(usage) })
 }
@@ -320,7 +319,7 @@ function trtllmFrame(chunk: Json, at: number, route: string): string {
   return frame(chunk, at === 0 && route === 'chat' ? ' ' : '').replace(/(_per_iter":1)(?=[,}])/, '$1.0')
 }
 
-function failureFrames({ kind, message = 'The engine failed.' }: FakeFailure, shape: Shape): string[] {
-  if (kind === 'error') return shape.error(message)
+function failureFrames({ kind, message = 'The engine failed.' }: FakeFailure, wire: Wire): string[] {
+  if (kind === 'error') return wire.error(message)
   return kind === 'garbage' ? ['data: {"choices":[{"index":0,"del\n\n'] : []
 }

@@ -1,3 +1,4 @@
+/** What each engine does with a request: what it refuses, and what it takes out of the output. */
 import { deltasOf, type FakeEngineName, type FakeTurn } from './frames.ts'
 
 /** A request's JSON body, as the fake engine received it. */
@@ -73,7 +74,7 @@ export function outputOf(
   const eos = keepsStop(engine, body) ? undefined : vocabulary.stopTokens?.find((token) => text.endsWith(token))
   const end = stopAt ?? text.length - (eos?.length ?? 0)
   const hidden = specialSpans(text, vocabulary).filter(([from, to]) => !keeps(engine, body, text.slice(from, to)))
-  const chunks = without(deltas, [...hidden, [end, text.length]])
+  const chunks = removeSpans(deltas, [...hidden, [end, text.length]])
   return { ...limited, chunks, ...(stopAt !== undefined && { finishReason: 'stop' }) }
 }
 
@@ -111,7 +112,7 @@ function specialSpans(text: string, { specialTokens, alwaysSpecial }: FakeVocabu
 }
 
 /** Removes spans of the joined text from the deltas, since a transcript's deltas may cut a token in two. */
-function without(deltas: readonly string[], spans: Span[]): readonly string[] {
+function removeSpans(deltas: readonly string[], spans: Span[]): readonly string[] {
   if (spans.every(([from, to]) => from === to)) return deltas
   const units = deltas.join('').split('')
   for (const [from, to] of spans) units.fill('', from, to)

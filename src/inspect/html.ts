@@ -3,10 +3,10 @@ import { readFile } from 'node:fs/promises'
 import { formats, promptTail } from '../catalog/index.ts'
 import { nameOf } from '../format/index.ts'
 import type { Case } from '../transcripts/case.ts'
-import { type Timeline, type Turn, timelineOf } from './timeline.ts'
+import { type Timeline, type TimelineInput, timelineOf } from './timeline.ts'
 
 /** A turn as the page holds it: plain data, with its format as an id. */
-export interface PageTurn extends Turn {
+export interface PageTurn extends TimelineInput {
   id: string
   /** Only for a user's own format, which the page's parser does not have. */
   timeline?: Timeline

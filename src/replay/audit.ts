@@ -1,4 +1,4 @@
-/** What can be asked of a message when nobody has said what it should be. */
+/** The checks for a case that has no `expect`. */
 import { createParser } from '../catalog/index.ts'
 import type { Case } from '../transcripts/case.ts'
 import type { Difference, Outcome } from './compare.ts'
@@ -7,14 +7,14 @@ const NOTHING = '(nothing)'
 
 /** Finds markup that reached the reasoning or the content, and prose that reached no field. */
 export function audit(turn: Case, message: Outcome): { leaks: Difference[]; losses: Difference[] } {
-  const { traced, prose } = account(turn)
+  const { traced, prose } = trace(turn)
   const losses =
     traced === turn.text ? lostProse(prose, message) : [{ field: 'trace', expected: turn.text, actual: traced }]
   return { leaks: leakedMarkers(turn, prose.join(''), message), losses }
 }
 
 /** All the text that the trace accounts for, and the stretches of it that are prose. */
-function account({ options, text, finishReason }: Case): { traced: string; prose: string[] } {
+function trace({ options, text, finishReason }: Case): { traced: string; prose: string[] } {
   let traced = ''
   const prose: string[] = []
   const parser = createParser(options, (kind, span) => {

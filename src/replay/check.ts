@@ -62,18 +62,18 @@ async function findFailure(turn: Case, options: CheckOptions): Promise<Failure |
 }
 
 async function checkText(turn: Case, options: CheckOptions): Promise<Failure | 'skipped' | undefined> {
-  const whole = await attempt(turn, [], options.parser)
+  const whole = await runOnce(turn, [], options.parser)
   if (!whole) return 'skipped'
   if ('kind' in whole) return { ...whole, run: 'whole', cuts: [] }
-  const fault = judge(turn, whole)
+  const fault = faultIn(turn, whole)
   if (fault) return { ...fault, run: 'whole', cuts: [] }
 
-  // We promise the same bytes under any split. Others are held to the case's own convention.
-  const convention = { text: turn.text, exact: turn.exact || !options.parser }
+  // We promise the same bytes under any split. Another parser's runs are compared as strictly as the case is.
+  const strictness = { text: turn.text, exact: turn.exact || !options.parser }
   const reference = { ...whole, cutCall: whole.cutCall ?? null }
   const faultAt = async (cuts: Split['cuts']): Promise<Fault | undefined> => {
-    const outcome = await attempt(turn, cuts, options.parser)
-    return !outcome || 'kind' in outcome ? outcome : faultOf('split', compare(reference, outcome, convention))
+    const outcome = await runOnce(turn, cuts, options.parser)
+    return !outcome || 'kind' in outcome ? outcome : faultOf('split', compare(reference, outcome, strictness))
   }
   for (const split of splitsOf(turn, options, options.parser !== undefined)) {
     let smallest = await faultAt(split.cuts)
@@ -87,8 +87,7 @@ async function checkText(turn: Case, options: CheckOptions): Promise<Failure | '
   }
 }
 
-/** One run. */
-async function attempt(turn: Case, cuts: Split['cuts'], parser?: ForeignParser): Promise<Outcome | Fault | undefined> {
+async function runOnce(turn: Case, cuts: Split['cuts'], parser?: ForeignParser): Promise<Outcome | Fault | undefined> {
   try {
     const deltas = cutAt(turn.text, cuts)
     if (!parser) return parseDeltas(deltas, turn)
@@ -105,7 +104,7 @@ function crashOf(error: unknown): Fault {
   return { kind: 'crash', differences: [{ field: 'result', expected: 'a message', actual: reasonOf(error) }] }
 }
 
-function judge(turn: Case, outcome: Outcome): Fault | undefined {
+function faultIn(turn: Case, outcome: Outcome): Fault | undefined {
   if (turn.expect) return faultOf('expectation', compare(turn.expect, outcome, turn))
   const { leaks, losses } = audit(turn, outcome)
   return faultOf('leak', leaks) ?? faultOf('loss', losses)

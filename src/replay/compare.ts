@@ -13,18 +13,18 @@ export interface Difference {
 /** A message of which another project's parser may give only the first three fields. */
 export type Outcome = Pick<Message, 'reasoning' | 'content' | 'toolCalls'> & Partial<Message>
 
-type Convention = Pick<Case, 'text' | 'exact'>
+type Strictness = Pick<Case, 'text' | 'exact'>
 
 /** Where `actual` departs from the parts that `expected` holds. */
-export function compare(expected: Expectation, actual: Outcome, convention: Convention): Difference[] {
-  const prose = (text?: string) => (convention.exact ? text : text?.trim())
+export function compare(expected: Expectation, actual: Outcome, strictness: Strictness): Difference[] {
+  const prose = (text?: string) => (strictness.exact ? text : text?.trim())
   return [
     ...differ('reasoning', prose(expected.reasoning), prose(actual.reasoning)),
     ...differ('content', prose(expected.content), prose(actual.content)),
-    ...compareCalls(expected.toolCalls, actual.toolCalls, convention),
+    ...compareCalls(expected.toolCalls, actual.toolCalls, strictness),
     ...differ('finishReason', expected.finishReason, actual.finishReason),
     // Only our own parser reports these two.
-    ...(actual.diagnostics ? compareCutCall(expected.cutCall, actual.cutCall, convention) : []),
+    ...(actual.diagnostics ? compareCutCall(expected.cutCall, actual.cutCall, strictness) : []),
     ...(actual.diagnostics ? compareDiagnostics(expected.diagnostics, actual.diagnostics) : []),
   ]
 }
@@ -33,28 +33,28 @@ function differ(field: string, expected: string | undefined, actual: string | un
   return expected === undefined || actual === undefined || expected === actual ? [] : [{ field, expected, actual }]
 }
 
-function spell(calls: ExpectedCall[]): string {
+function listCalls(calls: ExpectedCall[]): string {
   return calls.map((call) => `${call.name ?? '…'}(${call.arguments ?? '…'})`).join(', ') || '(none)'
 }
 
-function compareCalls(expected: ExpectedCall[] | undefined, actual: ToolCall[], convention: Convention): Difference[] {
+function compareCalls(expected: ExpectedCall[] | undefined, actual: ToolCall[], strictness: Strictness): Difference[] {
   if (!expected) return []
-  if (expected.length !== actual.length) return differ('toolCalls', spell(expected), spell(actual))
-  return actual.flatMap((call, index) => compareCall(`toolCalls[${index}]`, expected[index] ?? {}, call, convention))
+  if (expected.length !== actual.length) return differ('toolCalls', listCalls(expected), listCalls(actual))
+  return actual.flatMap((call, index) => compareCall(`toolCalls[${index}]`, expected[index] ?? {}, call, strictness))
 }
 
-function compareCutCall(expected: Expectation['cutCall'], actual: ToolCall | undefined, convention: Convention) {
+function compareCutCall(expected: Expectation['cutCall'], actual: ToolCall | undefined, strictness: Strictness) {
   if (expected === undefined) return []
-  if (expected && actual) return compareCall('cutCall', expected, actual, convention)
-  return differ('cutCall', spell(expected ? [expected] : []), spell(actual ? [actual] : []))
+  if (expected && actual) return compareCall('cutCall', expected, actual, strictness)
+  return differ('cutCall', listCalls(expected ? [expected] : []), listCalls(actual ? [actual] : []))
 }
 
-function compareCall(field: string, expected: ExpectedCall, actual: ToolCall, { text, exact }: Convention) {
-  const judgesId = expected.id !== undefined && expected.id !== actual.id && isModelsId(actual.id, text)
+function compareCall(field: string, expected: ExpectedCall, actual: ToolCall, { text, exact }: Strictness) {
+  const checksId = expected.id !== undefined && expected.id !== actual.id && isModelsId(actual.id, text)
   const byValue = (expected.byValue || !exact) && expected.arguments !== actual.arguments
   const value = (json?: string) => (byValue && json !== undefined && isJson(json) ? canonicalJson(json, exact) : json)
   return [
-    ...(judgesId ? differ(`${field}.id`, expected.id, actual.id) : []),
+    ...(checksId ? differ(`${field}.id`, expected.id, actual.id) : []),
     ...differ(`${field}.name`, expected.name, actual.name),
     ...differ(`${field}.arguments`, value(expected.arguments), value(actual.arguments)),
   ]

@@ -1,5 +1,5 @@
 import { InputError } from '../files/errors.ts'
-import { nameOf } from '../files/read.ts'
+import { inputName } from '../files/read.ts'
 import { checkOptions, FUNCTION, type Table } from '../options/index.ts'
 import type { Case } from '../transcripts/case.ts'
 import { casesAt } from '../transcripts/read.ts'
@@ -81,5 +81,5 @@ export async function assertCases(cases: Iterable<Case>, options: CheckOptions):
 
 /** Finding nothing is an error, or a mistyped path would pass for a green run. */
 export function noCaseIn(paths: string | readonly string[]): InputError {
-  return new InputError([paths].flat().map(nameOf).join(', '), 'no case found')
+  return new InputError([paths].flat().map(inputName).join(', '), 'no case found')
 }

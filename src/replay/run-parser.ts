@@ -11,7 +11,7 @@ export interface ForeignMessage {
   content?: string | null
   /** Give `arguments` as JSON text where you can: a JavaScript value has already lost the digits of a long number. */
   toolCalls?: readonly { id?: string | null; name: string; arguments?: unknown }[] | null
-  /** Judged only if it is given. */
+  /** Checked only if it is given. */
   finishReason?: string | null
 }
 

@@ -1,4 +1,4 @@
-/** Turns that every format must read back. Each is written once here, and spelled by each format in its own way. */
+/** Turns that every format must read back. Each is written once here, and put by each format into its own markup. */
 
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ChatTool, JsonSchema } from '../common/index.ts'
@@ -20,6 +20,9 @@ export interface Scenario extends TurnValue {
   /** How many of the calls reach the client, if not all. */
   keptCalls?: number
 }
+
+/** Writes a turn as a model would, with the options that say how it starts. It throws if it has no way to. */
+export type TurnWriter = (turn: TurnValue) => { text: string; options: ParserOptions }
 
 const string = { type: 'string' }
 const integer = { type: 'integer' }
@@ -103,7 +106,7 @@ const calls: Scenario[] = [
 /** The scenarios for one format: those above that it can say, and some that quote its own markers. */
 export function scenariosFor({ markers, controls, section, call }: Format): Scenario[] {
   const callsCanFollowText = isMarkup((section ?? call).open)
-  const sayable = calls.filter((scenario) => callsCanFollowText || !scenario.content)
+  const possible = calls.filter((scenario) => callsCanFollowText || !scenario.content)
   const inValues = markers.map((marker) => ({
     name: `${JSON.stringify(marker)} inside a value`,
     toolCalls: [write(`before ${marker} after`)],
@@ -112,5 +115,5 @@ export function scenariosFor({ markers, controls, section, call }: Format): Scen
     .map((marker) => marker.slice(0, -1))
     .filter((start) => ![...markers, ...controls].some((whole) => start.includes(whole)))
     .map((start) => ({ name: `the false start ${JSON.stringify(start)}`, reasoning, content: `See ${start}~ here.` }))
-  return [...prose, ...sayable, ...inValues, ...falseStarts]
+  return [...prose, ...possible, ...inValues, ...falseStarts]
 }

@@ -1,19 +1,15 @@
 import { resolveFormat } from '../catalog/index.ts'
-import type { ParserOptions } from '../catalog/options.ts'
 import { type Format, renderTurn, type TurnValue } from '../format/index.ts'
 import { checkOptions, STRING } from '../options/index.ts'
 import type { Case, Expectation } from '../transcripts/case.ts'
 import { assertCases } from './replay.ts'
-import { type Scenario, scenariosFor, tools } from './scenarios.ts'
+import { type Scenario, scenariosFor, type TurnWriter, tools } from './scenarios.ts'
 
 /** What else to check a format against. */
 export interface SuiteOptions {
-  /** The model's Jinja chat template. Every scenario is then also spelled by it, which finds a wrong declaration. */
+  /** The model's Jinja chat template. Every scenario is then also written by it, which finds a wrong declaration. */
   chatTemplate?: string
 }
-
-/** Spells a turn as a model would, with the options that say how it starts. It throws if it has no way to. */
-export type Speller = (turn: TurnValue) => { text: string; options: ParserOptions }
 
 /**
  * Runs the shared scenarios against a format, at every two-way split and by character.
@@ -31,26 +27,26 @@ export async function scenarioCases(named: string | Format, options?: SuiteOptio
   const format = resolveFormat({ format: named })
   const scenarios = scenariosFor(format)
   const [stop = ''] = format.stops
-  const declared: Speller = (turn) => ({ text: renderTurn(format, turn) + stop, options: { startsIn: 'content' } })
-  const cases = spellAll(scenarios, format, declared, format.id)
+  const declared: TurnWriter = (turn) => ({ text: renderTurn(format, turn) + stop, options: { startsIn: 'content' } })
+  const cases = writeAll(scenarios, format, declared, format.id)
   if (chatTemplate === undefined) return cases
-  const { templateSpeller } = await import('./template-writer.ts')
+  const { templateWriter } = await import('./template-writer.ts')
   const rendered = scenarios.filter(({ needsEscapes }) => !needsEscapes)
   return [
     ...cases,
-    ...spellAll(rendered, format, templateSpeller(format, chatTemplate), `${format.id}, by its template`),
+    ...writeAll(rendered, format, templateWriter(format, chatTemplate), `${format.id}, by its template`),
   ]
 }
 
-function spellAll(scenarios: Scenario[], format: Format, spell: Speller, label: string): Case[] {
-  spell({ content: 'Hello.' }) // Whatever cannot spell even this is broken, and must say why.
+function writeAll(scenarios: Scenario[], format: Format, write: TurnWriter, label: string): Case[] {
+  write({ content: 'Hello.' }) // A writer that fails even on this is broken, so its error is let through.
   return scenarios.flatMap((scenario) => {
-    const spelled = trySpelling(scenario, spell)
-    const text = spelled && delivered(spelled.text, scenario, format)
-    if (!spelled || text === undefined) return []
+    const written = tryWriting(scenario, write)
+    const text = written && delivered(written.text, scenario, format)
+    if (!written || text === undefined) return []
     return {
       id: `${label}: ${scenario.name}`,
-      options: { tools, ...spelled.options, ...scenario.options, format },
+      options: { tools, ...written.options, ...scenario.options, format },
       text,
       finishReason: scenario.finishReason ?? 'stop',
       expect: expectationOf(scenario, text),
@@ -59,10 +55,10 @@ function spellAll(scenarios: Scenario[], format: Format, spell: Speller, label: 
   })
 }
 
-function trySpelling(turn: TurnValue, spell: Speller): ReturnType<Speller> | undefined {
+function tryWriting(turn: TurnValue, write: TurnWriter): ReturnType<TurnWriter> | undefined {
   try {
-    const spelled = spell(turn)
-    return turn.toolCalls?.some(({ name }) => !spelled.text.includes(name)) ? undefined : spelled
+    const written = write(turn)
+    return turn.toolCalls?.some(({ name }) => !written.text.includes(name)) ? undefined : written
   } catch {
     return undefined
   }
@@ -75,17 +71,17 @@ function delivered(text: string, { cutAfter, hidesStop }: Scenario, { stops }: F
   return stop ? text.trimEnd().slice(0, -stop.length) : text
 }
 
-/** The scenario's own turn, less the prose that was cut off or never spelled. */
+/** The scenario's own turn, less the prose that was cut off or never written. */
 function expectationOf({ reasoning = '', content = '', toolCalls = [], cutAfter, keptCalls }: Scenario, text: string) {
-  const written = (prose: string) => {
+  const kept = (prose: string) => {
     if (cutAfter && prose.includes(cutAfter)) return prose.slice(0, prose.indexOf(cutAfter) + cutAfter.length)
     return [prose, prose.trim()].find((form) => text.includes(form)) ?? ''
   }
   const cutCall = cutAfter ? toolCalls.at(-1) : undefined
   const finished = toolCalls.slice(0, cutCall ? -1 : keptCalls)
   return {
-    reasoning: written(reasoning),
-    content: written(content),
+    reasoning: kept(reasoning),
+    content: kept(content),
     toolCalls: finished.map((call) => ({ name: call.name, arguments: JSON.stringify(call.arguments), byValue: true })),
     cutCall: cutCall ? { name: cutCall.name } : null,
     finishReason: cutAfter ? 'length' : finished.length > 0 ? 'tool_calls' : 'stop',

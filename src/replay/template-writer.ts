@@ -1,12 +1,11 @@
 import type { Format, TurnValue } from '../format/index.ts'
 import { createRenderer, type PromptMessage } from '../tokens/index.ts'
-import { tools } from './scenarios.ts'
-import type { Speller } from './suite.ts'
+import { type TurnWriter, tools } from './scenarios.ts'
 
 const question = { role: 'user', content: 'Hello?' }
 
-/** Spells a turn as the template writes it into a history, less the prompt that would have asked for it. */
-export function templateSpeller(format: Format, chatTemplate: string): Speller {
+/** Writes a turn as the template puts it into a history, less the prompt that would have asked for it. */
+export function templateWriter(format: Format, chatTemplate: string): TurnWriter {
   const renderer = createRenderer(chatTemplate, { bos_token: '', eos_token: format.stops[0] ?? '' })
   return (turn) => {
     const thinks = turn.reasoning !== undefined
@@ -42,7 +41,7 @@ function messageOf({ reasoning, content = '', toolCalls }: TurnValue, { callId }
   return { role: 'assistant', content, reasoning_content: reasoning, tool_calls: calls }
 }
 
-/** Where the model takes over. A history may differ from the prompt's end, and then part from it inside a marker. */
+/** Where the model's output starts in `history`: where that stops matching `prompt`, but never inside a marker. */
 function sharedLength(prompt: string, history: string, markers: string[]): number {
   let length = 0
   while (length < prompt.length && prompt[length] === history[length]) length++

@@ -6,7 +6,7 @@ import { nameOf } from '../format/index.ts'
 import type { Case } from '../transcripts/case.ts'
 import { replaceFile, withExpectation } from '../transcripts/edit.ts'
 import type { ReadOptions } from '../transcripts/read-options.ts'
-import { casesIn, readPieces, textOf } from '../transcripts/segments.ts'
+import { casesIn, readSegments, textOf } from '../transcripts/segments.ts'
 import { PRIVATE_MODE, recordingLine } from '../transcripts/write.ts'
 import { checkCase } from './check.ts'
 import { compare } from './compare.ts'
@@ -26,13 +26,13 @@ export async function updateFile(path: string, options: ReadOptions): Promise<Up
   const captured: Case[] = []
   let count = 0
   async function* rewritten(): AsyncGenerator<Buffer | string> {
-    for await (const piece of readPieces(path)) {
-      const cases = casesIn(piece, path, options)
-      if (piece.kind === 'capture') captured.push(...cases)
-      const [turn] = piece.kind === 'case' ? cases : []
+    for await (const segment of readSegments(path)) {
+      const cases = casesIn(segment, path, options)
+      if (segment.kind === 'capture') captured.push(...cases)
+      const [turn] = segment.kind === 'case' ? cases : []
       const message = turn && (await newMessage(turn))
       if (message) count++
-      yield message ? withExpectation(textOf(piece.bytes), turn, message) : piece.bytes
+      yield message ? withExpectation(textOf(segment.bytes), turn, message) : segment.bytes
     }
   }
   await replaceFile(await realpath(path), rewritten(), () => count > 0)

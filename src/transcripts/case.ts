@@ -6,9 +6,9 @@ import type { Format } from '../format/index.ts'
 import { describeFault } from '../validation/zod-fault.ts'
 import { respellsNumber, sourceFinder } from './exact-json.ts'
 
-/** A call as a case expects it. A missing key is not judged. */
+/** A call as a case expects it. A missing key is not checked. */
 export interface ExpectedCall {
-  /** Judged only where the model wrote it, since a minted id is new on every run. */
+  /** Checked only where the model wrote it, since a minted id is new on every run. */
   id?: string
   name?: string
   /** JSON text. */
@@ -17,7 +17,7 @@ export interface ExpectedCall {
   byValue?: boolean
 }
 
-/** Any part of a message. A missing key is not judged. */
+/** Any part of a message. A missing key is not checked. */
 export interface Expectation {
   reasoning?: string
   content?: string
@@ -57,7 +57,7 @@ export interface CaseDefaults {
   formats?: readonly Format[]
 }
 
-/** Unknown keys are allowed, but one from OpenAI's wire format would look like a test and judge nothing. */
+/** Unknown keys are allowed, but one from OpenAI's wire format would look like a test and check nothing. */
 const instead = (advice: string) => z.undefined(`write ${advice}`).optional()
 
 const expectedCall = z.object({
@@ -114,7 +114,7 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
       .filter((key) => value[key] != null)
       .map((key) => [key, value[key]]),
   )
-  // A recorder was free to write any `model` beside the format, which then went unread.
+  // Beside a format, an old recording may hold a `model` that is not a string.
   if (exact && given.format !== undefined && typeof given.model !== 'string') delete given.model
   const options = withFormat(exact ? given : withKnownStart(given), defaults)
   createParser(options) // A wrong option is a fault of the line, not a failure of the parser.
@@ -127,13 +127,13 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
     chunks,
     tokenIds,
     finishReason: finishReason ?? 'stop',
-    expect: expect && judgesAnything(expect) ? withArgumentText(expect, json) : undefined,
+    expect: expect && expectsAnything(expect) ? withArgumentText(expect, json) : undefined,
     exact,
   }
 }
 
 /** An empty `expect` must not spare a case the checks that one with none gets. */
-function judgesAnything(expect: object): boolean {
+function expectsAnything(expect: object): boolean {
   return Object.values(expect).some((value) => value !== undefined)
 }
 

@@ -1,14 +1,10 @@
 /** JSON read from its source text, since `JSON.parse` rounds the numbers that a test must tell apart. */
 import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser'
+import { parseJson } from '../common/index.ts'
 
 /** Whether `text` is one JSON value. */
 export function isJson(text: string): boolean {
-  try {
-    JSON.parse(text)
-    return true
-  } catch {
-    return false
-  }
+  return parseJson(text) !== undefined
 }
 
 /** Whether `JSON.parse` may change how a number in `json` is spelled. Digits inside a string can raise a false alarm. */

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { checkOptions } from '../options/index.ts'
 import type { Case } from './case.ts'
 import { complain, READ_OPTIONS, type ReadOptions } from './read-options.ts'
-import { casesIn, readPieces } from './segments.ts'
+import { casesIn, readSegments } from './segments.ts'
 
 /** Whether a file's name says that it holds cases. */
 export function isTranscriptFile(name: string): boolean {
@@ -22,7 +22,7 @@ export function readCases(paths: string | readonly string[], options?: ReadOptio
 export async function* casesAt(paths: string | readonly string[], options: ReadOptions): AsyncGenerator<Case> {
   for (const path of await listFiles(paths, options)) {
     try {
-      for await (const piece of readPieces(path)) yield* casesIn(piece, path, options)
+      for await (const segment of readSegments(path)) yield* casesIn(segment, path, options)
     } catch (error) {
       complain(path, error, options)
     }

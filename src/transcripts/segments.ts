@@ -2,14 +2,14 @@
 import { buffer } from 'node:stream/consumers'
 import { type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser'
 import { blaming, InputError } from '../files/errors.ts'
-import { nameOf, readBytes } from '../files/read.ts'
+import { inputName, readBytes } from '../files/read.ts'
 import { readCapture } from './capture.ts'
 import { type Case, parseCase } from './case.ts'
 import { isJson } from './exact-json.ts'
 import { complain, type ReadOptions } from './read-options.ts'
 
-/** A stretch of a file. In order, the pieces are the whole file, so that it can be written back. */
-export interface Piece {
+/** A stretch of a file. In order, the segments are the whole file, so that it can be written back. */
+export interface Segment {
   /** One case with the whitespace round it, a whole captured event stream, or what lies between cases. */
   kind: 'case' | 'capture' | 'filler'
   bytes: Buffer
@@ -24,16 +24,16 @@ const OPENS_CAPTURE = /^(?::|(?:data|event|id|retry):|HTTP\/)/
 const OPENS_DOCUMENT = /^(?:\[\s*(?:\{|\]?$)|\{$)/
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 
-/** A piece's text, with any byte-order mark kept. */
+/** A segment's text, with any byte-order mark kept. */
 export function textOf(bytes: Buffer): string {
   return utf8.decode(bytes)
 }
 
-/** The wanted cases in one piece of the file at `path`. */
-export function casesIn({ kind, bytes, line }: Piece, path: string, options: ReadOptions): Case[] {
+/** The wanted cases in one segment of the file at `path`. */
+export function casesIn({ kind, bytes, line }: Segment, path: string, options: ReadOptions): Case[] {
   options.onProgress?.(bytes.length)
   if (kind === 'filler') return []
-  const file = nameOf(path)
+  const file = inputName(path)
   const cases: Case[] = []
   try {
     if (kind === 'case') cases.push(parseCase(textOf(bytes).trim(), file, line, options))
@@ -45,8 +45,8 @@ export function casesIn({ kind, bytes, line }: Piece, path: string, options: Rea
 }
 
 /** Reads JSON Lines, a JSON document or an event stream; the first line that is not blank tells which. */
-export async function* readPieces(path: string, source: Bytes = readBytes(path)): AsyncGenerator<Piece> {
-  const name = nameOf(path)
+export async function* readSegments(path: string, source: Bytes = readBytes(path)): AsyncGenerator<Segment> {
+  const name = inputName(path)
   const lines = readLines(source, name)
   let line = 1
   for await (const bytes of lines) {
@@ -65,12 +65,12 @@ export async function* readPieces(path: string, source: Bytes = readBytes(path))
   }
 }
 
-async function* cutLines(lines: AsyncIterable<Buffer>, firstLine: number): AsyncGenerator<Piece> {
+async function* cutLines(lines: AsyncIterable<Buffer>, firstLine: number): AsyncGenerator<Segment> {
   let line = firstLine
   for await (const bytes of lines) yield { kind: isBlank(bytes) ? 'filler' : 'case', bytes, line: line++ }
 }
 
-/** A broken first line may look like a document's. But no document ends on a whole object that follows no comma. */
+/** JSON Lines with a broken first line can look like a document, but its last line is JSON and no line ends in a comma. */
 function isJsonLines(bytes: Buffer): boolean {
   const text = bytes.toString().trimEnd()
   const lastBreak = text.lastIndexOf('\n')
@@ -107,19 +107,19 @@ async function* readLines(source: Bytes, name: string): AsyncGenerator<Buffer> {
 }
 
 /** Cuts an array of cases, or one case spread over many lines. */
-function* cutDocument(bytes: Buffer, name: string, firstLine: number): Generator<Piece> {
+function* cutDocument(bytes: Buffer, name: string, firstLine: number): Generator<Segment> {
   const text = blaming(name, () => textOf(bytes))
   const errors: ParseError[] = []
   const root = blaming(name, () => parseTree(text.replace(/^\uFEFF/, ' '), errors, { allowTrailingComma: true }))
   const [error] = errors
   let start = 0
   let line = firstLine
-  const take = (kind: Piece['kind'], end: number): Piece => {
+  const take = (kind: Segment['kind'], end: number): Segment => {
     const taken = text.slice(start, end)
-    const piece = { kind, bytes: Buffer.from(taken), line }
+    const segment = { kind, bytes: Buffer.from(taken), line }
     line += taken.split('\n').length - 1
     start = end
-    return piece
+    return segment
   }
   for (const node of root?.type === 'array' ? (root.children ?? []) : root ? [root] : []) {
     if (error && node.offset + node.length >= error.offset) break

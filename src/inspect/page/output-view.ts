@@ -1,11 +1,11 @@
-import type { Cell, Timeline } from '../timeline.ts'
+import type { Stretch, Timeline } from '../timeline.ts'
 import { byId, counted, element, fill } from './dom.ts'
 
-/** The raw output, a span for each cell, with each diagnostic where it arose. */
+/** The raw output, a span for each stretch, with each diagnostic where it arose. */
 export class OutputView {
   /** The characters held after each step. */
   readonly held: number[]
-  private readonly spans: Map<EventTarget | null, Cell> = new Map()
+  private readonly spans: Map<EventTarget | null, Stretch> = new Map()
   private readonly restyle: ((step: number) => void)[] = []
 
   constructor(
@@ -16,8 +16,8 @@ export class OutputView {
     const output = byId('output')
     fill(output, this.nodes())
     output.onclick = ({ target }) => {
-      const cell = this.spans.get(target)
-      if (cell && getSelection()?.isCollapsed) onPick(cell.arrived)
+      const stretch = this.spans.get(target)
+      if (stretch && getSelection()?.isCollapsed) onPick(stretch.arrived)
     }
     output.onpointerover = ({ target }) => this.explain(this.spans.get(target))
     output.onpointerleave = () => this.explain(undefined)
@@ -31,16 +31,23 @@ export class OutputView {
   }
 
   private *nodes(): Generator<HTMLElement> {
-    const { cells, notes } = this.timeline
+    const { stretches, diagnostics } = this.timeline
     let placed = 0
-    for (const [index, cell] of cells.entries()) {
-      const span = element('span', '', cell.text.replaceAll('\n', '↵\n'))
-      const edge = index > 0 && cells[index - 1]?.arrived !== cell.arrived ? ' edge' : ''
-      const settled = cell.decided > cell.arrived ? `${cell.kind} waited` : cell.kind
-      this.spans.set(span, cell)
-      yield this.styled(span, (step) => (step < cell.arrived ? 'ahead' : step < cell.decided ? 'held' : settled) + edge)
-      for (let note = notes[placed]; note && note.at <= cell.start + cell.text.length; note = notes[++placed]) {
-        const { code, message, step: given } = note
+    for (const [index, stretch] of stretches.entries()) {
+      const span = element('span', '', stretch.text.replaceAll('\n', '↵\n'))
+      const edge = index > 0 && stretches[index - 1]?.arrived !== stretch.arrived ? ' edge' : ''
+      const settled = stretch.decided > stretch.arrived ? `${stretch.kind} waited` : stretch.kind
+      this.spans.set(span, stretch)
+      yield this.styled(
+        span,
+        (step) => (step < stretch.arrived ? 'ahead' : step < stretch.decided ? 'held' : settled) + edge,
+      )
+      for (
+        let next = diagnostics[placed];
+        next && next.at <= stretch.start + stretch.text.length;
+        next = diagnostics[++placed]
+      ) {
+        const { code, message, step: given } = next
         const mark = Object.assign(element('mark', '', code), { title: message })
         yield this.styled(mark, (step) => (step < given ? 'ahead' : 'problem'))
       }
@@ -55,13 +62,13 @@ export class OutputView {
     return node
   }
 
-  private explain(cell: Cell | undefined): void {
-    byId('detail').textContent = cell
-      ? this.storyOf(cell)
+  private explain(stretch: Stretch | undefined): void {
+    byId('detail').textContent = stretch
+      ? this.describe(stretch)
       : 'Point at the text to see how long it was held; click to go to its delta.'
   }
 
-  private storyOf({ kind, arrived, decided }: Cell): string {
+  private describe({ kind, arrived, decided }: Stretch): string {
     const wait =
       decided === this.timeline.steps.length - 1 ? 'until the end' : `for ${counted(decided - arrived, 'delta')}`
     return `Delta ${arrived + 1}, ${kind}: ${decided === arrived ? 'settled at once' : `held ${wait}`}.`
@@ -75,9 +82,9 @@ export class OutputView {
   }
 }
 
-function heldAfterEachStep({ cells, steps }: Timeline): number[] {
+function heldAfterEachStep({ stretches, steps }: Timeline): number[] {
   const changes = steps.map(() => 0)
-  for (const { text, arrived, decided } of cells) {
+  for (const { text, arrived, decided } of stretches) {
     changes[arrived] = (changes[arrived] ?? 0) + text.length
     changes[decided] = (changes[decided] ?? 0) - text.length
   }
