@@ -1,5 +1,5 @@
 /** The second half of the build, after tsc: the two things that must be single files. */
-import { copyFile } from 'node:fs/promises'
+import { copyFile, readFile } from 'node:fs/promises'
 import { build } from 'esbuild'
 
 /** Leaves each `import()` to load tsc's output, so that the bundle holds only what `unbraid parse` needs. */
@@ -12,12 +12,14 @@ const otherCommandsStayApart = {
   },
 }
 
-// To find and load the parser's modules one by one takes longer than to start Node.
+// To find and load the modules of the parser and of commander one by one takes longer than to start Node.
+const licence = await readFile(new URL('LICENSE', import.meta.resolve('commander')), 'utf8')
 await build({
   entryPoints: ['src/cli/main.ts'],
   outfile: 'dist/src/cli/unbraid.cjs',
   bundle: true,
-  packages: 'external',
+  minify: true,
+  footer: { js: `/* Includes commander.\n${licence}*/` },
   platform: 'node',
   define: { 'import.meta.url': '__filename' },
   plugins: [otherCommandsStayApart],
