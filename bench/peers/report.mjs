@@ -1,6 +1,5 @@
 // Turns the measurements into tables, and writes them into docs/performance.md.
 import { readFileSync, writeFileSync } from 'node:fs'
-import { targetRows } from '../targets.mjs'
 import { chart } from './chart.mjs'
 import { peers } from './peers.mjs'
 import { verdict } from './race.mjs'
@@ -26,8 +25,9 @@ function groups(cells) {
 export function tally(cells) {
   const slower = cells.filter((cell) => verdict(cell).speedup < 1).length
   return (
-    `Of ${cells.length} cells, ${count(cells, 'won')} are won, ${count(cells, 'lost')} lost and ` +
-    `${count(cells, 'uncontested')} uncontested. In ${slower} of the lost cells a peer is faster than unbraid.`
+    `Of ${cells.length} cells, unbraid wins ${count(cells, 'won')}, is faster by less than twice in ` +
+    `${count(cells, 'lost') - slower} and is slower in ${slower}. ` +
+    `In the other ${count(cells, 'uncontested')}, no peer gives the right result in time.`
   )
 }
 
@@ -108,6 +108,12 @@ function peerRows(cells) {
   return [['Peer', 'What', 'Formats', 'Cells', 'Fastest peer in', 'Wrong', 'Slow'], ...peers.map(row)]
 }
 
+/** The parser's own costs, each for the format that does worst. */
+function costRows(targets) {
+  const row = ({ what, unit, value, where }) => [what, `${value.toFixed(2)}${unit}`, where]
+  return [['Measure', 'Result', 'Worst case'], ...targets.map(row)]
+}
+
 function markdown([heading, ...rows]) {
   return [heading, heading.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n')
 }
@@ -120,7 +126,7 @@ export function publish({ date, machine, targets, corpus }, cells) {
     format: markdown(formatRows(cells, 'qwen3-coder')),
     lost: markdown(groupedLostRows(cells)),
     peers: markdown(peerRows(cells)),
-    targets: markdown(targetRows(targets)),
+    targets: markdown(costRows(targets)),
     scores: corpus ? markdown(scoreRows(corpus.scores)) : 'No corpus was given.',
   }
   const page = new URL('../../docs/performance.md', import.meta.url)
