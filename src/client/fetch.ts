@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache'
-import { isObject, type Json, merged, RequestError, readJson, writeJson } from '../common/index.ts'
+import { isObject, type Json, merged, RequestError, writeJson } from '../common/index.ts'
 import { FUNCTION, type Table } from '../options/index.ts'
+import { readJsonIfValid } from '../request/constraints.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { connectionLost } from '../stream/relay.ts'
@@ -45,8 +46,8 @@ export function createFetch(given?: FetchOptions): Fetch {
     if ((init?.method ?? given?.method)?.toUpperCase() !== 'POST' || !CHAT_PATH.test(path)) return fetch(input, init)
 
     const text = typeof init?.body === 'string' ? init.body : await new Request(input, init).text()
-    const request = objectIn(text)
-    if (!request) return refusal(new RequestError(undefined, 'It must be a JSON object.'))
+    const request = readJsonIfValid(text)
+    if (!isObject(request)) return refusal(new RequestError(undefined, 'It must be a JSON object.'))
     const base = path.replace(CHAT_PATH, '')
     const upstream = upstreams.get(base) ?? new Upstream(options)
     upstreams.set(base, upstream)
@@ -64,15 +65,6 @@ export function createFetch(given?: FetchOptions): Fetch {
   }
 }
 
-function objectIn(text: string): Json | undefined {
-  try {
-    const value = readJson(text)
-    return isObject(value) ? (value as Json) : undefined
-  } catch {
-    return undefined
-  }
-}
-
 /** `base` is what the SDK puts before `/chat/completions`. An engine's own routes stand beside its `/v1`. */
 function sender(fetch: Fetch, base: string, query: string, init: RequestInit): Send<WebReply> {
   const headers = new Headers(init.headers)
@@ -87,14 +79,14 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
 
 async function answer(request: Json, { reply, options: read, verbatim, whole }: Answered<WebReply>): Promise<Response> {
   if (!accepted(reply)) return reply.with(await reply.text())
-  if (verbatim) return reply.with(reply.body && watched(reply.body, read))
+  if (verbatim) return reply.with(reply.body && reportingFailure(reply.body, read))
   const options = merged(read, impliedBy(request))
   if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options))
   return reply.with(JSON.stringify(wrapResponse(await whole(), options)), 'application/json')
 }
 
-/** The body as it is, but for telling if it breaks. */
-function watched(body: ReadableStream<Uint8Array>, { onFailure }: StreamOptions): ReadableStream<Uint8Array> {
+/** The same body, which calls `onFailure` if it breaks off. */
+function reportingFailure(body: ReadableStream<Uint8Array>, { onFailure }: StreamOptions): ReadableStream<Uint8Array> {
   const source = body.getReader()
   async function pull(client: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
     const { done, value } = await source.read().catch((error) => {

@@ -1,154 +1,160 @@
 /** Decides how one chat request goes to its engine, and how the answer is to be read. */
-
-import { type Diagnostic, type Json, merged, RequestError, type Strand } from '../common/index.ts'
-import type { Format } from '../format/index.ts'
-import { runningUsageFields } from '../request/engines.ts'
-import { type Adjusted, type AdjustOptions, adjustRequest, isChatRaw, promptRequest } from '../request/index.ts'
+import { type Diagnostic, type Json, merged, RequestError } from '../common/index.ts'
+import { givesRawChat } from '../engines/index.ts'
+import { type Adjusted, forTemplate, writeRequest } from '../request/adjust.ts'
+import { lacksGrammars, requirementsOf } from '../request/decide.ts'
+import type { AdjustOptions } from '../request/options.ts'
+import type { PreparedRequest } from '../request/prepare.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
-import { type Expectation, type Habits, type Occasion, occasionOf } from './habits.ts'
-import { nameIn } from './knowledge.ts'
-import type { Tokenizer } from './options.ts'
-import { mediaIn, type Prompt } from './prompt.ts'
+import { mediaIn, type Render } from './prompt.ts'
+import type { ExpectedStart, StartHistory, TurnKind } from './start-history.ts'
+import { nameIn, turnKindOf } from './start-history.ts'
 import type { Target } from './target.ts'
 
-/** One way to ask the engine. */
-export interface Attempt {
+/** What a request can do without. `stream` is asked for though the client wants none, so that a stop string can cancel. */
+export type OptionalPart = 'budget' | 'stream' | 'tag'
+
+/** A request for the engine, and how to read its answer. */
+export interface PlannedRequest {
   path: '/v1/chat/completions' | '/v1/completions'
   body: Json
   options: StreamOptions
   warnings: readonly Diagnostic[]
-  /** It has a structural tag that the request can do without. */
-  tagIsOptional?: boolean
-  hasBudget?: boolean
-  /** The client wants a whole response, but the engine is asked for a stream, so that a stop string can cancel it. */
-  gathers?: boolean
+  /** The optional parts that it has, in the order in which a refusal is blamed on them. */
+  optional: OptionalPart[]
+  /** Nothing will enforce its `response_format`. */
+  ignoresFormat: boolean
   /** Set if the turn's start is a guess, which the turn may show to be wrong. */
-  occasion?: Occasion | undefined
+  turnKind?: TurnKind
   /** The answer is to reach a chat client exactly as the engine gave it. */
   verbatim?: boolean
 }
 
-/** What has been given up for an engine that refused it. `whole` gives up streaming. */
-export type Concessions = Partial<AdjustOptions> & { whole?: boolean }
+/** Writes the request, without the parts that the engine has refused so far. */
+export type Plan = (omitted: readonly OptionalPart[]) => PlannedRequest
 
-/** Makes an attempt, with whatever the engine has refused so far taken back. */
-export type Plan = (concessions: Concessions) => Attempt
-
-/** Gives as much of a request's prompt as can be had. */
-export type Render = (request: Json, needsIds: boolean) => Promise<Prompt>
+/** A chat request, and what is at hand to plan it. It is `prepared` unless it goes to the engine untouched. */
+export interface ChatJob {
+  request: Json
+  prepared: PreparedRequest | undefined
+  target: Target
+  render: Render
+  starts: StartHistory
+}
 
 /** These ask for something that engines put only in a whole response, and leave out of a stream without a word. */
 const WHOLE_ONLY = ['kv_transfer_params', 'use_beam_search']
 
 /** Chat where that gives raw text; else completions, if the prompt can be had as ids; else the engine's own parser. */
-export async function planFor(request: Json, target: Target, render: Render, habits: Habits): Promise<Plan> {
-  const { mode = 'auto', format, engine } = target
-  if (!format || mode === 'passthrough') return passThrough(request, target)
-  const seen = promptRequest(request, adjustOptions(target))
-  if (mode === 'chat' || (mode === 'auto' && isChatRaw(format, engine))) {
-    const prompt = target.prompt ?? (target.startsIn ? undefined : (await render(seen, false)).text)
-    const told = merged(target, { prompt })
-    if (prompt !== undefined || target.startsIn || target.engineParsesReasoning) return parsed(request, told, {})
+export async function planFor(job: ChatJob): Promise<Plan> {
+  const { request, prepared, target, render, starts } = job
+  const { mode = 'auto', engine, tokenizer, startsIn } = target
+  if (!prepared || mode === 'passthrough') return passThrough(job)
+  const { format } = prepared
+  const seen = forTemplate(prepared)
+  if (mode === 'chat' || (mode === 'auto' && givesRawChat(engine, format))) {
+    const prompt = target.prompt ?? (startsIn ? undefined : (await render(seen, false)).text)
+    if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(job, prepared, { prompt })
+    // With no prompt, the start is guessed from what such turns have done before.
     const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })
-    return byHabit(request, told, habits, occasionOf(nameIn(request.model), switched, format))
+    const turnKind = turnKindOf(nameIn(request.model), switched, format)
+    const expected = turnKind && starts.of(turnKind)
+    const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
+    return parsed(job, prepared, { assume }, turnKind, expected)
   }
 
   const media = mediaIn(request)
-  const { text, ids, contextLength, error } = media ? ({} as Prompt) : await render(seen, true)
-  if (text && (ids || mode === 'completions')) {
-    const route = { route: 'completions', promptIds: ids, stopTokenIds: stopIds(format, target.tokenizer) } as const
-    return parsed(
-      request,
-      merged(target, { prompt: text, contextLength: target.contextLength ?? contextLength }),
-      route,
-    )
+  const { text: prompt, ids: promptIds, error, ...told } = media ? {} : await render(seen, true)
+  if (prompt && (promptIds || mode === 'completions')) {
+    const stopTokenIds = format.stops
+      .map((stop) => tokenizer?.encode(stop))
+      .flatMap((ids) => (ids?.length === 1 ? ids : []))
+    const contextLength = target.contextLength ?? told.contextLength
+    return parsed(job, prepared, { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
   }
-  if (mode === 'auto') return passThrough(request, target)
+  if (mode === 'auto') return passThrough(job)
   if (media)
     throw new RequestError(media, 'Only text can be sent in completions mode. Images and files need chat mode.')
   if (error) throw error
-  const message = `Completions mode needs a rendered prompt, and ${engine} gave none. Give unbraid the model's tokenizer.`
+  const message = `Completions mode needs a rendered prompt, and ${engine.name} gave none. Give unbraid the model's tokenizer.`
   throw new StreamError('no-prompt', message)
 }
 
-/** With no prompt, the start is guessed from what such turns have done before. */
-function byHabit(request: Json, target: Target, habits: Habits, occasion: Occasion | undefined): Plan {
-  const habit = occasion && habits.of(occasion)
-  const assume: Strand = habit?.mayReason ? 'reasoning' : 'content'
-  const plan = parsed(request, merged(target, habit && { assume }), {})
-  return (concessions) => {
-    const attempt = plan(concessions)
+/** The engine is to give raw text, which we parse. `found` is what has been found out of the prompt and the route. */
+function parsed(
+  { request, target }: ChatJob,
+  prepared: PreparedRequest,
+  found: Omit<AdjustOptions, 'engine'>,
+  turnKind?: TurnKind,
+  expected?: ExpectedStart,
+): Plan {
+  const { engine, tokenizer: detokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
+  const options = merged(target, found)
+  const required = requirementsOf(prepared, options)
+  const { isChat, settings, constraint } = required
+  const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
+  const tokenIds = detokenizer && engine.tokenIds?.({ isChat, parsesReasoning })
+  const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
+  const isOfFormat = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
+  return (omitted) => {
+    const budget = omitted.includes('budget') ? undefined : required.budget
+    const untagged = omitted.includes('tag') && { settings: merged(settings, { isOn: false }) }
+    const raw = writeRequest(merged(required, { budget }, untagged), options)
+    const { request: adjusted, parserOptions } = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
+    const stream = parserOptions.stop && mayStream && !omitted.includes('stream')
+    const body: Json = merged(adjusted, stream && { stream: true, stream_options: { include_usage: true } })
+    // A stop string cancels the engine before it has reported usage, so it is asked to count as it goes.
+    const { include_usage, continuous_usage_stats } = (body.stream_options ?? {}) as Json
+    const needsUsage = parserOptions.stop && body.stream && include_usage && !continuous_usage_stats
+    const usage = needsUsage ? engine.runningUsage?.(body) : undefined
     // A grammar may have settled the start.
-    const guess = habit && attempt.options.assume && guessBy(habit)
-    return merged(attempt, { occasion, options: merged(attempt.options, guess) })
-  }
-}
-
-/** Calls are held where the model may reason, whatever its switch says, and stream once it is firmly known not to. */
-function guessBy({ strand, isFirm, mayReason }: Expectation): StreamOptions {
-  return mayReason || isFirm ? { assume: strand, holdDrafts: mayReason } : { assume: strand }
-}
-
-/** The settings that are `adjustRequest`'s business. */
-export function adjustOptions({ mode, tokenizer, limits, ...options }: Target): AdjustOptions {
-  return options
-}
-
-function parsed(request: Json, target: Target, route: Partial<AdjustOptions>): Plan {
-  const { engine, tokenizer, limits, engineParsesReasoning } = target
-  // SGLang cannot stream ids on chat, and the others do not offer them.
-  const offersIds = route.route ? engine === 'vllm' || engine === 'sglang' : engine === 'vllm' && !engineParsesReasoning
-  const engineTakesReasoning = engineParsesReasoning && !route.route && request.separate_reasoning !== false
-  return ({ whole, ...concessions }) => {
-    const options = merged(adjustOptions(target), route, concessions)
-    const raw = adjustRequest(request, options)
-    const adjusted = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
-    const { stop } = adjusted.parserOptions
-    const gathers = Boolean(stop) && !request.stream && !whole && !WHOLE_ONLY.some((field) => request[field])
-    const sent = merged(adjusted.request, gathers && { stream: true, stream_options: { include_usage: true } })
-    const counting = stop && runningUsageFields(sent, engine)
+    const guess = expected && parserOptions.assume && guessBy(expected)
+    const has = { budget: budget !== undefined, stream, tag: raw.tagIsOptional }
     return {
-      path: route.route ? '/v1/completions' : '/v1/chat/completions',
-      body: merged(sent, counting, tokenizer && offersIds && { return_token_ids: true }),
-      options: merged(adjusted.parserOptions, limits && { limits }, {
-        detokenizer: tokenizer,
-        usageOnce: Boolean(counting),
-      }),
-      warnings: adjusted.warnings,
-      tagIsOptional: adjusted.tagIsOptional,
-      hasBudget: options.thinkingBudget !== undefined,
-      gathers,
+      path: isChat ? '/v1/chat/completions' : '/v1/completions',
+      body: merged(body, usage, tokenIds),
+      options: merged(parserOptions, guess, { limits, detokenizer, usageOnce: Boolean(usage) }),
+      warnings: raw.warnings.filter((warning) => !isOfFormat(warning)),
+      optional: (['budget', 'stream', 'tag'] as const).filter((part) => has[part]),
+      ignoresFormat: raw.warnings.some(isOfFormat),
+      turnKind,
     }
   }
 }
 
-/**
- * What such an engine sends as content is the answer, even after a prompt that opened reasoning: the thought may have
- * been empty. It stays a guess, so that text which is raw after all is still put right.
- */
-function afterEngineReasoning(adjusted: Adjusted, { return_prompt_text }: Json): Adjusted {
-  const { prompt, startsIn, ...options } = adjusted.parserOptions
-  if (startsIn === 'content') return adjusted
-  return {
-    ...adjusted,
-    request: { ...adjusted.request, return_prompt_text },
-    parserOptions: { ...options, assume: 'content' },
-  }
+/** Calls are held where the model may reason, whatever its switch says, and stream once it is firmly known not to. */
+function guessBy({ strand, isFirm, mayReason }: ExpectedStart): StreamOptions {
+  return mayReason || isFirm ? { assume: strand, holdDrafts: mayReason } : { assume: strand }
 }
 
-function stopIds(format: Format, tokenizer: Tokenizer | undefined): number[] | undefined {
-  return tokenizer && format.stops.map((stop) => tokenizer.encode(stop)).flatMap((ids) => (ids.length === 1 ? ids : []))
+/**
+ * An engine that parses reasoning sends the answer as content, even after a prompt that opened reasoning, since the
+ * reasoning may have been empty. That stays a guess, so that text which is raw after all is still put right.
+ */
+function afterEngineReasoning(adjusted: Adjusted, { return_prompt_text }: Json): Omit<Adjusted, 'warnings'> {
+  const { prompt, startsIn, ...options } = adjusted.parserOptions
+  if (startsIn === 'content') return adjusted
+  const request = { ...adjusted.request, return_prompt_text }
+  return { ...adjusted, request, parserOptions: { ...options, assume: 'content' } }
 }
 
 /** The request goes as it came, but for a thinking switch that it could not spell itself. */
-function passThrough(request: Json, target: Target): Plan {
-  const { format, thinking } = target
-  const switched = format && thinking !== undefined && promptRequest(request, adjustOptions(target))
-  const body = switched ? { ...request, chat_template_kwargs: switched.chat_template_kwargs } : request
-  const warnings = passThroughWarnings(request, target)
-  const verbatim = !format || target.mode === 'passthrough'
-  return () => ({ path: '/v1/chat/completions', body, options: { parse: false }, warnings, verbatim })
+function passThrough({ request, prepared, target }: ChatJob): Plan {
+  const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
+  return () => ({
+    path: '/v1/chat/completions',
+    body: switched ? { ...request, chat_template_kwargs: switched.chat_template_kwargs } : request,
+    options: { parse: false },
+    warnings: passThroughWarnings(request, target),
+    optional: [],
+    ignoresFormat: lacksGrammars(target.grammarBackend ?? target.engine.backend) && hasOutputFormat(request),
+    verbatim: !target.format || target.mode === 'passthrough',
+  })
+}
+
+export function hasOutputFormat({ response_format }: Json): boolean {
+  return ((response_format as Json | null | undefined)?.type || 'text') !== 'text'
 }
 
 function passThroughWarnings(request: Json, { format, mode, engine, thinking, thinkingBudget }: Target): Diagnostic[] {
@@ -162,7 +168,7 @@ function passThroughWarnings(request: Json, { format, mode, engine, thinking, th
     const why = mediaIn(request) ? 'images need chat' : "completions need the model's tokenizer (--tokenizer)"
     add(
       'engine-parses',
-      `On ${engine}, chat cannot give the raw text of ${model}, and ${why}. The engine's own parser is left on.`,
+      `On ${engine.name}, chat cannot give the raw text of ${model}, and ${why}. The engine's own parser is left on.`,
     )
   }
   if (thinking === false && !format)

@@ -1,45 +1,63 @@
-import type { Json } from '../common/index.ts'
-import { type Call, type Probe, probe, type Send } from './transport.ts'
+import { isObject, type Json, parseJson } from '../common/index.ts'
+import { accepted, type EngineRequest, isOfModel, refusalOf, type Send } from './transport.ts'
 
 /** An engine that is starting may serve turns a little before its other routes, so a miss must recur to be believed. */
 const MISSES_TO_BELIEVE = 3
-const FIRST_REST_MS = 2000
-const LONGEST_REST_MS = 60_000
+const FIRST_PAUSE_MS = 2000
+const LONGEST_PAUSE_MS = 60_000
 
-/** Asks an engine's optional routes, and spares requests the wait for those that it keeps turning out not to have. */
-export class Routes {
+/** What came of asking a route. It is empty if the route is missing. */
+export interface RouteAnswer {
+  json?: Json
+  /** The engine was down, loading or locked, so it may answer next time. */
+  failed?: boolean
+  error?: unknown
+}
+
+/** Asks the routes that an engine need not have, and backs off from those that keep turning out to be missing. */
+export class OptionalRoutes {
   /** The engine has taken a request for a turn. Until then, it may be starting, and no miss counts. */
   isUp = false
-  readonly #misses = new Map<string, { count: number; restUntil: number }>()
+  readonly misses = new Map<string, { count: number; pausedUntil: number }>()
 
-  /** `says` tells whether an answer holds anything. One that does not is a miss. */
-  async ask(send: Send, call: Call, says: (json: Json) => boolean = () => true): Promise<Probe> {
+  /** It never rejects. An answer that fails `isUseful` counts as a miss. */
+  async ask(send: Send, call: EngineRequest, isUseful: (json: Json) => boolean = () => true): Promise<RouteAnswer> {
     const { path } = call
-    if (this.isResting(path)) return { missing: true }
-    const wasUp = this.isUp
-    const before = this.#misses.get(path)?.count ?? 0
-    const given = await probe(send, call)
-    const answer = given.json && !says(given.json) ? { missing: true } : given
-    // A body may be refused for what it holds, but a route that refuses a bare GET is as good as missing.
-    const isMiss = answer.missing || (!call.body && !answer.failed)
-    if (answer.json) this.#misses.delete(path)
-    else if (given.generates) this.#rest(path, Number.POSITIVE_INFINITY)
-    else if (isMiss && wasUp) this.#rest(path, before + 1)
-    return answer
+    if (this.isPaused(path)) return {}
+    const { isUp } = this
+    const count = (this.misses.get(path)?.count ?? 0) + 1
+    try {
+      const reply = await send(call)
+      const { status } = reply
+      // A server that generates on every path has no such route, and its stream may never end.
+      if (accepted(reply) && /^text\/event-stream/i.test(reply.contentType ?? '')) {
+        reply.cancel()
+        this.#missed(path, Number.POSITIVE_INFINITY)
+        return {}
+      }
+      const text = await reply.text()
+      const json = parseJson(text)
+      if (accepted(reply) && isObject(json) && isUseful(json)) {
+        this.misses.delete(path)
+        return { json }
+      }
+      // An unknown model is a 404 too, and one client's slip must not hide the route from the others.
+      const isMissing = accepted(reply) || ([404, 405, 501].includes(status) && !isOfModel(text))
+      const failed = status >= 500 || [401, 403, 408, 429].includes(status)
+      // A body may be refused for what it holds, but a route that refuses a bare GET is as good as missing.
+      if (isUp && (isMissing || (!call.body && !failed))) this.#missed(path, count)
+      return isMissing ? {} : { failed, error: refusalOf(json ?? text, status) }
+    } catch (error) {
+      return { failed: true, error }
+    }
   }
 
-  /** The route has been missed so often that it is not asked for now. */
-  isResting(path: string): boolean {
-    return Date.now() < (this.#misses.get(path)?.restUntil ?? 0)
+  isPaused(path: string): boolean {
+    return Date.now() < (this.misses.get(path)?.pausedUntil ?? 0)
   }
 
-  /** Another engine has taken the place of the one that missed them. */
-  forgetMisses(): void {
-    this.#misses.clear()
-  }
-
-  #rest(path: string, count: number): void {
-    const rest = Math.min(LONGEST_REST_MS, FIRST_REST_MS * 2 ** (count - MISSES_TO_BELIEVE))
-    this.#misses.set(path, { count, restUntil: count < MISSES_TO_BELIEVE ? 0 : Date.now() + rest })
+  #missed(path: string, count: number): void {
+    const pause = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** (count - MISSES_TO_BELIEVE))
+    this.misses.set(path, { count, pausedUntil: count < MISSES_TO_BELIEVE ? 0 : Date.now() + pause })
   }
 }

@@ -1,52 +1,40 @@
+import { byName } from '../catalog/detect.ts'
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
 import { merged } from '../common/index.ts'
+import { type Engine, engineNamed } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
 import type { ModelSettings } from './options.ts'
-import type { Engine, Profile } from './profile.ts'
+import type { Profile } from './profile.ts'
 
-/** The model that a request is for: the user's settings, with the gaps filled from what the engine has told. */
-export interface Target extends ModelSettings {
-  engine: Engine
+/** The user's settings for a model, with the engine and the format that they name, if they do. */
+export interface Configured extends Omit<ModelSettings, 'engine'> {
+  engine: Engine | undefined
   format: Format | undefined
 }
 
-/** These serve their one model whatever a request calls it. */
-const IGNORE_THE_NAME: readonly Engine[] = ['sglang', 'trtllm', 'llama.cpp']
+/** The model that a request is for: its settings, with the gaps filled from what the engine has told. */
+export type Target = Configured & { engine: Engine }
+
+export function configured({ engine, ...settings }: ModelSettings): Configured {
+  const { format, chatTemplate, model } = settings
+  const named = format === undefined ? detectFormat({ chatTemplate, model }) : resolveFormat({ format })
+  return { ...settings, engine: engine && engineNamed(engine), format: named }
+}
 
 /** `asked` is the request's `model`. */
-export function targetOf(asked: string | undefined, settings: ModelSettings, profile: Profile): Target {
-  const { cards } = profile
-  const named = cards.find(({ id }) => id === asked)
-  const engine = settings.engine ?? named?.engine ?? profile.engine ?? 'vllm'
-  const card = named ?? (cards.length === 1 && (!asked || IGNORE_THE_NAME.includes(engine)) ? cards[0] : undefined)
-  const names = [settings.model, card?.source, profile.source, card?.id, asked]
-  const model = names.find((name) => detectFormat({ model: name }))
-  const chatTemplate = settings.chatTemplate ?? profile.chatTemplate ?? settings.tokenizer?.chatTemplate
-  const found = {
+export function targetOf(asked: string | undefined, settings: Configured, profile: Profile): Target {
+  const { models } = profile
+  const named = models.find(({ id }) => id === asked)
+  const engine = settings.engine ?? named?.engine ?? profile.engine ?? engineNamed()
+  const listed = named ?? (models.length === 1 && (!asked || engine.ignoresModelName) ? models[0] : undefined)
+  const model = [settings.model, listed?.source, profile.source, listed?.id, asked].find((name) => name && byName(name))
+  return merged(settings, {
     engine,
     model: model ?? asked,
-    chatTemplate,
-    format: chosenFormat(settings) ?? profile.format ?? settings.tokenizer?.format ?? detectFormat({ model }),
+    chatTemplate: settings.chatTemplate ?? profile.chatTemplate ?? settings.tokenizer?.chatTemplate,
+    format: settings.format ?? profile.format ?? settings.tokenizer?.format ?? byName(model ?? '')?.format,
     grammarBackend: settings.grammarBackend ?? profile.grammarBackend,
-    contextLength: settings.contextLength ?? card?.contextLength,
-  }
-  const follows = profile.engineParsesReasoning && settings.engineParsesReasoning === undefined
-  return merged(settings, found, follows && followingTheEngine(settings))
-}
-
-/** TensorRT-LLM has no grammar backend unless its operator chose one, and does not tell. */
-export function lacksGrammars({ engine, grammarBackend }: Target): boolean {
-  return grammarBackend === 'none' || (grammarBackend === undefined && engine === 'trtllm')
-}
-
-/** An engine that parses reasoning holds a grammar back until that ends, wherever the settings put the boundary. */
-function followingTheEngine({ structuralTag }: ModelSettings): Partial<Target> {
-  const tag = typeof structuralTag === 'object' && {
-    structuralTag: { ...structuralTag, reasoningBoundary: 'auto' as const },
-  }
-  return { engineParsesReasoning: true, ...tag }
-}
-
-function chosenFormat({ format, chatTemplate, model }: ModelSettings): Format | undefined {
-  return format === undefined ? detectFormat({ chatTemplate, model }) : resolveFormat({ format })
+    contextLength: settings.contextLength ?? listed?.contextLength,
+    engineParsesReasoning: settings.engineParsesReasoning ?? profile.engineParsesReasoning,
+  })
 }

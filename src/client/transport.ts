@@ -20,7 +20,7 @@ export interface Reply {
 }
 
 /** A request to an engine: a GET, unless it has a body. */
-export interface Call {
+export interface EngineRequest {
   /** From the engine's root, such as `/v1/models`. */
   path: string
   body?: object
@@ -29,44 +29,10 @@ export interface Call {
 }
 
 /** Reaches the engine on behalf of one client, with its credentials. It rejects if the engine cannot be reached. */
-export type Send<Answer extends Reply = Reply> = (call: Call) => Promise<Answer>
-
-/** What came of asking for something that an engine need not offer. */
-export interface Probe {
-  json?: Json
-  /** The route does not exist, or not yet. */
-  missing?: boolean
-  /** It answered with a turn, so the engine is up and will never have the route. */
-  generates?: boolean
-  /** The engine was down, loading or locked, so it may answer next time. */
-  failed?: boolean
-  /** Why there is no answer, unless the route is missing. */
-  error?: unknown
-}
+export type Send<Answer extends Reply = Reply> = (call: EngineRequest) => Promise<Answer>
 
 /** Whether the engine took the request. */
 export const accepted = ({ status }: Reply): boolean => status >= 200 && status < 300
-
-/** Asks for something optional. It never rejects. */
-export async function probe(send: Send, call: Call): Promise<Probe> {
-  try {
-    const reply = await send(call)
-    // A server that generates on every path has no such route, and its stream may never end.
-    if (accepted(reply) && /^text\/event-stream/i.test(reply.contentType ?? '')) {
-      reply.cancel()
-      return { missing: true, generates: true }
-    }
-    const text = await reply.text()
-    const json = parseOr<Json | undefined>(text, undefined)
-    if (accepted(reply)) return isObject(json) ? { json } : { missing: true }
-    const { status } = reply
-    // An unknown model is a 404 too, and one client's slip must not hide the route from the others.
-    if ([404, 405, 501].includes(status) && !isOfModel(text)) return { missing: true }
-    return { failed: status >= 500 || [401, 403, 408, 429].includes(status), error: refusalOf(json ?? text, status) }
-  } catch (error) {
-    return { failed: true, error }
-  }
-}
 
 /** Whether a refusal speaks of a model, and not of a route. */
 export const isOfModel = (refusal: string): boolean => /\bmodel\b/i.test(refusal)
@@ -81,16 +47,9 @@ export function within<Value>(ms: number, promise: Promise<Value>, otherwise: Va
 }
 
 /** A redirect is not followed, and a client could not follow it either. */
-function refusalOf(body: unknown, status: number): StreamError {
+export function refusalOf(body: unknown, status: number): StreamError {
   return engineError(body, status >= 400 ? status : undefined)
 }
-
-/** A field's value, if it is text that says something. */
-export const textIn = (value: unknown): string | undefined => (typeof value === 'string' && value) || undefined
-
-/** A field's value, if it is a size. */
-export const sizeIn = (value: unknown): number | undefined =>
-  typeof value === 'number' && value > 0 ? value : undefined
 
 /** The JSON of a whole reply. Throws a `StreamError` if the engine refused the request, or sent something else. */
 export async function jsonIn(reply: Reply): Promise<Json> {

@@ -1,20 +1,24 @@
-import { type Diagnostic, type Json, merged } from '../common/index.ts'
-import { type AdjustOptions, promptRequest } from '../request/index.ts'
+import { type Diagnostic, type Json, merged, without } from '../common/index.ts'
+import { forTemplate } from '../request/adjust.ts'
+import { lacksGrammars } from '../request/decide.ts'
+import type { AdjustOptions } from '../request/options.ts'
+import { prepareRequest } from '../request/prepare.ts'
 import { engineError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import type { EngineChunk } from '../stream/wire.ts'
-import { Knowledge, nameIn } from './knowledge.ts'
-import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions, type ModelSettings } from './options.ts'
-import { type Attempt, adjustOptions, type Concessions, type Plan, planFor, type Render } from './plan.ts'
-import { renderPrompt } from './prompt.ts'
-import { concessionFor, refusalIn } from './refusal.ts'
-import { lacksGrammars, targetOf } from './target.ts'
+import { EngineState } from './engine-state.ts'
+import { type ClientSignal, RequestMonitor } from './monitor.ts'
+import type { ClientOptions } from './options.ts'
+import { type ChatJob, hasOutputFormat, planFor } from './plan.ts'
+import { renderer } from './prompt.ts'
+import { sendWithRetries } from './retry.ts'
+import { nameIn } from './start-history.ts'
+import { type Configured, configured, targetOf } from './target.ts'
 import { accepted, gather, jsonIn, type Reply, type Send } from './transport.ts'
-import { Warnings } from './warnings.ts'
-import { type HangUp, Watch } from './watch.ts'
+import { formatNotEnforced, type OnWarning, UNKNOWN_ENGINE, warner } from './warnings.ts'
 
 /** A client's request in OpenAI's terms, with what it asked for that those cannot say. */
-export interface Asked extends Pick<AdjustOptions, 'thinking' | 'thinkingBudget'> {
+export interface ClientRequest extends Pick<AdjustOptions, 'thinking' | 'thinkingBudget'> {
   request: Json
   /** The field in which the client asked for an output format, if that is not `response_format`. */
   formatField?: string | undefined
@@ -31,120 +35,128 @@ export interface Answered<Answer> {
   whole(): Promise<EngineChunk>
 }
 
+type Job = ChatJob & { monitor: RequestMonitor; isEngineGuessed: boolean }
+
 /** One engine, and what has been learnt of it. The server, `createFetch` and the middleware all ask through this. */
 export class Upstream {
-  readonly #shared: ModelSettings
-  readonly #models: Map<unknown, ModelSettings>
-  readonly #reading: StreamOptions
-  readonly #warnings: Warnings
-  #knowledge: Knowledge
+  readonly #shared: Configured
+  readonly #models: Map<unknown, Configured>
+  readonly #streamOptions: StreamOptions
+  readonly #warn: OnWarning
+  #state: EngineState
 
-  constructor(given: ClientOptions) {
-    const options = checkClientOptions(given, CLIENT_OPTIONS)
-    const { models = {}, onWarning, reasoningField, onDiagnostic, record, maxEventSize, ...shared } = options
-    this.#shared = shared
-    this.#models = new Map(Object.entries(models))
-    this.#reading = { reasoningField, onDiagnostic, record, maxEventSize }
-    this.#warnings = new Warnings(onWarning)
-    this.#knowledge = new Knowledge(shared.engine)
+  /** Takes checked options. */
+  constructor({
+    models = {},
+    onWarning,
+    reasoningField,
+    onDiagnostic,
+    record,
+    maxEventSize,
+    ...shared
+  }: ClientOptions) {
+    this.#shared = configured(shared)
+    this.#models = new Map(Object.entries(models).map(([name, own]) => [name, configured({ ...shared, ...own })]))
+    this.#streamOptions = { reasoningField, onDiagnostic, record, maxEventSize }
+    this.#warn = warner(onWarning)
+    this.#state = new EngineState(this.#shared.engine)
   }
 
-  /** Adjusts a chat request and sends it. Only a request that the engine takes is warned about. */
-  async chat<Answer extends Reply>(asked: Asked, send: Send<Answer>, hangUp?: HangUp): Promise<Answered<Answer>> {
-    const { target, render, guessed, watch } = await this.#aim(asked, send, hangUp)
-    const plan = await planFor(asked.request, target, render, watch.lessons.habits)
-    const { reply, attempt } = await persist(plan, watch.sender(send))
-    if (accepted(reply)) {
-      const parses = attempt.options.parse !== false
-      if (guessed && parses) this.#warnings.engineGuessed()
-      if (!parses && lacksGrammars(target)) this.#warnings.unenforced(asked.request, 'chat', asked.formatField)
-      this.#warnings.report([...(asked.warnings ?? []), ...attempt.warnings], asked.formatField)
-    }
-    const { maxEventSize } = this.#reading
-    const options = merged(this.#reading, attempt.options, watch.hooks(attempt.occasion))
-    // An engine may answer with JSON whatever it was asked for.
-    const streams = attempt.gathers && accepted(reply) && !/json/i.test(reply.contentType ?? '')
-    const gathering = streams ? merged(attempt.options, impliedBy(asked.request), { maxEventSize }) : undefined
-    return { reply, options, verbatim: attempt.verbatim, whole: wholeOf(reply, watch, gathering) }
+  /** Adjusts a chat request and sends it. */
+  async chat<Answer extends Reply>(asked: ClientRequest, send: Send<Answer>, signal?: ClientSignal) {
+    const job = await this.#jobFor(asked, send, signal)
+    const isUntouched = job.target.mode === 'passthrough' && job.target.thinking === undefined
+    return this.#sendChat(asked, isUntouched ? job : withPrepared(job), send)
   }
 
   /** Sends a completions request as it is. */
-  async complete<Answer extends Reply>(asked: Asked, send: Send<Answer>, hangUp?: HangUp): Promise<Answered<Answer>> {
-    const { target, watch } = await this.#aim(asked, send, hangUp)
-    const reply = await watch.sender(send)({ path: '/v1/completions', body: asked.request })
-    // On this route, llama.cpp ignores the field without a word.
-    const unenforced = lacksGrammars(target) || target.engine === 'llama.cpp'
-    if (accepted(reply) && unenforced) this.#warnings.unenforced(asked.request, 'completions')
-    return { reply, options: merged(this.#reading, watch.hooks()), verbatim: true, whole: wholeOf(reply, watch) }
+  async complete<Answer extends Reply>(asked: ClientRequest, send: Send<Answer>, signal?: ClientSignal) {
+    const { request, target, monitor } = await this.#jobFor(asked, send, signal)
+    const reply = await monitor.sender(send)({ path: '/v1/completions', body: request })
+    const ignoresFormat =
+      lacksGrammars(target.grammarBackend ?? target.engine.backend) || target.engine.completionsIgnoreFormat
+    if (accepted(reply) && ignoresFormat && hasOutputFormat(request)) this.#warn(formatNotEnforced('completions'))
+    return answered(reply, merged(this.#streamOptions, monitor.hooks()), true, monitor)
   }
 
   /** The size of a chat request's prompt. An engine that will not tokenize it is asked for one token, and its usage. */
-  async countTokens(asked: Asked, send: Send, hangUp?: HangUp): Promise<number> {
-    const { target, render } = await this.#aim(asked, send, hangUp)
-    const { ids } = await render(
-      target.format ? promptRequest(asked.request, adjustOptions(target)) : asked.request,
-      true,
-    )
+  async countTokens(asked: ClientRequest, send: Send, signal?: ClientSignal): Promise<number> {
+    const job = withPrepared(await this.#jobFor(asked, send, signal))
+    const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true)
     if (ids) return ids.length
-    const { stream_options, stop, ...request } = asked.request
-    const { whole } = await this.chat({ ...asked, request: { ...request, stream: false, max_tokens: 1 } }, send, hangUp)
+    const prepared = job.prepared && forOneToken(job.prepared)
+    const { whole } = await this.#sendChat(asked, { ...forOneToken(job), prepared }, send)
     const count = (await whole()).usage?.prompt_tokens
     if (typeof count !== 'number') throw engineError('The engine reports no token counts.')
     return count
   }
 
   /** There is a sign that the engine has restarted, such as a connection that it closed. The next request asks it. */
-  doubt(): void {
-    this.#knowledge.prober.doubt()
+  markStale(): void {
+    this.#state.profiles.markStale()
   }
 
   readonly #forget = (): void => {
-    this.#knowledge = new Knowledge(this.#shared.engine)
+    this.#state = new EngineState(this.#shared.engine)
   }
 
-  async #aim({ request, thinking, thinkingBudget }: Asked, send: Send, hangUp: HangUp) {
-    const knowledge = this.#knowledge
+  async #jobFor({ request, thinking, thinkingBudget }: ClientRequest, send: Send, signal: ClientSignal): Promise<Job> {
+    const state = this.#state
     const model = nameIn(request.model)
-    const profile = await knowledge.profile(model, send)
-    const watch = new Watch({ knowledge, model, hangUp, warnings: this.#warnings, forget: this.#forget })
-    const settings = merged(this.#shared, this.#models.get(request.model))
-    const detected = merged(profile, {
-      engineParsesReasoning: profile.engineParsesReasoning || watch.lessons.engineParses.get(model),
-    })
-    const wishes = {
-      thinking: thinking ?? settings.thinking,
-      thinkingBudget: thinkingBudget ?? settings.thinkingBudget,
+    const profile = await state.profile(model, send)
+    const { starts, engineParses } = state.learned
+    const settings = this.#models.get(request.model) ?? this.#shared
+    const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
+    const told = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
+    const target = targetOf(model || undefined, merged(settings, own), told)
+    const render = renderer(target, profile, (call) => state.routes.ask(send, call))
+    const monitor = new RequestMonitor(state, model, signal, this.#warn, this.#forget)
+    const isEngineGuessed = !settings.engine && !profile.engine
+    return { request, prepared: undefined, target, render, starts, monitor, isEngineGuessed }
+  }
+
+  /** Only a request that the engine takes is warned about. */
+  async #sendChat<Answer extends Reply>(asked: ClientRequest, job: Job, send: Send<Answer>) {
+    const { monitor } = job
+    const { reply, sent, warnings } = await sendWithRetries(await planFor(job), monitor.sender(send))
+    if (accepted(reply)) {
+      if (job.isEngineGuessed && sent.options.parse !== false) this.#warn(UNKNOWN_ENGINE)
+      if (sent.ignoresFormat) this.#warn(formatNotEnforced(asked.formatField === 'text.format' ? 'responses' : 'chat'))
+      for (const warning of [...(asked.warnings ?? []), ...warnings]) this.#warn(warning)
     }
-    const target = targetOf(model || undefined, merged(settings, wishes), detected)
-    const known = { profile, routes: knowledge.routes }
-    const render: Render = (seen, needsIds) => renderPrompt(merged(target, known, { request: seen, needsIds }), send)
-    return { target, render, watch, guessed: !settings.engine && !profile.engine }
+    const { maxEventSize } = this.#streamOptions
+    const options = merged(this.#streamOptions, sent.options, monitor.hooks(sent.turnKind))
+    // An engine may answer with JSON whatever it was asked for.
+    const streams = sent.optional.includes('stream') && accepted(reply) && !/json/i.test(reply.contentType ?? '')
+    const gathering = streams ? merged(sent.options, impliedBy(job.request), { maxEventSize }) : undefined
+    return answered(reply, options, sent.verbatim, monitor, gathering)
   }
 }
 
-/** Tries again for as long as the engine refuses something that the request can do without. Each is given up once. */
-async function persist<Answer extends Reply>(
-  plan: Plan,
-  send: Send<Answer>,
-): Promise<{ reply: Answer; attempt: Attempt }> {
-  const conceded: Concessions = {}
-  const warnings: Diagnostic[] = []
-  for (;;) {
-    const attempt = plan(conceded)
-    const reply = await send({ path: attempt.path, body: attempt.body })
-    const concession = concessionFor(await refusalIn(reply, attempt), attempt, conceded)
-    if (!concession) return { reply, attempt: { ...attempt, warnings: [...attempt.warnings, ...warnings] } }
-    reply.cancel()
-    Object.assign(conceded, concession.options)
-    warnings.push(concession.warning)
+function withPrepared(job: Job): Job {
+  const { request, target } = job
+  return target.format ? merged(job, { prepared: prepareRequest(request, target.engine, target) }) : job
+}
+
+function forOneToken<Holder extends { request: Json }>(holder: Holder): Holder {
+  return {
+    ...holder,
+    request: { ...without(holder.request, ['stream_options', 'stop']), stream: false, max_tokens: 1 },
   }
 }
 
-/** `gathering` is how to read a reply that streams. */
-function wholeOf(reply: Reply, watch: Watch, gathering?: StreamOptions): () => Promise<EngineChunk> {
-  return () =>
+/** `gathering` is how to read a reply that streams, for a client that wants it whole. */
+function answered<Answer extends Reply>(
+  reply: Answer,
+  options: StreamOptions,
+  verbatim: boolean | undefined,
+  monitor: RequestMonitor,
+  gathering?: StreamOptions,
+): Answered<Answer> {
+  const whole = () =>
     (gathering ? gather(reply, gathering) : jsonIn(reply)).catch((error) => {
-      if (accepted(reply)) watch.failed(error)
+      if (accepted(reply)) monitor.failed(error)
       throw error
     })
+  return { reply, options, verbatim, whole }
 }

@@ -1,14 +1,15 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import { type ChatTool, type Json, merged, RequestError, without } from '../common/index.ts'
-import { type Format, nameOf } from '../format/index.ts'
+import { type Engine, engineNamed, givesRawChat } from '../engines/index.ts'
+import { nameOf } from '../format/index.ts'
 import { checkOptions } from '../options/index.ts'
 import { asCompletions } from './completions.ts'
 import { CONSTRAINT_FIELDS } from './constraints.ts'
-import { decide } from './decide.ts'
-import { type Engine, isChatRaw } from './engines.ts'
-import { ADJUST_OPTIONS, type AdjustOptions } from './options.ts'
-import { type Reading, readRequest } from './reading.ts'
-import type { Warn, Warning } from './warnings.ts'
+import { decide, type Requirements, requirementsOf } from './decide.ts'
+import { ADJUST_OPTIONS, type AdjustOptions, type RequestOptions } from './options.ts'
+import { type PreparedRequest, prepareRequest } from './prepare.ts'
+import { checkTagSettings } from './settings.ts'
+import { type Warn, type Warning, warnInto } from './warnings.ts'
 
 /** A request for the engine, and the options for the parser that reads its answer. */
 export interface Adjusted {
@@ -34,14 +35,18 @@ const TAKEN_OVER = ['tool_choice', 'parallel_tool_calls', 'stop', 'separate_reas
  */
 export function adjustRequest(request: object, given: AdjustOptions): Adjusted {
   const options = checkOptions(given, ADJUST_OPTIONS)
-  const warnings: Warning[] = []
-  const warn: Warn = (code, message) => warnings.push({ code, message })
-  const reading = readRequest(request, options, warn)
-  const { request: asked, format, engine, choice, isChat } = reading
-  const decision = decide(reading)
+  checkTagSettings(options)
+  return writeRequest(requirementsOf(prepareRequest(request, engineNamed(options.engine), options), options), options)
+}
 
-  const chat = merged(asChat(asked, engine), stopTokens(asked, format, engine, options), budgetFields(reading, options))
-  const body = isChat ? forChatRoute(chat, reading, options) : asCompletions(chat, format, engine, options, warn)
+/** The last step of `adjustRequest`, and the only one that a retry takes again. */
+export function writeRequest(required: Requirements, options: RequestOptions): Adjusted {
+  const { request: asked, format, engine, choice, isChat } = required
+  const warnings = [...required.warnings]
+  const warn = warnInto(warnings)
+  const decision = decide(required, warn)
+  const chat = merged(asChat(required), stopTokens(required, options), budgetFields(required, options, warn))
+  const body = isChat ? forChatRoute(chat, required, options, warn) : asCompletions(chat, format, engine, options, warn)
 
   const stop = readStop(asked.stop)
   const parserOptions: ParserOptions = {
@@ -67,13 +72,18 @@ export function adjustRequest(request: object, given: AdjustOptions): Adjusted {
  */
 export function promptRequest(
   request: object,
-  options: AdjustOptions,
+  given: AdjustOptions,
 ): Record<string, unknown> & { messages: { role: string }[] } {
-  const { request: asked, engine, warn } = readRequest(request, checkOptions(options, ADJUST_OPTIONS), () => {})
-  return withoutRefused(asChat(asked, engine), engine, warn) as Json & { messages: { role: string }[] }
+  const options = checkOptions(given, ADJUST_OPTIONS)
+  checkTagSettings(options)
+  return forTemplate(prepareRequest(request, engineNamed(options.engine), options)) as never
 }
 
-function asChat(asked: Json, engine: Engine): Json {
+export function forTemplate(prepared: PreparedRequest): Json {
+  return without(asChat(prepared), prepared.engine.refuses ?? [])
+}
+
+function asChat({ request: asked, engine }: PreparedRequest): Json {
   const hasTools = Array.isArray(asked.tools) && asked.tools.length > 0
   const chat: Json = merged(without(asked, hasTools ? TAKEN_OVER : [...TAKEN_OVER, 'tools']), engine.chat)
   if (hasTools) chat.tool_choice = engine.rawChoice
@@ -81,8 +91,13 @@ function asChat(asked: Json, engine: Engine): Json {
   return chat
 }
 
-function forChatRoute(chat: Json, { request, format, engine, warn }: Reading, options: AdjustOptions): Json {
-  if (!isChatRaw(format, engine.name))
+function forChatRoute(
+  chat: Json,
+  { request, format, engine }: Requirements,
+  options: RequestOptions,
+  warn: Warn,
+): Json {
+  if (!givesRawChat(engine, format))
     warn(
       'chat-not-raw',
       `The chat route of ${engine.name} may not give ${format.id} as raw text. Use route: "completions".`,
@@ -96,9 +111,9 @@ function forChatRoute(chat: Json, { request, format, engine, warn }: Reading, op
   return isSaidTwice ? without(body, ['chat_template_kwargs']) : body
 }
 
-function budgetFields({ request, engine, isChat, budget, warn }: Reading, options: AdjustOptions): Json | undefined {
+function budgetFields({ request, engine, isChat, budget }: Requirements, options: RequestOptions, warn: Warn) {
   if (budget === undefined) return undefined
-  const fields = engine.budget?.(budget, { request, isChat, parses: options.engineParsesReasoning === true })
+  const fields = engine.budget?.(budget, { isChat, parsesReasoning: options.engineParsesReasoning === true }, request)
   if (!fields) warn('thinking-budget-ignored', `The thinking budget is ignored: ${engine.name} cannot keep one here.`)
   return fields
 }
@@ -110,7 +125,7 @@ function readStop(stop: unknown): string[] {
 }
 
 /** Ids are better than text, which would also stop at a look-alike in an argument. */
-function stopTokens(asked: Json, format: Format, engine: Engine, { stopTokenIds }: AdjustOptions): Json {
+function stopTokens({ request: asked, format, engine }: Requirements, { stopTokenIds }: RequestOptions): Json {
   const stops = (engine.takesStopIds && stopTokenIds?.length ? stopTokenIds : format.request?.stops) ?? []
   const texts = stops.filter((stop) => typeof stop === 'string')
   const ids = engine.takesStopIds ? stops.filter((stop) => typeof stop === 'number') : []

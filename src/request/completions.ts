@@ -1,7 +1,7 @@
 import { type Json, merged, OptionsError, without } from '../common/index.ts'
+import type { Engine } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
-import type { Engine } from './engines.ts'
-import type { AdjustOptions } from './options.ts'
+import type { RequestOptions } from './options.ts'
 import type { Warn } from './warnings.ts'
 
 /** What the prompt already holds, and what only chat knows. */
@@ -17,28 +17,28 @@ const ASSUMED_MAX_TOKENS = 4096
 const RESERVED_TOKENS = 64
 
 /** A chat request as a body for /v1/completions. */
-export function asCompletions(chat: Json, format: Format, engine: Engine, options: AdjustOptions, warn: Warn): Json {
-  const body: Json = merged(without(chat, CHAT_FIELDS), engine.completions, { prompt: promptFor(engine, options) })
-  if (engine.markersField) body[engine.markersField] = format.markers
+export function asCompletions(chat: Json, format: Format, engine: Engine, options: RequestOptions, warn: Warn): Json {
+  const own = engine.completions?.(format)
+  const prompt = promptFor(options, own?.add_special_tokens !== false)
+  const body: Json = merged(without(chat, CHAT_FIELDS), own, { prompt })
   if (chat.logprobs === true) body.logprobs = chat.top_logprobs ?? 0
   const limit =
-    chat.max_completion_tokens ?? chat.max_tokens ?? (engine.needsMaxTokens ? roomLeft(options, warn) : undefined)
+    chat.max_completion_tokens ?? chat.max_tokens ?? (engine.needsMaxTokens ? tokensLeft(options, warn) : undefined)
   if (limit !== undefined) body.max_tokens = limit
   return body
 }
 
-function promptFor(engine: Engine, { prompt, promptIds, bosToken }: AdjustOptions): string | readonly number[] {
+function promptFor({ prompt, promptIds, bosToken }: RequestOptions, addsBos: boolean): string | readonly number[] {
   if (promptIds != null) return promptIds
   if (prompt == null) throw new OptionsError('The route "completions" needs the rendered "prompt" or "promptIds".')
-  const addsBos = engine.completions.add_special_tokens !== false
   return addsBos && bosToken && prompt.startsWith(bosToken) ? prompt.slice(bosToken.length) : prompt
 }
 
-function roomLeft({ prompt, promptIds, contextLength }: AdjustOptions, warn: Warn): number {
+function tokensLeft({ prompt, promptIds, contextLength }: RequestOptions, warn: Warn): number {
   // No token is shorter than a byte.
-  const room =
+  const left =
     contextLength == null ? 0 : contextLength - RESERVED_TOKENS - (promptIds ?? new TextEncoder().encode(prompt)).length
-  if (room > 0 && (promptIds != null || room >= ASSUMED_MAX_TOKENS)) return room
+  if (left > 0 && (promptIds != null || left >= ASSUMED_MAX_TOKENS)) return left
   warn(
     'max-tokens-assumed',
     `The engine needs max_tokens on completions, so ${ASSUMED_MAX_TOKENS} is sent. Set max_tokens.`,

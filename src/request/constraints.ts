@@ -1,26 +1,26 @@
 import { isObject, type Json, type JsonSchema, RequestError, readJson } from '../common/index.ts'
-import type { Engine } from './engines.ts'
+import type { Engine } from '../engines/index.ts'
 import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
 import { jsonSchema, regex, type TagFormat } from './tag/nodes.ts'
 
 /** A grammar for the whole output. */
-export type Grammar =
+export type OutputGrammar =
   | ({ kind: 'json'; schema: JsonSchema } & Partial<PreparedSchema>)
   | { kind: 'regex' | 'grammar'; source: string }
   | { kind: 'tag'; tag: Json }
 
 /** A grammar that the caller asked for. */
-export type Constraint = Grammar & {
+export type Constraint = OutputGrammar & {
   /** The top-level field that holds it. */
   field: string
   /** Every engine reads it as it is, on chat. */
   isPortable?: boolean
 }
 
-type Reader = (value: unknown, place: string, isStrict?: boolean) => Grammar | undefined
+type Reader = (value: unknown, place: string, isStrict?: boolean) => OutputGrammar | undefined
 
-/** Some fields take their JSON as text too. */
-function unquoted(value: unknown): unknown {
+/** Reads a value that is JSON text, and gives nothing if it is not valid. Any other value is given as it is. */
+export function readJsonIfValid(value: unknown): unknown {
   try {
     return typeof value === 'string' ? readJson(value) : value
   } catch {
@@ -29,7 +29,7 @@ function unquoted(value: unknown): unknown {
 }
 
 const json: Reader = (value, field, isStrict = false) => {
-  const given = unquoted(value)
+  const given = readJsonIfValid(value)
   if (!isObject(given)) throw new RequestError(field, 'expected a JSON Schema object')
   return { kind: 'json', ...prepareSchema(given, field, { isStrict, isTool: false }) }
 }
@@ -51,7 +51,7 @@ const choice: Reader = (value, place) => {
 }
 
 const ownTag: Reader = (value, place) => {
-  const tag = unquoted(value)
+  const tag = readJsonIfValid(value)
   if (!isObject(tag) || !(isObject(tag.format) || Array.isArray(tag.structures)))
     throw new RequestError(place, 'expected a structural tag, with a "format"')
   return { kind: 'tag', tag }
@@ -107,7 +107,7 @@ export function readResponseFormat(given: unknown): Constraint | undefined {
   if (!isObject(given)) throw new RequestError(field, 'expected an object with a "type"')
   const wrapper = isObject(given.json_schema) ? given.json_schema : {}
   const read = (reader: Reader, value: unknown, place: string, isPortable = false): Constraint => ({
-    ...(reader(value, field + place, wrapper.strict === true) as Grammar),
+    ...(reader(value, field + place, wrapper.strict === true) as OutputGrammar),
     field,
     isPortable,
   })
@@ -137,7 +137,7 @@ export function readResponseFormat(given: unknown): Constraint | undefined {
 }
 
 /** A grammar that can be a part of a tag. */
-export type Wrappable = Exclude<Grammar, { kind: 'tag' }>
+export type Wrappable = Exclude<OutputGrammar, { kind: 'tag' }>
 
 export function asTagFormat(grammar: Wrappable): TagFormat {
   if (grammar.kind === 'json') return jsonSchema(grammar.schema)
@@ -145,7 +145,7 @@ export function asTagFormat(grammar: Wrappable): TagFormat {
 }
 
 /** The fields that ask an engine for a grammar, if it has any. */
-export function spellGrammar(grammar: Grammar, engine: Engine, isChat: boolean): Json | undefined {
+export function spellGrammar(grammar: OutputGrammar, engine: Engine, isChat: boolean): Json | undefined {
   if (grammar.kind === 'tag') return engine.takesTags ? { response_format: grammar.tag } : undefined
   if (grammar.kind !== 'json') return engine[grammar.kind]?.(grammar.source)
   if (!isChat && engine.completionsSchema) return engine.completionsSchema(grammar.schema)

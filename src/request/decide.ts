@@ -1,5 +1,6 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import { type Json, merged, RequestError, writeJson } from '../common/index.ts'
+import type { Engine } from '../engines/index.ts'
 import {
   type Constraint,
   conflict,
@@ -9,11 +10,22 @@ import {
   type Wrappable,
 } from './constraints.ts'
 import { jsonCalls } from './json-calls.ts'
-import type { Reading } from './reading.ts'
-import { withinLimit } from './room.ts'
+import type { RequestOptions } from './options.ts'
+import type { PreparedRequest } from './prepare.ts'
 import { reportUnenforced } from './schema/prepare.ts'
 import { FIRST_XGRAMMAR } from './settings.ts'
+import { withinLimit } from './size-limit.ts'
+import { assuming, certainStart, type TurnStart } from './start.ts'
 import { buildTag, canSpellCalls, isForced } from './tag/index.ts'
+import { type Warn, warnInto } from './warnings.ts'
+
+/** A prepared request with its prompt and route settled: all that the choice of a grammar depends on. */
+export interface Requirements extends PreparedRequest {
+  backend: Engine['backend']
+  isChat: boolean
+  start: TurnStart
+  constraint: Constraint | undefined
+}
 
 /** A grammar and the start state under it. They are decided together, since each depends on the other. */
 interface Decision {
@@ -25,19 +37,31 @@ interface Decision {
   tagIsOptional?: boolean
 }
 
-const CURE = 'Run the engine with xgrammar, which would enforce it, and set grammarBackend to "xgrammar".'
+const ADVICE = 'Run the engine with xgrammar, which would enforce it, and set grammarBackend to "xgrammar".'
 
-export function decide(reading: Reading): Decision {
-  const { backend, choice, warn } = reading
-  const constraint = chooseConstraint(reading)
-  const decision = backend === 'none' ? unenforced(reading, constraint) : enforce(reading, constraint)
-  const mayBeIgnored = backend === 'none' || backend === 'unset'
+export const lacksGrammars = (backend: Engine['backend']): boolean => backend === 'none' || backend === 'unset'
+
+export function requirementsOf(prepared: PreparedRequest, options: RequestOptions): Requirements {
+  const warnings = [...prepared.warnings]
+  return merged(prepared, {
+    backend: options.grammarBackend ?? prepared.engine.backend,
+    isChat: options.route !== 'completions',
+    start: certainStart(prepared.format, options) ?? assuming(options.assume, prepared.guessed),
+    constraint: chooseConstraint(prepared, warnInto(warnings)),
+    warnings,
+  })
+}
+
+export function decide(required: Requirements, warn: Warn): Decision {
+  const { backend, choice, constraint } = required
+  const decision = backend === 'none' ? unenforced(required) : enforce(required, warn)
+  const mayBeIgnored = lacksGrammars(backend)
   const cause =
     backend === 'none' ? 'the engine has no grammar backend' : 'the engine has no grammar backend by default'
   if (constraint && mayBeIgnored)
-    warn('format-not-enforced', `${constraint.field} is accepted but not enforced: ${cause}. ${CURE}`)
+    warn('format-not-enforced', `${constraint.field} is accepted but not enforced: ${cause}. ${ADVICE}`)
   if (isForced(choice) && mayBeIgnored)
-    warn('choice-not-enforced', `tool_choice demands a call, but the model may make none: ${cause}. ${CURE}`)
+    warn('choice-not-enforced', `tool_choice demands a call, but the model may make none: ${cause}. ${ADVICE}`)
   const isLimited = choice.isSingle && choice.tools.length > 0 && (choice.mode === 'auto' || choice.mode === 'required')
   if (isLimited && (mayBeIgnored || !(decision.governsCalls || constraint)))
     warn(
@@ -48,7 +72,7 @@ export function decide(reading: Reading): Decision {
 }
 
 /** The one constraint of the caller's that still stands beside the tool choice. */
-function chooseConstraint({ request, choice, settings, warn }: Reading): Constraint | undefined {
+function chooseConstraint({ request, choice, settings }: PreparedRequest, warn: Warn): Constraint | undefined {
   const explicit = readExplicit(request)
   const format = readResponseFormat(request.response_format)
   const dropFormat = (winner: string): void =>
@@ -67,22 +91,24 @@ function chooseConstraint({ request, choice, settings, warn }: Reading): Constra
 }
 
 /** The caller's constraint goes on unchanged, unless the engine would refuse another engine's field. */
-function unenforced({ request, engine, isChat, start }: Reading, constraint: Constraint | undefined): Decision {
+function unenforced({ request, engine, isChat, start, constraint }: Requirements): Decision {
   if (constraint === undefined) return { fields: {}, parserOptions: start.options }
   const { field } = constraint
-  const isRefused = engine.refuses && field !== 'response_format' && !engine.constraintFields.includes(field)
+  const isRefused = engine.refuses && field !== 'response_format' && !engine.constraintFields?.includes(field)
   const fields = isRefused ? spellGrammar(constraint, engine, isChat) : { [field]: request[field] }
   return { fields: fields ?? {}, parserOptions: start.options }
 }
 
-function enforce(reading: Reading, constraint: Constraint | undefined): Decision {
-  const { choice, settings, format, start } = reading
-  const obstacle = obstacleToTags(reading)
-  if (constraint) return constrain(reading, constraint, obstacle === undefined && settings.isOn)
+function enforce(required: Requirements, warn: Warn): Decision {
+  const { choice, settings, format, start, constraint } = required
+  const obstacle = obstacleToTags(required)
+  if (constraint) return constrain(required, constraint, obstacle === undefined && settings.isOn, warn)
   const callObstacle = obstacle ?? (canSpellCalls(format) ? undefined : `the calls of ${format.id} have no grammar`)
   if (isForced(choice)) {
     const isWanted = settings.isOn || format.request?.alwaysTagged?.some((mode) => mode === choice.mode)
-    return isWanted && !callObstacle ? tagged(reading) : forcedAsJson(reading, callObstacle ?? 'structuralTag is off')
+    return isWanted && !callObstacle
+      ? tagged(required, warn)
+      : forcedAsJson(required, callObstacle ?? 'structuralTag is off', warn)
   }
   const isInScope =
     settings.scope === 'always' ||
@@ -91,22 +117,22 @@ function enforce(reading: Reading, constraint: Constraint | undefined): Decision
     choice.tools.some((tool) => tool.isStrict)
   if (!settings.isOn || callObstacle || choice.tools.length === 0 || !isInScope)
     return { fields: {}, parserOptions: start.options }
-  return merged(tagged(reading), { tagIsOptional: true })
+  return merged(tagged(required, warn), { tagIsOptional: true })
 }
 
-function obstacleToTags({ engine, backend, settings }: Reading): string | undefined {
+function obstacleToTags({ engine, backend, settings }: Requirements): string | undefined {
   if (!engine.takesTags) return `${engine.name} takes no structural tags`
   if (backend === 'llguidance') return 'llguidance cannot run structural tags'
   return settings.isCompilable ? undefined : `structural tags need xgrammar ${FIRST_XGRAMMAR}`
 }
 
-function tagged(reading: Reading, answer?: Wrappable, choice = reading.choice): Decision {
-  const { start } = reading
+function tagged(required: Requirements, warn: Warn, answer?: Wrappable, choice = required.choice): Decision {
+  const { start } = required
   // Such a tag lets reasoning begin only with its opener, which settles a guess.
   const isSettled = (isForced(choice) || answer) && !start.isCertain && start.state !== 'unknown'
   return {
-    fields: { response_format: buildTag(merged(reading, { choice, answer }), reading.warn) },
-    parserOptions: merged(isSettled && !reading.format.messages ? inAnswer(reading) : start.options, {
+    fields: { response_format: buildTag(merged(required, { choice, answer }), warn) },
+    parserOptions: merged(isSettled && !required.format.messages ? inAnswer(required) : start.options, {
       constrained: true,
     }),
     governsCalls: true,
@@ -114,44 +140,46 @@ function tagged(reading: Reading, answer?: Wrappable, choice = reading.choice): 
 }
 
 /** The start under a grammar that binds from the first token: an open prompt's reasoning never comes, nor its closer. */
-function inAnswer({ start, settings, backend }: Reading): ParserOptions {
+function inAnswer({ start, settings, backend }: Requirements): ParserOptions {
   if (settings.isHeld || (start.isCertain && start.strand === 'content')) return start.options
   return backend === 'unset' ? { assume: 'content' } : { startsIn: 'content' }
 }
 
-function forcedAsJson(reading: Reading, reason: string): Decision {
-  const { choice, engine, isChat, warn } = reading
+function forcedAsJson(required: Requirements, reason: string, warn: Warn): Decision {
+  const { choice, engine, isChat } = required
   warn('json-fallback', `The call is forced as plain JSON, not in the model's own markup, because ${reason}.`)
-  const grammar = withinLimit('tools', (room) => jsonCalls(choice, engine, room))
+  const grammar = withinLimit('tools', (allowance) => jsonCalls(choice, engine, allowance))
   reportUnenforced(choice.tools, warn)
   return {
     fields: spellGrammar(grammar, engine, isChat) as Json,
-    parserOptions: { ...inAnswer(reading), jsonCalls: true, constrained: true },
+    parserOptions: { ...inAnswer(required), jsonCalls: true, constrained: true },
     governsCalls: true,
   }
 }
 
 /** A response format goes into a tag, to bind after reasoning or leave room for calls. An engine's own field is obeyed to the letter. */
-function constrain(reading: Reading, constraint: Constraint, takesTags: boolean): Decision {
-  const { format, choice, settings, start, warn } = reading
+function constrain(required: Requirements, constraint: Constraint, takesTags: boolean, warn: Warn): Decision {
+  const { format, choice, settings, start } = required
   const mayWrap = takesTags && constraint.field === 'response_format' && constraint.kind !== 'tag'
   const wantsCalls = choice.mode === 'auto' && choice.tools.length > 0
   if (mayWrap && wantsCalls && settings.allowToolCallsWithStructuredOutput && canSpellCalls(format))
-    return tagged(reading, constraint)
+    return tagged(required, warn, constraint)
   if (wantsCalls)
     warn(
       'constraint-dropped',
       `The tools get no grammar, and may be out of the model's reach: ${constraint.field} governs the whole output.`,
     )
   const hasPreface = (format.reasoning ?? format.messages) !== undefined && start.state !== 'closed' && !settings.isHeld
-  return mayWrap && hasPreface ? tagged(reading, constraint, { ...choice, tools: [] }) : bare(reading, constraint)
+  return mayWrap && hasPreface
+    ? tagged(required, warn, constraint, { ...choice, tools: [] })
+    : untagged(required, constraint, warn)
 }
 
-function bare(reading: Reading, constraint: Constraint): Decision {
-  const { request, engine, isChat, start, warn } = reading
+function untagged(required: Requirements, constraint: Constraint, warn: Warn): Decision {
+  const { request, engine, isChat, start } = required
   const { field } = constraint
   const isReadAsItIs =
-    engine.constraintFields.includes(field) || (constraint.isPortable && (isChat || !engine.completionsSchema))
+    engine.constraintFields?.includes(field) || (constraint.isPortable && (isChat || !engine.completionsSchema))
   const fields = isReadAsItIs ? { [field]: request[field] } : spellGrammar(constraint, engine, isChat)
   if (fields === undefined) {
     warn(
@@ -162,14 +190,14 @@ function bare(reading: Reading, constraint: Constraint): Decision {
   }
   if (!isReadAsItIs && constraint.kind === 'json') reportUnenforced([constraint], warn)
   const options =
-    constraint.kind === 'tag' && admitsReasoning(constraint.tag, reading) ? start.options : inAnswer(reading)
-  if (options !== start.options && start.strand === 'reasoning' && reading.backend !== 'unset')
+    constraint.kind === 'tag' && admitsReasoning(constraint.tag, required) ? start.options : inAnswer(required)
+  if (options !== start.options && start.strand === 'reasoning' && required.backend !== 'unset')
     warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning.`)
   return { fields, parserOptions: merged(options, { constrained: true }) }
 }
 
 /** Whether a caller's own tag spells the end of reasoning, or begins with free text. */
-function admitsReasoning(tag: Json, { format }: Reading): boolean {
+function admitsReasoning(tag: Json, { format }: Requirements): boolean {
   let first = tag.format as Json | undefined
   while (first?.type === 'sequence' && Array.isArray(first.elements)) first = first.elements[0]
   if (first === undefined || first?.type === 'any_text' || (first?.type === 'triggered_tags' && !first.at_least_one))

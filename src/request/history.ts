@@ -1,6 +1,6 @@
 import { isObject, type Json, parseJson, RequestError, without, writeJson } from '../common/index.ts'
+import type { Engine } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
-import type { Engine } from './engines.ts'
 import type { Warn } from './warnings.ts'
 
 /** The conversation as the engine and the template need it. A message that needs no change is not copied. */

@@ -1,7 +1,7 @@
 export { RequestError, readJson, writeJson } from '../common/index.ts'
+export { type EngineName, engineNames, type GrammarBackend, isChatRaw } from '../engines/index.ts'
 export type { RequestHook, RequestNeeds, Thinking } from '../format/index.ts'
 export { type Adjusted, adjustRequest, promptRequest } from './adjust.ts'
-export { type EngineName, engineNames, type GrammarBackend, isChatRaw } from './engines.ts'
 export { type AdjustOptions, checkAdjustOptions } from './options.ts'
 export type { StructuralTagSettings } from './settings.ts'
 export { type StructuralTagOptions, structuralTag } from './structural-tag.ts'

@@ -1,16 +1,16 @@
 import type { JsonSchema } from '../common/index.ts'
-import type { Grammar } from './constraints.ts'
-import type { Engine } from './engines.ts'
-import { NO_ROOM, type Room, sizeOf } from './room.ts'
+import type { Engine } from '../engines/index.ts'
+import type { OutputGrammar } from './constraints.ts'
 import { takesNothing } from './schema/branches.ts'
 import { Definitions } from './schema/refs.ts'
-import { ANY_OBJECT, type Choice } from './tools.ts'
+import { type Allowance, sizeOf, TOO_LARGE } from './size-limit.ts'
+import { ANY_OBJECT, type ToolRules } from './tools.ts'
 
 /** Forces calls where no tag can: a named tool's bare arguments, or an array of `{ name, parameters }`. */
-export function jsonCalls({ mode, tools, isSingle }: Choice, engine: Engine, room: Room): Grammar {
+export function jsonCalls({ mode, tools, isSingle }: ToolRules, engine: Engine, allowance: Allowance): OutputGrammar {
   const schemas = tools.map(({ schema, unenforced }) => {
-    if (room.take(schema, sizeOf(schema, room.bytes))) return schema
-    unenforced.push(NO_ROOM)
+    if (allowance.take(schema, sizeOf(schema, allowance.bytes))) return schema
+    unenforced.push(TOO_LARGE)
     return ANY_OBJECT
   })
   if (mode === 'named') {

@@ -1,6 +1,7 @@
 import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
 import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
 import type { Strand } from '../common/index.ts'
+import { type EngineName, engineNames, type GrammarBackend } from '../engines/index.ts'
 import type { RequestHook } from '../format/index.ts'
 import {
   COUNT,
@@ -14,8 +15,7 @@ import {
   type Table,
   TOKEN_IDS,
 } from '../options/index.ts'
-import { type EngineName, engineNames, type GrammarBackend } from './engines.ts'
-import { readSettings, TAG_OPTIONS, type TagOptions } from './settings.ts'
+import { checkTagSettings, TAG_OPTIONS, type TagOptions } from './settings.ts'
 
 /** What `adjustRequest` is told. With neither `format` nor `model`, the template or the request's own model decides. */
 export interface AdjustOptions extends FormatChoice, TagOptions {
@@ -49,6 +49,9 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   stopTokenIds?: readonly number[]
 }
 
+/** Checked options, once the engine has been looked up. */
+export type RequestOptions = Omit<AdjustOptions, 'engine'>
+
 export const ADJUST_OPTIONS: Table<AdjustOptions> = {
   ...FORMAT_CHOICE,
   ...TAG_OPTIONS,
@@ -76,5 +79,5 @@ export function checkAdjustOptions(options: AdjustOptions): void {
 /** Throws for what a table cannot see: a format that does not exist, and settings that contradict each other. */
 export function checkTogether(options: FormatChoice & TagOptions): void {
   if (options.format !== undefined) resolveFormat(options)
-  readSettings(options)
+  checkTagSettings(options)
 }

@@ -27,7 +27,8 @@ export interface TagOptions {
   engineParsesReasoning?: boolean
 }
 
-export interface Settings extends Required<Omit<StructuralTagSettings, 'reasoningBoundary' | 'excludeSpecialTokens'>> {
+export interface TagSettings
+  extends Required<Omit<StructuralTagSettings, 'reasoningBoundary' | 'excludeSpecialTokens'>> {
   isOn: boolean
   /** The engine's xgrammar can compile our tags. */
   isCompilable: boolean
@@ -64,11 +65,10 @@ export const TAG_OPTIONS: Table<TagOptions> = {
 }
 
 /** Takes checked options. Throws an `OptionsError` for settings that cannot work together. */
-export function readSettings({ structuralTag, xgrammarVersion, engineParsesReasoning = false }: TagOptions): Settings {
+export function checkTagSettings({ structuralTag, xgrammarVersion, engineParsesReasoning }: TagOptions): void {
   const given = typeof structuralTag === 'object' ? structuralTag : {}
-  const has = (since: string): boolean => xgrammarVersion == null || rank(xgrammarVersion) >= rank(since)
   for (const [key, since] of Object.entries(SINCE)) {
-    if (given[key as keyof typeof SINCE] && !has(since))
+    if (given[key as keyof typeof SINCE] && isOlder(xgrammarVersion, since))
       throw new OptionsError(`The option "structuralTag.${key}" needs xgrammar ${since}, not ${xgrammarVersion}.`)
   }
   if (given.reasoningBoundary === 'structural_tag' && engineParsesReasoning) {
@@ -76,9 +76,13 @@ export function readSettings({ structuralTag, xgrammarVersion, engineParsesReaso
       'The option "structuralTag.reasoningBoundary" cannot be "structural_tag" with "engineParsesReasoning": the engine starts the tag after reasoning, so the model would have to close it twice. Use "auto".',
     )
   }
+}
+
+export function tagSettings({ structuralTag, xgrammarVersion, engineParsesReasoning }: TagOptions): TagSettings {
+  const given = typeof structuralTag === 'object' ? structuralTag : {}
   return {
     isOn: structuralTag !== false,
-    isCompilable: has(FIRST_XGRAMMAR),
+    isCompilable: !isOlder(xgrammarVersion, FIRST_XGRAMMAR),
     isHeld: engineParsesReasoning || given.reasoningBoundary === 'backend',
     scope: given.scope ?? 'always',
     schema: given.schema ?? 'auto',
@@ -87,6 +91,8 @@ export function readSettings({ structuralTag, xgrammarVersion, engineParsesReaso
     toolArgumentsAnyOrder: given.toolArgumentsAnyOrder ?? false,
   }
 }
+
+const isOlder = (version: string | undefined, than: string) => version !== undefined && rank(version) < rank(than)
 
 function rank(version: string): number {
   const [, ...parts] = VERSION.exec(version) ?? []

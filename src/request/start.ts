@@ -2,10 +2,10 @@ import { createParser, type ParserOptions, promptTail } from '../catalog/index.t
 import type { Json, Strand } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import type { StartState } from './tag/turn.ts'
-import { type Subject, thinkingOf } from './thinking.ts'
+import type { KnownModel } from './thinking.ts'
 
 /** Where the output starts if no grammar interferes. */
-export interface Start {
+export interface TurnStart {
   /** For a guess, the state that is safe to enforce: the result is right even where the guess is wrong. */
   state: Exclude<StartState, 'held'>
   strand: Strand
@@ -17,7 +17,7 @@ export interface Start {
 }
 
 /** The start that the caller states, or that the prompt shows. */
-export function certainStart(format: Format, { startsIn, prompt }: Start['options']): Start | undefined {
+export function certainStart(format: Format, { startsIn, prompt }: TurnStart['options']): TurnStart | undefined {
   if (startsIn != null)
     return {
       state: startsIn === 'reasoning' ? 'open' : 'fresh',
@@ -29,7 +29,7 @@ export function certainStart(format: Format, { startsIn, prompt }: Start['option
   const tail = promptTail(format, prompt)
   const marker = [format.turn].flat().find((turn) => tail.startsWith(turn)) ?? ''
   const isBare = tail.slice(marker.length).trim() === ''
-  // Asking the parser itself keeps the tag and the parser of one mind.
+  // Asking the parser itself makes sure that it and the tag agree.
   const isOpen =
     !isBare &&
     createParser({ format, prompt: tail })
@@ -39,22 +39,21 @@ export function certainStart(format: Format, { startsIn, prompt }: Start['option
   return { state, strand: isOpen ? 'reasoning' : 'content', isCertain: true, options: { prompt: tail } }
 }
 
-export function guess(strand: Strand, state: Start['state']): Start {
+export function guess(strand: Strand, state: TurnStart['state']): TurnStart {
   return { state, strand, isCertain: false, options: { assume: strand } }
 }
 
 /** The caller's guess in place of ours. Where they differ, one is wrong, so a grammar must allow for both. */
-export function assuming(strand: Strand | undefined, ours: Start): Start {
+export function assuming(strand: Strand | undefined, ours: TurnStart): TurnStart {
   return strand === undefined || strand === ours.strand ? ours : guess(strand, 'unknown')
 }
 
 /** With no reasoning there are no drafts, so calls can stream. */
-const NO_REASONING: Start = { ...guess('content', 'closed'), options: { assume: 'content', holdDrafts: false } }
+const NO_REASONING: TurnStart = { ...guess('content', 'closed'), options: { assume: 'content', holdDrafts: false } }
 
-/** The start by the request's toggles, else the template, else the model's habit. */
-export function guessedStart(subject: Subject, isOn: boolean | undefined, request: Json): Start {
-  const { format, model, chatTemplate } = subject
-  const thinking = thinkingOf(subject)
+/** The start by the request's toggles, else the template, else what the model usually does. */
+export function guessedStart(known: KnownModel, isOn: boolean | undefined, request: Json): TurnStart {
+  const { format, model, chatTemplate, thinking } = known
   const isContinued = request.continue_final_message === true
   if (format.messages && !isContinued) return guess('content', 'fresh')
   if (isOn === false) return { ...NO_REASONING, isSwitchedOff: true }
@@ -66,8 +65,8 @@ export function guessedStart(subject: Subject, isOn: boolean | undefined, reques
   const lastRole = (request.messages as Json[]).at(-1)?.role === 'tool' ? 'tool' : 'user'
   const switchOpens = thinking.opensAfter?.includes(lastRole)
   const byTemplate = chatTemplate === undefined ? undefined : templateOpens(format, chatTemplate)
-  const habit = (model?.startsIn ?? format.startsIn) === 'reasoning'
-  const opens = isOn && switchOpens !== undefined ? switchOpens : switchOpens !== false && (byTemplate ?? habit)
+  const usually = (model?.startsIn ?? format.startsIn) === 'reasoning'
+  const opens = isOn && switchOpens !== undefined ? switchOpens : switchOpens !== false && (byTemplate ?? usually)
   if (opens) return guess('reasoning', 'unknown')
   const isKnown = model !== undefined || chatTemplate !== undefined || switchOpens === false
   const someOpen = format.models.some(({ startsIn }) => startsIn === 'reasoning') || switchOpens

@@ -3,10 +3,10 @@ import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
 import { type ChatTool, type ChatToolChoice, OptionsError, RequestError, type Strand } from '../common/index.ts'
 import { checkOptions, FLAG, FUNCTION, OBJECT, STRAND, type Table } from '../options/index.ts'
 import { readResponseFormat } from './constraints.ts'
-import { FIRST_XGRAMMAR, readSettings, TAG_OPTIONS, type TagOptions } from './settings.ts'
+import { checkTagSettings, FIRST_XGRAMMAR, TAG_OPTIONS, type TagOptions, tagSettings } from './settings.ts'
 import { certainStart, guess } from './start.ts'
 import { buildTag, canSpellCalls, isForced, type StructuralTag } from './tag/index.ts'
-import { readChoice } from './tools.ts'
+import { readToolRules } from './tools.ts'
 import type { Warn, Warning } from './warnings.ts'
 
 /** What a tag is built from. With neither `prompt` nor `startsIn`, it allows for either start. */
@@ -44,13 +44,14 @@ const OPTIONS: Table<StructuralTagOptions> = {
  */
 export function structuralTag(given: StructuralTagOptions): StructuralTag {
   const options = checkOptions(given, OPTIONS)
-  const settings = readSettings(options)
+  checkTagSettings(options)
+  const settings = tagSettings(options)
   if (!settings.isCompilable)
     throw new OptionsError(`Structural tags need xgrammar ${FIRST_XGRAMMAR}, not ${options.xgrammarVersion}.`)
   const format = resolveFormat(options)
   const warn: Warn = (code, message) => options.onWarning?.({ code, message })
   const { tools, toolChoice: tool_choice, parallelToolCalls: parallel_tool_calls } = options
-  const choice = readChoice({ tools, tool_choice, parallel_tool_calls }, settings.schema === 'strict')
+  const choice = readToolRules({ tools, tool_choice, parallel_tool_calls }, settings.schema === 'strict')
   if (choice.tools.length > 0 && !canSpellCalls(format))
     throw new OptionsError(`The calls of ${format.id} have no grammar. adjustRequest forces them as JSON instead.`)
   const constraint = readResponseFormat(options.responseFormat)

@@ -1,6 +1,6 @@
 import { isObject, type Json, RequestError, without } from '../common/index.ts'
+import type { Engine } from '../engines/index.ts'
 import type { Format, Model, Thinking } from '../format/index.ts'
-import type { Engine } from './engines.ts'
 import type { Warn } from './warnings.ts'
 
 const LEVELS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']
@@ -10,58 +10,62 @@ const VARIABLE_FIELDS = ['chat_template_args', 'chat_template_kwargs']
 type Effort = string | number | undefined
 
 /** What is known of the model that will answer. */
-export interface Subject {
+export interface KnownModel {
   format: Format
-  model?: Model
+  model: Model | undefined
   chatTemplate: string | undefined
+  /** Nothing for a model that never thinks. */
+  thinking: Thinking | undefined
+  /** Its template has a switch for thinking. */
+  isSwitchable: boolean
 }
 
-/** What the caller wants of reasoning, besides what the request says. */
-interface Wishes {
-  thinking: boolean | undefined
-  budget: number | undefined
-  /** What to send where engines disagree on the default. */
-  ifUnsaid: boolean
-}
-
-/** Nothing for a model that never thinks. */
-export function thinkingOf({ format, model }: Subject): Thinking | undefined {
-  return (format.reasoning && (model?.thinking ?? format.thinking ?? {})) || undefined
+export function knownModel(format: Format, model: Model | undefined, chatTemplate: string | undefined): KnownModel {
+  const thinking = (format.reasoning && (model?.thinking ?? format.thinking ?? {})) || undefined
+  const isSwitchable = Object.keys(thinking?.toggles ?? {}).some((variable) => chatTemplate?.includes(variable) ?? true)
+  return { format, model, chatTemplate, thinking, isSwitchable }
 }
 
 /** Whether the request tells the model to think. Undefined if it does not say, or the template would not hear. */
-export function isSwitchedOn(request: Json, subject: Subject): boolean | undefined {
-  return isSwitchable(subject) ? readToggles(variablesOf(request), thinkingOf(subject)) : undefined
+export function isSwitchedOn(request: Json, known: KnownModel): boolean | undefined {
+  return known.isSwitchable ? readToggles(variablesOf(request), known.thinking) : undefined
 }
 
 /** Turns `reasoning_effort` into the template's own variables. A variable that the caller has set always wins. */
-export function switchThinking(request: Json, subject: Subject, engine: Engine, wishes: Wishes, warn: Warn): Json {
+export function switchThinking(
+  request: Json,
+  known: KnownModel,
+  engine: Engine,
+  options: { thinking?: boolean; thinkingBudget?: number },
+  startsInReasoning: () => boolean,
+  warn: Warn,
+): Json {
   const effort = readEffort(request.reasoning_effort)
   const given = variablesOf(request)
-  const thinking = thinkingOf(subject)
-  const unsaid = thinking?.byDefault === 'varies' ? wishes.ifUnsaid : undefined
+  const { thinking } = known
+  // Where engines disagree on the default, it is always sent.
+  const unsaid = thinking?.byDefault === 'varies' ? startsInReasoning() : undefined
   const byEffort = effort === undefined ? unsaid : effort !== 'none' && effort !== 0
-  const isOn = readToggles(given, thinking) ?? wishes.thinking ?? byEffort
-  if (isOn === false && thinking && !isSwitchable(subject) && !thinking.effort?.levels.includes('none'))
+  const isOn = readToggles(given, thinking) ?? options.thinking ?? byEffort
+  if (isOn === false && thinking && !known.isSwitchable && !thinking.effort?.levels.includes('none'))
     warn('thinking-not-switchable', 'This model has no switch for thinking, so it may think all the same.')
 
-  const variables = { ...variablesFor(thinking ?? {}, isOn, effort, wishes.budget), ...given }
+  const variables = { ...variablesFor(thinking ?? {}, isOn, effort, options.thinkingBudget), ...given }
   const switched = { ...without(request, ['reasoning_effort', ...VARIABLE_FIELDS]) }
   // Engines that render a family without its template read the effort only at the top level.
-  const level = subject.format.thinking ? variables.reasoning_effort : effort
-  if (engine.efforts.includes(level as string)) switched.reasoning_effort = level
+  const level = known.format.thinking ? variables.reasoning_effort : effort
+  if (engine.efforts?.includes(level as string)) switched.reasoning_effort = level
   if (Object.keys(variables).length > 0) switched.chat_template_kwargs = variables
   return switched
 }
 
 /** Whether a budget is the engine's to keep: the model may think, and its template keeps none. */
-export function needsEngineBudget(subject: Subject, isOn: boolean | undefined): boolean {
-  const thinking = thinkingOf(subject)
+export function needsEngineBudget({ thinking }: KnownModel, isOn: boolean | undefined): boolean {
   return thinking !== undefined && isOn !== false && !Object.values(thinking.toggles ?? {}).some(isBudget)
 }
 
 function variablesFor(
-  { toggles = {}, effort: dial }: Thinking,
+  { toggles = {}, effort: scale }: Thinking,
   isOn: boolean | undefined,
   effort: Effort,
   budget: number | undefined,
@@ -72,13 +76,8 @@ function variablesFor(
   if (toggle && values && isBudget(values) && isOn !== false && budget !== undefined) variables[toggle] = budget
   // With no toggle, the lowest level is the nearest thing to off.
   const level = isOn === false ? (toggle ? undefined : 'none') : effort
-  if (dial && level !== undefined) variables[dial.variable] = nearestLevel(level, dial.levels)
+  if (scale && level !== undefined) variables[scale.variable] = nearestLevel(level, scale.levels)
   return variables
-}
-
-function isSwitchable(subject: Subject): boolean {
-  const variables = Object.keys(thinkingOf(subject)?.toggles ?? {})
-  return variables.some((variable) => subject.chatTemplate?.includes(variable) ?? true)
 }
 
 function readEffort(effort: unknown): Effort {
@@ -108,7 +107,7 @@ function isBudget([off]: readonly unknown[]): boolean {
   return off === 0
 }
 
-/** Templates raise on a level that they lack. A tie goes to the higher; a dial that starts at `none` takes numbers too. */
+/** Templates raise on a level that they lack. A tie goes to the higher; levels that start at `none` take numbers too. */
 function nearestLevel(effort: string | number, levels: readonly string[]): unknown {
   if (typeof effort === 'number' && levels.includes('none')) return effort
   const wanted = typeof effort === 'number' ? effort * (LEVELS.length - 1) : LEVELS.indexOf(effort)

@@ -10,7 +10,7 @@ export interface Tool extends PreparedSchema {
 }
 
 /** What a request asks of the model's calls. */
-export interface Choice {
+export interface ToolRules {
   mode: 'auto' | 'none' | 'required' | 'named'
   /** The tools that the mode is about. */
   tools: Tool[]
@@ -23,7 +23,7 @@ export const ANY_OBJECT: JsonSchema = { type: 'object' }
 const EXPECTED_CHOICE = `expected "auto", "none", "required" or { type: "function", function: { name } }`
 
 /** Checks `tools`, `tool_choice` and `parallel_tool_calls`. With `enforcesAll`, `strict: false` relaxes nothing. */
-export function readChoice(request: Json, enforcesAll: boolean): Choice {
+export function readToolRules(request: Json, enforcesAll: boolean): ToolRules {
   const { tools: listed, tool_choice: choice, parallel_tool_calls: parallel } = request
   if (listed != null && !Array.isArray(listed)) throw new RequestError('tools', 'expected a list of tools')
   if (parallel != null && typeof parallel !== 'boolean')
@@ -41,7 +41,7 @@ export function readChoice(request: Json, enforcesAll: boolean): Choice {
     if (!tool) throw new RequestError('tool_choice', `no tool is named ${JSON.stringify(name)}`)
     return tool
   }
-  const among = (mode: unknown, tools: Tool[]): Choice => {
+  const among = (mode: unknown, tools: Tool[]): ToolRules => {
     if (mode !== 'auto' && mode !== 'none' && mode !== 'required')
       throw new RequestError('tool_choice', EXPECTED_CHOICE)
     if (mode === 'required' && tools.length === 0) throw new RequestError('tool_choice', '"required" needs tools')

@@ -21,3 +21,8 @@ export interface Warning {
 }
 
 export type Warn = (code: WarningCode, message: string) => void
+
+export const warnInto =
+  (warnings: Warning[]): Warn =>
+  (code, message) =>
+    warnings.push({ code, message })

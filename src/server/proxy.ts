@@ -84,7 +84,7 @@ export class ProxyService {
     const { maxEventSize } = streamSettings({ maxEventSize: client.maxEventSize, parse: false })
     const secret = upstreamKey ? new Secret(upstreamKey) : undefined
     this.#connection = new Connection(upstream, { memory: this.#memory, secret, maxEventSize }, () =>
-      this.#upstream.doubt(),
+      this.#upstream.markStale(),
     )
     const logWarning = firstOnly(({ code, message }) => this.#log.warn({ code }, message))
     this.#upstream = new Upstream({

@@ -1,6 +1,6 @@
 /** Keywords that together allow no value at all. xgrammar refuses a whole grammar for one of these. */
 import { type JsonSchema, without } from '../../common/index.ts'
-import { BOUNDS, type Note } from './keywords.ts'
+import { BOUNDS, type NoteUnenforced } from './keywords.ts'
 
 /** The keywords that give way, and whether they must. The test runs only if the schema has one of them. */
 type Contradiction = [keywords: string[], holds: (schema: JsonSchema) => boolean]
@@ -24,7 +24,7 @@ const BY_KEYWORD = new Map<string, Contradiction[]>()
 for (const each of CONTRADICTIONS)
   for (const keyword of each[0]) BY_KEYWORD.set(keyword, [...(BY_KEYWORD.get(keyword) ?? []), each])
 
-export function withoutContradictions(schema: JsonSchema, note: Note): JsonSchema {
+export function withoutContradictions(schema: JsonSchema, note: NoteUnenforced): JsonSchema {
   for (const keyword in schema) {
     const found = BY_KEYWORD.get(keyword)?.find(([, holds]) => holds(schema))
     if (found === undefined) continue

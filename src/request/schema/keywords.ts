@@ -3,7 +3,7 @@ import { isObject, type JsonSchema, without } from '../../common/index.ts'
 import { JSON_TYPES } from './branches.ts'
 
 /** Notes that the grammar does not enforce a keyword as it stands, and why. */
-export type Note = (keyword: string, why: string) => void
+export type NoteUnenforced = (keyword: string, why: string) => void
 
 const TYPES = [...JSON_TYPES, 'integer']
 /** Hand-written schemas often use Python's names. */
@@ -34,14 +34,14 @@ function unquoted(value: unknown): unknown {
   return Number.isSafeInteger(Math.trunc(Number(value))) || value.includes('.') ? Number(value) : BigInt(value)
 }
 
-interface Check {
+interface KeywordCheck {
   test: Test
   expected: string
   /** What an odd value was meant to be. It counts only if it passes the test. */
   meant?(value: unknown): unknown
 }
 
-const CHECKS: [keywords: string[], Check][] = [
+const CHECKS: [keywords: string[], KeywordCheck][] = [
   [
     ['type'],
     {
@@ -81,7 +81,7 @@ const CHECKS: [keywords: string[], Check][] = [
 const CHECK_OF = new Map(CHECKS.flatMap(([keywords, check]) => keywords.map((keyword) => [keyword, check] as const)))
 
 /** One level of a schema, in which every keyword holds what it should. `null` stands for a keyword that is not set. */
-export function wellFormed(schema: JsonSchema, note: Note): JsonSchema {
+export function wellFormed(schema: JsonSchema, note: NoteUnenforced): JsonSchema {
   let formed = schema
   for (const keyword in schema) {
     const check = CHECK_OF.get(keyword)

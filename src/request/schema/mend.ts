@@ -3,7 +3,7 @@ import { isCompound } from '../../bodies/schema.ts'
 import { isObject, type JsonSchema, without } from '../../common/index.ts'
 import { COMPOUND } from './branches.ts'
 import { withoutContradictions } from './contradictions.ts'
-import { BOUNDS, type Note, typeNamed } from './keywords.ts'
+import { BOUNDS, type NoteUnenforced, typeNamed } from './keywords.ts'
 import { allowsAnyText, isCompilable, withPadding } from './patterns.ts'
 
 export interface SchemaRules {
@@ -11,7 +11,7 @@ export interface SchemaRules {
   isStrict: boolean
   /** The engine alone would not have enforced it. */
   isTool: boolean
-  note: Note
+  note: NoteUnenforced
 }
 
 /** Strings up to this length are taken for names and codes, and longer ones for text. */
@@ -76,7 +76,7 @@ export function opened(schema: JsonSchema): JsonSchema {
 }
 
 /** Beside a union or a reference, xgrammar forgets an object's own keys. They count for more, and the others' join them. */
-function joinKeys(schema: JsonSchema, note: Note): JsonSchema {
+function joinKeys(schema: JsonSchema, note: NoteUnenforced): JsonSchema {
   const { properties } = schema
   if (!isObject(properties) || !isCompound(schema) || Object.keys(properties).length === 0) return schema
   const keywords = COMPOUND.filter((keyword) => keyword in schema)

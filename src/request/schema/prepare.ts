@@ -1,7 +1,7 @@
 import { resolve } from '../../bodies/schema.ts'
 import { isObject, type JsonSchema, RequestError, without } from '../../common/index.ts'
 import type { Warn } from '../warnings.ts'
-import { type Note, typeNamed, wellFormed } from './keywords.ts'
+import { type NoteUnenforced, typeNamed, wellFormed } from './keywords.ts'
 import { mend, type SchemaRules } from './mend.ts'
 import { mapSubschemas } from './refs.ts'
 
@@ -151,7 +151,7 @@ class Walk {
     return true
   }
 
-  private readonly note: Note = (keyword, why) => {
+  private readonly note: NoteUnenforced = (keyword, why) => {
     if (this.unenforced.length > MAX_LISTED) return
     const path = [...this.path, keyword].filter(Boolean).join('.')
     const noted = `${path.length > MAX_PATH ? `…${path.slice(-MAX_PATH)}` : path} (${why})`

@@ -1,8 +1,8 @@
 import { isObject, type JsonSchema } from '../../common/index.ts'
 import { type Call, callSyntaxes, type Format } from '../../format/index.ts'
 import { escapeAttribute, isMarkup, literalsOf, partsOf, rightSpellings } from '../../scan/index.ts'
-import type { Room } from '../room.ts'
 import { mapSubschemas } from '../schema/refs.ts'
+import type { Allowance } from '../size-limit.ts'
 import type { Tool } from '../tools.ts'
 import { type BodyWriter, writerFor } from './arguments.ts'
 import { Fitter } from './fit.ts'
@@ -13,7 +13,7 @@ export interface Calls {
   tools: readonly Tool[]
   isSingle: boolean
   anyOrder: boolean
-  room: Room
+  room: Allowance
 }
 
 /** One way to write a turn's calls. */

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../../common/index.ts'
-import { BYTES_A_STEP, NO_ROOM, type Room, sizeOf } from '../room.ts'
+import { type Allowance, BYTES_A_STEP, sizeOf, TOO_LARGE } from '../size-limit.ts'
 import { ANY_OBJECT, type Tool } from '../tools.ts'
 import type { BodyWriter } from './arguments.ts'
 import { either, type Part } from './nodes.ts'
@@ -29,14 +29,14 @@ export class Fitter {
     private readonly writer: BodyWriter,
     private readonly keyOrders: (schema: JsonSchema) => JsonSchema[],
     private readonly anyOrder: boolean,
-    private readonly room: Room,
+    private readonly room: Allowance,
   ) {}
 
   fit({ schema, unenforced }: Tool): Part {
     const size = sizeOf(schema, this.room.bytes)
     const best = size <= this.room.bytes && this.room.steps > 0 ? this.best(this.keyOrders(schema), size) : undefined
     if (best === undefined) {
-      if (schema !== ANY_OBJECT) unenforced.push(NO_ROOM)
+      if (schema !== ANY_OBJECT) unenforced.push(TOO_LARGE)
       this.anyObject ??= this.writer.write(new Values(ANY_OBJECT, this.anyOrder, WHOLE, () => {}))
       return this.anyObject
     }

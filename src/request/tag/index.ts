@@ -1,10 +1,10 @@
 import type { Format } from '../../format/index.ts'
 import { asTagFormat, type Wrappable } from '../constraints.ts'
-import { withinLimit } from '../room.ts'
 import { reportUnenforced } from '../schema/prepare.ts'
-import type { Settings } from '../settings.ts'
-import type { Start } from '../start.ts'
-import type { Choice } from '../tools.ts'
+import type { TagSettings } from '../settings.ts'
+import { withinLimit } from '../size-limit.ts'
+import type { TurnStart } from '../start.ts'
+import type { ToolRules } from '../tools.ts'
 import type { Warn } from '../warnings.ts'
 import { blockTurn } from './blocks.ts'
 import { messageTurn } from './messages.ts'
@@ -19,14 +19,14 @@ export type StructuralTag = { type: 'structural_tag'; format: TagFormat }
 
 interface TagPlan {
   format: Format
-  start: Start
-  choice: Choice
+  start: TurnStart
+  choice: ToolRules
   /** The caller's format for the answer. */
   answer?: Wrappable | undefined
-  settings: Settings
+  settings: TagSettings
 }
 
-export function isForced({ mode }: Choice): boolean {
+export function isForced({ mode }: ToolRules): boolean {
   return mode === 'required' || mode === 'named'
 }
 

@@ -1,9 +1,9 @@
 import { isObject, type JsonSchema, without } from '../../common/index.ts'
-import { BYTES_A_STEP, sizeOf } from '../room.ts'
 import { ANNOTATIONS, ANY, type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
 import { MAX_COUNTED } from '../schema/mend.ts'
 import { withoutPadding } from '../schema/patterns.ts'
 import { Definitions } from '../schema/refs.ts'
+import { BYTES_A_STEP, sizeOf } from '../size-limit.ts'
 import {
   anyText,
   either,

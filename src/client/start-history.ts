@@ -5,34 +5,41 @@ import type { Format } from '../format/index.ts'
 import { CONSTRAINT_FIELDS } from '../request/constraints.ts'
 
 /** All that may change where a turn starts, and nothing else of its request. */
-export interface Occasion {
+export interface TurnKind {
   /** The model and what switches its thinking. Nothing that is learnt under one setting says anything of another. */
   setting: string
-  /** What seldom matters, so a case that is new borrows from the plain ones. */
+  /** What the turn follows, or that a grammar binds it, or that its prompt quotes the end of reasoning. */
   case: 'user' | 'tool' | 'forced' | 'quoting'
 }
 
-/** What turns have shown of an occasion. */
-interface Habit {
+/** Where turns of one kind have started. */
+interface UsualStart {
   strand: Strand
   /** The last two turns both showed it. It then outlasts one that does not. */
   isFirm: boolean
 }
 
 /** What to expect of a turn. */
-export interface Expectation extends Habit {
+export interface ExpectedStart extends UsualStart {
   /** The prompt may leave reasoning open, even if such turns have not gone on with it. */
   mayReason: boolean
 }
 
 const MAX_SETTINGS = 1000
 const MAX_KEY_LENGTH = 1000
+const MAX_NAME_LENGTH = 500
 const THINKING_VARIABLE = /think|reason/i
 /** Some templates take their switch from the text of a message. */
 const WRITTEN_SWITCH = /\/(?:no_?)?think\b/
 
+/** A model's name, cut short enough to be kept as a key. A mere slice would keep the whole of a long one alive. */
+export function nameIn(value: unknown): string {
+  if (typeof value !== 'string') return ''
+  return value.length > MAX_NAME_LENGTH ? [...value.slice(0, MAX_NAME_LENGTH)].join('') : value
+}
+
 /** `request` is as its template sees it. A turn that continues a message starts wherever that left off. */
-export function occasionOf(model: string, request: Json, format: Format): Occasion | undefined {
+export function turnKindOf(model: string, request: Json, format: Format): TurnKind | undefined {
   const messages = request.messages as Json[]
   const last = messages.at(-1)
   const isContinued =
@@ -69,29 +76,29 @@ function isForced(request: Json): boolean {
   return (choice != null && choice !== 'auto' && choice !== 'none') || CONSTRAINT_FIELDS.some(binds)
 }
 
-const isPlain = (occasion: Occasion): boolean => occasion.case === 'user' || occasion.case === 'tool'
+const isPlain = (kind: TurnKind): boolean => kind.case === 'user' || kind.case === 'tool'
 
-/** The habits of one engine's models. What a client provokes is kept apart, and is never lent to a plain turn. */
-export class Habits {
-  readonly #bySetting = new LRUCache<string, Partial<Record<Occasion['case'], Habit>>>({ max: MAX_SETTINGS })
+/** Where one engine's turns have started. A case not yet seen follows the plain ones, but never the other way round. */
+export class StartHistory {
+  readonly #bySetting = new LRUCache<string, Partial<Record<TurnKind['case'], UsualStart>>>({ max: MAX_SETTINGS })
 
-  of(occasion: Occasion): Expectation | undefined {
-    const cases = this.#bySetting.get(occasion.setting)
-    const lent = cases?.user ?? cases?.tool
-    const habit = cases?.[occasion.case] ?? (lent && { strand: lent.strand, isFirm: false })
+  of(kind: TurnKind): ExpectedStart | undefined {
+    const cases = this.#bySetting.get(kind.setting)
+    const plain = cases?.user ?? cases?.tool
+    const usual = cases?.[kind.case] ?? (plain && { strand: plain.strand, isFirm: false })
     // A grammar that left no room for reasoning would only ever confirm that there is none.
-    const mayReason = habit?.strand === 'reasoning' || (!isPlain(occasion) && lent?.strand === 'reasoning')
-    return habit && { ...habit, mayReason }
+    const mayReason = usual?.strand === 'reasoning' || (!isPlain(kind) && plain?.strand === 'reasoning')
+    return usual && { ...usual, mayReason }
   }
 
-  /** A turn has started in `strand`. Gives whether that is now the habit. */
-  learn(occasion: Occasion, strand: Strand): boolean {
-    const cases = this.#bySetting.get(occasion.setting) ?? {}
-    const known = cases[occasion.case]
-    const habit = { strand: known?.isFirm ? known.strand : strand, isFirm: known?.strand === strand }
-    const isNews = isPlain(occasion) && habit.strand !== known?.strand
-    const kept = isNews ? { user: cases.user, tool: cases.tool } : cases
-    this.#bySetting.set(occasion.setting, { ...kept, [occasion.case]: habit })
-    return habit.strand === strand
+  /** A turn has started in `strand`. Gives whether that is now the usual start. */
+  learn(kind: TurnKind, strand: Strand): boolean {
+    const cases = this.#bySetting.get(kind.setting) ?? {}
+    const known = cases[kind.case]
+    const usual = { strand: known?.isFirm ? known.strand : strand, isFirm: known?.strand === strand }
+    const hasChanged = isPlain(kind) && usual.strand !== known?.strand
+    const kept = hasChanged ? { user: cases.user, tool: cases.tool } : cases
+    this.#bySetting.set(kind.setting, { ...kept, [kind.case]: usual })
+    return usual.strand === strand
   }
 }

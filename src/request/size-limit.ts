@@ -6,13 +6,13 @@ const MAX_BYTES = 16 * 2 ** 20
 const MAX_STEPS = 400_000
 export const BYTES_A_STEP = 128
 
-/** What a tool's grammar leaves out when there is no room for it. */
-export const NO_ROOM = 'all of this schema, since the grammar would be too large'
+/** What a tool's grammar leaves out when the allowance is used up. */
+export const TOO_LARGE = 'all of this schema, since the grammar would be too large'
 
-/** What is left for the arguments of a request's tools. */
-export class Room {
+/** The bytes and steps of work that are left for the arguments of a request's tools. */
+export class Allowance {
   steps = MAX_STEPS
-  /** The size of each part that has been given room, so that it is measured once. */
+  /** The size of each part that has been let in, so that it is measured once. */
   readonly sizes = new Map<unknown, number>()
 
   constructor(public bytes: number) {}
@@ -26,12 +26,12 @@ export class Room {
   }
 }
 
-/** Builds a grammar with less and less room for arguments, which may stand in it several times, until it is small enough. */
-export function withinLimit<Built>(field: string, build: (room: Room) => Built): Built {
+/** Builds a grammar with a smaller and smaller allowance for arguments, which may stand in it several times, until it is small enough. */
+export function withinLimit<Built>(field: string, build: (allowance: Allowance) => Built): Built {
   for (const share of [7 / 8, 3 / 8, 1 / 16, 0]) {
-    const room = new Room(share * MAX_BYTES)
-    const built = build(room)
-    if (sizeOf(built, MAX_BYTES, room.sizes) <= MAX_BYTES) return built
+    const allowance = new Allowance(share * MAX_BYTES)
+    const built = build(allowance)
+    if (sizeOf(built, MAX_BYTES, allowance.sizes) <= MAX_BYTES) return built
   }
   throw new RequestError(field, `too large: the grammar would exceed ${MAX_BYTES / 2 ** 20} MiB. Send less`)
 }

@@ -1,0 +1,20 @@
+import type { Engine } from './engine.ts'
+import { continuousUsage, FOREIGN_FIELDS, KEEP_SPECIAL, OPENAI_EFFORTS } from './shared.ts'
+
+export const dynamo: Engine<'dynamo'> = {
+  name: 'dynamo',
+  owner: 'nvidia',
+  rawChoice: 'auto',
+  chat: KEEP_SPECIAL,
+  completions: () => KEEP_SPECIAL,
+  efforts: OPENAI_EFFORTS,
+  runningUsage: continuousUsage,
+  takesStopIds: true,
+  needsMaxTokens: true,
+  refuses: [...FOREIGN_FIELDS, 'spaces_between_special_tokens', 'add_special_tokens'],
+  backend: 'xgrammar',
+  constraintFields: ['guided_json', 'guided_regex', 'guided_grammar', 'guided_choice'],
+  completionsSchema: (schema) => ({ guided_json: schema }),
+  regex: (regex) => ({ guided_regex: regex }),
+  grammar: (grammar) => ({ guided_grammar: grammar }),
+}

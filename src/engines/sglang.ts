@@ -1,0 +1,38 @@
+import type { Engine } from './engine.ts'
+import { ALL_EFFORTS, continuousUsage, KEEP_SPECIAL, textIn, tokenize } from './shared.ts'
+
+export const sglang: Engine<'sglang'> = {
+  name: 'sglang',
+  owner: 'sglang',
+  async describe(ask) {
+    const model = (await ask('/model_info')) ?? (await ask('/get_model_info'))
+    if (!model?.model_path) return undefined
+    const server = await ask('/server_info')
+    return {
+      source: textIn(model.model_path),
+      engineParsesReasoning: Boolean(model.reasoning_parser ?? server?.reasoning_parser),
+      grammarBackend: (['llguidance', 'none'] as const).find((backend) => backend === server?.grammar_backend),
+    }
+  },
+  ignoresModelName: true,
+  // Its chat route ignores add_generation_prompt, so this route must not be given it either.
+  render: (ask, { add_generation_prompt, ...request }) => tokenize(ask, '/v1', request, KEEP_SPECIAL),
+  rawChoice: 'auto',
+  chat: KEEP_SPECIAL,
+  completions: () => KEEP_SPECIAL,
+  kwargs: { spaces_between_special_tokens: false },
+  rawReasoning: { separate_reasoning: false },
+  // It cannot stream ids on chat.
+  tokenIds: ({ isChat }) => (isChat ? undefined : { return_token_ids: true }),
+  efforts: ALL_EFFORTS,
+  budget: (tokens, { parsesReasoning }, { custom_params }) =>
+    parsesReasoning ? { custom_params: { ...(custom_params as object), thinking_budget: tokens } } : undefined,
+  runningUsage: continuousUsage,
+  takesStopIds: true,
+  needsMaxTokens: true,
+  backend: 'xgrammar',
+  takesTags: true,
+  constraintFields: ['regex', 'ebnf'],
+  regex: (regex) => ({ regex }),
+  grammar: (ebnf) => ({ ebnf }),
+}

@@ -1,0 +1,42 @@
+/** What several engines have in common. */
+import type { Json } from '../common/index.ts'
+import type { Ask, RenderedPrompt } from './engine.ts'
+
+export const KEEP_SPECIAL = { skip_special_tokens: false }
+export const KEEP_UNSPACED = { ...KEEP_SPECIAL, spaces_between_special_tokens: false }
+export const OPENAI_EFFORTS = ['low', 'medium', 'high']
+export const ALL_EFFORTS = ['none', 'minimal', ...OPENAI_EFFORTS, 'xhigh', 'max']
+export const FOREIGN_FIELDS =
+  'return_prompt_text return_token_ids no_stop_trim stream_reasoning include_reasoning reasoning_format preserved_tokens custom_params prompt_cache_key safety_identifier verbosity'.split(
+    ' ',
+  )
+/** Enough to hold the assistant's header and all that a template writes after it. */
+const TAIL_TOKENS = 256
+
+export function continuousUsage({ stream_options }: Json): Json {
+  return { stream_options: { ...(stream_options as Json), continuous_usage_stats: true } }
+}
+
+/** A field's value, if it is text that says something. */
+export const textIn = (value: unknown) => (typeof value === 'string' && value) || undefined
+
+/** A field's value, if it is a size. */
+export const sizeIn = (value: unknown) => (typeof value === 'number' && value > 0 ? value : undefined)
+
+export function idsIn(tokens: unknown): number[] | undefined {
+  return Array.isArray(tokens) && tokens.length > 0 && tokens.every(Number.isInteger) ? tokens : undefined
+}
+
+/** The end of a prompt. A message that is to be continued is part of the turn, however long it is. */
+export function tailOf(ids: number[], request: Json): number[] {
+  return request.continue_final_message ? ids : ids.slice(-TAIL_TOKENS)
+}
+
+/** Renders by a route that tokenizes chat requests, and one that turns the last ids back into text. */
+export async function tokenize(ask: Ask, prefix: string, request: Json, keepSpecial?: Json): Promise<RenderedPrompt> {
+  const answer = await ask(`${prefix}/tokenize`, request)
+  const ids = idsIn(answer?.tokens)
+  if (!ids) return {}
+  const tail = await ask(`${prefix}/detokenize`, { model: request.model, tokens: tailOf(ids, request), ...keepSpecial })
+  return { ids, text: textIn(tail?.prompt ?? tail?.text), contextLength: sizeIn(answer?.max_model_len) }
+}

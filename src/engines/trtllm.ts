@@ -1,0 +1,19 @@
+import type { Engine } from './engine.ts'
+import { continuousUsage, FOREIGN_FIELDS, KEEP_UNSPACED, OPENAI_EFFORTS } from './shared.ts'
+
+export const trtllm: Engine<'trtllm'> = {
+  name: 'trtllm',
+  owner: 'tensorrt_llm',
+  ignoresModelName: true,
+  rawChoice: 'auto',
+  chat: KEEP_UNSPACED,
+  completions: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),
+  efforts: OPENAI_EFFORTS,
+  runningUsage: continuousUsage,
+  takesStopIds: true,
+  refuses: [...FOREIGN_FIELDS, 'nvext', 'store', 'metadata', 'service_tier'],
+  backend: 'unset',
+  takesTags: true,
+  regex: (regex) => ({ response_format: { type: 'regex', regex } }),
+  grammar: (ebnf) => ({ response_format: { type: 'ebnf', ebnf } }),
+}

@@ -1,0 +1,52 @@
+import { detectFormat } from '../catalog/index.ts'
+import { resolveModel } from '../catalog/resolve.ts'
+import { isObject, type Json, OptionsError, RequestError } from '../common/index.ts'
+import type { Engine } from '../engines/index.ts'
+import type { Format, RequestHook } from '../format/index.ts'
+import { mendHistory } from './history.ts'
+import type { RequestOptions } from './options.ts'
+import { type TagSettings, tagSettings } from './settings.ts'
+import { certainStart, guessedStart, type TurnStart } from './start.ts'
+import { isSwitchedOn, knownModel, needsEngineBudget, switchThinking } from './thinking.ts'
+import { readToolRules, type ToolRules } from './tools.ts'
+import { type Warning, warnInto } from './warnings.ts'
+
+/** All that can be known of a request before its prompt is rendered. It is worked out once, however often it is sent. */
+export interface PreparedRequest {
+  /** With thinking switched, the history mended and the hooks run, but not yet in the engine's terms. */
+  request: Json
+  format: Format
+  engine: Engine
+  settings: TagSettings
+  /** The start by the request alone. */
+  guessed: TurnStart
+  choice: ToolRules
+  /** A cap on reasoning that is left for the engine to keep. */
+  budget: number | undefined
+  warnings: readonly Warning[]
+}
+
+export function prepareRequest(given: unknown, engine: Engine, options: RequestOptions): PreparedRequest {
+  if (!isObject(given)) throw new RequestError(undefined, 'expected an object')
+  const { chatTemplate, model: name = typeof given.model === 'string' ? given.model : undefined } = options
+  const { format, model } = resolveModel({ format: options.format ?? detectFormat({ chatTemplate }), model: name })
+  const known = knownModel(format, model, chatTemplate)
+  const warnings: Warning[] = []
+  const warn = warnInto(warnings)
+  const startsInReasoning = () => certainStart(format, options)?.strand === 'reasoning'
+  const switched = switchThinking(given, known, engine, options, startsInReasoning, warn)
+  const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
+  const request = [format.request?.hook, options.hook].reduce(runHook, mended)
+  // A hook may have switched thinking too.
+  const isOn = isSwitchedOn(request, known)
+  const settings = tagSettings(options)
+  const choice = readToolRules(request, settings.schema === 'strict')
+  const budget = needsEngineBudget(known, isOn) ? options.thinkingBudget : undefined
+  return { request, format, engine, settings, guessed: guessedStart(known, isOn, request), choice, budget, warnings }
+}
+
+function runHook(request: Json, hook: RequestHook | undefined): Json {
+  const result = hook?.(request) ?? request
+  if (isObject(result) && Array.isArray(result.messages)) return result
+  throw new OptionsError('A "hook" must return the whole request or nothing, and cannot be async.')
+}
