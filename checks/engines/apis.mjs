@@ -5,7 +5,7 @@ import { QUESTION } from './cases.mjs'
 
 const MAX_TOKENS = 160
 const EFFORTS = { on: 'medium', off: 'none' }
-const CLIENT = { apiKey: 'none', maxRetries: 0, timeout: 60_000, logLevel: 'off', fetch: fetchWithReason }
+const CLIENT = { apiKey: 'none', maxRetries: 0, timeout: 30_000, logLevel: 'off', fetch: fetchWithReason }
 const question = { role: 'user', content: QUESTION }
 
 /** Some engines give an error in a shape that the SDKs do not show. */

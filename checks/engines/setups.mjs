@@ -9,21 +9,24 @@
  *   modelfile        Ollama's template or renderer, from modelfiles/
  *   ci               it runs without --all
  *   cannot           what no proxy could do here: in these `cases` these `checks` may fail, if that `warning` is given
+ *                    and the engine alone fails too
  */
 import { deepseek, glm, gptOss, inkling, kimi, minimax, mistral, qwen3, qwen38 } from './families.mjs'
 
 const noSwitch = { cases: /-off$/, checks: ['switch'], warning: 'thinking-not-switchable' }
 const noRoomToThink = { cases: /required|named|schema/, checks: ['reasoning'], warning: 'reasoning-skipped' }
-const looseSchema = (cases) => ({ cases, checks: ['text'], warning: 'schema-relaxed' })
+const noPlaceForThoughts = { cases: /second-turn/, checks: ['history'], warning: 'field-dropped' }
+const looseSchema = { cases: /schema-(length|multiple)/, checks: ['text'], warning: 'schema-relaxed' }
 const looseTool = { cases: /strict-tool/, checks: ['grammar', 'calls'], warning: 'schema-relaxed' }
+const noTags = [noRoomToThink, looseTool]
 
 /** What each engine's grammars cannot do, however it was started. */
 const LIMITS = {
   vllm: [],
-  sglang: [looseSchema(/schema-(length|multiple)/)],
-  dynamo: [looseSchema(/schema-(length|multiple)/), noRoomToThink, looseTool],
-  llama: [looseSchema(/schema-(length|multiple)/)],
-  ollama: [looseSchema(/schema-(length|multiple)/), looseTool],
+  sglang: [looseSchema],
+  dynamo: [looseSchema, ...noTags],
+  llama: [looseSchema, ...noTags],
+  ollama: [looseSchema, ...noTags],
 }
 
 const on =
@@ -71,7 +74,7 @@ export const setups = {
 
   'sglang-qwen3.8': sglang(qwen38),
   'sglang-qwen3.8-parsers': sglang(qwen38, parsers('qwen3', 'qwen3_coder')),
-  'sglang-qwen3-rust': sglang(qwen3, '', { env: SGLANG_RUST, cannot: [noRoomToThink, looseTool] }),
+  'sglang-qwen3-rust': sglang(qwen3, '', { env: SGLANG_RUST, cannot: noTags }),
   'sglang-glm-parsers': sglang(glm, parsers('glm45', 'glm47'), { ci }),
   'sglang-kimi-parsers': sglang(kimi, parsers('kimi_k2')),
   'sglang-gpt-oss': sglang(denseGptOss, '', { ci }),
@@ -93,7 +96,12 @@ export const setups = {
   'llama-router': llama(qwen3, '', { model: 'support-bot', router: true, ci }),
 
   'ollama-qwen3': ollama(qwen3, '', { model: 'qwen3:8b', modelfile: 'qwen3', ci }),
-  'ollama-qwen3-unparsed': ollama(qwen3, '', { model: 'support-bot', modelfile: 'qwen3-unparsed', ci }),
+  'ollama-qwen3-unparsed': ollama(qwen3, '', {
+    model: 'support-bot',
+    modelfile: 'qwen3-unparsed',
+    cannot: [noSwitch, noPlaceForThoughts],
+    ci,
+  }),
   'ollama-qwen3.5-builtin': ollama(qwen38, '', { model: 'qwen3.5:27b', modelfile: 'qwen3.5', ci }),
   'ollama-glm-builtin': ollama(glm, '', { model: 'glm-4.7-flash', modelfile: 'glm-4.7' }),
 }
