@@ -34,6 +34,19 @@ const otherCall = { calls: [call(time, 'Oslo')] }
 const required = { tools, choice: 'required', wrong: answer, right: oneCall, grammar: true }
 const named = { tools, choice: { name: weather.name }, wrong: otherCall, right: oneCall, grammar: true }
 const schema = { schema: place, wrong: answer, right: { text: '{"city": "Oslo"}' }, grammar: true }
+// The model cannot go back, so each wrong answer parts from the right one at a token that only the keyword forbids.
+const shortCode = {
+  schema: object({ code: { type: 'string', pattern: '^[a-z]+$', maxLength: 3 } }),
+  wrong: { text: '{"code": "abcdefgh"}' },
+  right: { text: '{"code": "abc"}' },
+  grammar: true,
+}
+const roundCount = {
+  schema: object({ count: { type: 'number', multipleOf: 5 } }),
+  wrong: { text: '{"count": 777}' },
+  right: { text: '{"count": 7775}' },
+  grammar: true,
+}
 const stopped = { right: { text: `${ANSWER} HALT and wet` }, expect: answer }
 
 export const cases = {
@@ -66,19 +79,9 @@ export const cases = {
 
   schema: { ...schema, thinking: 'on' },
   'schema-off': { ...schema, thinking: 'off' },
-  // The model cannot go back, so each wrong answer parts from the right one at a token that only the keyword forbids.
-  'schema-length': {
-    schema: object({ code: { type: 'string', pattern: '^[a-z]+$', maxLength: 3 } }),
-    wrong: { text: '{"code": "abcdefgh"}' },
-    right: { text: '{"code": "abc"}' },
-    grammar: true,
-  },
-  'schema-multiple': {
-    schema: object({ count: { type: 'number', multipleOf: 5 } }),
-    wrong: { text: '{"count": 777}' },
-    right: { text: '{"count": 7775}' },
-    grammar: true,
-  },
+  'schema-length': shortCode,
+  'schema-length-off': { ...shortCode, thinking: 'off' },
+  'schema-multiple': roundCount,
 
   stop: { ...stopped, stop: [' HALT'] },
   'stop-in-thought': { ...stopped, stop: [' HALT', 'about'] },

@@ -85,6 +85,7 @@ export function verdict(name, setup, direct, through) {
   const faults = through.faults.flatMap((fault) => {
     const limit = setup.cannot.find(({ cases, checks }) => cases.test(name) && checks.includes(fault.check))
     if (!limit) return [fault]
+    if (limit.refusal) return limit.refusal.test(fault.problem) ? [] : [fault]
     if (through.warnings.includes(limit.warning)) return []
     return [{ ...fault, problem: `${fault.problem}, with no ${limit.warning} warning` }]
   })

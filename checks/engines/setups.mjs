@@ -9,7 +9,7 @@
  *   modelfile        Ollama's template or renderer, from modelfiles/
  *   ci               it runs without --all
  *   cannot           what no proxy could do here: in these `cases` these `checks` may fail, if that `warning` is given
- *                    and the engine alone fails too
+ *                    or the request gets that `refusal`, and the engine alone fails too
  */
 import { deepseek, glm, gptOss, inkling, kimi, minimax, mistral, qwen3, qwen38 } from './families.mjs'
 
@@ -22,8 +22,9 @@ const noTags = [noRoomToThink, looseTool]
 
 /** What each engine's grammars cannot do, however it was started. */
 const LIMITS = {
-  vllm: [],
-  sglang: [looseSchema],
+  // Only xgrammar takes the tag that leaves room to think, and only the other backends know these keywords.
+  vllm: [looseSchema, { ...noRoomToThink, cases: looseSchema.cases }],
+  sglang: [looseSchema, { ...looseSchema, checks: ['error'], refusal: /not supported by xgrammar/ }],
   dynamo: [looseSchema, ...noTags],
   llama: [looseSchema, ...noTags],
   ollama: [looseSchema, ...noTags],
