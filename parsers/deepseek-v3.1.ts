@@ -6,13 +6,12 @@ import { defineFormat } from '../src/format/index.ts'
 export const deepseekV31 = defineFormat({
   id: 'deepseek-v3.1',
   aliases: ['deepseek31'],
-  models: [{ name: 'DeepSeek-V3.1 and V3.2-Exp', match: /deepseek-?(chat-)?v3[.-]?(1\b|2-exp)/ }],
-  template: [/<｜tool▁sep｜>/],
   // After a tool's result there is no assistant header.
   turn: ['<｜Assistant｜>', '<｜tool▁output▁end｜>', '<｜tool▁outputs▁end｜>'],
   stops: ['<｜end▁of▁sentence｜>'],
   newTurn: ['<｜begin▁of▁sentence｜>', '<｜User｜>', '<｜tool▁output{any}｜>', '<function_results>'],
   controls: ['<｜begin▁of▁sentence｜>', '<｜User｜>', '<｜Assistant｜>', '<｜tool▁output{any}｜>'],
+  reserved: ['<｜tool▁calls▁begin｜>', '<｜tool▁call▁begin｜>'],
   reasoning: { open: '<think>', close: '</think>' },
   section: { open: '<｜tool▁calls▁begin｜>', close: '<｜tool▁calls▁end｜>' },
   call: {

@@ -10,8 +10,6 @@ export const deepseekV32 = defineFormat({
   ...dsml('｜DSML｜', 'function_calls'),
   id: 'deepseek-v3.2',
   aliases: ['deepseek32'],
-  models: [{ name: 'DeepSeek-V3.2', match: /deepseek-?(chat-)?v3[.-]?2\b/ }],
-  template: [/｜DSML｜/, /function_calls>/],
   turn: ['<｜Assistant｜>', '</function_results>'],
   thinking: { ...deepseekV31.thinking, byDefault: 'varies', opensAfter: ['user', 'tool'] },
 })

@@ -8,17 +8,6 @@ export const deepseekV3 = defineFormat({
   ...deepseekV31,
   id: 'deepseek-v3',
   aliases: ['deepseek', 'deepseek_r1', 'deepseek3'],
-  models: [
-    { name: 'DeepSeek-V3', match: /deepseek-?(chat-)?v3(?!\.?\d|-[12]\b)/, thinking: false },
-    {
-      name: 'DeepSeek-R1 and its distillations',
-      match: /deepseek-?r1|\br1-distill/,
-      startsIn: 'reasoning',
-      thinking: {},
-    },
-    { name: 'DeepSeek-R1-0528', match: /deepseek-?r1-0528/, thinking: {} },
-  ],
-  template: [/<｜tool▁sep｜>/, /```json/],
   reasoning: { open: '<think>\n', close: '\n</think>\n\n' },
   call: {
     separator: '\n',

@@ -9,6 +9,4 @@ export const deepseekV41 = defineFormat({
   ...dsml('｜DSML｜ ', 'calls'),
   id: 'deepseek-v4.1',
   aliases: ['deepseek41'],
-  models: [{ name: 'DeepSeek-V4.1', match: /deepseek-?v4[.-]?1\b/ }],
-  template: [/｜DSML｜/, / calls>/],
 })

@@ -9,8 +9,6 @@ export const deepseekV4 = defineFormat({
   ...dsml('｜DSML｜', 'tool_calls'),
   id: 'deepseek-v4',
   aliases: ['deepseek4'],
-  models: [{ name: 'DeepSeek-V4', match: /deepseek-?v4(?!\.?\d)/ }],
-  template: [/｜DSML｜/, /tool_calls>/],
   turn: '<｜Assistant｜>',
   thinking: { ...deepseekV32.thinking, effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] } },
 })

@@ -5,9 +5,13 @@ import type { FormatDeclaration } from '../src/format/index.ts'
 const TOKENS = ['｜DSML｜', '｜DSML｜ ', '｜｜DSML｜｜ ', '｜｜DSML｜｜']
 
 /** DeepSeek's markup from V3.2 on. Versions differ in the block's name, and in a space after the token. */
-export function dsml(token: string, block: string): Pick<FormatDeclaration, 'section' | 'call' | 'stripped'> {
+export function dsml(
+  token: string,
+  block: string,
+): Pick<FormatDeclaration, 'reserved' | 'section' | 'call' | 'stripped'> {
   const slips = (spell: (token: string) => string): string[] => TOKENS.filter((other) => other !== token).map(spell)
   return {
+    reserved: ['｜DSML｜'],
     section: {
       open: `\n\n<${token}${block}>\n`,
       close: `\n</${token}${block}>`,

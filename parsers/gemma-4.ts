@@ -6,11 +6,6 @@ import { defineFormat } from '../src/format/index.ts'
 export const gemma4 = defineFormat({
   id: 'gemma-4',
   aliases: ['gemma4-no-thinking'],
-  models: [
-    { name: 'Gemma 4 and DiffusionGemma', match: /gemma-?4(?![\db])|diffusiongemma/ },
-    { name: 'Nemotron 3.5 Bolt-E4B', match: /nemotron-3.*bolt-e4b/ },
-  ],
-  template: [/<\|tool_call>/, /<\|"\|>/],
   // Results are appended inside the model's own turn.
   turn: ['<|turn>model', '<tool_response|>'],
   stops: ['<turn|>', '<|tool_response>', '<eos>'],

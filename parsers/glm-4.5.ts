@@ -8,12 +8,6 @@ export const glm45 = defineFormat({
   ...glm47,
   id: 'glm-4.5',
   aliases: ['glm', 'glm45_moe', 'glm46', 'ling3'],
-  models: [
-    { name: 'GLM-4.5 and 4.6', match: /glm-?4[.-]?[56](?!\d|b)/ },
-    { name: 'Ling-3.0', match: /\bling-?3/, startsIn: 'reasoning' },
-    { name: 'Ring-2.6', match: /\bring-?2\.6/ },
-  ],
-  template: [/^(?!.*<tool_sep).*<tool_call>/s, /<\/arg_key>(\\n|\s)+<arg_value>/],
   startsIn: 'content',
   reasoning: { open: '\n<think>', close: '</think>\n' },
   call: {

@@ -21,16 +21,6 @@ export const glmArguments: TaggedOptions = {
 export const glm47 = defineFormat({
   id: 'glm-4.7',
   aliases: ['glm47_moe', 'glm5'],
-  models: [
-    { name: 'GLM-4.7 and 5', match: /glm-?(4[.-]?7|5)(?!\d|b)/ },
-    {
-      name: 'GLM-5.3',
-      match: /glm-?5[.-]3(?!\d|b)/,
-      thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] } },
-    },
-    { name: 'Atria-Dawn and Macaron-V1', match: /atria-dawn|macaron-v1/ },
-  ],
-  template: [/<tool_call>/, /<\/arg_key><arg_value>/],
   turn: '<|assistant|>',
   stops: ['<|user|>', '<|observation|>', '<|endoftext|>'],
   newTurn: ['<|user|>', '<|observation|>', '<|system|>', '<role>', '<tool_response>', '[gMASK]'],
@@ -51,7 +41,6 @@ export const laguna = defineFormat({
   ...glm47,
   variant: 'laguna',
   aliases: ['poolside_v1'],
-  models: [{ name: 'Laguna', match: /\blaguna-(xs|s|m|l)\b/ }],
   stops: [...glm47.stops, '</assistant>'],
   newTurn: [...(glm47.newTurn ?? []), '<user>', '<assistant>'],
   startsIn: 'content',

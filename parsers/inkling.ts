@@ -1,5 +1,5 @@
 import { envelope } from '../src/bodies/index.ts'
-import { defineFormat, type Route } from '../src/format/index.ts'
+import { defineFormat } from '../src/format/index.ts'
 
 const MODEL = '<|message_model|>'
 const THINKING = '<|content_thinking|>'
@@ -12,24 +12,12 @@ const OTHER_KINDS = [
   '<|content_invoke_tool|>',
 ]
 const END = '<|end_message|>'
-const KINDS: Record<string, Route['kind']> = { [THINKING]: 'reasoning', [TOOL_JSON]: 'call' }
-
-/** Before the kind stands a tool's or an author's name. If no kind follows, that was a short answer. */
-function route(header: string, kind: string): Route {
-  const name = header.replace(MODEL, '')
-  if (kind === '') return { kind: 'content', text: name }
-  if (OTHER_KINDS.includes(kind)) return { kind: 'content', problem: `Read a ${kind} block as content.` }
-  const isProse = /[.:]\s*$/.test(name)
-  return { kind: KINDS[kind] ?? 'content', name: (!isProse && name.trim()) || undefined, isProse }
-}
 
 /** Inkling: a list of blocks in any order, each with a kind. The first may lack its opener.
  *    <|content_thinking|>…<|end_message|><|message_model|>f<|content_invoke_tool_json|>{"name":"f","args":{"n":3}}<|end_message|> */
 export const inkling = defineFormat({
   id: 'inkling',
   aliases: ['inkling2', 'tml_v0'],
-  models: [{ name: 'Inkling and Inkling 2', match: /\binkling/ }],
-  template: [/<\|message_model\|>/],
   turn: MODEL,
   stops: ['<|content_model_end_sampling|>', '<|endoftext|>'],
   newTurn: ['<|message_user|>', '<|message_system|>', '<|message_tool|>', `<|content_model_end_sampling|>${MODEL}`],
@@ -44,8 +32,7 @@ export const inkling = defineFormat({
     open: MODEL,
     terminators: [THINKING, TEXT, TOOL_JSON, ...OTHER_KINDS],
     close: [END],
-    mayBeHeader: (text) => /^\s*[\w.:/-]*\n?$/.test(text.replace(MODEL, '')),
-    route,
+    header: { kinds: { [THINKING]: 'reasoning', [TEXT]: 'content', [TOOL_JSON]: 'call' } },
   },
   reasoning: { open: THINKING, close: END },
   content: { open: TEXT, close: END },

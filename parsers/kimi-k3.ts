@@ -1,5 +1,5 @@
 import { json, tagged } from '../src/bodies/index.ts'
-import { defineFormat, type RequestHook } from '../src/format/index.ts'
+import { defineFormat } from '../src/format/index.ts'
 import type { Pair } from '../src/scan/index.ts'
 
 const element = (name: string, attributes = ''): Pair => ({
@@ -11,24 +11,12 @@ const tools = element('tools')
 const call = element('call', ' tool="{name}" index="{index}"')
 const rawJson = element('json', ' type="object"')
 
-/** The template tells the model of the caller's choice and format, which the engine is not sent as they are. */
-const hook: RequestHook = (request) => {
-  const { tool_choice: choice, response_format, chat_template_kwargs: given } = request
-  const tool_choice = choice && typeof choice === 'object' && 'function' in choice ? 'required' : choice
-  const told = Object.entries({ tool_choice, response_format }).filter(([, value]) => value && value !== 'auto')
-  return told.length > 0
-    ? { ...request, chat_template_kwargs: { ...Object.fromEntries(told), ...(given as object) } }
-    : request
-}
-
 /** Kimi K3: every tag is three tokens, and each value states its type.
  *    …<|close|>think<|sep|><|open|>response<|sep|>…<|close|>response<|sep|><|open|>tools<|sep|>
  *    <|open|>call tool="f" index="1"<|sep|><|open|>argument key="n" type="number"<|sep|>3<|close|>argument<|sep|>… */
 export const kimiK3 = defineFormat({
   id: 'kimi-k3',
   aliases: ['kimi_k31'],
-  models: [{ name: 'Kimi-K3 and K3.1', match: /kimi-?k3/ }],
-  template: [/<\|open\|>/, /<\|sep\|>/],
   turn: '<|open|>message role="assistant"<|sep|>',
   stops: ['<|end_of_msg|>'],
   end: '<|close|>message<|sep|>',
@@ -62,5 +50,9 @@ export const kimiK3 = defineFormat({
     toggles: { thinking: [false, true] },
     effort: { variable: 'thinking_effort', levels: ['low', 'high', 'max'] },
   },
-  request: { completionsOn: ['vllm', 'llama.cpp'], alwaysTagged: ['named'], hook },
+  request: {
+    completionsOn: ['vllm', 'llama.cpp'],
+    alwaysTagged: ['named'],
+    variables: ['tool_choice', 'response_format'],
+  },
 })

@@ -1,15 +1,13 @@
 import { envelope, json, keywords } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
 
-const bareJson = { separator: '; ', open: '', close: '', body: envelope({ arguments: 'parameters' }) }
+export const bareJson = { separator: '; ', open: '', close: '', body: envelope({ arguments: 'parameters' }) }
 
 /** Llama 3.1 to 3.3: the usual call has no marker, so only a declared name tells it from a JSON answer.
  *    {"name": "f", "parameters": {"n": 3}}<|eot_id|> */
 export const llama3 = defineFormat({
   id: 'llama-3',
   aliases: ['llama', 'llama3_json', 'llama4_json'],
-  models: [{ name: 'Llama 3.1, 3.2 and 3.3', match: /llama-?3[.-][123](?![\db]|.*nemotron|.*hermes)/ }],
-  template: [/<\|start_header_id\|>/, /\\?"parameters\\?": /],
   turn: '<|start_header_id|>assistant<|end_header_id|>',
   stops: ['<|eot_id|>', '<|eom_id|>', '<|end_of_text|>'],
   newTurn: ['<|start_header_id|>', '<|begin_of_text|>'],

@@ -6,8 +6,6 @@ import { defineFormat } from '../src/format/index.ts'
 export const minimaxM2 = defineFormat({
   id: 'minimax-m2',
   aliases: ['minimax', 'minimax_m2_append_think', 'minimax-append-think'],
-  models: [{ name: 'MiniMax-M2 to M2.7', match: /minimax-?m2/ }],
-  template: [/<minimax:tool_call>/],
   turn: ']~b]ai',
   stops: ['[e~['],
   newTurn: [']~b]', ']~!b['],

@@ -10,8 +10,6 @@ export const minimaxM3 = defineFormat({
   ...minimaxM2,
   id: 'minimax-m3',
   aliases: [],
-  models: [{ name: 'MiniMax-M3 and M3.1', match: /minimax-?m3/ }],
-  template: [/\]<\]minimax\[>\[/, /<tool_call>/, /<invoke name=/, /<mm:think>/],
   controls: [...minimaxM2.controls, PREFIX, `${PREFIX}<{any}>`],
   startsIn: 'content',
   reasoning: { open: '<mm:think>', close: '</mm:think>' },

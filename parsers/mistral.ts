@@ -7,15 +7,6 @@ import { defineFormat } from '../src/format/index.ts'
 export const mistral = defineFormat({
   id: 'mistral',
   aliases: ['mistral_v13', 'ministral'],
-  models: [
-    { name: 'Mistral Nemo, Small, Medium and Large', match: /mistral-(nemo(?!-?tron|-minitron)|small|medium|large)/ },
-    {
-      name: 'Mistral-7B v0.3 and Mixtral-8x22B',
-      match: /mistral-7b(-instruct)?-v0\.3|mixtral-8x22b|^mistral(-7b|-latest)?(-instruct)?(-(q\d|fp16).*)?$/,
-    },
-    { name: 'Ministral, Magistral and Devstral', match: /ministral|magistral|devstral/ },
-  ],
-  template: [/\[TOOL_CALLS\]/],
   turn: ['[/INST]', '[/TOOL_RESULTS]'],
   stops: ['</s>'],
   newTurn: ['<s>', '[INST]', '[TOOL_RESULTS]', '[AVAILABLE_TOOLS]', '[SYSTEM_PROMPT]'],
@@ -35,7 +26,7 @@ export const mistral = defineFormat({
     },
   ],
   // The maker's validator refuses a history with any other shape of id.
-  callId: ({ unique }) => unique.slice(-9),
+  callId: '{unique:9}',
   thinking: { toggles: { reasoning_effort: ['none', 'high'] } },
   request: { completionsOn: ['llama.cpp'] },
 })

@@ -1,43 +1,75 @@
 import { keywords } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
-import { llama3 } from './llama-3.ts'
+import { bareJson } from './llama-3.ts'
 
 const call = { separator: ', ', open: '{name}', close: '', body: keywords() }
+const list = { section: { open: '[', close: ']' }, call }
 
-/** Calls as Python writes them, in LFM2's wrapper, Llama 4's bare list or OLMo 3's lines.
- *    <|tool_call_start|>[f(s='x', n=3), g()]<|tool_call_end|>
- *    [f(s="x", n=3), g()]
- *    <function_calls>f(s="x", n=3)\ng()</function_calls> */
-export const pythonic = defineFormat({
+/** LFM2: calls as Python writes them, in a list between two tokens.
+ *    <|tool_call_start|>[f(s='x', n=3), g()]<|tool_call_end|><|im_end|> */
+export const lfm2 = defineFormat({
   id: 'pythonic',
-  aliases: ['llama4_pythonic', 'llama4', 'lfm2', 'lfm2.5', 'olmo3', 'olmo3-think'],
-  models: [
-    { name: 'Llama 4', match: /llama-?4(?![\db.])/, thinking: false },
-    { name: 'LFM2 and LFM2.5', match: /lfm-?2/ },
-    { name: 'OLMo 3', match: /olmo-?3(?![\db])/ },
-    { name: 'OLMo 3 Think', match: /olmo-?3(?![\db]).*think/, startsIn: 'reasoning' },
-  ],
-  template: [
-    /<\|tool_call_start\|>|<\|python_start\|>|<function_calls>.*<\/functions>|<\/functions>.*<function_calls>/s,
-  ],
-  turn: ['<|im_start|>assistant', '<|header_start|>assistant<|header_end|>'],
-  stops: ['<|im_end|>', '<|eot|>', '<|eom|>', '<|end_of_text|>', '<|endoftext|>'],
-  newTurn: ['<|im_start|>', '<|header_start|>', '<|begin_of_text|>', '<|startoftext|>'],
-  controls: ['<|tool_call_start|>', '<|tool_call_end|>', '<|python_start|>', '<|python_end|>', '<|im_start|>'],
+  variant: 'lfm2',
+  aliases: ['lfm2.5'],
+  turn: '<|im_start|>assistant',
+  stops: ['<|im_end|>', '<|endoftext|>'],
+  newTurn: ['<|im_start|>', '<|startoftext|>'],
+  controls: ['<|tool_call_start|>', '<|tool_call_end|>', '<|im_start|>'],
   reasoning: { open: '<think>', close: '</think>' },
   section: {
     open: '<|tool_call_start|>[',
     close: ']<|tool_call_end|>',
-    also: { open: ['<|python_start|>['], close: [']<|python_end|>', ']'] },
+    also: { close: [']'] },
     bent: { open: ['<|tool_call_start|>'], close: ['<|tool_call_end|>', ']<|tool_call_end|>[{any}]<|tool_call_end|>'] },
   },
   call,
-  otherCalls: [
-    { section: { open: '[', close: ']' }, call },
-    // Llama 4 Scout falls back on Llama 3's JSON.
-    { call: llama3.call },
-    { section: { open: '<function_calls>', close: '</function_calls>' }, call: { ...call, separator: '\n' } },
-  ],
+  otherCalls: [{ ...list, readOnly: true }],
   thinking: {},
   request: { completionsOn: ['llama.cpp'] },
+})
+
+/** OLMo 3: a call on each line.
+ *    <function_calls>f(s="x", n=3)\ng()</function_calls><|im_end|> */
+export const olmo3 = defineFormat({
+  ...lfm2,
+  variant: 'olmo3',
+  aliases: ['olmo3-think'],
+  controls: ['<|im_start|>'],
+  section: { open: '<function_calls>', close: '</function_calls>' },
+  call: { ...call, separator: '\n' },
+})
+
+const llama4Section = { open: '<|python_start|>[', close: ']<|python_end|>', also: { close: [']'] } }
+
+/** Llama 4: a list, with or without its tokens. Scout falls back on Llama 3's JSON.
+ *    [f(s="x", n=3), g()]<|eot|> */
+export const llama4 = defineFormat({
+  id: 'pythonic',
+  variant: 'llama4',
+  aliases: ['llama4_pythonic'],
+  turn: '<|header_start|>assistant<|header_end|>',
+  stops: ['<|eot|>', '<|eom|>', '<|end_of_text|>'],
+  newTurn: ['<|header_start|>', '<|begin_of_text|>'],
+  controls: ['<|python_start|>', '<|python_end|>'],
+  section: llama4Section,
+  call,
+  otherCalls: [list, { call: bareJson }],
+  request: lfm2.request,
+})
+
+/** All three, for a model that is not known to be one of them. */
+export const pythonic = defineFormat({
+  ...lfm2,
+  variant: undefined,
+  aliases: [],
+  turn: [lfm2.turn, llama4.turn].flat(),
+  stops: [...lfm2.stops, ...llama4.stops],
+  newTurn: [lfm2, llama4].flatMap(({ newTurn = [] }) => newTurn),
+  controls: [...lfm2.controls, ...llama4.controls],
+  otherCalls: [
+    { section: llama4Section, call },
+    list,
+    { call: bareJson },
+    { section: olmo3.section, call: { ...call, separator: '\n' } },
+  ],
 })

@@ -35,21 +35,6 @@ export const qwen3Coder = defineFormat({
     'step3p5',
     'granite_thinking_parser',
   ],
-  models: [
-    { name: 'Qwen3-Coder', match: /qwen-?3-?coder/, thinking: false },
-    { name: 'Qwen3.5, 3.6 and 3.8', match: /qwen-?3(\.[568](?!\d|b)|-[568](?=-\d))/, startsIn: 'reasoning' },
-    { name: 'Qwen3.5 up to 2B', match: /qwen-?3[.-]5-(0\.8|2)b/ },
-    { name: 'Nemotron 3 and 3.5', match: /nemotron-(nano-)?3(?!\d|.*bolt-e4b|-8b)/, startsIn: 'reasoning' },
-    { name: 'Step-3.5 and 3.7 Flash', match: /step-?3\.[57]/, startsIn: 'reasoning', thinking: {} },
-    {
-      name: 'Granite 4.2 and Trinity-Large-Thinking',
-      match: /granite-?4\.2|trinity-large-thinking/,
-      startsIn: 'reasoning',
-    },
-    { name: 'MiMo-V2, LFM3 and Nanbeige 4.2', match: /mimo-v2|lfm-?3|nanbeige-?4\.[23]/ },
-    { name: 'Intern-S2 and MiniCPM-V-4.6', match: /intern-s2|minicpm-v-?4\.6/ },
-  ],
-  template: [/<tool_call>/, /<function=/, /<parameter=/],
   call: callWith('\n'),
   thinking: {
     ...qwen3.thinking,
@@ -63,6 +48,5 @@ export const mimo = defineFormat({
   ...qwen3Coder,
   variant: 'mimo',
   aliases: [],
-  models: [{ name: 'MiMo-V2.5 and V2.6', match: /mimo-v2[.-][56](?!\d)/ }],
   call: callWith(''),
 })

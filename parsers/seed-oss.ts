@@ -1,12 +1,10 @@
-import { pythonValues, tagged } from '../src/bodies/index.ts'
+import { tagged } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
 
 /** Seed-OSS: tags like Qwen3-Coder's, but no line break wraps a value, and non-strings are written as Python prints them.
  *    <seed:think>…</seed:think>\n…\n\n<seed:tool_call>\n<function=f>\n<parameter=o>{'k': True}</parameter>\n</function>\n</seed:tool_call> */
 export const seedOss = defineFormat({
   id: 'seed-oss',
-  models: [{ name: 'Seed-OSS', match: /seed-?oss/ }],
-  template: [/<seed:tool_call>/],
   turn: '<seed:bos>assistant',
   stops: ['<seed:eos>'],
   newTurn: ['<seed:bos>'],
@@ -23,7 +21,7 @@ export const seedOss = defineFormat({
       close: '</parameter>',
       separator: '\n',
       bent: { close: ['</para{any}>'] },
-      values: pythonValues,
+      values: 'python',
     }),
   },
   thinking: { toggles: { thinking_budget: [0, -1] } },

@@ -1,5 +1,17 @@
-export type { Body, CallValue } from './bodies/body.ts'
-export * from './bodies/index.ts'
+export type { CallValue } from './bodies/body.ts'
+export {
+  type Body,
+  type EnvelopeOptions,
+  envelope,
+  json,
+  keywords,
+  type NestedOptions,
+  nested,
+  pythonValues,
+  record,
+  type TaggedOptions,
+  tagged,
+} from './bodies/index.ts'
 export * from './catalog/index.ts'
 export * from './client/index.ts'
 export type {
@@ -15,7 +27,17 @@ export type {
   Trace,
 } from './common/index.ts'
 export { OptionsError } from './common/index.ts'
-export type { Call, CallSyntax, Format, FormatDeclaration, Messages, Model, Route, TurnValue } from './format/index.ts'
+export type {
+  Call,
+  CallSyntax,
+  Content,
+  Format,
+  FormatDeclaration,
+  HeaderWords,
+  Messages,
+  Route,
+  TurnValue,
+} from './format/index.ts'
 export { defineFormat, renderTurn } from './format/index.ts'
 export * from './request/index.ts'
 export type { Pair } from './scan/index.ts'

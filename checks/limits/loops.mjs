@@ -61,7 +61,7 @@ function loops(api, format, isFull) {
 }
 
 /** What formats compile once and share between parsers. */
-const SHARED = ['format', 'options', 'grammar', 'rules', 'markers', 'flow']
+const SHARED = ['format', 'options', 'compiled', 'rules', 'markers', 'flow']
 
 /** The characters and list items that can be reached from a parser. */
 function retainedBy(parser) {

@@ -1,5 +1,5 @@
-import { type DiagnosticCode, type JsonSchema, OptionsError } from '../common/index.ts'
-import { checkOptions, type Table } from '../options/index.ts'
+import type { DiagnosticCode, JsonSchema } from '../common/index.ts'
+import type { Table } from '../options/index.ts'
 import type { Flow, Markers, Match, Pattern } from '../scan/index.ts'
 
 /** A place in a turn. It listens for its own markers only, and reads whatever lies between them. */
@@ -44,6 +44,13 @@ export interface CallSink {
   hold(held: string, more: string): string
   /** Whether this depth is within the limit: past it, the call is cut. */
   nest(depth: number): boolean
+  /** The markup is malformed, and was mended. Like the next two, this tells a lookahead that the call is flawed. */
+  mended(message: string): void
+  /** This text has no place in the arguments. */
+  skipped(text: string): void
+  /** The arguments are not valid JSON, and are passed on as written. */
+  invalid(message: string): void
+  /** Gives a diagnostic, which changes nothing in how the text is read. */
   report(code: DiagnosticCode, message: string): void
   /** Hands the rest of the body to another reader. */
   enter(reader: BodyReader): void
@@ -73,8 +80,7 @@ export interface CallValue {
 }
 
 /** A syntax for a call's arguments. */
-export interface Body {
-  readonly kind: string
+export interface BodySyntax {
   /** The body spells the tool's name, so the call's opener does not. */
   readonly holdsName?: boolean
   /** How the body begins. An opener that proves too little by itself counts only when this follows. */
@@ -92,16 +98,8 @@ export interface Body {
   compile(around: Surroundings): (call: CallSink) => BodyReader
 }
 
-/** Gives a checked copy of a body's options. None of them may hold a hole that a body cannot fill. */
-export function checkBody<Options extends object>(
-  body: string,
-  given: Options | undefined,
-  table: Table<NoInfer<Options>>,
-): Options {
-  const options = checkOptions(given, table, { source: `${body}()` })
-  for (const [key, value] of Object.entries(options)) {
-    const odd = typeof value === 'string' && /\{(?!key\}|type\}|any\})\w+\}/.exec(value)?.[0]
-    if (odd) throw new OptionsError(`${body}(): remove ${odd} from "${key}"; the holes are {key} and {type}.`)
-  }
-  return options
+/** One kind of body: the options of its declaration, and the syntax that they give. */
+export interface BodyKind<Options> {
+  readonly options: Table<Options>
+  syntax(options: Options): BodySyntax
 }

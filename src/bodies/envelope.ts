@@ -15,10 +15,10 @@ import {
   sequence,
   zeroOrMore,
 } from '../scan/index.ts'
-import { type Body, type BodyReader, type CallSink, checkBody } from './body.ts'
+import type { BodyKind, BodyReader, BodySyntax, CallSink } from './body.ts'
 import { JsonArguments, type JsonExits, jsonExits, RawArguments } from './json.ts'
 import { JsonScanner } from './json-scanner.ts'
-import { COMPACT_JSON, notate, reportSkipped, SPACED_JSON } from './text.ts'
+import { COMPACT_JSON, notate, SPACED_JSON } from './text.ts'
 import { HeldJson } from './value-scanner.ts'
 
 /** How the envelope is spelled. */
@@ -27,13 +27,10 @@ export interface EnvelopeOptions {
   name?: string
   /** The key of the arguments. Default: `'arguments'`. The usual other keys are read too. */
   arguments?: string
+  /** The key of the call's id, where the model writes one. Default: `'id'`. */
+  id?: string
   /** The template writes JSON with no spaces. */
   compact?: boolean
-}
-
-/** What `envelope()` makes. */
-export interface EnvelopeBody extends Body, Readonly<Required<EnvelopeOptions>> {
-  readonly kind: 'envelope'
 }
 
 type Exit = 'name' | 'id' | 'arguments' | 'label' | 'other' | 'whole' | 'close' | 'stop'
@@ -54,16 +51,20 @@ function stringMember(key: string, filling: 'name' | 'id'): Pattern {
   return sequence(member(literal(key)), GAP, either(quoted('"'), quoted("'")))
 }
 
-/** The name and the arguments together in a JSON object: `{"name": "get_weather", "arguments": {"city": "Paris"}}`. */
-export function envelope(given?: EnvelopeOptions): EnvelopeBody {
-  const options = checkBody('envelope', given, { name: TEXT, arguments: TEXT, compact: FLAG })
-  const { name = 'name', arguments: argumentsKey = 'arguments', compact = false } = options
+/** The name and the arguments together in a JSON object. */
+export const envelopeKind: BodyKind<EnvelopeOptions> = {
+  options: { name: TEXT, arguments: TEXT, id: TEXT, compact: FLAG },
+  syntax,
+}
+
+function syntax({
+  name = 'name',
+  arguments: argumentsKey = 'arguments',
+  id = 'id',
+  compact,
+}: EnvelopeOptions): BodySyntax {
   const argumentKeys = either(...[argumentsKey, 'arguments', 'parameters', 'args'].map(literal))
   return {
-    kind: 'envelope',
-    name,
-    arguments: argumentsKey,
-    compact,
     holdsName: true,
     needsLead: true,
     lead: () => sequence(OPEN, literal(`"${name}"`), GAP, literal(':'), GAP, literal('"'), oneOf(/[^"'\n]/)),
@@ -75,7 +76,7 @@ export function envelope(given?: EnvelopeOptions): EnvelopeBody {
       const exits = jsonExits(around)
       const members = new Markers<Exit>([
         [stringMember(name, 'name'), 'name'],
-        [stringMember('id', 'id'), 'id'],
+        [stringMember(id, 'id'), 'id'],
         [stringMember('type', 'id'), 'label'],
         [member(argumentKeys), 'arguments'],
         [member(oneOrMore(/[\w-]/)), 'other'],
@@ -135,14 +136,14 @@ class EnvelopeReader implements BodyReader<Exit> {
   }
 
   private identify(written: string, member: string): void {
-    if (this.hasName) reportSkipped(this.call, member)
+    if (this.hasName) this.call.skipped(member)
     else this.call.identify(written.includes('\\') ? String(parseJson(`"${written}"`) ?? written) : written, this.id)
     this.hasName = true
   }
 
   private skipMember(key: string): void {
     const { call, exits } = this
-    call.report('bent-markup', 'The JSON holds more than a name and arguments.')
+    call.mended('The JSON holds more than a name and arguments.')
     this.skipped = new HeldJson(call, key)
     this.other = new JsonScanner(this.skipped, exits.outsideStrings, exits.insideStrings)
   }
@@ -154,13 +155,13 @@ class EnvelopeReader implements BodyReader<Exit> {
   }
 
   private endOther(): void {
-    if (this.other !== undefined) reportSkipped(this.call, this.skipped?.text ?? '')
+    if (this.other !== undefined) this.call.skipped(this.skipped?.text ?? '')
     this.other = undefined
   }
 
   private finish(closed: boolean): void {
     this.endOther()
-    if (!closed) this.call.report('bent-markup', 'The JSON round the arguments is not closed.')
+    if (!closed) this.call.mended('The JSON round the arguments is not closed.')
     this.call.finish()
   }
 }

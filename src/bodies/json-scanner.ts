@@ -7,7 +7,7 @@ import * as grammar from './json-grammar.ts'
 import type { JsonSink, ValueScanner } from './value-scanner.ts'
 
 const { accepts, isOpen } = automaton
-const { between, codeAt, endOfRun, lengthOf } = strings
+const { sliceOf, codeAt, endOfRun, lengthOf } = strings
 const { IN_ESCAPE, IN_TEXT, JSON_GRAMMAR } = grammar
 
 const OPEN_ARRAY = 0x5b
@@ -18,7 +18,7 @@ const OPEN_OBJECT = 0x7b
 const VALID_RUN = /[^"\\\0-\x1f]*(?:\\["\\/bfnrt][^"\\\0-\x1f]*){0,4096}/y
 /** From this length on, the RegExp passes over a string faster than the automaton. */
 const LONG_STRING = 12
-/** A string is taken to be long once the automaton has glided this far in one go. */
+/** A string is taken to be long once the automaton has read this far in one go. */
 const LONG_STRETCH = 48
 
 /** Copies one JSON value and checks it on the way. Raw control characters in strings are escaped. */
@@ -67,22 +67,22 @@ export class JsonScanner implements ValueScanner, Copier {
       if (isOpen(next)) this.state = next
       else if (accepts(next)) {
         if (this.isDeepest(code)) {
-          this.sink.write(between(text, copied, at))
+          this.sink.write(sliceOf(text, copied, at))
           copied = at
           if (this.sink.nest(this.around + this.depth + 1)) this.containers.push(0)
         }
         this.endStretch(code)
       } else if (code < 0x20 && this.inString) {
-        this.sink.write(between(text, copied, at))
+        this.sink.write(sliceOf(text, copied, at))
         copied = at + 1
         this.escapeControl(code)
       } else {
-        this.stumble()
+        this.recover()
         continue
       }
       at = this.done ? at + 1 : this.advance(text, at + 1, this.outsideStrings.firsts)
     }
-    this.sink.write(between(text, copied, at))
+    this.sink.write(sliceOf(text, copied, at))
     return at
   }
 
@@ -92,7 +92,7 @@ export class JsonScanner implements ValueScanner, Copier {
     let at = from
     while (at < length) {
       const limit = Math.min(length, at + LONG_STRETCH)
-      at = JSON_GRAMMAR.glide(this, text, at, limit, firsts)
+      at = JSON_GRAMMAR.readPlain(this, text, at, limit, firsts)
       if (at === length) break
       if (at === limit && (this.state & IN_TEXT) !== 0) {
         at = this.skipString(text, at)
@@ -131,7 +131,7 @@ export class JsonScanner implements ValueScanner, Copier {
   }
 
   /** A character does not fit. It will be read again, unless it lies just past a word that is the whole value. */
-  private stumble(): void {
+  private recover(): void {
     const { depth, inString } = this
     this.done = depth === 0 && !inString
     this.valid &&= this.done
@@ -144,7 +144,7 @@ export class JsonScanner implements ValueScanner, Copier {
     const followsBackslash = inEscape && isOpen(JSON_GRAMMAR.step(this.state, QUOTE))
     this.repaired = true
     this.sink.write((followsBackslash ? '\\' : '') + escapeJson(String.fromCharCode(code)))
-    if (inEscape) this.stumble()
+    if (inEscape) this.recover()
   }
 
   /** A marker in a string counts only at the very end of the output, so only a string that runs on needs searching. */
@@ -152,12 +152,12 @@ export class JsonScanner implements ValueScanner, Copier {
     const end = endOfRun(VALID_RUN, text, at)
     if (end < lengthOf(text) && codeAt(text, end) === QUOTE) return end
     let marker = Math.max(at, end - MAX_HELD)
-    const run = between(text, 0, Math.min(lengthOf(text), end + 1))
+    const run = sliceOf(text, 0, Math.min(lengthOf(text), end + 1))
     for (; marker < end; marker++) {
       marker = this.insideStrings.skip(run, marker)
       if (marker < end && this.insideStrings.isUndecided(text, marker))
         // The marker may begin inside an escape, which the automaton must then read from its start.
-        return endOfRun(VALID_RUN, between(text, 0, marker), at)
+        return endOfRun(VALID_RUN, sliceOf(text, 0, marker), at)
     }
     return end
   }

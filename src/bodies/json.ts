@@ -1,20 +1,14 @@
-import { between, isObject, parseJson, skipSpace } from '../common/index.ts'
+import { isObject, parseJson, skipSpace, sliceOf } from '../common/index.ts'
 import { ahead, Flow, literal, Markers, type Match, optional, sequence } from '../scan/index.ts'
-import { type Body, type BodyReader, type CallSink, type Copier, checkBody, type Surroundings } from './body.ts'
+import type { BodyKind, BodyReader, CallSink, Copier, Surroundings } from './body.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { notate, SPACED_JSON } from './text.ts'
 import { HeldJson } from './value-scanner.ts'
 
-/** What `json()` makes. */
-export interface JsonBody extends Body {
-  readonly kind: 'json'
-}
-
-/** Arguments as one JSON object: `{"city": "Paris"}`. */
-export function json(options?: Record<never, never>): JsonBody {
-  checkBody('json', options, {})
-  return {
-    kind: 'json',
+/** Arguments as one JSON object. */
+export const jsonKind: BodyKind<object> = {
+  options: {},
+  syntax: () => ({
     lead: () => literal('{'),
     spellings: [],
     render: (call) => notate(call.arguments, SPACED_JSON),
@@ -22,7 +16,7 @@ export function json(options?: Record<never, never>): JsonBody {
       const exits = jsonExits(around)
       return (call) => new JsonArguments(call, exits)
     },
-  }
+  }),
 }
 
 type Exit = 'close' | 'stop'
@@ -106,7 +100,7 @@ export class JsonArguments implements BodyReader<Exit> {
   private settle({ done, valid, repaired }: JsonScanner): void {
     if (this.held !== undefined) this.unwrap(this.held.text)
     else if (!done || !valid) reportInvalid(this.call)
-    else if (repaired) this.call.report('bent-markup', 'Escaped raw control characters in a JSON string.')
+    else if (repaired) this.call.mended('Escaped raw control characters in a JSON string.')
   }
 
   /** Models sometimes encode the object twice, or write `null` for no arguments. */
@@ -115,7 +109,7 @@ export class JsonArguments implements BodyReader<Exit> {
     const inner = value === null || value === '' ? '{}' : value
     if (typeof inner === 'string' && isObject(parseJson(inner))) {
       this.call.write(inner)
-      this.call.report('bent-markup', `Read the arguments ${text} as an object.`)
+      this.call.mended(`Read the arguments ${text} as an object.`)
     } else {
       this.call.write(text)
       reportInvalid(this.call)
@@ -143,7 +137,7 @@ export class RawArguments implements BodyReader<Exit> {
 
   read(text: string, at: number): number {
     const end = this.markers.skip(text, at + 1)
-    this.call.write(between(text, at, end))
+    this.call.write(sliceOf(text, at, end))
     return end
   }
 
@@ -153,5 +147,5 @@ export class RawArguments implements BodyReader<Exit> {
 }
 
 function reportInvalid(call: CallSink): void {
-  call.report('invalid-arguments', 'The arguments are not a valid JSON object; they are passed on as written.')
+  call.invalid('The arguments are not a valid JSON object; they are passed on as written.')
 }

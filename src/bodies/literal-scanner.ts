@@ -6,7 +6,7 @@ import { QuotedString, type StringOwner } from './quoted-string.ts'
 import { literalScalar } from './scalars.ts'
 import type { JsonSink, ValueScanner } from './value-scanner.ts'
 
-const { between, codeAt, isSpace, lengthOf, trim } = strings
+const { sliceOf, codeAt, isSpace, lengthOf, trim } = strings
 
 // The parts that a character can play.
 const OTHER = 0
@@ -180,7 +180,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
         const next = codeAt(text, at)
         if (partOf(next) !== ALPHANUMERIC || firsts[next] === 1) break
       }
-      this.extendWord(between(text, from, at))
+      this.extendWord(sliceOf(text, from, at))
     }
     return at
   }

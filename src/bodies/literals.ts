@@ -1,4 +1,4 @@
-import { between, escapeJson } from '../common/index.ts'
+import { escapeJson, sliceOf } from '../common/index.ts'
 import { required, TEXT } from '../options/index.ts'
 import {
   ahead,
@@ -15,17 +15,9 @@ import {
   optional,
   sequence,
 } from '../scan/index.ts'
-import { type Body, type BodyReader, type CallSink, type Copier, checkBody, type Surroundings } from './body.ts'
+import type { BodyKind, BodyReader, CallSink, Copier, Surroundings } from './body.ts'
 import { LiteralScanner } from './literal-scanner.ts'
-import type { ValueLanguage } from './tagged.ts'
-import { type Notation, notate, reportSkipped, SPACED_JSON } from './text.ts'
-
-/** Arguments as literals of a programming language. */
-export interface LiteralBody extends Body {
-  readonly kind: 'keywords' | 'record'
-  /** The marker on both sides of a string, if that is not an ordinary quote. */
-  readonly quote?: string
-}
+import { type Notation, notate, SPACED_JSON } from './text.ts'
 
 const PYTHON_CONSTANTS = new Map<unknown, string>([
   [true, 'True'],
@@ -33,19 +25,15 @@ const PYTHON_CONSTANTS = new Map<unknown, string>([
   [null, 'None'],
 ])
 
-const PYTHON: Notation = { ...SPACED_JSON, scalar: (value) => PYTHON_CONSTANTS.get(value) ?? JSON.stringify(value) }
-
-/** For `tagged()`: arrays and objects may be written as Python prints them, as well as in JSON. */
-export const pythonValues: ValueLanguage = {
-  notation: PYTHON,
-  structures: (sink, around) => new LiteralScanner(sink, around),
+export const PYTHON: Notation = {
+  ...SPACED_JSON,
+  scalar: (value) => PYTHON_CONSTANTS.get(value) ?? JSON.stringify(value),
 }
 
-/** Python's keyword arguments: `(city='Paris', days=2)`. They are parsed, never evaluated. */
-export function keywords(options?: Record<never, never>): LiteralBody {
-  checkBody('keywords', options, {})
-  return {
-    kind: 'keywords',
+/** Python's keyword arguments. */
+export const keywordsKind: BodyKind<object> = {
+  options: {},
+  syntax: () => ({
     needsLead: true,
     lead: () => literal('('),
     bareLead: sequence(literal('('), GAP, either(literal(')'), sequence(NAME, GAP, literal('=')))),
@@ -55,22 +43,23 @@ export function keywords(options?: Record<never, never>): LiteralBody {
       return `(${written.join(', ')})`
     },
     compile: (around) => compile(around),
-  }
+  }),
 }
 
-/** An object with bare keys, whose strings stand raw between two markers: `{city:<q>Paris<q>,days:2}`. */
-export function record(options: { quote: string }): LiteralBody {
-  const { quote } = checkBody('record', options, { quote: required(TEXT) })
-  const scalar = (value: unknown): string => (typeof value === 'string' ? quote + value + quote : JSON.stringify(value))
-  return {
-    kind: 'record',
-    needsLead: true,
-    quote,
-    lead: () => oneOf(/[{(]/),
-    spellings: [quote],
-    render: (call) => notate(call.arguments, { comma: ',', colon: ':', key: String, scalar }),
-    compile: (around) => compile(around, quote),
-  }
+/** An object with bare keys, whose strings stand raw between two markers. */
+export const recordKind: BodyKind<{ quote: string }> = {
+  options: { quote: required(TEXT) },
+  syntax({ quote }) {
+    const scalar = (value: unknown): string =>
+      typeof value === 'string' ? quote + value + quote : JSON.stringify(value)
+    return {
+      needsLead: true,
+      lead: () => oneOf(/[{(]/),
+      spellings: [quote],
+      render: (call) => notate(call.arguments, { comma: ',', colon: ':', key: String, scalar }),
+      compile: (around) => compile(around, quote),
+    }
+  },
 }
 
 type Exit = 'quote' | 'unclosed-string' | 'close' | 'stop'
@@ -140,7 +129,7 @@ class LiteralReader implements BodyReader<Exit> {
   read(text: string, at: number): number {
     if (this.inRawString) {
       const end = this.exits.inRawString.skip(text, at + 1)
-      this.scanner.extendString(escapeJson(between(text, at, end)))
+      this.scanner.extendString(escapeJson(sliceOf(text, at, end)))
       return end
     }
     const end = this.scanner.read(text, at)
@@ -149,15 +138,15 @@ class LiteralReader implements BodyReader<Exit> {
   }
 
   end(): boolean {
-    reportSkipped(this.call, `${this.scanner.skipped} ${this.scanner.unwritten}`)
+    this.call.skipped(`${this.scanner.skipped} ${this.scanner.unwritten}`)
     return false
   }
 
   private finish(): void {
     const { call, scanner } = this
     scanner.closeAll()
-    reportSkipped(call, scanner.skipped)
-    if (scanner.repaired) call.report('bent-markup', 'Mended arguments that lack a quote, a bracket or a value.')
+    call.skipped(scanner.skipped)
+    if (scanner.repaired) call.mended('Mended arguments that lack a quote, a bracket or a value.')
     call.finish()
   }
 }

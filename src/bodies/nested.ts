@@ -1,9 +1,9 @@
-import { between, escapeJson, isObject, lengthOf, skipSpace } from '../common/index.ts'
+import { escapeJson, isObject, lengthOf, skipSpace, sliceOf } from '../common/index.ts'
 import { required, TEXT } from '../options/index.ts'
 import { ahead, Flow, fill, Markers, type Match, partsOf, spelled, WITH_KEY } from '../scan/index.ts'
-import { type Body, type BodyReader, type CallSink, checkBody } from './body.ts'
+import type { BodyKind, BodyReader, BodySyntax, CallSink } from './body.ts'
 import { ARRAY, NULL, OBJECT, Shape, STRING } from './schema.ts'
-import { noteKey, reportSkipped } from './text.ts'
+import { noteKey } from './text.ts'
 import { JSON_STRUCTURES, RawValue } from './value.ts'
 
 /** `open` and `close` both hold `{key}`. */
@@ -14,29 +14,21 @@ export interface NestedOptions {
   item: string
 }
 
-/** What `nested()` makes. */
-export interface NestedBody extends Body, Readonly<NestedOptions> {
-  readonly kind: 'nested'
-}
-
 type Exit = 'open' | 'close' | 'end' | 'stop'
 
-/** Arguments as a tree of elements, typed by the schema at every depth: `<tags><item>a</item></tags>`. */
-export function nested(given: NestedOptions): NestedBody {
-  const options = checkBody('nested', given, {
-    open: required(WITH_KEY),
-    close: required(WITH_KEY),
-    item: required(TEXT),
-  })
-  const { open, close, item } = options
+/** Arguments as a tree of elements, typed by the schema at every depth. */
+export const nestedKind: BodyKind<NestedOptions> = {
+  options: { open: required(WITH_KEY), close: required(WITH_KEY), item: required(TEXT) },
+  syntax,
+}
+
+function syntax({ open, close, item }: NestedOptions): BodySyntax {
   const inside = (value: unknown): string => {
     if (!Array.isArray(value) && !isObject(value)) return value === null ? '' : String(value)
     const children = Object.entries(value).map(([key, child]) => [Array.isArray(value) ? item : key, child] as const)
     return children.map(([key, child]) => fill(open, { key }) + inside(child) + fill(close, { key })).join('')
   }
   return {
-    ...options,
-    kind: 'nested',
     lead: () => spelled(partsOf(open)[0] as string),
     spellings: [open, close],
     render: (call) => inside(call.arguments),
@@ -98,7 +90,7 @@ class NestedReader implements BodyReader<Exit> {
   read(text: string, at: number): number {
     const { element } = this
     const end = this.markers.skip(text, at + 1)
-    const piece = between(text, at, end)
+    const piece = sliceOf(text, at, end)
     if (element.leaf === undefined && element.kind === undefined && skipSpace(piece, 0) < lengthOf(piece))
       this.beginLeaf()
     if (element.leaf !== undefined) element.leaf.write(piece)
@@ -109,7 +101,7 @@ class NestedReader implements BodyReader<Exit> {
   end(stopped: boolean): boolean {
     const isWhole = stopped && this.parents.length === 0 && this.held.trim() === ''
     if (isWhole) this.closeAll()
-    else reportSkipped(this.call, this.element.leaf?.unwritten ?? this.held)
+    else this.call.skipped(this.element.leaf?.unwritten ?? this.held)
     return isWhole
   }
 
@@ -154,7 +146,7 @@ class NestedReader implements BodyReader<Exit> {
 
   private close(isNamed: boolean): void {
     const { call, element } = this
-    if (!isNamed) call.report('bent-markup', `The element "${element.key}" lacks its closer.`)
+    if (!isNamed) call.mended(`The element "${element.key}" lacks its closer.`)
     const empty = element.kind === undefined && element.leaf === undefined ? emptyValue(element.shape.types) : undefined
     if (element.kind !== undefined) call.write(element.kind === 'array' ? ']' : '}')
     else if (empty !== undefined) call.write(empty)
@@ -175,7 +167,7 @@ class NestedReader implements BodyReader<Exit> {
   }
 
   private dropHeld(): void {
-    reportSkipped(this.call, this.held)
+    this.call.skipped(this.held)
     this.held = ''
   }
 }

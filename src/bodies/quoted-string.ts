@@ -1,7 +1,7 @@
 import { BACKSLASH, escapeJson, needsEscape, QUOTE } from '../common/index.ts'
 import * as strings from '../common/strings.ts'
 
-const { between, codeAt, endOfRun, isSpace, lengthOf } = strings
+const { sliceOf, codeAt, endOfRun, isSpace, lengthOf } = strings
 
 const SIMPLE_ESCAPES = new Map(
   Object.entries({ n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', '\\': '\\', "'": "'", '"': '"', '/': '/' }),
@@ -81,7 +81,7 @@ export class QuotedString {
 
   private readPlain(text: string, from: number): number {
     const at = this.skipShared(text, from)
-    if (at > from) this.owner.extendString(between(text, from, at))
+    if (at > from) this.owner.extendString(sliceOf(text, from, at))
     this.isEmpty &&= at === from
     if (at === lengthOf(text)) return at
     const character = String.fromCharCode(codeAt(text, at))

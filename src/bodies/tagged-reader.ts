@@ -1,9 +1,9 @@
-import { between, escapeJson, isObject, parseJson, skipSpace } from '../common/index.ts'
+import { escapeJson, isObject, parseJson, skipSpace, sliceOf } from '../common/index.ts'
 import { type Flow, type Holes, type Markers, type Match, unescapeAttribute } from '../scan/index.ts'
 import type { BodyReader, CallSink, Copier } from './body.ts'
 import { JsonArguments, type JsonExits } from './json.ts'
 import { ANY_SHAPE, Shape, STRING } from './schema.ts'
-import { noteKey, reportSkipped } from './text.ts'
+import { noteKey } from './text.ts'
 import { NOT_STRING, RawValue, type Structures } from './value.ts'
 
 export type TaggedExit =
@@ -55,10 +55,8 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     const { call } = this
     if (this.value?.inJsonString && this.isQuoted(exit, text, holes)) return false
     if (exit === 'unclosed-argument' && !this.awaits(this.keyOf(holes))) return false
-    if (exit === 'unclosed-argument' || exit === 'unclosed-close')
-      call.report('bent-markup', 'A value lacks its closer.')
-    else if (exit === 'bent-argument' || exit === 'stray')
-      call.report('bent-markup', `Read past the bent marker ${text.trim()}`)
+    if (exit === 'unclosed-argument' || exit === 'unclosed-close') call.mended('A value lacks its closer.')
+    else if (exit === 'bent-argument' || exit === 'stray') call.mended(`Read past the malformed marker ${text.trim()}`)
 
     if (exit === 'stop') call.halt()
     else if (exit === 'close' || exit === 'unclosed-close') {
@@ -71,15 +69,15 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   read(text: string, at: number): number {
     if (this.markers === this.grammar.betweenValues) return this.readBetween(text, at)
     const end = this.markers.skip(text, at + 1)
-    if (this.value !== undefined) this.value.write(between(text, at, end))
-    else this.held = this.call.hold(this.held, between(text, at, end))
+    if (this.value !== undefined) this.value.write(sliceOf(text, at, end))
+    else this.held = this.call.hold(this.held, sliceOf(text, at, end))
     return end
   }
 
   end(stopped: boolean): boolean {
     const isWhole = stopped && this.markers === this.grammar.betweenValues
     if (isWhole) this.closeArguments()
-    else reportSkipped(this.call, this.value?.unwritten ?? this.held)
+    else this.call.skipped(this.value?.unwritten ?? this.held)
     return isWhole
   }
 
@@ -132,7 +130,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     if (this.wrapper !== undefined) {
       this.value = this.beginValue(this.keyOf(this.wrapper), this.wrapper.type)
       this.value.write(this.held)
-    } else if (this.held !== '') reportSkipped(this.call, this.held)
+    } else if (this.held !== '') this.call.skipped(this.held)
     this.value?.close()
     this.value = undefined
     this.wrapper = undefined
@@ -142,7 +140,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   private closeArguments(): void {
     const wrapped = this.wrapper && parseJson(this.held)
     if (isObject(wrapped) && Object.keys(wrapped).every((key) => this.shape.declares(key))) {
-      this.call.report('bent-markup', `Unwrapped the arguments from "${this.wrapper?.key}".`)
+      this.call.mended(`Unwrapped the arguments from "${this.wrapper?.key}".`)
       this.call.write(this.held.trim())
       return
     }

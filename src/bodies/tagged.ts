@@ -1,4 +1,4 @@
-import { required, STRING, shape, type Table, TEXT, withMethods } from '../options/index.ts'
+import { oneOf, required, STRING, shape, type Table, TEXT } from '../options/index.ts'
 import {
   ahead,
   allSpellings,
@@ -24,18 +24,14 @@ import {
   spelled,
   WITH_KEY,
 } from '../scan/index.ts'
-import { type Body, checkBody, type Surroundings } from './body.ts'
+import type { BodyKind, BodySyntax, Surroundings } from './body.ts'
 import { jsonExits } from './json.ts'
+import { LiteralScanner } from './literal-scanner.ts'
+import { PYTHON } from './literals.ts'
 import { typeName } from './schema.ts'
 import { type TaggedExit, type TaggedGrammar, TaggedReader } from './tagged-reader.ts'
-import { type Notation, notate, SPACED_JSON } from './text.ts'
-import { JSON_STRUCTURES, type Structures } from './value.ts'
-
-/** The language that values other than strings are written in. */
-export interface ValueLanguage {
-  notation: Notation
-  structures: Structures
-}
+import { notate, SPACED_JSON } from './text.ts'
+import { JSON_STRUCTURES } from './value.ts'
 
 /** `open` holds `{key}`. A line break that ends `open` or begins `close` is framing; all else between them is the value. */
 export interface TaggedOptions extends Pair {
@@ -43,15 +39,10 @@ export interface TaggedOptions extends Pair {
   separator?: string
   /** What `{type}` holds for a string, and for anything else if that is not the name of its JSON type. */
   types?: { string: string; other?: string }
-  /** Default: JSON. */
-  values?: ValueLanguage
+  /** The language of values other than strings. Default: `'json'`. */
+  values?: 'json' | 'python'
   /** The `json_schema` style under which xgrammar writes these arguments, if it has one. */
   xgrammar?: string
-}
-
-/** What `tagged()` makes. */
-export interface TaggedBody extends Body, Readonly<TaggedOptions> {
-  readonly kind: 'tagged'
 }
 
 const OPTIONS: Table<TaggedOptions> = {
@@ -59,15 +50,16 @@ const OPTIONS: Table<TaggedOptions> = {
   open: required(WITH_KEY),
   separator: STRING,
   types: shape<NonNullable<TaggedOptions['types']>>({ string: required(STRING), other: STRING }),
-  values: withMethods<ValueLanguage>('a language of values, such as pythonValues', 'structures'),
+  values: oneOf(['json', 'python']),
   xgrammar: TEXT,
 }
 
 const NEWLINE = literal('\n')
 
-/** Each argument between markers, strings raw: `<parameter=city>\nParis\n</parameter>`. */
-export function tagged(given: TaggedOptions): TaggedBody {
-  const options = checkBody('tagged', given, OPTIONS)
+/** Each argument between markers, with strings raw. */
+export const taggedKind: BodyKind<TaggedOptions> = { options: OPTIONS, syntax }
+
+function syntax(options: TaggedOptions): BodySyntax {
   const { open, close, separator = '', types, values } = options
   // A slip that begins with another whole marker, such as the call's own opener, proves nothing until it is complete.
   const beginningOf = (spelling: string): string => {
@@ -75,15 +67,13 @@ export function tagged(given: TaggedOptions): TaggedBody {
     return isMarkup(spelling) && (open.startsWith(first) || !first.endsWith('>')) ? first : spelling
   }
   return {
-    ...options,
-    kind: 'tagged',
     lead: () => anyOf([...allSpellings(options, 'open').map(beginningOf), close]),
     spellings: [open, close],
     render(call, escapes) {
       const written = Object.entries(call.arguments).map(([key, value]) => {
         const isString = typeof value === 'string'
         const type = isString ? types?.string : (types?.other ?? typeName(value))
-        const text = isString ? value : notate(value, values?.notation ?? SPACED_JSON)
+        const text = isString ? value : notate(value, values === 'python' ? PYTHON : SPACED_JSON)
         return fill(open, { key: escapeAttribute(key, escapes), type }) + text + close
       })
       return written.join(separator)
@@ -130,7 +120,7 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
     json: jsonExits(around),
     breaksLines: breaksLines(options),
     stringType: options.types?.string,
-    structures: options.values?.structures ?? JSON_STRUCTURES,
+    structures: options.values === 'python' ? (sink, depth) => new LiteralScanner(sink, depth) : JSON_STRUCTURES,
     escapes: around.escapes,
   }
 }

@@ -1,15 +1,10 @@
 import { isObject } from '../common/index.ts'
 import type { CallSink } from './body.ts'
 
-/** Quotes text that has no place in the arguments, so that it does not vanish. */
-export function reportSkipped(call: CallSink, text: string): void {
-  if (text !== '' && text.trim() !== '') call.report('skipped-text', `Skipped text inside a call: ${text.trim()}`)
-}
-
 /** Adds a key to those of an object, and reports one that is there already. */
 export function noteKey(call: CallSink, keys: Set<string>, key: string): void {
   const { size } = keys
-  if (keys.add(key).size === size) call.report('bent-markup', `The argument "${key}" is given twice.`)
+  if (keys.add(key).size === size) call.mended(`The argument "${key}" is given twice.`)
 }
 
 /** How a language writes values. */

@@ -1,4 +1,4 @@
-import { between, codeAt, escapeJson, lengthOf, parseJson, skipSpace, trim } from '../common/index.ts'
+import { codeAt, escapeJson, lengthOf, parseJson, skipSpace, sliceOf, trim } from '../common/index.ts'
 import type { CallSink, Copier } from './body.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { CONSTANT_WORDS, constant, IS_NUMBER, scalar } from './scalars.ts'
@@ -133,15 +133,15 @@ export class RawValue {
     const end = scanner.done ? from : scanner.read(text, from)
     const extra = this.hasExtra ? end : skipSpace(text, end)
     this.hasExtra ||= extra < lengthOf(text)
-    if (this.streams) this.call.write(between(text, extra, lengthOf(text)))
+    if (this.streams) this.call.write(sliceOf(text, extra, lengthOf(text)))
     else if (this.hasExtra || !scanner.valid || scanner.repaired) this.becomeString()
   }
 
   private closeStructure({ done, valid, repaired }: ValueScanner): void {
     const { call, place } = this
     if (!done || !valid || this.hasExtra) {
-      call.report('invalid-arguments', `The value of "${place.key}" is not valid JSON; it is passed on as written.`)
-    } else if (repaired) call.report('bent-markup', `Mended the value of "${place.key}".`)
+      call.invalid(`The value of "${place.key}" is not valid JSON; it is passed on as written.`)
+    } else if (repaired) call.mended(`Mended the value of "${place.key}".`)
   }
 
   private closeHeld(): void {

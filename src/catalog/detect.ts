@@ -1,5 +1,5 @@
-import { formats, variants } from '../../parsers/index.ts'
-import type { Format, Model } from '../format/index.ts'
+import { type CatalogEntry, catalog, type ModelLine } from '../../parsers/index.ts'
+import type { Format } from '../format/index.ts'
 import { checkOptions, STRING, type Table } from '../options/index.ts'
 
 /** What there is to tell a model's format by. */
@@ -10,13 +10,16 @@ export interface Clues {
   chatTemplate?: string | null
 }
 
+/** The built-in formats. */
+export const formats: readonly Format[] = catalog.flatMap(({ format }) => (format.variant ? [] : format))
+
 const CLUES: Table<Clues> = { model: STRING, chatTemplate: STRING }
 
 /** A format, and why it was chosen. */
 export interface Detection {
   format: Format
   /** The line of models that the name belongs to, if it is of this format. */
-  model?: Model
+  model?: ModelLine
   reason: string
 }
 
@@ -42,20 +45,25 @@ export function explainFormat(clues: Clues): Detection | undefined {
   return named && isSpellingOf(named.format, templated.format) ? { ...named, reason: templated.reason } : templated
 }
 
-/** Whether `own` is this format, or one of its built-in variants. */
+/** Whether a built-in format is this other one, or a variant of it. */
 export function isSpellingOf(own: Format, format: Format): boolean {
-  return own === format || (own.id === format.id && own.variant !== undefined && formats.includes(format))
+  return own === format || (own.id === format.id && formats.includes(format))
+}
+
+/** The models that are known to write a format, or its variants. A copy of a built-in format has its models. */
+export function modelsOf({ id, variant }: Format): ModelLine[] {
+  return catalog.flatMap(({ format, models }) =>
+    format.id === id && (!variant || variant === format.variant) ? models : [],
+  )
 }
 
 function byTemplate(template: string): Detection | undefined {
-  const fitting = formats.filter((format) => format.template?.every((clue) => clue.test(template)))
+  const clueCount = (entry: CatalogEntry | undefined): number => entry?.template?.length ?? 0
+  const fitting = catalog.filter((entry) => entry.template?.every((clue) => clue.test(template)))
   const [best, second] = fitting.sort((a, b) => clueCount(b) - clueCount(a))
-  if (best === undefined || clueCount(best) === clueCount(second)) return undefined
-  return { format: best, reason: `its chat template matches ${best.template?.join(' and ')}` }
-}
-
-function clueCount(format: Format | undefined): number {
-  return format?.template?.length ?? 0
+  if (best === undefined || (clueCount(best) === clueCount(second) && best.format.id !== second?.format.id))
+    return undefined
+  return { format: best.format, reason: `its chat template matches ${best.template?.join(' and ')}` }
 }
 
 export function byName(model: string): Detection | undefined {
@@ -73,8 +81,8 @@ export function byName(model: string): Detection | undefined {
 
 /** The earliest match wins, then the longest: a name begins with the model that wrote it, and its teacher comes later. */
 function matchName(name: string): Detection | undefined {
-  const matches = [...formats, ...variants].flatMap((format) =>
-    format.models.flatMap((model) => {
+  const matches = catalog.flatMap(({ format, models }) =>
+    models.flatMap((model) => {
       const found = model.match.exec(name)
       return found ? [{ format, model, start: found.index, length: found[0].length }] : []
     }),

@@ -1,6 +1,6 @@
-export { formats } from '../../parsers/index.ts'
+export type { ModelLine } from '../../parsers/index.ts'
 export { collect, type Limits, type Parser } from '../parser/index.ts'
 export { createParser, parse, promptTail } from './create.ts'
-export { type Clues, type Detection, detectFormat, explainFormat } from './detect.ts'
+export { type Clues, type Detection, detectFormat, explainFormat, formats, modelsOf } from './detect.ts'
 export type { FormatChoice, ParserOptions } from './options.ts'
 export { resolveFormat } from './resolve.ts'

@@ -15,7 +15,7 @@ export function withJsonCalls(format: Format, isNamed: boolean): Format {
   const known = variants.get(format)
   if (known) return isNamed ? known.namedTool : known.anyTool
   // A syntax of the format's own that has no marker would take the JSON first, so it gives way.
-  const isMarked = ({ section, call }: CallSyntax): boolean => isMarkup(section?.open ?? call.open)
+  const isMarked = ({ section, call }: Partial<CallSyntax>): boolean => isMarkup(section?.open ?? call?.open ?? '')
   const reading = (syntaxes: CallSyntax[]): Format => ({
     ...format,
     ...(format.messages || isMarked(format) ? undefined : syntaxes[0]),

@@ -1,5 +1,5 @@
 import { isObject, OptionsError } from '../common/index.ts'
-import type { Format } from '../format/index.ts'
+import type { FormatDeclaration } from '../format/index.ts'
 import { FORMAT } from '../format/validate.ts'
 import {
   type Check,
@@ -17,8 +17,8 @@ import type { Limits, ToolChoiceOption, ToolOption, TurnOptions } from '../parse
 
 /** Names the format to read: give `format` or `model`. */
 export interface FormatChoice {
-  /** A format's id or alias in any letter case, or a format from `defineFormat`. */
-  format?: string | Format
+  /** A format's id or alias in any letter case, or a format of your own: the result of `defineFormat`, or its JSON. */
+  format?: string | FormatDeclaration
   /** A Hub id, a local path, a GGUF file name or an Ollama tag. */
   model?: string
 }
@@ -51,12 +51,12 @@ export const PARSER_OPTIONS: Table<ParserOptions> = {
 
 export const PARSE_OPTIONS: Table<ParseOptions> = { ...PARSER_OPTIONS, finishReason: STRING }
 
-type Settings = ParserOptions & { finishReason?: string }
+type CheckedOptions = ParserOptions & { finishReason?: string }
 
 /** `checkOptions` for the hot path. Its copy has one fixed shape, which is far cheaper to make and to read. */
-export function readOptions(options: ParseOptions, table: Table<ParserOptions>): Settings {
+export function readOptions(options: ParseOptions, table: Table<ParserOptions>): CheckedOptions {
   if (!hasUsualKeys(options)) checkKeys(options as unknown, table)
-  const settings: { [Key in keyof Required<Settings>]: Settings[Key] } = {
+  const settings: { [Key in keyof Required<CheckedOptions>]: CheckedOptions[Key] } = {
     format: option('format', options.format, PARSE_OPTIONS.format),
     model: option('model', options.model, PARSE_OPTIONS.model),
     tools: option('tools', options.tools, PARSE_OPTIONS.tools),

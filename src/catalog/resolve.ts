@@ -1,13 +1,13 @@
-import { formats, variants } from '../../parsers/index.ts'
+import { catalog, type ModelLine } from '../../parsers/index.ts'
 import { OptionsError } from '../common/index.ts'
-import { type Format, type Model, nameOf } from '../format/index.ts'
+import { asFormat, type Format, nameOf } from '../format/index.ts'
 import { FORMAT } from '../format/validate.ts'
 import { checked, distance, simplify } from '../options/index.ts'
-import { byName, isSpellingOf } from './detect.ts'
+import { byName, formats, isSpellingOf } from './detect.ts'
 import type { FormatChoice } from './options.ts'
 
 const named = new Map(
-  [...formats, ...variants].flatMap((format) =>
+  catalog.flatMap(({ format }) =>
     [nameOf(format), ...format.aliases].flatMap((name) => [name, simplify(name)].map((key) => [key, format] as const)),
   ),
 )
@@ -15,7 +15,7 @@ const named = new Map(
 /** The format that the options name. Throws an `OptionsError` if they name none. */
 export function resolveFormat({ format, model }: FormatChoice): Format {
   if (typeof format === 'string') return named.get(format) ?? named.get(simplify(format)) ?? unknownFormat(format)
-  if (format != null) return checked('format', format, FORMAT)
+  if (format != null) return asFormat(checked('format', format, FORMAT))
   const detected = typeof model === 'string' && byName(model)?.format
   if (detected) return detected
   const problem =
@@ -24,10 +24,11 @@ export function resolveFormat({ format, model }: FormatChoice): Format {
 }
 
 /** The format that the options name, as their model writes it, and what is known of that model. */
-export function resolveModel(choice: FormatChoice): { format: Format; model?: Model } {
+export function resolveModel(choice: FormatChoice): { format: Format; model?: ModelLine } {
   const format = resolveFormat(choice)
   const detected = choice.model === undefined ? undefined : byName(choice.model)
-  return detected && isSpellingOf(detected.format, format) ? detected : { format }
+  if (detected?.format.id !== format.id) return { format }
+  return isSpellingOf(detected.format, format) ? detected : { format, model: detected.model }
 }
 
 function unknownFormat(name: string): never {

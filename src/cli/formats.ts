@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { variants } from '../../parsers/index.ts'
-import { explainFormat, formats } from '../catalog/index.ts'
+import { catalog } from '../../parsers/index.ts'
+import { explainFormat, formats, modelsOf } from '../catalog/index.ts'
 import type { Format } from '../format/index.ts'
 import { readTemplate, templateIn } from './model-folder.ts'
 import { inert, paint, print, printJson } from './terminal.ts'
@@ -37,11 +37,14 @@ async function explain(model: string | undefined, { template, json }: FormatsFla
 }
 
 function summaryOf(format: Format) {
-  const spellings = [format, ...variants.filter(({ id }) => id === format.id && format.variant === undefined)]
+  const spellings = [
+    format,
+    ...catalog.map((entry) => entry.format).filter(({ id, variant }) => variant && id === format.id && !format.variant),
+  ]
   return {
     id: format.id,
     aliases: spellings.flatMap(({ variant, aliases }) => [variant ?? [], aliases].flat()),
-    models: spellings.flatMap(({ models }) => models.map(({ name }) => name)),
+    models: modelsOf(format).map(({ name }) => name),
   }
 }
 

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
 import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
+import { modelsOf } from '../catalog/index.ts'
 import { createFakeEngine, type FakeEngineName } from '../fake-engine/index.ts'
 import { InputError } from '../files/errors.ts'
 import { noCaseIn } from '../replay/replay.ts'
@@ -58,7 +59,7 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
 
 /** A name from which a client can detect the format. */
 function modelOf({ options }: Case): string {
-  return options.model ?? options.format.models[0]?.name ?? options.format.id
+  return options.model ?? modelsOf(options.format)[0]?.name ?? options.format.id
 }
 
 /** The end of a prompt that starts a client's parser as the case's started. Empty, if that was a guess. */

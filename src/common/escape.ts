@@ -1,6 +1,6 @@
 import * as strings from './strings.ts'
 
-const { between, codeAt, isSurrogate, lengthOf } = strings
+const { sliceOf, codeAt, isSurrogate, lengthOf } = strings
 
 export const QUOTE = 0x22
 export const BACKSLASH = 0x5c
@@ -25,13 +25,13 @@ export function escapeJson(text: string): string {
   let copied = 0
   for (let escapes = 0; length <= LONG_TEXT && escapes < MANY_ESCAPES; escapes++) {
     const at = nextSpecial(text, copied, length)
-    if (at === length) return copied === 0 ? text : escaped + between(text, copied, length)
+    if (at === length) return copied === 0 ? text : escaped + sliceOf(text, copied, length)
     const code = codeAt(text, at)
     if (isSurrogate(code)) break
-    escaped += between(text, copied, at) + ESCAPES[code]
+    escaped += sliceOf(text, copied, at) + ESCAPES[code]
     copied = at + 1
   }
-  return escaped + JSON.stringify(between(text, copied, length)).slice(1, -1)
+  return escaped + JSON.stringify(sliceOf(text, copied, length)).slice(1, -1)
 }
 
 function nextSpecial(text: string, from: number, length: number): number {

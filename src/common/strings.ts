@@ -1,5 +1,5 @@
 // V8 keeps strings in many layouts. Where more than four pass through one `text.length` or `text.charCodeAt`, as they
-// soon do in a parser, each use becomes a slow lookup. These forms look nothing up, and make hot loops 4x faster.
+// soon do in a parser, each use becomes a slow lookup. These forms look nothing up, and make hot loops 1.3 to 2 times as fast.
 // The hottest files copy them into constants, which V8 inlines without the check that an import needs.
 const { charCodeAt, indexOf, slice } = String.prototype
 
@@ -19,7 +19,7 @@ export function trim(text: string): string {
 
 const isInk = (code: number): boolean => code > 0x20 && code < 0x7f
 
-export function between(text: string, from: number, to: number): string {
+export function sliceOf(text: string, from: number, to: number): string {
   return from === to ? '' : from === 0 && to === lengthOf(text) ? text : slice.call(text, from, to)
 }
 

@@ -1,4 +1,4 @@
-import type { Body } from '../bodies/body.ts'
+import type { Body } from '../bodies/index.ts'
 import type { ChatTool, Strand } from '../common/index.ts'
 import type { Holes, Pair } from '../scan/index.ts'
 
@@ -20,7 +20,7 @@ export interface Call extends Pair {
   separator?: string
   /** What is left of `open` when the model forgets its first marker. In a `section`, that is `open` itself. */
   bare?: string
-  /** Reads the opener's holes, where they do not simply hold the name. `tools` lists the declared ones. */
+  /** Reads the opener's holes, where neither they nor `callId` simply hold the name. `tools` lists the declared ones. */
   identify?(holes: Holes, tools: () => readonly ChatTool['function'][]): Identity
 }
 
@@ -43,8 +43,8 @@ export interface Route {
 }
 
 /**
- * For a format whose turn is a list of messages, each a header and a body. Headers are read by `route`;
- * the format's `reasoning`, `content` and `call` then say how each kind of message is written.
+ * For a format whose turn is a list of messages, each a header and a body. The format's `reasoning`, `content` and
+ * `call` say how each kind of message is written.
  */
 export interface Messages {
   /** Begins a message. The prompt may hold the first one. */
@@ -57,22 +57,36 @@ export interface Messages {
   close: readonly string[]
   /** Opens an answer that calls follow, where that differs from `content.open`. */
   preamble?: string
-  /** Whether the text may be a header, or the start of one. If not, no longer text may be either. */
-  mayBeHeader(text: string): boolean
+  /** What the parts of a header mean. */
+  header?: HeaderWords | undefined
+  /** With `route`, in place of `header`: whether the text may be a header. If not, no longer text may be either. */
+  mayBeHeader?(text: string): boolean
   /** `terminator` is empty for a header that something else ended. */
-  route(header: string, terminator: string): Route
+  route?(header: string, terminator: string): Route
 }
 
-/** A line of models that writes a format. */
-export interface Model {
-  /** As people know it. */
-  name: string
-  /** Tried on a model's name in lower case, with `_`, `:` and spaces turned into `-`. */
-  match: RegExp
-  /** Where its output usually starts, if that differs from the format's habit. */
-  startsIn?: Strand
-  /** Replaces the format's `thinking`. `false` is for models that never think. */
-  thinking?: Thinking | false
+/** How a message's header says what the message is. */
+export interface HeaderWords {
+  /** The kind that a terminator, a recipient, or a word that follows the opener or the first of `fields` stands for. */
+  kinds: Readonly<Record<string, Route['kind']>>
+  /** What stands before a tool's name, as `to=` does. Without it, the header's whole text is the name. */
+  recipient?: string
+  /** A prefix of the name that is no part of it. */
+  namespace?: string
+  /** Other words and recipients that a header may hold, which say nothing. */
+  ignored?: readonly string[]
+}
+
+/** Wraps the answer. */
+export interface Content extends Pair {
+  /** Where calls stand: `'after'` it even if it is empty (the default), `'inside'` it, or `'instead'` of an empty one. */
+  calls?: 'after' | 'inside' | 'instead'
+}
+
+/** A further way to write calls. */
+export interface OtherCalls extends CallSyntax {
+  /** It is a slip, which no grammar allows. */
+  readOnly?: boolean
 }
 
 /** How a chat template is told to think. With no `toggles`, it cannot be switched. */
@@ -100,19 +114,18 @@ export interface RequestNeeds {
   sortsKeys?: 'by-code' | 'ignoring-case'
   /** The choices that keep their structural tag even when tags are off, since plain JSON derails the model. */
   alwaysTagged?: readonly ('required' | 'named')[]
+  /** The request's fields that the template reads as variables. */
+  variables?: readonly ('tool_choice' | 'response_format')[]
   hook?: RequestHook
 }
 
 /** How a family of models spells a turn. Parsing, detection and grammars all come from this. */
-export interface FormatDeclaration extends CallSyntax {
+export interface FormatDeclaration extends Partial<CallSyntax> {
   id: string
   /** The name of this spelling, where some models of the format `id` write it in their own way. */
   variant?: string
   /** What engines call this format. */
   aliases?: readonly string[]
-  models?: readonly Model[]
-  /** A chat template is of this format if it matches all of these. Among several formats, the most clues win. */
-  template?: readonly RegExp[]
   /** What the prompt ends with before the model's own text: the assistant's header, or the end of a tool's result. */
   turn: string | readonly string[]
   /** The tokens that end a turn. */
@@ -126,20 +139,23 @@ export interface FormatDeclaration extends CallSyntax {
   end?: string
   /** Special tokens that must never reach a field, even where they make no sense. */
   controls?: readonly string[]
+  /** Tokens that only markup holds. A marker with one of these, or with a control token, is never ordinary text. */
+  reserved?: readonly string[]
   /** Where the output usually starts when nothing tells. Default: `'content'`. */
   startsIn?: Strand
   reasoning?: Pair
-  /** Wraps the answer. */
-  content?: Pair
+  content?: Content
   messages?: Messages
-  /** Further ways to write calls, which are read but never written. */
-  otherCalls?: readonly CallSyntax[]
+  otherCalls?: readonly OtherCalls[]
   /** How characters are escaped in names and keys, in the order of escaping. */
   escapes?: Readonly<Record<string, string>>
   /** What the markup turns into when an engine strips its special tokens. */
   stripped?: readonly string[]
-  /** Shapes an id for a call that has none, from 24 unique letters and digits. Default: `call_` and those. */
-  callId?(call: { name: string; index: number; unique: string }): string
+  /**
+   * The shape of a call's id, with `{name}`, `{index}`, and `{unique}` for 24 unique letters and digits or `{unique:9}` for
+   * the last nine. Default: `'call_{unique}'`. If an opener holds it, the model's id names its tool.
+   */
+  callId?: string | ((call: { name: string; index: number; unique: string }) => string)
   thinking?: Thinking
   request?: RequestNeeds
 }
@@ -147,7 +163,6 @@ export interface FormatDeclaration extends CallSyntax {
 /** A checked declaration, from `defineFormat`. Spread one into a declaration to make a variant. */
 export interface Format extends Readonly<FormatDeclaration> {
   readonly aliases: readonly string[]
-  readonly models: readonly Model[]
   readonly controls: readonly string[]
   /** Every literal piece of the format's markup. */
   readonly markers: readonly string[]

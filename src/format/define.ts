@@ -1,5 +1,6 @@
+import { syntaxOf } from '../bodies/index.ts'
 import { isMarkup, partsOf } from '../scan/index.ts'
-import type { CallSyntax, Format, FormatDeclaration } from './declaration.ts'
+import type { Format, FormatDeclaration, OtherCalls } from './declaration.ts'
 import { checkDeclaration } from './validate.ts'
 
 /**
@@ -12,10 +13,21 @@ import { checkDeclaration } from './validate.ts'
  *   call: { open: '<use tool="{name}">', close: '</use>', body: json() },
  * })
  */
-export function defineFormat(given: FormatDeclaration): Format {
-  const declaration = checkDeclaration(given)
-  const { aliases = [], models = [], controls = [] } = declaration
-  return Object.freeze({ ...declaration, aliases, models, controls, markers: markersOf(declaration) })
+export function defineFormat(declaration: FormatDeclaration): Format {
+  const { aliases = [], controls = [], ...rest } = checkDeclaration(declaration)
+  const format = Object.freeze({ ...rest, aliases, controls, markers: markersOf({ ...rest, controls }) })
+  defined.set(format, format)
+  return format
+}
+
+/** Kept, since each format object is compiled once. */
+const defined = new WeakMap<FormatDeclaration, Format>()
+
+/** A format as it is, or the one that a declaration makes. */
+export function asFormat(declaration: FormatDeclaration): Format {
+  const format = defined.get(declaration) ?? defineFormat(declaration)
+  if (format !== declaration) defined.set(declaration, format)
+  return format
 }
 
 /** The name that gives this very spelling of a built-in format. */
@@ -24,18 +36,22 @@ export function nameOf(format: Format): string {
 }
 
 /** The format's own way to write calls, then the others that it reads. */
-export function callSyntaxes(format: FormatDeclaration): CallSyntax[] {
-  return [format, ...(format.otherCalls ?? [])]
+export function callSyntaxes({ section, call, otherCalls = [] }: FormatDeclaration): OtherCalls[] {
+  return [...(call ? [{ section, call }] : []), ...otherCalls]
 }
 
-/** Whether a marker is made of one of the format's special tokens. */
-export function isControl(format: Format, spelling: string): boolean {
-  return format.controls.some((control) => spelling.includes(control))
+/** Whether a marker holds a token that ordinary text never does. */
+export function isReserved({ reserved = [], controls }: Format, spelling: string): boolean {
+  const holds = (token: string): boolean => spelling.includes(token)
+  return reserved.some(holds) || controls.some(holds)
 }
 
-/** Bars mark a token as reserved for markup, even in a vocabulary that does not flag it as special. */
-export function isReserved(format: Format, spelling: string): boolean {
-  return /[|｜]/.test(spelling) || isControl(format, spelling)
+/** An id in the shape that the family accepts. */
+export function shapeId({ callId }: Format, call: { name: string; index: number; unique: string }): string {
+  if (typeof callId !== 'string') return callId?.(call) ?? `call_${call.unique}`
+  return callId.replace(/\{(name|index|unique)(?::(\d+))?\}/g, (_, hole: keyof typeof call, length = 0) =>
+    String(call[hole]).slice(-length),
+  )
 }
 
 function markersOf(format: FormatDeclaration): string[] {
@@ -44,10 +60,10 @@ function markersOf(format: FormatDeclaration): string[] {
   const pairs = [reasoning, content, ...syntaxes.flatMap(({ section, call }) => [section, call])]
   const spellings = [
     ...pairs.flatMap((pair) => (pair ? [pair.open, pair.close] : [])),
-    ...syntaxes.flatMap(({ call }) => call.body.spellings),
+    ...syntaxes.flatMap(({ call }) => syntaxOf(call.body).spellings),
     ...(messages ? [messages.open, ...(messages.fields ?? []), ...messages.terminators, ...messages.close] : []),
     ...format.stops,
     ...(format.controls ?? []),
   ]
-  return [...new Set(partsOf(spellings.join('\n')))].filter((part) => /^[<[\]]|^[^ -~]/.test(part) && isMarkup(part))
+  return [...new Set(partsOf(spellings.join('\n')))].filter((part) => /^[^\w\s`]/.test(part) && isMarkup(part))
 }

@@ -1,6 +1,8 @@
 import type { CallValue } from '../bodies/body.ts'
+import { syntaxOf } from '../bodies/index.ts'
 import { escapeAttribute, fill, type Pair } from '../scan/index.ts'
-import type { Format, Messages } from './declaration.ts'
+import type { Call, Format, Messages } from './declaration.ts'
+import { shapeId } from './define.ts'
 
 /** A turn in no particular format. */
 export interface TurnValue {
@@ -13,11 +15,15 @@ export interface TurnValue {
 export function renderTurn(format: Format, turn: TurnValue): string {
   const { reasoning = '', content = '', toolCalls = [] } = turn
   const thought = reasoning && format.reasoning ? wrap(format.reasoning, reasoning) : ''
-  const calls = toolCalls.map((call, index) => renderCall(format, call, index))
-  if (format.messages) return renderMessages(format, format.messages, thought, content, calls)
-  const { before = '', separator = '' } = format.call
+  const { call, content: wrapper, messages } = format
+  const calls = call ? toolCalls.map((value, index) => renderCall(format, call, value, index)) : []
+  if (messages) return renderMessages(format, messages, thought, content, calls)
+  const { before = '', separator = '' } = call ?? {}
   const section = calls.length > 0 ? (content && before) + wrap(format.section, calls.join(separator)) : ''
-  return thought + wrap(format.content, content) + section + (format.end ?? '')
+  const isWrapped = wrapper?.calls !== 'instead' || content !== '' || section === ''
+  const answer =
+    wrapper?.calls === 'inside' ? wrap(wrapper, content + section) : (isWrapped ? wrap(wrapper, content) : '') + section
+  return thought + answer + (format.end ?? '')
 }
 
 function renderMessages(format: Format, messages: Messages, thought: string, content: string, calls: string[]): string {
@@ -26,9 +32,10 @@ function renderMessages(format: Format, messages: Messages, thought: string, con
   return [thought, answer, ...calls].filter(Boolean).join(messages.open)
 }
 
-function renderCall({ call, escapes }: Format, value: CallValue, index: number): string {
-  const open = fill(call.open, { name: escapeAttribute(value.name, escapes), index: String(index) })
-  const body = call.body.render(value, escapes)
+function renderCall(format: Format, call: Call, value: CallValue, index: number): string {
+  const id = shapeId(format, { name: value.name, index, unique: String(index).padStart(24, '0') })
+  const open = fill(call.open, { name: escapeAttribute(value.name, format.escapes), index: String(index), id })
+  const body = syntaxOf(call.body).render(value, format.escapes)
   // With no arguments between them, the opener and the closer share one line break.
   return open + body + (body === '' && open.endsWith('\n') ? call.close.replace(/^\n/, '') : call.close)
 }

@@ -1,14 +1,16 @@
-import type { Body } from '../bodies/body.ts'
-import { isObject, OptionsError } from '../common/index.ts'
+import { BODY, faultInHoles, syntaxOf } from '../bodies/index.ts'
+import { OptionsError } from '../common/index.ts'
 import {
   ANYTHING,
   check,
   checkOptions,
   either,
+  FLAG,
   FUNCTION,
   INTEGER,
   listOf,
   mapOf,
+  OBJECT,
   oneOf,
   required,
   STRAND,
@@ -22,28 +24,25 @@ import { PAIR, type Pair } from '../scan/index.ts'
 import type {
   Call,
   CallSyntax,
-  Format,
+  Content,
   FormatDeclaration,
+  HeaderWords,
   Messages,
-  Model,
+  OtherCalls,
   RequestNeeds,
   Thinking,
 } from './declaration.ts'
-
-const REG_EXP = check<RegExp>('a RegExp', (value) => value instanceof RegExp)
 
 const CALL = shape<Call>({
   ...PAIR,
   open: required(STRING),
   close: required(STRING),
-  body: required(check<Body>('a body, such as json()', (value) => isObject(value) && 'compile' in value)),
+  body: required(BODY),
   before: STRING,
   separator: STRING,
   bare: TEXT,
   identify: FUNCTION,
 })
-
-const CALL_SYNTAX: Table<CallSyntax> = { call: required(CALL), section: shape<Pair>(PAIR) }
 
 const THINKING = shape<Thinking>({
   toggles: mapOf(
@@ -54,33 +53,32 @@ const THINKING = shape<Thinking>({
   byDefault: oneOf(['off', 'varies']),
 })
 
-const MODEL = shape<Model>({
-  name: required(TEXT),
-  match: required(REG_EXP),
-  startsIn: STRAND,
-  thinking: either(
-    check<false>('false', (value) => value === false),
-    THINKING,
-  ),
-})
-
 const MESSAGES = shape<Messages>({
   open: required(TEXT),
-  terminators: required(TEXTS),
+  terminators: required(listOf(check<string>(TEXT.expected, (text) => STRING.test(text) && text !== ''))),
   close: required(TEXTS),
-  mayBeHeader: required(FUNCTION),
-  route: required(FUNCTION),
+  header: shape<HeaderWords>({
+    kinds: required(mapOf(oneOf(['reasoning', 'content', 'call']))),
+    recipient: TEXT,
+    namespace: TEXT,
+    ignored: TEXTS,
+  }),
+  mayBeHeader: FUNCTION,
+  route: FUNCTION,
   fields: TEXTS,
   preamble: TEXT,
 })
 
 const REQUEST_NEEDS = shape<RequestNeeds>({
   hook: FUNCTION,
+  variables: listOf(oneOf(['tool_choice', 'response_format'])),
   stops: listOf(either(TEXT, INTEGER)),
   completionsOn: TEXTS,
   sortsKeys: oneOf(['by-code', 'ignoring-case']),
   alwaysTagged: listOf(oneOf(['required', 'named'])),
 })
+
+const DROPPED = { ...ANYTHING, read: () => undefined }
 
 const SOME_TEXTS = {
   ...TEXTS,
@@ -88,57 +86,70 @@ const SOME_TEXTS = {
   test: (list: unknown) => Array.isArray(list) && list.length > 0,
 }
 
-/** `markers` comes with a format that is spread into a declaration, and is worked out anew. */
-const DECLARATION: Table<FormatDeclaration & Partial<Pick<Format, 'markers'>>> = {
+/** The last three keys are dropped: `markers` is worked out anew, and only the catalog has clues for detection. */
+const DECLARATION: Table<FormatDeclaration & { markers?: unknown; models?: unknown; template?: unknown }> = {
   id: required(TEXT),
   turn: required(either(TEXT, SOME_TEXTS)),
   stops: required(TEXTS),
-  ...CALL_SYNTAX,
+  call: CALL,
+  section: shape<Pair>(PAIR),
   aliases: TEXTS,
-  models: listOf(MODEL),
-  template: listOf(REG_EXP),
   end: TEXT,
   variant: TEXT,
   newTurn: TEXTS,
   controls: TEXTS,
+  reserved: TEXTS,
   startsIn: STRAND,
   reasoning: shape<Pair>(PAIR),
-  content: shape<Pair>(PAIR),
+  content: shape<Content>({ ...PAIR, calls: oneOf(['after', 'inside', 'instead']) }),
   messages: MESSAGES,
-  otherCalls: listOf(shape<CallSyntax>(CALL_SYNTAX)),
+  otherCalls: listOf(shape<OtherCalls>({ call: required(CALL), section: shape<Pair>(PAIR), readOnly: FLAG })),
   escapes: mapOf(TEXT),
   stripped: TEXTS,
-  callId: FUNCTION,
+  callId: either(
+    check<string>('a pattern that holds {index} or {unique}', (id) =>
+      /\{(index|unique(:\d+)?)\}/.test(STRING.test(id) ? (id as string) : ''),
+    ),
+    FUNCTION,
+  ),
   thinking: THINKING,
   request: REQUEST_NEEDS,
-  markers: ANYTHING,
+  markers: DROPPED,
+  models: DROPPED,
+  template: DROPPED,
 }
 
 /** Gives a checked copy of a declaration, or throws an `OptionsError` that says what to change. */
 export function checkDeclaration(declaration: FormatDeclaration): FormatDeclaration {
   const source = typeof declaration?.id === 'string' ? `Format ${JSON.stringify(declaration.id)}` : 'A declaration'
   const format = checkOptions(declaration, DECLARATION, { noun: 'key', source })
+  const { messages } = format
   const fault =
     (format.startsIn === 'reasoning' && !format.reasoning ? 'declare "reasoning", or remove "startsIn"' : undefined) ??
+    (messages && !messages.header && !(messages.route && messages.mayBeHeader)
+      ? 'declare "messages.header"'
+      : undefined) ??
     [format, ...(format.otherCalls ?? [])].map((syntax) => faultInCalls(syntax, format)).find(Boolean)
   if (fault) throw new OptionsError(`${source}: ${fault}.`)
   return format
 }
 
-function faultInCalls({ section, call }: CallSyntax, { messages, reasoning }: FormatDeclaration): string | undefined {
+function faultInCalls({ section, call }: Partial<CallSyntax>, format: FormatDeclaration): string | undefined {
+  const { messages, reasoning } = format
+  if (call === undefined) return section && 'declare "call", or remove "section"'
   const stray = /\{(?!name\}|index\}|id\})\w+\}/.exec(call.open) ?? /\{\w+\}/.exec(call.close)
   if (stray) return `remove ${stray[0]} from "call": "open" may hold {name}, {index} and {id}, and "close" has no holes`
   const names = call.open.split('{name}').length - 1
-  if (names > 1 || (names === 0 && !call.body.holdsName))
+  if ((names > 1 && !messages) || (names === 0 && !syntaxOf(call.body).holdsName))
     return 'put {name} once in "call.open", or use the envelope() body'
   if (!section && !messages && /^\s*\{name\}/.test(call.open))
     return 'begin "call.open" with a marker, or add a "section"'
   return (section ?? call).open.trim() === reasoning?.open.trim()
     ? 'give "call" and "reasoning" different openers'
-    : undefined
+    : faultInHoles(call.body)
 }
 
-export const FORMAT = check<string | Format>(
-  'the name of a format, or the result of defineFormat()',
-  (format) => typeof format === 'string' || Array.isArray((format as Format).markers),
+export const FORMAT = check<string | FormatDeclaration>(
+  'the name of a format, or its declaration',
+  (format) => typeof format === 'string' || OBJECT.test(format),
 )

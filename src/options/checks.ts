@@ -1,6 +1,7 @@
 /** What tables of options are made of. */
 import { isObject } from '../common/index.ts'
-import { type AnyTable, type Check, checked, objectWith, readTable, shown, type Table } from './table.ts'
+import { checked, objectWith, readTable, shown } from './table.ts'
+import type { AnyTable, Check, Table } from './types.ts'
 
 export function check<Value>(expected: string, test: (value: unknown) => boolean): Check<Value> {
   return { expected, test }

@@ -1,5 +1,5 @@
 import { distance, simplify } from './names.ts'
-import type { AnyTable, Terms } from './table.ts'
+import type { AnyTable, Terms } from './types.ts'
 
 /** Where the keys belong that are most often given to the wrong function. */
 export const HOMES: Readonly<Record<string, string>> = {

@@ -1,4 +1,5 @@
-import type { BodyReader, CallSink, Surroundings } from '../bodies/body.ts'
+import type { BodyReader, BodySyntax, CallSink, Surroundings } from '../bodies/body.ts'
+import { syntaxOf } from '../bodies/index.ts'
 import { type Call, type CallSyntax, type Format, isReserved } from '../format/index.ts'
 import {
   ahead,
@@ -7,6 +8,7 @@ import {
   decisive,
   END,
   either,
+  escapeRegExp,
   GAP,
   isMarkup,
   literal,
@@ -30,13 +32,13 @@ import {
  * - `closed`: a declared name and a closer. The opener was forgotten.
  * - `finished`: a declared name, with which the output ends.
  */
-export type Demand = 'named' | 'declared' | 'closed' | 'finished'
+export type Evidence = 'named' | 'declared' | 'closed' | 'finished'
 
 export interface Opener {
   type: 'call'
   rules: CallRules
   bent: boolean
-  demand: Demand | undefined
+  evidence: Evidence | undefined
 }
 
 export type BetweenExit = Opener | { type: 'stray' | 'section-close'; bent?: boolean }
@@ -45,6 +47,7 @@ export type ClosingExit = 'piece' | 'last' | 'bent' | 'junk'
 /** One call syntax of a format, compiled. */
 export class CallRules {
   readonly call: Call
+  readonly body: BodySyntax
   readonly hasSection: boolean
   /** Nothing marks such a call out from prose, so it counts only at the start of the answer. */
   readonly isBare: boolean
@@ -68,6 +71,7 @@ export class CallRules {
   ) {
     const { section, call } = syntax
     this.call = call
+    this.body = syntaxOf(call.body)
     this.hasSection = section !== undefined
     this.isBare = !isMarkup(section?.open ?? call.open)
     this.triggers = [section?.open ?? '', call.open].filter(isMarkup).map(triggerOf)
@@ -82,7 +86,7 @@ export class CallRules {
   /** What is needed once a call is open. It is compiled on first use, since most turns have no call. */
   get parts(): NonNullable<CallRules['compiled']> {
     this.compiled ??= {
-      reader: this.call.body.compile(this.surroundings()),
+      reader: this.afterHeader(this.body.compile(this.surroundings())),
       closing: new Markers(this.closingRules()),
       between: new Markers(this.betweenRules()),
     }
@@ -98,14 +102,14 @@ export class CallRules {
 
   private compileOpeners(atStart: boolean): Rule<Opener>[] {
     const { section, call } = this.syntax
-    const demand = this.isBare ? 'declared' : undefined
+    const evidence = this.isBare ? 'declared' : undefined
     const framed = section
       ? allSpellings(section, 'open').flatMap((spelling) =>
-          this.headers(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, demand),
+          this.headers(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, evidence),
         )
-      : this.headers(sequence(), false, demand)
-    const remnants = [...(section ? allSpellings(call, 'open') : []), call.bare ?? ''].filter(isMarkup)
-    const forgotten = remnants.map((spelling): Rule<Opener> => {
+      : this.headers(sequence(), false, evidence)
+    const withoutOpener = [...(section ? allSpellings(call, 'open') : []), call.bare ?? ''].filter(isMarkup)
+    const forgotten = withoutOpener.map((spelling): Rule<Opener> => {
       // One that begins with a word would hold back ordinary prose, so it must also begin a line.
       const line = /^\W/.test(spelling) ? sequence() : atStart ? optional(literal('\n')) : literal('\n')
       return [sequence(line, this.header(spelling)), this.opener(true, 'closed')]
@@ -126,21 +130,21 @@ export class CallRules {
     return either(empty, sequence(closer, ahead(GAP, either(closer, this.terminal))))
   }
 
-  private opener(bent: boolean, demand: Demand | undefined): Opener {
-    return { type: 'call', rules: this, bent, demand }
+  private opener(bent: boolean, evidence: Evidence | undefined): Opener {
+    return { type: 'call', rules: this, bent, evidence }
   }
 
-  private headers(before: Pattern, bentBefore: boolean, demand: Demand | undefined): Rule<Opener>[] {
+  private headers(before: Pattern, bentBefore: boolean, evidence: Evidence | undefined): Rule<Opener>[] {
     const { call } = this
     const rules = rulesFor(call, 'open', (spelling, bent) => [
       sequence(before, this.header(spelling)),
-      this.opener(bent || bentBefore, demand),
+      this.opener(bent || bentBefore, evidence),
     ])
-    const { doubtfulLead } = call.body
+    const { doubtfulLead } = this.body
     if (doubtfulLead) {
       const pattern = sequence(before, anyOf(allSpellings(call, 'open')), ahead(gapAfter(call.open), doubtfulLead))
-      rules.push([pattern, this.opener(bentBefore, demand ?? 'named')])
-    } else if (endsInHole(call.open) && call.body.render({ name: '', arguments: {} }) === '') {
+      rules.push([pattern, this.opener(bentBefore, evidence ?? 'named')])
+    } else if (endsInHole(call.open) && this.body.render({ name: '', arguments: {} }) === '') {
       // With no gap allowed, so that a sentence that ends in a marker and a word stays prose.
       const pattern = sequence(before, spelled(call.open, sequence()), ahead(GAP, this.terminal))
       rules.push([pattern, this.opener(bentBefore, 'finished')])
@@ -150,7 +154,7 @@ export class CallRules {
 
   /** An opener, with whatever must follow it to tell it from a mention. */
   private header(spelling: string): Pattern {
-    const { body } = this.call
+    const { body } = this
     const opener = spelled(spelling)
     if (body.needsLead || spelling === '')
       return sequence(opener, ahead(gapAfter(spelling), (this.isBare && body.bareLead) || body.lead()))
@@ -160,17 +164,33 @@ export class CallRules {
     return sequence(opener, ahead(zeroOrMore(/[ \t\r]/), either(literal('\n'), lead, literal('{'))))
   }
 
+  /** In a list of messages, the opener may go on after the header that names the tool. */
+  private afterHeader(reader: (call: CallSink) => BodyReader): (call: CallSink) => BodyReader {
+    const terminator = this.format.messages?.terminators.find((each) => this.call.open.includes(each))
+    const rest = terminator && this.call.open.slice(this.call.open.indexOf(terminator) + terminator.length)
+    if (!rest?.trim()) return reader
+    const markers = new Markers([[sequence(GAP, spelled(rest)), null]])
+    return (call) => {
+      const moveOn = <Result>(result: Result): Result => {
+        call.enter(reader(call))
+        return result
+      }
+      return { markers, take: () => moveOn(true), read: (_, at) => moveOn(at), end: () => false }
+    }
+  }
+
   private surroundings(): Surroundings {
     const { section, call } = this.syntax
-    const { messages, escapes } = this.format
+    const { content, messages, escapes } = this.format
     const stop = stopOf(this.format)
     const nextMessage = messages
-      ? [partsOf(messages.open)[0] as string, ...(messages.fields ?? []), ...messages.terminators]
+      ? [partsOf(messages.open)[0] as string, ...(messages.fields ?? []), ...messages.terminators.filter(isMarkup)]
       : []
     const nextCall = anyOf(
       messages ? nextMessage : [call.open, call.bare ?? ''].filter((next) => isMarkup(next) && /^\W/.test(next)),
     )
-    const next = either(anyOf(this.triggers), anyOf(allSpellings(section, 'close').filter(isMarkup)), this.terminal)
+    const closers = [...allSpellings(section, 'close'), ...(content?.calls === 'inside' ? [content.close] : [])]
+    const next = either(anyOf(this.triggers), anyOf(closers.filter(isMarkup)), this.terminal)
     return {
       close: either(anyOf([...this.closers, ...(messages?.close ?? [])]), nextCall),
       fullClose: isMarkup(call.close) ? sequence(spelled(call.close), GAP, next) : either(),
@@ -182,12 +202,22 @@ export class CallRules {
 
   private closingRules(): Rule<ClosingExit>[] {
     const { call, pieces } = this
+    // Stray text ends at any character that a marker begins with.
+    const marks = escapeRegExp([...new Set(this.format.markers.map((marker) => marker.charAt(0)))].join(''))
     const others = [...(call.also?.close ?? []), ...(this.format.messages?.close ?? [])]
     return [
       [decisive(sequence(GAP, anyOf([...pieces.slice(-1), ...others]))), 'last'],
       [decisive(sequence(GAP, anyOf(pieces))), 'piece'],
       [sequence(GAP, anyOf(call.bent?.close ?? [])), 'bent'],
-      [sequence(GAP, oneOf(/[^ \t\r\n<]/), zeroOrMore(/[^\n<]/), ahead(GAP, anyOf(pieces))), 'junk'],
+      [
+        sequence(
+          GAP,
+          oneOf(new RegExp(`[^\\s${marks}]`)),
+          zeroOrMore(new RegExp(`[^\\n${marks}]`)),
+          ahead(GAP, anyOf(pieces)),
+        ),
+        'junk',
+      ],
     ]
   }
 

@@ -1,6 +1,7 @@
 import type { BodyReader, CallSink, Copier } from '../bodies/body.ts'
-import { between, type DiagnosticCode, type JsonSchema, lengthOf } from '../common/index.ts'
+import { type DiagnosticCode, type JsonSchema, lengthOf, sliceOf } from '../common/index.ts'
 import type { Identity } from '../format/index.ts'
+import { shapeId } from '../format/index.ts'
 import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
 import type { CallRules } from './call-rules.ts'
 import { Closing, type ClosingCall } from './closing.ts'
@@ -9,14 +10,14 @@ import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
 
 /** `cut` is for a call that passed a limit: it has ended for the client, but its text still has to be read past. */
-type Fate = 'unnamed' | 'live' | 'dropped' | 'cut'
+type CallState = 'unnamed' | 'live' | 'dropped' | 'cut'
 
 /** A call, from its opener to its closer. Its body reads the arguments; this decides what becomes of them. */
 export class OpenCall implements TurnMode, CallSink, ClosingCall {
   parameters: JsonSchema | undefined = undefined
   index = 0
   private body: BodyReader
-  private fate: Fate = 'unnamed'
+  private state: CallState = 'unnamed'
   private size = 0
   private readonly maxSize: number
   private readonly isRepeat: boolean
@@ -24,7 +25,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   private early = ''
   /** The text of a call that may have to be quoted instead. */
   private source = ''
-  private objection = 'The call has no name'
+  private dropReason = 'The call has no name'
   private next: 'closing' | 'halt' | undefined = undefined
 
   constructor(
@@ -47,7 +48,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   get isLive(): boolean {
-    return this.fate === 'live'
+    return this.state === 'live'
   }
 
   get flow(): Flow | undefined {
@@ -58,7 +59,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     return this.body.copier
   }
 
-  /** Counts arguments that go out by the shortcut, unless they would pass the limit. */
+  /** Counts arguments that are about to go out, unless they would pass the limit. */
   admits(length: number): boolean {
     if (this.size + length > this.maxSize) return false
     this.size += length
@@ -74,9 +75,9 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   read(text: string, at: number): number {
     // A lookahead may be decided by the arguments' first character, so a trial reads that one alone.
-    const isGlance = this.size === 0 && this.fate === 'live' && this.turn.signal !== undefined
-    const end = this.body.read(isGlance ? between(text, 0, at + 1) : text, at)
-    if (this.fate !== 'live' || this.turn.output.trace !== undefined) this.account(between(text, at, end))
+    const isGlance = this.size === 0 && this.state === 'live' && this.turn.signal !== undefined
+    const end = this.body.read(isGlance ? sliceOf(text, 0, at + 1) : text, at)
+    if (this.state !== 'live' || this.turn.output.trace !== undefined) this.account(sliceOf(text, at, end))
     if (this.next !== undefined) this.moveOn()
     return end
   }
@@ -98,17 +99,17 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     const { turn } = this
     const tool = turn.tool(name)
     this.parameters = tool?.parameters
-    const objection = this.isRepeat ? 'The call repeats one before it in the reasoning' : objectionTo(turn, name)
-    if (this.fate !== 'unnamed') return
-    if (objection !== undefined) {
-      this.fate = 'dropped'
-      this.objection = objection
-    } else if (turn.calls > turn.limits.calls) this.fate = 'cut'
+    const dropReason = this.isRepeat ? 'The call repeats one before it in the reasoning' : reasonToDrop(turn, name)
+    if (this.state !== 'unnamed') return
+    if (dropReason !== undefined) {
+      this.state = 'dropped'
+      this.dropReason = dropReason
+    } else if (turn.calls > turn.limits.calls) this.state = 'cut'
     else this.announce(name, id)
     if (tool === undefined && turn.options.tools !== undefined) {
-      if (objection === undefined)
+      if (dropReason === undefined)
         this.report('undeclared-tool', `The model called "${name}", which is not among the tools.`)
-      else turn.signal?.('undeclared-tool')
+      turn.signal?.('undeclared')
     }
     turn.signal?.('named')
     if (this.early !== '') this.write(this.early)
@@ -116,7 +117,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   write(json: string): void {
     if (lengthOf(json) === 0) return
-    if (this.fate === 'unnamed') this.early = this.hold(this.early, json)
+    if (this.state === 'unnamed') this.early = this.hold(this.early, json)
     if (!this.isLive) return
     const { output, signal } = this.turn
     if (signal !== undefined && this.size === 0 && json.startsWith('{')) signal('arguments')
@@ -126,7 +127,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   hold(held: string, more: string): string {
     if (this.size + lengthOf(held) + lengthOf(more) > this.maxSize) this.overflow('')
-    return this.fate === 'cut' ? more : held + more
+    return this.state === 'cut' ? more : held + more
   }
 
   nest(depth: number): boolean {
@@ -135,8 +136,24 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     return depth <= limits.depth
   }
 
+  mended(message: string): void {
+    this.report('bent-markup', message)
+    this.turn.signal?.('malformed')
+  }
+
+  skipped(text: string): void {
+    if (text === '' || text.trim() === '') return
+    this.report('skipped-text', `Skipped text inside a call: ${text.trim()}`)
+    this.turn.signal?.('malformed')
+  }
+
+  invalid(message: string): void {
+    this.report('invalid-arguments', message)
+    this.turn.signal?.('invalid')
+  }
+
   report(code: DiagnosticCode, message: string): void {
-    if (this.fate !== 'cut') this.turn.report(code, message)
+    if (this.state !== 'cut') this.turn.report(code, message)
   }
 
   enter(reader: BodyReader): void {
@@ -153,16 +170,16 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   /** Notes text as the call's own. */
   account(text: string, kind: 'call' | 'problem' = 'call'): void {
-    if (this.fate === 'unnamed' || this.fate === 'dropped') this.source = this.hold(this.source, text)
-    this.turn.output.account(this.fate === 'dropped' || this.fate === 'cut' ? 'problem' : kind, text)
+    if (this.state === 'unnamed' || this.state === 'dropped') this.source = this.hold(this.source, text)
+    this.turn.output.account(this.state === 'dropped' || this.state === 'cut' ? 'problem' : kind, text)
   }
 
   /** Ends the call as one that the model finished, with or without its closers. */
   complete(closed: boolean): void {
     const { turn, identity } = this
-    const lateName = this.fate === 'unnamed' ? identity.nameLater?.(this.early) : undefined
+    const lateName = this.state === 'unnamed' ? identity.nameLater?.(this.early) : undefined
     if (lateName !== undefined) this.identify(lateName, identity.id)
-    if (this.fate === 'live') {
+    if (this.state === 'live') {
       if (this.size === 0) turn.output.arguments(this.index, '{}')
       turn.output.emit({ type: 'call-end', index: this.index, complete: true })
       turn.finishedCalls++
@@ -175,7 +192,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   endUnclosed(ending: Ending, hasCloser: boolean): void {
     if (ending === 'cut') this.cut('')
     else {
-      if (!this.rules.closesUnseen) this.report('bent-markup', 'The call lacks a closer.')
+      if (!this.rules.closesUnseen) this.mended('The call lacks a closer.')
       this.complete(hasCloser)
     }
   }
@@ -183,10 +200,10 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   private announce(name: string, id: string | undefined): void {
     const { turn } = this
     const index = turn.calls++
-    this.fate = 'live'
+    this.state = 'live'
     this.index = index
     this.source = ''
-    id ??= turn.format.callId?.({ name, index, unique: uniqueText() }) ?? `call_${uniqueText()}`
+    id ??= shapeId(turn.format, { name, index, unique: uniqueText() })
     turn.output.emit({ type: 'call-start', index, id, name })
     if (index === turn.limits.calls) this.exceed(`${index} calls in a turn (limits.calls)`)
   }
@@ -206,9 +223,10 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   private cut(held: string): void {
     const { turn } = this
-    const rest = this.fate === 'unnamed' ? this.source : held
-    if (this.fate === 'dropped') this.quote()
+    const rest = this.state === 'unnamed' ? this.source : held
+    if (this.state === 'dropped') this.quote()
     else this.abandon('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`)
+    turn.signal?.('cut')
     turn.enter(turn.afterCall)
   }
 
@@ -222,25 +240,26 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   private exceed(limit: string): void {
     this.abandon('limit-exceeded', `The call is cut at the limit of ${limit}.`)
+    this.turn.signal?.('over-limit')
   }
 
   private abandon(code: DiagnosticCode, message: string): void {
     const { turn } = this
-    if (this.fate === 'live') turn.output.emit({ type: 'call-end', index: this.index, complete: false })
+    if (this.state === 'live') turn.output.emit({ type: 'call-end', index: this.index, complete: false })
     this.report(code, message)
     turn.hasCutCall = true
-    this.fate = 'cut'
+    this.state = 'cut'
     this.source = ''
     this.early = ''
   }
 
   private quote(): void {
-    this.report('dropped-call', `${this.objection}, so this was dropped: ${this.source}`)
+    this.report('dropped-call', `${this.dropReason}, so this was dropped: ${this.source}`)
   }
 }
 
 /** Why the request rules a call out, if it does. */
-function objectionTo({ options, calls, chosenTool }: Turn, name: string): string | undefined {
+function reasonToDrop({ options, calls, chosenTool }: Turn, name: string): string | undefined {
   if (options.tools?.length === 0) return 'The request has no tools'
   if (options.toolChoice === 'none') return 'The tool choice is "none"'
   if (chosenTool !== undefined && name !== chosenTool) return `The tool choice is "${chosenTool}"`

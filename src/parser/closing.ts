@@ -1,4 +1,3 @@
-import type { DiagnosticCode } from '../common/index.ts'
 import type { Ending, Markers, Match } from '../scan/index.ts'
 import type { CallRules, ClosingExit } from './call-rules.ts'
 import type { TurnMode } from './scanner.ts'
@@ -7,7 +6,8 @@ import type { Turn } from './turn.ts'
 /** A call whose arguments are whole. */
 export interface ClosingCall {
   account(text: string, kind?: 'call' | 'problem'): void
-  report(code: DiagnosticCode, message: string): void
+  mended(message: string): void
+  skipped(text: string): void
   complete(closed: boolean): void
   endUnclosed(ending: Ending, hasCloser: boolean): void
 }
@@ -28,11 +28,11 @@ export class Closing implements TurnMode<ClosingExit> {
   take({ exit, text }: Match<ClosingExit>): boolean {
     const { call } = this
     call.account(text, exit === 'junk' ? 'problem' : 'call')
-    if (exit === 'junk') call.report('skipped-text', `Skipped text after a call's arguments: ${text.trim()}`)
+    if (exit === 'junk') call.skipped(text)
     else if (exit === 'piece') this.closers++
     else {
       if (exit === 'bent' || this.closers + 1 !== this.rules.pieces.length)
-        call.report('bent-markup', "The call's closer is bent.")
+        call.mended("The call's closer is malformed.")
       call.complete(true)
     }
     return true

@@ -1,10 +1,9 @@
-import { between, lengthOf } from '../common/index.ts'
-import type { Messages, Route } from '../format/index.ts'
+import { lengthOf, sliceOf } from '../common/index.ts'
+import type { HeaderReader, Route } from '../format/index.ts'
 import type { Ending, Markers, Match } from '../scan/index.ts'
 import { OpenCall } from './call.ts'
-import type { CallRules } from './call-rules.ts'
 import { Closing } from './closing.ts'
-import { AFTER_STOP, type ProseExit } from './grammar.ts'
+import { AFTER_STOP, IN_HEADER, type ProseExit } from './compiled-format.ts'
 import type { TurnMode } from './scanner.ts'
 import type { ProseMode } from './strands.ts'
 import type { Turn } from './turn.ts'
@@ -20,15 +19,15 @@ export class Header implements TurnMode<ProseExit> {
 
   constructor(
     private readonly prose: ProseMode,
-    private readonly messages: Messages,
+    private readonly reader: HeaderReader,
   ) {
     this.turn = prose.turn
-    this.markers = prose.turn.grammar.prose(AFTER_STOP).markers
+    this.markers = prose.turn.compiled.prose(AFTER_STOP | IN_HEADER).markers
   }
 
   take(match: Match<ProseExit>): boolean {
     const { exit, text } = match
-    this.prose.isIntact = true
+    this.prose.hasTokens = true
     if (exit.type === 'header-end') this.route(text)
     else if (exit.type === 'header-field' && this.text.length < MAX_HEADER) this.text += text
     else {
@@ -45,8 +44,8 @@ export class Header implements TurnMode<ProseExit> {
   read(text: string, at: number): number {
     const room = MAX_HEADER - this.text.length
     const end = Math.min(this.markers.skip(text, at + 1), at + room)
-    const header = this.text + between(text, at, end)
-    if (room > 0 && this.messages.mayBeHeader(header)) {
+    const header = this.text + sliceOf(text, at, end)
+    if (room > 0 && this.reader.mayBeHeader(header)) {
       this.text = header
       return end
     }
@@ -57,7 +56,7 @@ export class Header implements TurnMode<ProseExit> {
 
   /** Inside a header, the start of a marker is surely one. */
   unfinished(text: string, ending: Ending): boolean {
-    if (!this.prose.isIntact || (ending === 'stop' && !this.endsInName(ending))) return false
+    if (!this.prose.hasTokens || (ending === 'stop' && !this.endsInName(ending))) return false
     this.endTurn(ending)
     this.turn.output.account('framing', text)
     return true
@@ -79,15 +78,15 @@ export class Header implements TurnMode<ProseExit> {
   /** The output ends in a header that names a tool, or was cut where only a name can stand. */
   private endsInName(ending: Ending): boolean {
     const { text, turn } = this
-    const route = this.messages.route(text, '')
+    const route = this.reader.route(text, '')
     if (route.kind === 'call') return !route.text
-    return ending === 'cut' && !!route.text && text === turn.grammar.messageOpener + route.text
+    return ending === 'cut' && !!route.text && text === turn.compiled.messageOpener + route.text
   }
 
   /** The text is no header after all, but the start of an answer. */
   private release(): void {
-    const opener = this.text.startsWith(this.turn.grammar.messageOpener) ? this.turn.grammar.messageOpener : ''
-    const problem = this.prose.isIntact ? 'Read text that stands outside any message as content.' : undefined
+    const opener = this.text.startsWith(this.turn.compiled.messageOpener) ? this.turn.compiled.messageOpener : ''
+    const problem = this.prose.hasTokens ? 'Read text that stands outside any message as content.' : undefined
     this.follow({ kind: 'content', text: this.text.slice(opener.length), problem }, '')
   }
 
@@ -103,7 +102,7 @@ export class Header implements TurnMode<ProseExit> {
 
   private route(terminator: string): void {
     const isBlank = this.text.trim() === '' && terminator === ''
-    const route: Route = isBlank ? { kind: 'content' } : this.messages.route(this.text, terminator)
+    const route: Route = isBlank ? { kind: 'content' } : this.reader.route(this.text, terminator)
     if (route.isProse) this.release()
     if (!this.turn.scanner.halted) this.follow(route, terminator)
     else this.turn.output.account('framing', terminator)
@@ -114,17 +113,17 @@ export class Header implements TurnMode<ProseExit> {
     const header = this.text.slice(0, this.text.length - lengthOf(text)) + terminator
     this.text = ''
     if (problem) turn.report('bent-markup', problem)
-    if (kind === 'call') {
+    const [rules] = turn.compiled.calls
+    if (kind === 'call' && rules) {
       prose.strands.beginCall()
-      const rules = turn.grammar.calls[0] as CallRules
-      const identity = rules.call.body.holdsName
+      const identity = rules.body.holdsName
         ? { name: undefined, nameLater: (json: string) => (json ? name : undefined) }
         : { name }
       const call = new OpenCall(turn, rules, this, identity)
       call.account(header)
     } else {
       if (header !== '') prose.strands.swallow(header)
-      prose.strands.settle(kind)
+      prose.strands.settle(kind === 'call' ? 'content' : kind)
       turn.enter(prose)
     }
     for (let at = 0; at < lengthOf(text); ) at = turn.scanner.mode.read(text, at)

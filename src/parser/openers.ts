@@ -2,18 +2,18 @@
 
 import { isReserved } from '../format/index.ts'
 import type { Ending, Match } from '../scan/index.ts'
-import { Between } from './between.ts'
+import { BetweenCalls } from './between-calls.ts'
 import type { Opener } from './call-rules.ts'
 import { DraftLookahead } from './lookahead/draft.ts'
 import { OpenerLookahead } from './lookahead/opener.ts'
 import { StartLookahead } from './lookahead/start.ts'
-import { openCall } from './open-call.ts'
+import { startCall } from './start-call.ts'
 import type { ProseMode } from './strands.ts'
 
 export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   const { strands, turn } = prose
   const { position } = turn.scanner
-  const { rules, demand } = match.exit
+  const { rules, evidence } = match.exit
   if (isMention(prose, match)) return false
   // A thought does not begin with a call, so the better guess is that this is the answer.
   if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.guess('content')
@@ -21,8 +21,8 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   const { thoughtCalls } = turn
   if (strands.isThinking && !(thoughtCalls && position >= thoughtCalls.realFrom))
     return !isDoubted && turn.enter(new DraftLookahead(prose, match.text))
-  if (demand !== undefined && position !== turn.trustedAt)
-    return !isDoubted && turn.enter(new OpenerLookahead(prose, match, demand))
+  if (evidence !== undefined && position !== turn.trustedAt)
+    return !isDoubted && turn.enter(new OpenerLookahead(prose, match, evidence))
   if (strands.guessed && !strands.isThinking && turn.options.holdDrafts)
     return turn.enter(new StartLookahead(prose, match.text))
 
@@ -31,7 +31,7 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
     if (!thoughtCalls?.reasoningCloses) strands.abandonThought()
   }
   strands.beginCall()
-  openCall(turn, match, new Between(turn, rules, (next) => takeOpener(prose, next)))
+  startCall(turn, match, new BetweenCalls(turn, rules, (next) => takeOpener(prose, next)))
   return true
 }
 
@@ -53,13 +53,14 @@ export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<u
 
 /** An opener that the output ends in is a cut call, unless it could as well be the end of a sentence. */
 export function cutOpener({ strands, turn }: ProseMode, text: string, ending: Ending): boolean {
-  const { grammar } = turn
-  // A limit may fall just after the special token that a marker begins with.
-  const isPartial = (trigger: string): boolean => ending === 'cut' && /｜.+｜/.test(text) && trigger.startsWith(text)
-  const trigger = grammar.triggers.find((trigger) => text.startsWith(trigger) || isPartial(trigger))
+  const { compiled } = turn
+  // A limit may fall just after a reserved token inside a marker.
+  const isCut = ending === 'cut' && turn.format.reserved?.some((token) => text.includes(token))
+  const isPartial = (trigger: string): boolean => isCut === true && trigger.startsWith(text)
+  const trigger = compiled.triggers.find((trigger) => text.startsWith(trigger) || isPartial(trigger))
   if (trigger === undefined || strands.isThinking || turn.format.messages) {
     // A limit may fall between the tokens of one marker.
-    return ending === 'cut' && /^\S{1,32}$/.test(text) && grammar.leadingControl(text) !== '' && strands.swallow(text)
+    return ending === 'cut' && /^\S{1,32}$/.test(text) && compiled.leadingControl(text) !== '' && strands.swallow(text)
   }
   const rest = text.slice(trigger.length).trim()
   if (ending === 'stop' && (rest === '' || (/^\w/.test(rest) && !isReserved(turn.format, trigger)))) return false

@@ -14,7 +14,7 @@ export interface Limits {
   calls: number
 }
 
-/** What the engine is told about a turn, besides its format. */
+/** What the parser is told about a turn, besides its format. */
 export interface TurnOptions {
   /** The request's tools. Absent, every name counts as declared; empty, nothing is a call. */
   tools?: readonly ToolOption[]

@@ -28,12 +28,11 @@ export class TurnParser implements Parser {
   private shortcut: Shortcut | undefined = undefined
   private ended = false
 
-  /** `habit` is where the model's output usually starts. */
-  constructor(format: Format, options: TurnOptions, habit: Strand, trace?: Trace) {
+  constructor(format: Format, options: TurnOptions, usualStart: Strand, trace?: Trace) {
     const tail =
       options.startsIn === undefined && options.prompt !== undefined ? tailOf(format, options.prompt).text : ''
     this.turn = new Turn(format, options, trace && tail ? skipping(tail.length, trace) : trace)
-    this.prose = new Prose(this.turn, startOf(format, options, habit))
+    this.prose = new Prose(this.turn, startOf(format, options, usualStart))
     if (tail !== '') this.readPrompt(tail)
   }
 
@@ -102,7 +101,7 @@ export class TurnParser implements Parser {
   /** Runs the prompt's own part of the turn through the same modes, unheard, except for a call that it leaves open. */
   private readPrompt(tail: string): void {
     const { turn, prose } = this
-    const { scanner, output, grammar } = turn
+    const { scanner, output, compiled } = turn
     const { strands } = prose
     const { stops } = strands
     if (stops) stops.muted = true
@@ -110,12 +109,12 @@ export class TurnParser implements Parser {
     turn.unquotedUntil = tail.length
     turn.thoughtEnd = { at: tail.length, closes: false }
     scanner.push(tail)
-    const opensCall = grammar.triggers.some((trigger) => scanner.held.includes(trigger))
+    const opensCall = compiled.triggers.some((trigger) => scanner.held.includes(trigger))
     if (!opensCall) scanner.flush('cut')
     if (stops) stops.muted = false
     strands.writer.forgetWhitespace()
     strands.mayOpen ||= strands.isThinking && !strands.writer.begun
-    prose.isIntact = strands.thought.begun || strands.answer.begun || (prose.isIntact && turn.afterCall !== prose)
+    prose.hasTokens = strands.thought.begun || strands.answer.begun || (prose.hasTokens && turn.afterCall !== prose)
 
     const events = output.drain()
     const hasOpenCall =
@@ -125,12 +124,16 @@ export class TurnParser implements Parser {
   }
 }
 
-function startOf({ reasoning, messages }: Format, { startsIn, prompt, assume }: TurnOptions, habit: Strand): Start {
+function startOf(
+  { reasoning, messages }: Format,
+  { startsIn, prompt, assume }: TurnOptions,
+  usualStart: Strand,
+): Start {
   if (startsIn !== undefined) return { strand: startsIn, guessed: false }
   // A header says what each message is, so there is nothing to guess.
   if (prompt !== undefined || messages !== undefined || reasoning === undefined)
     return { strand: 'content', guessed: false }
-  return { strand: assume ?? habit, guessed: true }
+  return { strand: assume ?? usualStart, guessed: true }
 }
 
 /** A trace that does not hear of the first `length` characters. */

@@ -13,16 +13,17 @@ export function tailOf(format: Format, prompt: string): PromptTail {
   const unclosed = afterLast(whole.text, format.messages ? [...format.stops, ...(format.newTurn ?? [])] : format.stops)
   if (whole.marker !== '' && unclosed.marker === '') return whole
   const text = openMarkup(format, unclosed.text)
-  return (text === '' && unclosed.marker === '' && afterCutMarker(prompt, markers)) || { marker: '', text }
+  return (text === '' && unclosed.marker === '' && afterCutMarker(prompt, markers, format)) || { marker: '', text }
 }
 
 /** A tail that was cut inside the turn marker. A few letters prove that only if markup follows them. */
-function afterCutMarker(prompt: string, markers: readonly string[]): PromptTail | undefined {
+function afterCutMarker(prompt: string, markers: readonly string[], format: Format): PromptTail | undefined {
   for (const marker of markers) {
     for (let from = 1; from < marker.length; from++) {
       if (!prompt.startsWith(marker.slice(from))) continue
       const text = prompt.slice(marker.length - from)
-      if (marker.length - from >= 6 || /^\s*[<[]/.test(text)) return { marker, text }
+      if (marker.length - from >= 6 || format.markers.some((markup) => text.trimStart().startsWith(markup)))
+        return { marker, text }
     }
   }
   return undefined

@@ -1,7 +1,7 @@
-import { between, lengthOf, type Strand } from '../common/index.ts'
+import { lengthOf, type Strand, sliceOf } from '../common/index.ts'
 import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
 import type { Opener } from './call-rules.ts'
-import type { ProseExit, ThinkExit } from './grammar.ts'
+import { isMarkupSign, type ProseExit, type ThinkExit } from './compiled-format.ts'
 import { Header } from './header.ts'
 import { QuoteLookahead } from './lookahead/quote.ts'
 import { ThoughtEndLookahead } from './lookahead/thought-end.ts'
@@ -16,7 +16,7 @@ const LONG_TEXT = 1024
 /** Reasoning or the answer: text, up to a marker that ends it. */
 export class Prose implements ProseMode {
   readonly strands: Strands
-  isIntact = false
+  hasTokens = false
   private isStripped = false
   /** A token that was dropped after text, and is worth a diagnostic if the sentence goes on. */
   private dropped = ''
@@ -25,27 +25,27 @@ export class Prose implements ProseMode {
     readonly turn: Turn,
     start: Start,
   ) {
-    const { messages } = turn.format
+    const { headers } = turn.compiled
     this.strands = new Strands(turn, start)
-    turn.afterCall = messages ? new Header(this, messages) : this
+    turn.afterCall = headers ? new Header(this, headers) : this
     turn.enter(start.strand === 'content' ? turn.afterCall : this)
   }
 
   get markers(): Markers<ProseExit> {
-    return this.turn.grammar.prose(this.strands.live).markers
+    return this.turn.compiled.prose(this.strands.live).markers
   }
 
   get flow(): Flow | undefined {
-    return this.strands.writer.isFlowing ? this.turn.grammar.prose(this.strands.live) : undefined
+    return this.strands.writer.isFlowing ? this.turn.compiled.prose(this.strands.live) : undefined
   }
 
   read(text: string, at: number): number {
     const { writer, code, isMuted } = this.strands
     // More markers are live at a strand's start, and a long text is not searched for them all.
-    const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : between(text, 0, at + 1)
+    const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : sliceOf(text, 0, at + 1)
     const end = this.markers.skip(searched, at + 1)
-    const piece = between(text, at, end)
-    if (!writer.begun && !this.isIntact) this.isIntact = /^\s*[[{"]/.test(piece)
+    const piece = sliceOf(text, at, end)
+    if (!writer.begun && !this.hasTokens) this.hasTokens = /^\s*[[{"]/.test(piece)
     if (this.turn.signal !== undefined && /[^ \t\r\n]/.test(piece)) this.turn.signal('text')
     if (this.dropped !== '' && piece.trim() !== '') this.reportDropped()
     code.read(piece)
@@ -62,11 +62,11 @@ export class Prose implements ProseMode {
       return mayBeQuoted && strands.code.isOutside && turn.enter(new QuoteLookahead(this, match))
     strands.code.interrupt()
     if (mayBeQuoted && strands.code.open !== undefined) return turn.enter(new QuoteLookahead(this, match))
-    // A leftover in angle brackets counts even after think tags, since those need not be special tokens.
-    if (exit.type === 'stripped') return (text.startsWith('<') || !this.isIntact) && this.reportStripped()
-    this.isIntact = true
+    // What looks like markup counts even after think tags, since those need not be special tokens.
+    if (exit.type === 'stripped') return (isMarkupSign(text) || !this.hasTokens) && this.reportStripped()
+    this.hasTokens = true
     this.dropped = ''
-    if (strands.isThinking && turn.grammar.isStop(text) && !this.isInUnclosedThought) return this.mention(text)
+    if (strands.isThinking && turn.compiled.isStop(text) && !this.isInUnclosedThought) return this.mention(text)
     switch (exit.type) {
       case 'call':
         return takeOpener(this, match as Match<Opener>) || this.swallowControl(match)
@@ -110,7 +110,7 @@ export class Prose implements ProseMode {
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
     strands.answer.close()
-    if (hasText && needsMarker && !this.isIntact && !this.turn.options.constrained) this.reportStripped()
+    if (hasText && needsMarker && !this.hasTokens && !this.turn.options.constrained) this.reportStripped()
   }
 
   startTrial(trial: Turn, strand: Strand, guessed = false): ProseMode {
@@ -142,13 +142,13 @@ export class Prose implements ProseMode {
 
   /** Markup that proves to be prose still loses the control token that it begins with. */
   private swallowControl(match: Match<ProseExit>): boolean {
-    match.text = this.turn.grammar.leadingControl(match.text)
+    match.text = this.turn.compiled.leadingControl(match.text)
     return match.text !== '' && this.dropControl(match.text)
   }
 
   private dropControl(token: string): boolean {
     const { strands, turn } = this
-    if (strands.isThinking && turn.signal === undefined && turn.grammar.isInCalls(token)) {
+    if (strands.isThinking && turn.signal === undefined && turn.compiled.isInCalls(token)) {
       // In a draft or in the middle of a sentence it is plainly talked about, so the reasoning need not wait.
       const isPlain =
         turn.scanner.position < turn.draftsUntil || (strands.writer.last === 0x20 && !strands.writer.atEdge)

@@ -1,4 +1,4 @@
-import { between, lengthOf } from '../common/index.ts'
+import { lengthOf, sliceOf } from '../common/index.ts'
 import { type Ending, type Markers, type Match, NO_MARKERS } from '../scan/index.ts'
 import type { TurnMode } from './scanner.ts'
 import type { ProseMode } from './strands.ts'
@@ -14,7 +14,7 @@ export class RunOn implements TurnMode<null> {
   constructor(private readonly prose: ProseMode) {}
 
   get markers(): Markers<null> {
-    return this.rest === '' ? this.prose.turn.grammar.afterTurn : NO_MARKERS
+    return this.rest === '' ? this.prose.turn.compiled.afterTurn : NO_MARKERS
   }
 
   take({ text }: Match<null>): boolean {
@@ -24,7 +24,7 @@ export class RunOn implements TurnMode<null> {
 
   read(text: string, at: number): number {
     const { turn } = this.prose
-    const piece = between(text, at, lengthOf(text))
+    const piece = sliceOf(text, at, lengthOf(text))
     turn.hasRunOn = true
     turn.output.account('problem', piece)
     this.rest += piece.slice(0, Math.max(1, turn.limits.callSize) - this.rest.length)

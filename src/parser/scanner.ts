@@ -3,9 +3,9 @@ import * as strings from '../common/strings.ts'
 import { Attempt, type Ending } from '../scan/index.ts'
 import type { Output } from './output.ts'
 
-const { between, codeAt, isHalf, lengthOf } = strings
+const { sliceOf, codeAt, isHalf, lengthOf } = strings
 
-/** One of the engine's own modes. */
+/** One of the parser's own modes. */
 export interface TurnMode<Exit = unknown> extends Mode<Exit> {
   /** The output ends inside what may be a marker. Returns `false` to have `text` read like any other. */
   unfinished(text: string, ending: Ending): boolean
@@ -117,7 +117,7 @@ export class Scanner {
   private conclude(text: string, at: number, ending: Ending | undefined): number {
     const { attempt, mode } = this
     if (attempt.isOpen) {
-      const rest = between(text, at, lengthOf(text))
+      const rest = sliceOf(text, at, lengthOf(text))
       if (ending === undefined) {
         this.held = rest
         return -1

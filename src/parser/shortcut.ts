@@ -10,7 +10,7 @@ import type { StrandWriter } from './strand-writer.ts'
 import type { Strands } from './strands.ts'
 
 const { CODE_MARK, MARKER_START } = flows
-const { between, codeAt, isHalf, isLineBreak, lengthOf } = strings
+const { sliceOf, codeAt, isHalf, isLineBreak, lengthOf } = strings
 
 /** Reads any text the long way, and so ends a shortcut. */
 export interface Scanning {
@@ -41,7 +41,7 @@ export abstract class Shortcut {
     this.deferred = after
     if (state === 0) return before + delta
     const keep = lengthOf(delta) - lengthOf(after)
-    return keep > 0 ? before + between(delta, 0, keep) : between(before, 0, lengthOf(before) + keep)
+    return keep > 0 ? before + sliceOf(delta, 0, keep) : sliceOf(before, 0, lengthOf(before) + keep)
   }
 }
 
@@ -115,10 +115,10 @@ export class CallShortcut extends Shortcut {
   private convert(json: string, copied: number): readonly ParseEvent[] {
     const { call, copier } = this
     const length = lengthOf(json)
-    if (copied > 0) call.write(between(json, 0, copied))
+    if (copied > 0) call.write(sliceOf(json, 0, copied))
     const end = copier === undefined ? copied : copier.convert(json, copied)
     return end === length && call.isLive
       ? this.output.drain()
-      : this.scanner.scan(between(json, end, length) + this.deferred)
+      : this.scanner.scan(sliceOf(json, end, length) + this.deferred)
   }
 }

@@ -1,5 +1,4 @@
 import type { Scanner } from './scanner.ts'
-import type { StrandWriter } from './strand-writer.ts'
 
 /** Ends the answer at the first of the caller's stop strings, holding back text that may grow into one. */
 export class StopStrings {
@@ -12,7 +11,7 @@ export class StopStrings {
 
   constructor(
     private readonly strings: readonly string[],
-    private readonly writer: StrandWriter,
+    private readonly writer: { deliver(text: string, kind?: 'framing'): void },
     private readonly scanner: Scanner,
   ) {
     this.longest = strings.reduce((longest, string) => Math.max(longest, string.length), 0)

@@ -1,4 +1,4 @@
-import { beforeLineBreaks, between, codeAt, isLineBreak, isSpace, lengthOf, type Strand } from '../common/index.ts'
+import { beforeLineBreaks, codeAt, isLineBreak, isSpace, lengthOf, type Strand, sliceOf } from '../common/index.ts'
 import { MAX_HELD } from '../scan/index.ts'
 import type { Output } from './output.ts'
 import type { StopStrings } from './stop-strings.ts'
@@ -42,9 +42,9 @@ export class StrandWriter {
     }
     const end = Math.max(from, beforeLineBreaks(text, lengthOf(text)))
     if (end > from) {
-      this.send(this.held + between(text, from, end))
-      this.held = between(text, end, lengthOf(text))
-    } else this.held += between(text, end, lengthOf(text))
+      this.send(this.held + sliceOf(text, from, end))
+      this.held = sliceOf(text, end, lengthOf(text))
+    } else this.held += sliceOf(text, end, lengthOf(text))
     if (this.stops?.met !== undefined) this.forgetWhitespace()
     // An endless run of line breaks is let go in whole blocks, so that the result does not depend on the deltas.
     if (lengthOf(this.held) >= MAX_HELD)
@@ -106,12 +106,12 @@ export class StrandWriter {
     let at = 0
     if (!this.begun && this.held === '') {
       while (at < lengthOf(text) && isLineBreak(codeAt(text, at))) at++
-      this.output.account('framing', between(text, 0, at))
+      this.output.account('framing', sliceOf(text, 0, at))
     }
     const from = at
     const limit = Math.min(lengthOf(text), from + MAX_HELD - lengthOf(this.held))
     while (at < limit && isSpace(codeAt(text, at))) at++
-    this.held += between(text, from, at)
+    this.held += sliceOf(text, from, at)
     if (at === lengthOf(text)) return at
     if (this.afterCall) this.keepOnce()
     this.release()
@@ -140,8 +140,8 @@ export class StrandWriter {
   }
 
   private takeHeld(length = lengthOf(this.held)): string {
-    const taken = between(this.held, 0, length)
-    this.held = between(this.held, length, lengthOf(this.held))
+    const taken = sliceOf(this.held, 0, length)
+    this.held = sliceOf(this.held, length, lengthOf(this.held))
     return taken
   }
 

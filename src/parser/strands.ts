@@ -7,7 +7,7 @@ import {
   type ProseExit,
   THINK_CLOSE,
   THINK_OPEN,
-} from './grammar.ts'
+} from './compiled-format.ts'
 import { MarkdownCode } from './markdown.ts'
 import type { TurnMode } from './scanner.ts'
 import { StopStrings } from './stop-strings.ts'
@@ -20,12 +20,12 @@ export interface Start {
   guessed: boolean
 }
 
-/** The mode that reads prose, as the engine's other parts know it. */
+/** The mode that reads prose, as the parser's other parts know it. */
 export interface ProseMode extends TurnMode<ProseExit> {
   readonly turn: Turn
   readonly strands: Strands
   /** A marker has been seen, or the output is plain JSON, as under a grammar: no special token can be missing. */
-  isIntact: boolean
+  hasTokens: boolean
   /** Sets a trial to read prose of this strand. */
   startTrial(trial: Turn, strand: Strand, guessed?: boolean): ProseMode
   /** Takes a marker with which another turn begins. */
@@ -64,7 +64,7 @@ export class Strands {
     this.writer = this.answer
     this.stops = options.stop?.length ? new StopStrings(options.stop, this.answer, scanner) : undefined
     this.guessed = start.guessed
-    if (turn.grammar.hasBareCalls && turn.signal === undefined) this.code.onCode = (opening) => this.noteCode(opening)
+    if (turn.compiled.hasBareCalls && turn.signal === undefined) this.code.onCode = (opening) => this.noteCode(opening)
     this.switchTo(start.strand)
   }
 
@@ -146,7 +146,7 @@ export class Strands {
   private noteCode(opening: string): void {
     const { turn } = this
     const isDeclared = turn.options.tools === undefined || turn.tools.some(({ name }) => opening.includes(name))
-    if (isDeclared && !this.isMuted && turn.grammar.beginsBareCall(opening)) turn.reportQuotedCall()
+    if (isDeclared && !this.isMuted && turn.compiled.beginsBareCall(opening)) turn.reportQuotedCall()
   }
 
   beginCall(): void {

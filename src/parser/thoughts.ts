@@ -1,6 +1,6 @@
 // What the markers round reasoning do in prose. Each function returns `false` for a marker that is only text.
 import type { Match } from '../scan/index.ts'
-import type { ThinkExit } from './grammar.ts'
+import type { ThinkExit } from './compiled-format.ts'
 import type { ProseMode } from './strands.ts'
 
 export function openThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
@@ -25,7 +25,7 @@ export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match
   if (turn.scanner.position < turn.draftsUntil) return exit.reserved && strands.swallow(text)
   if (strands.awaitsToken && !exit.reserved) return false
   turn.signal?.('reasoning-closed')
-  if (exit.bent) turn.report('bent-markup', `Read the bent marker ${text} as the end of reasoning.`)
+  if (exit.bent) turn.report('bent-markup', `Read the malformed marker ${text} as the end of reasoning.`)
   if (!strands.isThinking && strands.guessed) {
     if (strands.hasCall) turn.report('call-in-reasoning', 'The calls so far were made inside reasoning.')
     strands.relabel('reasoning')

@@ -1,21 +1,14 @@
 import type { ChatTool, DiagnosticCode, Trace } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { Grammar } from './grammar.ts'
+import { CompiledFormat } from './compiled-format.ts'
 import { DEFAULT_LIMITS, type Limits, type TurnOptions, withDefaults } from './options.ts'
 import { Output } from './output.ts'
 import { Scanner, type TurnMode } from './scanner.ts'
 
-/** What a trial tells its lookahead. */
-export type Signal =
-  | DiagnosticCode
-  | 'opened'
-  | 'named'
-  | 'arguments'
-  | 'closed'
-  | 'unclosed'
-  | 'text'
-  | 'reasoning-opened'
-  | 'reasoning-closed'
+/** What a trial tells its lookahead: how a call gets on, what is wrong with it, and what stands round it. */
+export type Signal = CallStep | CallFlaw | 'text' | 'reasoning-opened' | 'reasoning-closed'
+type CallStep = 'opened' | 'named' | 'arguments' | 'closed' | 'unclosed'
+type CallFlaw = 'undeclared' | 'malformed' | 'invalid' | 'cut' | 'over-limit'
 
 /** The calls inside reasoning that have proved real. */
 interface ThoughtCalls {
@@ -30,7 +23,7 @@ const NO_THOUGHT_END = { at: 0, closes: false }
 
 /** What the modes of one turn share. */
 export class Turn {
-  readonly grammar: Grammar
+  readonly compiled: CompiledFormat
   readonly output: Output
   readonly scanner: Scanner
   readonly limits: Limits
@@ -64,7 +57,7 @@ export class Turn {
     readonly options: TurnOptions,
     trace?: Trace,
   ) {
-    this.grammar = Grammar.of(format)
+    this.compiled = CompiledFormat.of(format)
     this.output = new Output(trace)
     this.scanner = new Scanner(this.output)
     this.limits = options.limits ? withDefaults(options.limits) : DEFAULT_LIMITS
@@ -77,12 +70,12 @@ export class Turn {
 
   report(code: DiagnosticCode, message: string): void {
     this.output.emit({ type: 'diagnostic', code, message })
-    this.signal?.(code)
   }
 
   /** The output ends before a call has got as far as its name. */
   reportCutOpener(text: string): void {
     this.hasCutCall = true
+    this.signal?.('cut')
     this.output.account('problem', text)
     this.report('cut-call', `The output ends at the start of a call: ${text.trim()}`)
   }

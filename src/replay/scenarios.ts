@@ -105,7 +105,7 @@ const calls: Scenario[] = [
 
 /** The scenarios for one format: those above that it can say, and some that quote its own markers. */
 export function scenariosFor({ markers, controls, section, call }: Format): Scenario[] {
-  const callsCanFollowText = isMarkup((section ?? call).open)
+  const callsCanFollowText = isMarkup((section ?? call)?.open ?? '')
   const possible = calls.filter((scenario) => callsCanFollowText || !scenario.content)
   const inValues = markers.map((marker) => ({
     name: `${JSON.stringify(marker)} inside a value`,
@@ -115,5 +115,5 @@ export function scenariosFor({ markers, controls, section, call }: Format): Scen
     .map((marker) => marker.slice(0, -1))
     .filter((start) => ![...markers, ...controls].some((whole) => start.includes(whole)))
     .map((start) => ({ name: `the false start ${JSON.stringify(start)}`, reasoning, content: `See ${start}~ here.` }))
-  return [...prose, ...possible, ...inValues, ...falseStarts]
+  return [...prose, ...(call ? [...possible, ...inValues] : []), ...falseStarts]
 }

@@ -1,4 +1,5 @@
 import type { Format, TurnValue } from '../format/index.ts'
+import { shapeId } from '../format/index.ts'
 import { createRenderer, type PromptMessage } from '../tokens/index.ts'
 import { type TurnWriter, tools } from './scenarios.ts'
 
@@ -33,10 +34,14 @@ function wasReshaped(
   return toolCalls.length > 1 && !messages && [turn].flat().some((header) => text.includes(header))
 }
 
-function messageOf({ reasoning, content = '', toolCalls }: TurnValue, { callId }: Format): PromptMessage {
+function messageOf({ reasoning, content = '', toolCalls }: TurnValue, format: Format): PromptMessage {
   const calls = toolCalls?.map((call, index) => {
     const unique = String(index).padStart(24, '0')
-    return { id: callId?.({ name: call.name, index, unique }) ?? unique, type: 'function', function: call }
+    return {
+      id: format.callId ? shapeId(format, { name: call.name, index, unique }) : unique,
+      type: 'function',
+      function: call,
+    }
   })
   return { role: 'assistant', content, reasoning_content: reasoning, tool_calls: calls }
 }

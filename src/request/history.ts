@@ -1,12 +1,12 @@
 import { isObject, type Json, parseJson, RequestError, without, writeJson } from '../common/index.ts'
 import type { Engine } from '../engines/index.ts'
-import type { Format } from '../format/index.ts'
+import { type Format, shapeId } from '../format/index.ts'
 import type { Warn } from './warnings.ts'
 
 /** The conversation as the engine and the template need it. A message that needs no change is not copied. */
 export function mendHistory(messages: unknown, format: Format, engine: Engine, warn: Warn): Json[] {
   if (!Array.isArray(messages)) throw new RequestError('messages', 'expected a list of messages')
-  const ids = format.callId && new CallIds(format.callId)
+  const ids = format.callId ? new CallIds(format) : undefined
   return messages.map((message: unknown, at) => {
     if (!isObject(message)) throw new RequestError(`messages[${at}]`, 'expected a message')
     if (message.role === 'tool') return ids?.answer(message) ?? message
@@ -60,7 +60,7 @@ class CallIds {
   private readonly renamed = new Map<unknown, { ids: string[]; answered: number; turn: Json }>()
   private count = 0
 
-  constructor(private readonly shape: NonNullable<Format['callId']>) {}
+  constructor(private readonly format: Format) {}
 
   rename(message: Json): Json {
     const calls = (message.tool_calls ?? []) as HistoryCall[]
@@ -82,7 +82,7 @@ class CallIds {
 
   private idFor({ id, function: { name } }: HistoryCall): string {
     const shaped = (index: number, seed: string): string =>
-      this.shape({ name, index, unique: seed.padStart(24, '0').slice(-24) })
+      shapeId(this.format, { name, index, unique: seed.padStart(24, '0').slice(-24) })
     const seed = String(id).replace(/[^a-z\d]/gi, '')
     // An id in the family's shape keeps its own number, as in a history whose start was cut off.
     const stated = Number(/\d{1,9}$/.exec(String(id))?.[0] ?? 0)

@@ -36,13 +36,25 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   const startsInReasoning = () => certainStart(format, options)?.strand === 'reasoning'
   const switched = switchThinking(given, known, engine, options, startsInReasoning, warn)
   const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
-  const request = [format.request?.hook, options.hook].reduce(runHook, mended)
+  const request = [format.request?.hook, options.hook].reduce(runHook, withVariables(mended, format))
   // A hook may have switched thinking too.
   const isOn = isSwitchedOn(request, known)
   const settings = tagSettings(options)
   const choice = readToolRules(request, settings.schema === 'strict')
   const budget = needsEngineBudget(known, isOn) ? options.thinkingBudget : undefined
   return { request, format, engine, settings, guessed: guessedStart(known, isOn, request), choice, budget, warnings }
+}
+
+/** Some templates tell the model of the caller's choice and format, which the engine is not sent as they are. */
+function withVariables(request: Json, format: Format): Json {
+  const told = (format.request?.variables ?? [])
+    .map((field) => [field, isObject(request[field]) && 'function' in request[field] ? 'required' : request[field]])
+    .filter(([, value]) => value && value !== 'auto')
+  if (told.length === 0) return request
+  return {
+    ...request,
+    chat_template_kwargs: { ...Object.fromEntries(told), ...(request.chat_template_kwargs as Json) },
+  }
 }
 
 function runHook(request: Json, hook: RequestHook | undefined): Json {

@@ -1,4 +1,4 @@
-import { createParser, type ParserOptions, promptTail } from '../catalog/index.ts'
+import { createParser, modelsOf, type ParserOptions, promptTail } from '../catalog/index.ts'
 import type { Json, Strand } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import type { StartState } from './tag/turn.ts'
@@ -69,7 +69,7 @@ export function guessedStart(known: KnownModel, isOn: boolean | undefined, reque
   const opens = isOn && switchOpens !== undefined ? switchOpens : switchOpens !== false && (byTemplate ?? usually)
   if (opens) return guess('reasoning', 'unknown')
   const isKnown = model !== undefined || chatTemplate !== undefined || switchOpens === false
-  const someOpen = format.models.some(({ startsIn }) => startsIn === 'reasoning') || switchOpens
+  const someOpen = modelsOf(format).some(({ startsIn }) => startsIn === 'reasoning') || switchOpens
   return guess('content', isKnown || !someOpen ? 'fresh' : 'unknown')
 }
 

@@ -1,6 +1,7 @@
+import type { ModelLine } from '../catalog/index.ts'
 import { isObject, type Json, RequestError, without } from '../common/index.ts'
 import type { Engine } from '../engines/index.ts'
-import type { Format, Model, Thinking } from '../format/index.ts'
+import type { Format, Thinking } from '../format/index.ts'
 import type { Warn } from './warnings.ts'
 
 const LEVELS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']
@@ -12,7 +13,7 @@ type Effort = string | number | undefined
 /** What is known of the model that will answer. */
 export interface KnownModel {
   format: Format
-  model: Model | undefined
+  model: ModelLine | undefined
   chatTemplate: string | undefined
   /** Nothing for a model that never thinks. */
   thinking: Thinking | undefined
@@ -20,7 +21,7 @@ export interface KnownModel {
   isSwitchable: boolean
 }
 
-export function knownModel(format: Format, model: Model | undefined, chatTemplate: string | undefined): KnownModel {
+export function knownModel(format: Format, model: ModelLine | undefined, chatTemplate: string | undefined): KnownModel {
   const thinking = (format.reasoning && (model?.thinking ?? format.thinking ?? {})) || undefined
   const isSwitchable = Object.keys(thinking?.toggles ?? {}).some((variable) => chatTemplate?.includes(variable) ?? true)
   return { format, model, chatTemplate, thinking, isSwitchable }

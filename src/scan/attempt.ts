@@ -5,7 +5,7 @@ import { type Ending, MAX_HELD, type Markers, NO_MARKERS } from './markers.ts'
 import type { Match } from './match.ts'
 
 const { accepts, isOpen } = automaton
-const { between, codeAt, lengthOf } = strings
+const { sliceOf, codeAt, lengthOf } = strings
 
 /** A try at matching a marker at one place. It goes on from delta to delta, so no character is matched twice. */
 export class Attempt {
@@ -34,7 +34,7 @@ export class Attempt {
     const limit = Math.min(lengthOf(text), from + room)
     let at = from
     while (isOpen(this.state)) {
-      at = markers.glide(this, text, at, limit)
+      at = markers.readPlain(this, text, at, limit)
       if (at === limit) break
       this.state = markers.step(this.state, codeAt(text, at++))
       if (!accepts(this.state)) continue
@@ -58,6 +58,6 @@ export class Attempt {
   /** The marker that was found, if any. The attempt began at `at` in `text`. */
   match(text: string, at: number): Match<unknown> | undefined {
     const { accepted } = this
-    return accepts(accepted) ? this.markers.matched(accepted, between(text, at, at + this.length)) : undefined
+    return accepts(accepted) ? this.markers.matched(accepted, sliceOf(text, at, at + this.length)) : undefined
   }
 }

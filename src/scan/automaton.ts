@@ -66,7 +66,7 @@ export class Automaton {
    * Moves a reader on for as long as nothing happens, and returns where it stopped: at `limit`, at a character whose low
    * byte `stops` flags, or at one that `step` must take. It calls nothing, so that V8 keeps it all in registers.
    */
-  glide(reader: { state: State }, text: string, from: number, limit: number, stops?: Uint8Array): number {
+  readPlain(reader: { state: State }, text: string, from: number, limit: number, stops?: Uint8Array): number {
     const { table } = this
     let state = reader.state | 0
     let at = from | 0

@@ -1,8 +1,8 @@
 import { needsEscape } from '../common/index.ts'
 import * as strings from '../common/strings.ts'
-import { GLANCE, type Markers, NO_MARKERS } from './markers.ts'
+import { type Markers, NO_MARKERS, PREFIX } from './markers.ts'
 
-const { beforeLineBreaks, between, codeAt, find, isHalf, lengthOf } = strings
+const { beforeLineBreaks, sliceOf, codeAt, find, isHalf, lengthOf } = strings
 
 /** The most that is deferred. Anything longer is the scanner's to hold. */
 const MAX_DEFERRED = 6
@@ -90,12 +90,12 @@ export class Flow<Exit = unknown> {
     return this.follow(state, delta, from, to)
   }
 
-  /** Walks only where something may be deferred, and leaps over the rest. */
+  /** Walks only where something may be deferred, and skips the rest. */
   private search(state: number, delta: string, from: number, to: number): number {
     let step = to - from > LONG_DELTA || isHalf(codeAt(delta, to - 1)) ? BLOCKED : state << 1
-    for (let at = from; at < to && step >= 0; at += GLANCE) {
-      if (step >> 1 === 0) at = Math.max(at, this.passable(delta, this.markers.leap(delta, at)))
-      if (at < to) step = this.follow(step >> 1, delta, at, Math.min(to, at + GLANCE))
+    for (let at = from; at < to && step >= 0; at += PREFIX) {
+      if (step >> 1 === 0) at = Math.max(at, this.passable(delta, this.markers.skipFar(delta, at)))
+      if (at < to) step = this.follow(step >> 1, delta, at, Math.min(to, at + PREFIX))
     }
     return step | 1
   }
@@ -121,7 +121,7 @@ export class Flow<Exit = unknown> {
     const marker = markers.skip(text, 0)
     const end = this.passable(text, marker)
     const fits = length - end <= MAX_DEFERRED && (marker === length || markers.isUndecided(text, marker))
-    return fits ? between(text, end, length) : undefined
+    return fits ? sliceOf(text, end, length) : undefined
   }
 
   private stepTo(text: string | undefined): number {

@@ -2,7 +2,7 @@ import * as strings from '../common/strings.ts'
 import type { State } from './automaton.ts'
 import * as automaton from './automaton.ts'
 import { type Match, MatchReader, type Rule } from './match.ts'
-import { BEGINNING, hop, type Needle, needleSets } from './needles.ts'
+import { BEGINNING, findByNeedles, type Needle, needleSets } from './needles.ts'
 import { escapeRegExp } from './pattern.ts'
 
 const { Automaton, accepts, isOpen } = automaton
@@ -12,7 +12,7 @@ const { codeAt, lengthOf } = strings
 export const MAX_HELD = 4096
 
 /** How many characters `skip` looks at before it lets a possible marker be matched in full. */
-export const GLANCE = 4
+export const PREFIX = 4
 /** Within this distance, a loop finds a marker sooner than a search does. */
 const NEARBY = 14
 /** From this length on, needles may beat a RegExp. */
@@ -55,7 +55,7 @@ export class Markers<Exit> extends Automaton {
   /** Whether the first few characters at `at` agree with some marker. */
   mayBegin(text: string, at: number): boolean {
     if (this.firsts[codeAt(text, at) & 0xff] === 0) return false
-    const limit = Math.min(lengthOf(text), at + GLANCE)
+    const limit = Math.min(lengthOf(text), at + PREFIX)
     let state = this.start
     for (let next = at; next < limit && isOpen(state) && !accepts(state); next++) {
       state = this.step(state, codeAt(text, next))
@@ -67,12 +67,12 @@ export class Markers<Exit> extends Automaton {
   skip(text: string, from: number): number {
     const { firsts } = this
     const length = lengthOf(text)
-    let leapAt = from + NEARBY
+    let farAt = from + NEARBY
     let at = from
     for (; at < length; at++) {
-      if (at === leapAt && length - at > NEARBY) {
-        at = this.leap(text, at)
-        leapAt = at + NEARBY
+      if (at === farAt && length - at > NEARBY) {
+        at = this.skipFar(text, at)
+        farAt = at + NEARBY
         if (at === length) break
       }
       if (firsts[codeAt(text, at) & 0xff] === 1 && this.mayBegin(text, at)) break
@@ -80,20 +80,20 @@ export class Markers<Exit> extends Automaton {
     return at
   }
 
-  /** Passes over text that surely holds no marker, stopping at most `GLANCE` characters short of a possible one. */
-  leap(text: string, from: number): number {
+  /** Passes over text that surely holds no marker, stopping at most `PREFIX` characters short of a possible one. */
+  skipFar(text: string, from: number): number {
     const length = lengthOf(text)
     let at = from
     if (length - at > LONG_TEXT) {
       this.needles ??= needleSets(this.beginnings(this.start, ''))
       for (const needles of this.needles) {
-        at = hop(text, at, needles, this)
+        at = findByNeedles(text, at, needles, this)
         if (this.mayBegin(text, at)) return at
       }
     }
-    this.search ??= new RegExp(this.glanceSource(this.start, 0), 'g')
+    this.search ??= new RegExp(this.prefixSource(this.start, 0), 'g')
     this.search.lastIndex = at
-    return this.search.test(text) ? Math.max(at, this.search.lastIndex - GLANCE) : length
+    return this.search.test(text) ? Math.max(at, this.search.lastIndex - PREFIX) : length
   }
 
   /** The ways in which the markers begin, as far as these are fixed. */
@@ -105,12 +105,12 @@ export class Markers<Exit> extends Automaton {
   }
 
   /** A RegExp source for the first few characters of the markers, or as many of them as the text has left. */
-  private glanceSource(state: State, depth: number): string {
-    if (depth === GLANCE || (depth > 0 && accepts(state))) return ''
+  private prefixSource(state: State, depth: number): string {
+    if (depth === PREFIX || (depth > 0 && accepts(state))) return ''
     const branches = this.readsAt(state).flatMap((reads) => {
       if (typeof reads !== 'string') return reads.source
       if (reads === '') return []
-      const rest = this.glanceSource(this.step(state, codeAt(reads, 0)), depth + 1)
+      const rest = this.prefixSource(this.step(state, codeAt(reads, 0)), depth + 1)
       return escapeRegExp(reads) + (rest && `(?:${rest}|$)`)
     })
     return branches.join('|') || '(?!)'

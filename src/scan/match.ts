@@ -1,7 +1,7 @@
 import * as strings from '../common/strings.ts'
 import type { Holes, Pattern } from './pattern.ts'
 
-const { between, codeAt, lengthOf } = strings
+const { sliceOf, codeAt, lengthOf } = strings
 
 /** A marker, and what it means to the mode that listens for it. */
 export type Rule<Exit> = readonly [Pattern, Exit]
@@ -50,7 +50,7 @@ export class MatchReader<Exit> {
       else {
         // Any further holes lie inside this one, and belong to the next marker.
         holes.ahead = value
-        return { exit, text: between(text, 0, lengthOf(text) - lengthOf(value)), holes }
+        return { exit, text: sliceOf(text, 0, lengthOf(text) - lengthOf(value)), holes }
       }
     }
     return { exit, text, holes }

@@ -1,6 +1,6 @@
 import * as strings from '../common/strings.ts'
 
-const { between, find, lengthOf } = strings
+const { sliceOf, find, lengthOf } = strings
 
 /** Characters that are seldom met in prose and code, the rarest first. All beyond ASCII count as rarer still. */
 const RARE = '~|_qjzxk:vwbygfpm'
@@ -32,7 +32,7 @@ export function needleSets(beginnings: string[]): Needle[][] {
  * Passes over text that holds no marker: up to a possible one, to near the end, or to where the needles prove too common.
  * It searches growing windows, lest a needle that is not there be sought far and often.
  */
-export function hop(
+export function findByNeedles(
   text: string,
   from: number,
   needles: Needle[],
@@ -44,7 +44,7 @@ export function hop(
     const limit = Math.min(last, start + size)
     let end = limit
     for (const [needle, offset] of needles) {
-      const window = between(text, 0, end + BEGINNING)
+      const window = sliceOf(text, 0, end + BEGINNING)
       for (let at = start; at < end; at++) {
         at = find(window, needle, at + offset) - offset
         if (at < start || at >= end) break

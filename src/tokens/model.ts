@@ -1,6 +1,6 @@
 import { detectFormat, formats, resolveFormat } from '../catalog/index.ts'
 import { merged } from '../common/index.ts'
-import type { Format } from '../format/index.ts'
+import type { Format, FormatDeclaration } from '../format/index.ts'
 import { FORMAT } from '../format/validate.ts'
 import { checkOptions, OBJECT, required, STRING, type Table } from '../options/index.ts'
 import type { Detokenizer, IdParser } from '../stream/hooks.ts'
@@ -40,7 +40,7 @@ export interface ModelParts {
   /** The model's Hub id or folder, for errors and for detecting the format. */
   name?: string
   /** Overrides the detected format. */
-  format?: string | Format
+  format?: string | FormatDeclaration
 }
 
 const PARTS: Table<ModelParts> = {

@@ -1,8 +1,9 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { catalog } from '../../parsers/index.ts'
 import * as api from '../../src/index.ts'
 import { anyOutput } from '../parser/properties.mjs'
-import { check, eventsOf, inEach, named, ping, read, run, spell, upTo } from '../parser/support.ts'
+import { check, eventsOf, inEach, named, ping, read, run, spell, tools, upTo } from '../parser/support.ts'
 
 const { defineFormat, envelope, json, keywords, nested, OptionsError, record, tagged } = api
 
@@ -78,11 +79,41 @@ const own = [
   [
     {
       id: 'wrapped',
-      content: { open: '<|START_RESPONSE|>', close: '<|END_RESPONSE|>' },
+      content: { open: '<|START_RESPONSE|>', close: '<|END_RESPONSE|>', calls: 'instead' },
+      controls: ['<|START_RESPONSE|>', '<|END_RESPONSE|>'],
       section: { open: '<|START_ACTION|>[', close: ']<|END_ACTION|>' },
-      call: { separator: ',', open: '', close: '', body: envelope({ name: 'tool_name', arguments: 'parameters' }) },
+      call: {
+        separator: ',',
+        open: '',
+        close: '',
+        body: envelope({ name: 'tool_name', arguments: 'parameters', id: 'tool_call_id' }),
+      },
     },
     '<muse>Hm.</muse><|START_RESPONSE|>Wait.<|END_RESPONSE|><|START_ACTION|>[\n {"tool_call_id": "0", "tool_name": "run", "parameters": {"text": "a"}}\n]<|END_ACTION|>',
+  ],
+  [
+    { id: 'calls inside the answer', content: { open: '<answer>', close: '</answer>', calls: 'inside' } },
+    '<muse>Hm.</muse><answer>Wait.<use tool="run">{"text": "a"}</use></answer>',
+  ],
+  [
+    {
+      id: 'recipients',
+      controls: ['<|start|>', '<|message|>', '<|eom|>'],
+      messages: {
+        open: '<|start|>assistant',
+        terminators: ['<|message|>'],
+        close: ['<|eom|>'],
+        header: { recipient: 'to=', kinds: { 'to=self': 'reasoning', 'to=user': 'content' } },
+      },
+      reasoning: { open: ' to=self<|message|>', close: '<|eom|>' },
+      content: { open: ' to=user<|message|>', close: '<|eom|>' },
+      call: {
+        open: ' to={name}<|message|><x:invoke name="{name}">\n',
+        close: '\n</x:invoke>',
+        body: pairs('<x:parameter name="{key}">', '</x:parameter>', '\n'),
+      },
+    },
+    ' to=self<|message|>Hm.<|eom|><|start|>assistant to=user<|message|>Wait.<|eom|><|start|>assistant to=run<|message|><x:invoke name="run">\n<x:parameter name="text">a</x:parameter>\n</x:invoke>',
   ],
   [
     {
@@ -126,14 +157,13 @@ const own = [
 describe.each(own.map(([more, sample]) => [more.id ?? base.id, more, sample]))(
   "a user's format: %s",
   (_, more, sample) => {
-    const define = () => defineFormat({ ...base, ...more })
+    const define = () => JSON.parse(JSON.stringify(defineFormat({ ...base, ...more })))
 
     it('reads its sample', () => {
       check(define(), `${sample}<|done|>`, {
         reasoning: 'Hm.',
         content: 'Wait.',
         toolCalls: [run()],
-        flagged: more.id === 'wrapped' && 'maybe',
       })
     })
 
@@ -163,6 +193,70 @@ describe.each(own.map(([more, sample]) => [more.id ?? base.id, more, sample]))(
 )
 
 describe('a declaration', () => {
+  it.each(catalog)('survives JSON ($format.id $format.variant)', ({ format }) => {
+    expect(defineFormat(JSON.parse(JSON.stringify(format)))).toEqual(format)
+  })
+
+  it('may have no calls', () => {
+    const format = defineFormat({ ...base, call: undefined })
+    check(format, '<muse>Hm.</muse><use tool="run">{}</use>', { reasoning: 'Hm.', content: '<use tool="run">{}</use>' })
+    check(
+      format,
+      '<muse>Hm.</muse>{"text": "a"}',
+      { reasoning: 'Hm.', toolCalls: [run()] },
+      { jsonCalls: true, toolChoice: tools[0] },
+    )
+  })
+
+  it('says which markers are reserved, whatever they look like', () => {
+    const text = '<|use run>{}</use>'
+    const call = { ...base.call, open: '<|use {name}>' }
+    check(defineFormat({ ...base, call }), text, { content: text }, { tools: [] })
+    check(defineFormat({ ...base, call, reserved: ['<|use'] }), text, { flagged: ['dropped-call'] }, { tools: [] })
+  })
+
+  it('lets the answer talk about a wrapper in plain text', () => {
+    const format = defineFormat({ ...base, content: { open: '<response>', close: '</response>' } })
+    const content = 'Wrap it in <response> and </response> tags.'
+    check(format, `<muse>Hm.</muse><response>${content}</response>`, { reasoning: 'Hm.', content })
+  })
+
+  it.each([
+    ['after', '<a></a>CALL'],
+    ['inside', '<a>CALL</a>'],
+    ['instead', 'CALL'],
+  ])("may put calls %s the answer's wrapper", (calls, text) => {
+    const format = defineFormat({ ...base, content: { open: '<a>', close: '</a>', calls } })
+    expect(spell(format, { toolCalls: [ping] })).toBe(text.replace('CALL', '<use tool="ping">{}</use>'))
+  })
+
+  it('may route messages by a name on a line of its own', () => {
+    const format = defineFormat({
+      ...base,
+      reasoning: undefined,
+      messages: { open: '>>>', terminators: ['\n'], close: [], header: { kinds: { all: 'content', '\n': 'call' } } },
+      call: { open: '{name}\n', close: '', body: json() },
+    })
+    const expected = { content: 'One.\nTwo.', toolCalls: [run(), ping] }
+    check(format, 'all\nOne.\nTwo.>>>run\n{"text": "a"}>>>ping\n{}<|done|>', expected)
+  })
+
+  it('may route messages by functions, where data cannot', () => {
+    const route = (header) => ({ kind: header.length % 2 === 0 ? 'reasoning' : 'content' })
+    const messages = { open: '<|m|>', terminators: ['<|t|>'], close: ['<|e|>'], mayBeHeader: () => true, route }
+    check(defineFormat({ ...base, messages }), 'aa<|t|>Hm.<|e|>a<|t|>Hi.', { reasoning: 'Hm.', content: 'Hi.' })
+  })
+
+  it.each([
+    ['meta-llama/Llama-4-Scout', '<|python_start|>'],
+    ['LiquidAI/LFM2-1.2B', '<|tool_call_start|>'],
+    ['allenai/Olmo-3-7B-Instruct', '<function_calls>'],
+  ])("of %s gives a grammar with no other family's markers", (model, own) => {
+    const { request } = api.adjustRequest({ model, messages: [], tools, tool_choice: 'required' }, {})
+    const markers = ['<|python_start|>', '<|tool_call_start|>', '<function_calls>']
+    expect(markers.filter((marker) => JSON.stringify(request.response_format).includes(marker))).toEqual([own])
+  })
+
   inEach(named('qwen3'), 'may vary a built-in format without changing it', (format) => {
     const variant = defineFormat({ ...format, id: 'variant', stops: ['<|halt|>'] })
     expect(read(variant, 'Hi.<|halt|>').content).toBe('Hi.')
@@ -181,8 +275,8 @@ describe('a declaration', () => {
   it("may carry the model's ids, or shape its own", () => {
     const carried = defineFormat({ ...base, call: { ...base.call, open: '<use id="{id}" tool="{name}">' } })
     expect(read(carried, '<use id="u7" tool="ping">{}</use>').toolCalls[0].id).toBe('u7')
-    const shaped = defineFormat({ ...base, callId: ({ name, index }) => `${name}#${index}` })
-    expect(read(shaped, '<use tool="ping">{}</use>').toolCalls[0].id).toBe('ping#0')
+    for (const callId of ['{name}#{index}', ({ name, index }) => `${name}#${index}`])
+      expect(read(defineFormat({ ...base, callId }), '<use tool="ping">{}</use>').toolCalls[0].id).toBe('ping#0')
   })
 })
 
@@ -197,8 +291,6 @@ describe('a bad declaration throws at once, and says what to change', () => {
     [{ end: 3 }, /"end"/],
     [{ think: base.reasoning }, /"think".*"thinking"/],
     [{ aliases: 'acme2' }, /"aliases"/],
-    [{ models: ['Acme-7B'] }, /"models\[0\]"/],
-    [{ template: ['<use'] }, /"template\[0\]"/],
     [{ startsIn: 'thinking' }, /"startsIn"/],
     [{ reasoning: '<muse>' }, /"reasoning".*open/],
     [{ reasoning: { open: '<muse>' } }, /reasoning\.close/],
@@ -210,7 +302,12 @@ describe('a bad declaration throws at once, and says what to change', () => {
     [{ callId: 'call_' }, /callId/],
     [{ messages: {} }, /messages\.open/],
     [{ escapes: 'xml' }, /escapes/],
-    [{ call: undefined }, /"call"/],
+    [{ call: undefined, section: base.reasoning }, /"call"/],
+    [call({ body: { kind: 'yaml' } }), /call\.body.*envelope/],
+    [call({ body: { kind: 'record', quot: '~' } }), /call\.body\.quot.*quote/],
+    [call({ body: { kind: 'tagged', open: '<{key} {kind}>', close: '</>' } }), /\{kind\}/],
+    [{ content: { ...base.reasoning, calls: 'before' } }, /content\.calls/],
+    [{ messages: { open: '>', terminators: [':'], close: [] } }, /messages\.header/],
     [call({ body: undefined }), /call\.body/],
     [call({ body: json }), /call\.body/],
     [call({ open: '<use>' }), /\{name\}/],

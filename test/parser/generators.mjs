@@ -78,7 +78,7 @@ export function output(format, renderTurn) {
   const pairs = [
     format.reasoning,
     format.content,
-    ...[format, ...(format.otherCalls ?? [])].flatMap(({ section, call }) => [section, call, call.body]),
+    ...[format, ...(format.otherCalls ?? [])].flatMap(({ section, call }) => [section, call, call?.body]),
   ]
   const spellings = pairs
     .flatMap((pair) => [pair?.open, pair?.close, pair?.bare, ...Object.values({ ...pair?.also, ...pair?.bent }).flat()])

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { defineFormat, formats, json, parse, structuralTag, tagged } from '../../src/index.ts'
+import { defineFormat, formats, parse, structuralTag, tagged } from '../../src/index.ts'
 import { adjust, CLOSED, clock, named, nodesOf, OPEN, schemasOf, tool, tools, weather } from './helpers.ts'
 
 // What the tags accept and reject is checked under the real xgrammar, in checks/request.
@@ -150,15 +150,15 @@ describe('the JSON fallback', () => {
     expect(targets).toEqual([{ type: 'string' }, { type: 'integer' }])
   })
 
-  test.each([
-    ["a user's own body", { close: '</f>', body: { ...json(), kind: 'mine' } }],
-    ['raw values that no closer ends', { close: '', body: tagged({ open: '<p {key}>', close: '</p>' }) }],
-  ])('a format with %s falls back with a warning', (_, spelling) => {
-    const call = { open: '<f {name}>', ...spelling }
-    const format = defineFormat({ id: 'a', turn: '<a>', stops: [], call })
-    expect(adjust({ tools, tool_choice: 'required' }, { format }).codes).toEqual(['json-fallback'])
-    expect(() => structuralTag({ format, tools })).toThrow(/no grammar/)
-  })
+  test.each([['raw values that no closer ends', { close: '', body: tagged({ open: '<p {key}>', close: '</p>' }) }]])(
+    'a format with %s falls back with a warning',
+    (_, spelling) => {
+      const call = { open: '<f {name}>', ...spelling }
+      const format = defineFormat({ id: 'a', turn: '<a>', stops: [], call })
+      expect(adjust({ tools, tool_choice: 'required' }, { format }).codes).toEqual(['json-fallback'])
+      expect(() => structuralTag({ format, tools })).toThrow(/no grammar/)
+    },
+  )
 })
 
 describe('schemas', () => {

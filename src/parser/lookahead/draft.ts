@@ -101,9 +101,9 @@ export class DraftLookahead extends TrialLookahead {
    *    <call><value>ls -l … no, wait.</think><call><value>ls -a</value></call>
    */
   private swallowsCloser({ ended, flawed }: Draft, text: string): boolean {
-    const { format, grammar } = this.turn
+    const { format, compiled } = this.turn
     const closer = text.indexOf(format.reasoning?.close.trim() ?? '')
-    const opensAgain = grammar.triggers.some((trigger) => text.includes(trigger, closer))
+    const opensAgain = compiled.triggers.some((trigger) => text.includes(trigger, closer))
     return closer >= 0 && (flawed || !ended || opensAgain)
   }
 }

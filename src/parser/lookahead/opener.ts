@@ -1,25 +1,25 @@
 import type { Match } from '../../scan/index.ts'
-import type { Demand, Opener } from '../call-rules.ts'
-import { openCall } from '../open-call.ts'
+import type { Evidence, Opener } from '../call-rules.ts'
+import { startCall } from '../start-call.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
 import { TrialLookahead } from './lookahead.ts'
 
-const ENDED = { closed: false, unclosed: false, 'cut-call': false }
+const ENDED = { closed: false, unclosed: false, cut: false }
 
-/** For each demand, the signals that decide whether the opener is a call. */
-const IS_CALL: Record<Demand, Partial<Record<Signal, boolean>>> = {
-  named: { ...ENDED, named: true, 'cut-call': true, 'limit-exceeded': true, 'invalid-arguments': false },
+/** For each kind of evidence, the signals that decide whether the opener is a call. */
+const IS_CALL: Record<Evidence, Partial<Record<Signal, boolean>>> = {
+  named: { ...ENDED, named: true, cut: true, 'over-limit': true, invalid: false },
   declared: {
     ...ENDED,
-    'limit-exceeded': false,
+    'over-limit': false,
     arguments: true,
-    'undeclared-tool': false,
-    'bent-markup': false,
-    'invalid-arguments': false,
+    undeclared: false,
+    malformed: false,
+    invalid: false,
   },
-  closed: { ...ENDED, closed: true, 'undeclared-tool': false },
-  finished: { ...ENDED, unclosed: true, 'undeclared-tool': false },
+  closed: { ...ENDED, closed: true, undeclared: false },
+  finished: { ...ENDED, unclosed: true, undeclared: false },
 }
 
 /**
@@ -33,14 +33,14 @@ export class OpenerLookahead extends TrialLookahead {
   constructor(
     prose: ProseMode,
     match: Match<Opener>,
-    private readonly demand: Demand,
+    private readonly evidence: Evidence,
   ) {
     super(prose.turn, match.text, match.text.length)
-    openCall(this.trial, { ...match }, prose.startTrial(this.trial, 'content'))
+    startCall(this.trial, { ...match }, prose.startTrial(this.trial, 'content'))
   }
 
   protected hear(signal: Signal): void {
-    const isCall = IS_CALL[this.demand][signal]
+    const isCall = IS_CALL[this.evidence][signal]
     if (isCall === undefined) return
     this.isCall = isCall
     this.decide()

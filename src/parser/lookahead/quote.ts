@@ -1,6 +1,6 @@
 import type { SpanKind } from '../../common/index.ts'
 import type { Ending, Match } from '../../scan/index.ts'
-import type { ProseExit } from '../grammar.ts'
+import type { ProseExit } from '../compiled-format.ts'
 import type { MarkdownCode } from '../markdown.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
@@ -70,7 +70,7 @@ export class QuoteLookahead extends TrialLookahead {
       this.call = { text: '', flawed: false }
     } else if (signal === 'named') this.hasCall = true
     else if (signal === 'closed' || signal === 'unclosed') this.endCall()
-    else if (this.call !== undefined && signal !== 'arguments' && signal !== 'undeclared-tool') this.call.flawed = true
+    else if (this.call !== undefined && signal !== 'arguments' && signal !== 'undeclared') this.call.flawed = true
   }
 
   protected override hearText(kind: SpanKind, text: string): void {

@@ -1,5 +1,5 @@
 import type { Format } from '../../format/index.ts'
-import { allSpellings, escapeRegExp } from '../../scan/index.ts'
+import { allSpellings, escapeRegExp, isMarkup } from '../../scan/index.ts'
 import type { Turn } from '../turn.ts'
 import { Lookahead } from './lookahead.ts'
 
@@ -35,7 +35,9 @@ export class ThoughtEndSearch {
 function searchFor({ reasoning, messages, turn }: Format): RegExp {
   const anyOf = (markers: readonly string[]): string => markers.map((marker) => escapeRegExp(marker.trim())).join('|')
   // A turn's header that a space or punctuation follows is only mentioned.
-  const next = messages ? anyOf([messages.open, ...messages.terminators]) : `(?:${anyOf([turn].flat())})[^ .,;:)"'\`]`
+  const next = messages
+    ? anyOf([messages.open, ...messages.terminators.filter(isMarkup)])
+    : `(?:${anyOf([turn].flat())})[^ .,;:)"'\`]`
   return new RegExp(`(${anyOf(allSpellings(reasoning, 'close')) || '(?!)'})|${next}`)
 }
 

@@ -1,4 +1,4 @@
-import type { EnvelopeBody, LiteralBody, NestedBody, TaggedBody } from '../../bodies/index.ts'
+import type { Body } from '../../bodies/index.ts'
 import { COMPACT_JSON, SPACED_JSON } from '../../bodies/text.ts'
 import { merged } from '../../common/index.ts'
 import type { Call, Format } from '../../format/index.ts'
@@ -20,15 +20,18 @@ export interface BodyWriter {
   close?(written: Part): string
 }
 
-type Maker = (call: Call, format: Format) => BodyWriter
+type Maker<Kind extends Body['kind']> = (call: Call & { body: Body<Kind> }, format: Format) => BodyWriter
 
 const json = ({ root, anyOrder }: Values): Part => (takesNothing(root) ? '{}' : jsonSchema(root, anyOrder))
 
-const envelope: Maker = ({ body, close }, { callId }) => {
-  const { name, arguments: argumentsKey, compact } = body as EnvelopeBody
+const envelope: Maker<'envelope'> = ({ body, close }, { callId }) => {
+  const { name = 'name', arguments: argumentsKey = 'arguments', id: idKey, compact } = body
   const { comma, colon, key } = compact ? COMPACT_JSON : SPACED_JSON
   // A family that cares about its ids may write them itself.
-  const id = callId ? optional(sequence(`${comma}"id"${colon}"`, regex('[A-Za-z0-9_-]{1,40}'), '"')) : ''
+  const id =
+    callId || idKey
+      ? optional(sequence(`${comma}${key(idKey ?? 'id')}${colon}"`, regex('[A-Za-z0-9_-]{1,40}'), '"'))
+      : ''
   const [before, after] = [`{${key(name)}${colon}`, `${comma}${key(argumentsKey)}${colon}`]
   return {
     lead: (tool) => before + key(tool.name) + after,
@@ -49,10 +52,10 @@ function isStyled(written: Part): boolean {
   return written.type === 'or' ? (written.elements as Part[]).some(isStyled) : written.style !== undefined
 }
 
-const tagged: Maker = (call, format) => {
+const tagged: Maker<'tagged'> = (call, format) => {
   const { open, close, body } = call
-  const { xgrammar: style } = body as TaggedBody
-  const spell = taggedArguments(body as TaggedBody, format.escapes, fullCloses(call, format))
+  const { xgrammar: style } = body
+  const spell = taggedArguments(body, format.escapes, fullCloses(call, format))
   // With no arguments between them, the opener and the closer may share one line break.
   const sharesBreak = open.endsWith('\n') && close.startsWith('\n')
   return {
@@ -68,33 +71,34 @@ const tagged: Maker = (call, format) => {
   }
 }
 
-const nested: Maker = (call) => {
-  const spell = nestedArguments(call.body as NestedBody, [call.close.trim()])
+const nested: Maker<'nested'> = (call) => {
+  const spell = nestedArguments(call.body, [call.close.trim()])
   return { write: (values) => values.arguments((object) => spell(values, object)) }
 }
 
-const record: Maker = (call) => {
-  const language = quotedBy((call.body as LiteralBody).quote as string, [call.close.trim()])
+const record: Maker<'record'> = (call) => {
+  const language = quotedBy(call.body.quote, [call.close.trim()])
   return { write: (values) => values.arguments((object) => literalOf(object, language, values, 0)) }
 }
 
-const MAKERS = new Map<string, Maker>([
-  ['json', () => ({ write: json })],
-  ['envelope', envelope],
-  ['tagged', tagged],
-  ['nested', nested],
-  ['record', record],
-  ['keywords', ({ close }) => ({ lead: () => '(', write: keywordArguments, close: () => `)${close}` })],
-])
+/** A kind that is not here has no grammar, so its calls are forced as plain JSON. */
+const MAKERS: { [Kind in Body['kind']]?: Maker<Kind> } = {
+  json: () => ({ write: json }),
+  envelope,
+  tagged,
+  nested,
+  record,
+  keywords: ({ close }) => ({ lead: () => '(', write: keywordArguments, close: () => `)${close}` }),
+}
 
 /** xgrammar refuses raw text that nothing ends. */
 const NEEDS_CLOSER = ['tagged', 'nested', 'record']
 
-/** Nothing for calls that no tag can spell, as with a body of the user's own making. */
+/** Nothing for calls that no tag can spell. */
 export function writerFor(call: Call, format: Format): Required<BodyWriter> | undefined {
   // An engine masks a stop token until the grammar is complete, so a tag cannot demand one.
   const close = format.stops.includes(call.close.trim()) ? '' : call.close
   if (close.trim() === '' && NEEDS_CLOSER.includes(call.body.kind)) return undefined
-  const writer = MAKERS.get(call.body.kind)?.({ ...call, close }, format)
+  const writer = (MAKERS[call.body.kind] as Maker<Body['kind']> | undefined)?.({ ...call, close }, format)
   return writer && { lead: () => '', close: () => close, ...writer }
 }

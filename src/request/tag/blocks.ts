@@ -1,6 +1,6 @@
-import { callSyntaxes, type Format } from '../../format/index.ts'
+import type { Content, Format } from '../../format/index.ts'
 import { type Pair, rightSpellings } from '../../scan/index.ts'
-import { forgottenOpeners, triggerOf, type Way, waysToCall } from './calls.ts'
+import { forgottenOpeners, rightSyntaxes, triggerOf, type Way, waysToCall } from './calls.ts'
 import { anyText, either, noneOf, optional, type Part, regex, sequence, tag } from './nodes.ts'
 import { controlsOf, type StartState, type TurnRules } from './turn.ts'
 
@@ -16,7 +16,7 @@ export function blockTurn(format: Format, rules: TurnRules): Part {
 }
 
 function triggersOf(format: Format): string[] {
-  const openers = callSyntaxes(format).flatMap(({ section, call }) => rightSpellings(section ?? call, 'open'))
+  const openers = rightSyntaxes(format).flatMap(({ section, call }) => rightSpellings(section ?? call, 'open'))
   return shortest(openers.flatMap((opener) => triggerOf(opener) ?? []))
 }
 
@@ -55,14 +55,16 @@ const lineBreaks = (most: number): Part => (most > 0 ? regex(`\\n{0,${most}}`) :
 function beforeAnswer(format: Format, rules: TurnRules): Part {
   const { state, answer } = rules
   const { reasoning, section, content } = format
+  // An opener that calls stand instead of belongs to the answer.
+  const opener = content?.calls === 'instead' ? '' : (content?.open ?? '')
   const isFree = answer === 'free' && content === undefined
   const leading = Math.max(breaksBefore(section?.open), breaksBefore(reasoning?.open))
-  const atOnce = sequence(isFree ? '' : lineBreaks(leading), optional(content?.open ?? ''))
+  const atOnce = sequence(isFree ? '' : lineBreaks(leading), optional(opener))
   if (reasoning === undefined || state === 'closed') return atOnce
   const gap = isFree ? '' : lineBreaks(2 + breaksBefore(section?.open))
-  if (state === 'held') return sequence(gap, optional(content?.open ?? ''))
+  if (state === 'held') return sequence(gap, optional(opener))
 
-  const thought = sequence(thoughtFrom(state, format, reasoning, rules), gap, content?.open ?? '')
+  const thought = sequence(thoughtFrom(state, format, reasoning, rules), gap, opener)
   if (state === 'open') return thought
   return atOnce === '' ? optional(thought) : either([thought, atOnce])
 }
@@ -109,15 +111,21 @@ function amidProse(format: Format, ways: Way[], barred: string[], rules: TurnRul
   }
 }
 
-/** The answer has markers of its own, and calls come only after its closer. */
-function wrappedAnswer(format: Format, content: Pair, ways: Way[], { answer, excludesMarkers }: TurnRules): Part {
-  const calls =
-    ways.length > 0
-      ? sequence(lineBreaks(breaksBefore(format.section?.open)), either(ways.map((way) => way.exactly)))
-      : ''
-  if (answer === 'none') return sequence(content.close, calls)
-  if (answer !== 'free')
-    return either([sequence(answer, content.close), ...(calls ? [sequence(content.close, calls)] : [])])
+/** The answer has markers of its own, and the declaration says where calls stand. */
+function wrappedAnswer(format: Format, content: Content, ways: Way[], rules: TurnRules): Part {
+  const { answer, excludesMarkers } = rules
+  const exactly = ways.map((way) => way.exactly)
+  const calls = exactly.length > 0 ? sequence(lineBreaks(breaksBefore(format.section?.open)), either(exactly)) : ''
   const markers = excludesMarkers ? [...thinkMarkers(format), ...controlsOf(format)] : []
-  return sequence(tag('', anyText(shortest([...triggersOf(format), ...markers])), content.close), optional(calls))
+  const text = anyText(shortest([...triggersOf(format), ...markers]))
+  const isInstead = content.calls === 'instead'
+  const opener = isInstead ? optional(content.open) : ''
+  const isInside = content.calls === 'inside'
+  const onlyCalls = isInside ? sequence(calls, content.close) : sequence(isInstead ? '' : content.close, calls)
+  if (answer === 'none') return onlyCalls
+  const closed = answer === 'free' ? tag('', text, content.close) : sequence(answer, content.close)
+  const answers = [sequence(opener, closed, answer === 'free' && !isInside ? optional(calls) : '')]
+  if (calls !== '' && isInside && answer === 'free') answers.push(sequence(text, onlyCalls))
+  else if (calls !== '' && (isInstead || answer !== 'free')) answers.push(onlyCalls)
+  return either(answers)
 }

@@ -1,5 +1,5 @@
 import { isObject, type JsonSchema } from '../../common/index.ts'
-import { type Call, callSyntaxes, type Format } from '../../format/index.ts'
+import { type Call, type CallSyntax, callSyntaxes, type Format } from '../../format/index.ts'
 import { escapeAttribute, isMarkup, literalsOf, partsOf, rightSpellings } from '../../scan/index.ts'
 import { mapSubschemas } from '../schema/refs.ts'
 import type { Allowance } from '../size-limit.ts'
@@ -36,7 +36,7 @@ const HOLES = new Map<string, Part>([
 ])
 
 export function canSpellCalls(format: Format): boolean {
-  return writerFor(format.call, format) !== undefined
+  return format.call !== undefined && writerFor(format.call, format) !== undefined
 }
 
 /** The first marker of an opener. A token is forced whole, so the grammar must take over right after it. */
@@ -44,10 +44,15 @@ export function triggerOf(opener: string): string | undefined {
   return isMarkup(opener) ? partsOf(opener)[0] : undefined
 }
 
+/** The ways to write calls that a grammar allows. */
+export function rightSyntaxes(format: Format): CallSyntax[] {
+  return callSyntaxes(format).filter(({ readOnly }) => !readOnly)
+}
+
 /** Every right way to write these calls: the format's lines of models do not all use its first. */
 export function waysToCall(format: Format, calls: Calls): Way[] {
   const written = new Map<unknown, Part[]>()
-  return callSyntaxes(format).flatMap(({ section, call }): Way[] => {
+  return rightSyntaxes(format).flatMap(({ section, call }): Way[] => {
     const writer = writerFor(call, format)
     if (writer === undefined) return []
     const tags = callTags(call, writer, format, calls, written)
@@ -129,6 +134,6 @@ function sortKeys(schema: JsonSchema, ignoresCase: boolean): JsonSchema {
 
 /** What is left of a call's opener when the model forgets its first marker. */
 export function forgottenOpeners({ section, call }: Format): string[] {
-  const opener = call.bare ?? (section ? call.open : '')
+  const opener = call?.bare ?? ((section && call?.open) || '')
   return isMarkup(opener) ? [(literalsOf(opener)[0] as string).trim()] : []
 }

@@ -1,4 +1,4 @@
-import type { NestedBody, TaggedBody } from '../../bodies/index.ts'
+import type { NestedOptions, TaggedOptions } from '../../bodies/index.ts'
 import { isCompound } from '../../bodies/schema.ts'
 import type { JsonSchema } from '../../common/index.ts'
 import { escapeAttribute, fill, literalsOf } from '../../scan/index.ts'
@@ -46,7 +46,7 @@ export function fitsStyle(values: Values): boolean {
 
 /** Arguments that each stand between markers, with strings raw. */
 export function taggedArguments(
-  body: TaggedBody,
+  body: TaggedOptions,
   escapes: Escapes,
   callEnds: readonly string[],
 ): (values: Values, object: Branch) => List {
@@ -61,7 +61,7 @@ export function taggedArguments(
 
   const value = (branch: Branch, values: Values): Part => {
     if (branch.type === 'string' || branch.type === undefined) return values.raw(branch, ends)
-    return body.values ? literalOf(branch, PYTHON, values, 1) : values.json(branch, types === undefined)
+    return body.values === 'python' ? literalOf(branch, PYTHON, values, 1) : values.json(branch, types === undefined)
   }
   const typed = (key: Key, branch: Branch, values: Values): Part => {
     if (branch.type === undefined) return either(EVERY_TYPE.map((each) => typed(key, each, values)))
@@ -82,7 +82,7 @@ export function taggedArguments(
 
 /** Arguments as a tree of elements. `callEnd` is what no element of unknown shape may hold. */
 export function nestedArguments(
-  body: NestedBody,
+  body: NestedOptions,
   callEnd: readonly string[],
 ): (values: Values, object: Branch) => Part {
   const [open, close] = [keyed(body.open, undefined), keyed(body.close, undefined)]

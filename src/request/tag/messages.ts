@@ -1,5 +1,5 @@
 import type { Format, Messages } from '../../format/index.ts'
-import { rightSpellings } from '../../scan/index.ts'
+import { isMarkup, rightSpellings } from '../../scan/index.ts'
 import { waysToCall } from './calls.ts'
 import { anyText, either, optional, type Part, repeat, sequence, tag } from './nodes.ts'
 import { controlsOf, type TurnRules } from './turn.ts'
@@ -8,7 +8,12 @@ import { controlsOf, type TurnRules } from './turn.ts'
 export function messageTurn(format: Format, messages: Messages, rules: TurnRules): Part {
   const { reasoning, content = { open: '', close: '' }, stops } = format
   const { answer, state, calls } = rules
-  const markers = [messages.open, ...(messages.fields ?? []), ...messages.terminators, ...messages.close]
+  const markers = [
+    messages.open,
+    ...(messages.fields ?? []),
+    ...messages.terminators.filter(isMarkup),
+    ...messages.close,
+  ]
   const text = anyText([...new Set([...markers, ...controlsOf(format)])].filter((marker) => !stops.includes(marker)))
 
   const thoughts = reasoning && state !== 'held' ? [tag(reasoning.open, text, reasoning.close)] : []
@@ -20,7 +25,7 @@ export function messageTurn(format: Format, messages: Messages, rules: TurnRules
   if (answer !== 'none') endings.push(sequence(either(rightSpellings(content, 'open')), body))
   if (calls.tools.length > 0 && !rules.bansCalls) {
     const call = either(waysToCall(format, calls).flatMap((way) => way.tags))
-    const isLast = calls.isSingle || stops.includes(format.call.close)
+    const isLast = calls.isSingle || stops.includes(format.call?.close ?? '')
     endings.push(isLast ? call : sequence(call, repeat(sequence(messages.open, either([...remarks, call])))))
   }
   const rest = sequence(remarks.length > 0 ? repeat(sequence(either(remarks), messages.open)) : '', either(endings))

@@ -3,7 +3,7 @@ import * as common from '../../common/index.ts'
 import type { EngineChunk } from '../wire.ts'
 import { atThisSecond, HOLE, type Hole, type Slot, splitAtHoles, type TextWithHoles } from './holes.ts'
 
-const { BACKSLASH, between, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = common
+const { BACKSLASH, sliceOf, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = common
 
 const LETTER_N = 0x6e
 /** `JSON.parse` reads a longer one faster than a loop does. */
@@ -79,11 +79,11 @@ export function holdersIn(chunk: unknown): Json[] {
 function match({ head, holes }: TextWithHoles, data: string): boolean {
   let start = lengthOf(head)
   // Comparing slices is several times as fast as startsWith.
-  if (between(data, 0, start) !== head) return false
+  if (sliceOf(data, 0, start) !== head) return false
   for (let at = 0; at < holes.length; at++) {
     const { slot, after } = holes[at] as Hole
     const end = at < holes.length - 1 ? find(data, after, start) : startOfTail(data, after)
-    if (end <= start || !put(slot, between(data, start, end))) return false
+    if (end <= start || !put(slot, sliceOf(data, start, end))) return false
     start = end + lengthOf(after)
   }
   return start === lengthOf(data)
@@ -92,7 +92,7 @@ function match({ head, holes }: TextWithHoles, data: string): boolean {
 function startOfTail(data: string, tail: string): number {
   const length = lengthOf(data)
   const start = length - lengthOf(tail)
-  return start > 0 && between(data, start, length) === tail ? start : -1
+  return start > 0 && sliceOf(data, start, length) === tail ? start : -1
 }
 
 function put(slot: Slot, json: string): boolean {
@@ -122,10 +122,10 @@ function plainStringIn(json: string): string | undefined {
     if (code !== BACKSLASH) continue
     const escaped = ++at < last ? codeAt(json, at) : 0
     if (escaped !== LETTER_N && escaped !== QUOTE && escaped !== BACKSLASH) return undefined
-    text += between(json, copied, at - 1) + (escaped === LETTER_N ? '\n' : String.fromCharCode(escaped))
+    text += sliceOf(json, copied, at - 1) + (escaped === LETTER_N ? '\n' : String.fromCharCode(escaped))
     copied = at + 1
   }
-  return copied === 1 ? between(json, 1, last) : text + between(json, copied, last)
+  return copied === 1 ? sliceOf(json, 1, last) : text + sliceOf(json, copied, last)
 }
 
 /** A frame with a numbered hole for the value of each of these fields, and the fields in their order. */

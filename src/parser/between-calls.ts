@@ -4,7 +4,7 @@ import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
 
 /** Just after a call, where another may follow or its section may close. Anything else is prose again. */
-export class Between implements TurnMode<BetweenExit> {
+export class BetweenCalls implements TurnMode<BetweenExit> {
   readonly markers: Markers<BetweenExit>
 
   constructor(
@@ -20,7 +20,7 @@ export class Between implements TurnMode<BetweenExit> {
     const { exit, text } = match
     if (exit.type === 'call') return this.takeOpener(match as Match<Opener>)
     turn.output.account('framing', text)
-    if (exit.type === 'stray' || exit.bent) turn.report('bent-markup', `Read past the bent marker ${text.trim()}`)
+    if (exit.type === 'stray' || exit.bent) turn.report('bent-markup', `Read past the malformed marker ${text.trim()}`)
     if (exit.type === 'section-close') turn.enter(turn.afterCall)
     return true
   }

@@ -1,9 +1,18 @@
-import { callSyntaxes, type Format, isControl, isReserved, type Messages } from '../format/index.ts'
+import { syntaxOf } from '../bodies/index.ts'
+import {
+  callSyntaxes,
+  type Format,
+  type HeaderReader,
+  headerReader,
+  isReserved,
+  type Messages,
+} from '../format/index.ts'
 import {
   Attempt,
   ahead,
   allSpellings,
   anyOf,
+  END,
   either,
   Flow,
   GAP,
@@ -19,6 +28,7 @@ import {
   type Rule,
   rulesFor,
   sequence,
+  spelled,
   zeroOrMore,
 } from '../scan/index.ts'
 import { CallRules, type Opener, stopOf } from './call-rules.ts'
@@ -33,6 +43,7 @@ export const ANSWER_START = 8
 /** No text has been written, so Markdown code that begins here may be all that there is. */
 export const CODE_START = 16
 export const AFTER_STOP = 32
+export const IN_HEADER = 64
 
 /** `reserved` markers are made of special tokens, so they are never prose. */
 export type ThinkExit = { type: 'think-open' | 'think-close'; reserved: boolean; bent: boolean }
@@ -49,10 +60,10 @@ const runOf = (mark: string, lengths: number[]): Pattern =>
 const FENCE = sequence(either(runOf('`', [3, 4]), runOf('~', [3, 4])), zeroOrMore(/[\w+-]/), oneOf(/[\r\n]/), GAP)
 const SPAN = runOf('`', [1, 2, 3])
 
-const grammars = new WeakMap<Format, Grammar>()
+const compiledFormats = new WeakMap<Format, CompiledFormat>()
 
 /** A format, compiled. Each part is built when a turn first needs it, and then shared by all turns. */
-export class Grammar {
+export class CompiledFormat {
   readonly calls: CallRules[]
   /** Those that begin in prose. In a list of messages, the format's own calls begin in a header. */
   private readonly proseCalls: CallRules[]
@@ -62,25 +73,27 @@ export class Grammar {
   readonly triggers: string[]
   /** The token that begins a message, in a format that has messages. */
   readonly messageOpener: string
+  readonly headers: HeaderReader | undefined
   private controls: Markers<null> | undefined = undefined
   private bareOpeners: Markers<Opener> | undefined = undefined
   private callTokens: string[] | undefined = undefined
   private turnEnds: Markers<null> | undefined = undefined
-  private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * AFTER_STOP).fill(undefined)
+  private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * IN_HEADER).fill(undefined)
 
-  static of(format: Format): Grammar {
-    let grammar = grammars.get(format)
-    if (grammar === undefined) {
-      grammar = new Grammar(format)
-      grammars.set(format, grammar)
+  static of(format: Format): CompiledFormat {
+    let compiled = compiledFormats.get(format)
+    if (compiled === undefined) {
+      compiled = new CompiledFormat(format)
+      compiledFormats.set(format, compiled)
     }
-    return grammar
+    return compiled
   }
 
   private constructor(readonly format: Format) {
     this.messageOpener = partsOf(format.messages?.open ?? '')[0] ?? ''
+    this.headers = format.messages && headerReader(format.messages)
     this.calls = callSyntaxes(format).map((syntax) => new CallRules(format, syntax))
-    this.proseCalls = this.calls.slice(format.messages ? 1 : 0)
+    this.proseCalls = this.calls.slice(format.messages && format.call ? 1 : 0)
     this.hasBareCalls = this.proseCalls.some((rules) => rules.isBare)
     this.triggers = this.calls.flatMap((rules) => rules.triggers)
   }
@@ -105,7 +118,7 @@ export class Grammar {
   isInCalls(marker: string): boolean {
     this.callTokens ??= this.format.controls.filter((token) =>
       callSyntaxes(this.format)
-        .flatMap(({ section, call }) => [...call.body.spellings, ...bothSides(call), ...bothSides(section)])
+        .flatMap(({ section, call }) => [...syntaxOf(call.body).spellings, ...bothSides(call), ...bothSides(section)])
         .some((spelling) => spelling.includes(token)),
     )
     return this.callTokens.some((token) => marker.startsWith(token))
@@ -125,7 +138,7 @@ export class Grammar {
 
   private compileProse(live: number): Flow<ProseExit> {
     const { messages } = this.format
-    const structure = messages ? messageRules(messages, this.messageOpener) : this.blockRules(live)
+    const structure = messages ? messageRules(messages, this.messageOpener, live) : this.blockRules(live)
     const rules = [...this.turnRules(live), ...structure, ...this.callRules(live), ...this.tokenRules(live)]
     const flow = new Flow(new Markers([...rules, this.codeRule(live)]), 'prose')
     this.proseFlows[live] = flow
@@ -153,18 +166,25 @@ export class Grammar {
       reasoning === undefined
         ? []
         : rulesFor<ProseExit>(reasoning, side, (spelling, bent) => {
-            const reserved = isControl(this.format, spelling)
+            const reserved = isReserved(this.format, spelling)
             const space = spelling.endsWith(' ') ? optional(literal(' ')) : sequence()
             return [
               sequence(anyOf(reserved || live & flag ? [spelling] : []), space),
               { type: `think-${side}`, reserved, bent },
             ]
           })
+    // A wrapper in plain text counts only at the answer's edges, since the answer may talk about it.
+    const isPlain = (spelling: string): boolean => !isReserved(this.format, spelling)
+    const opens = allSpellings(content, 'open').filter((each) => live & (ANSWER_START | CODE_START) || !isPlain(each))
+    const edge = ahead(GAP, either(stopOf(this.format), END, anyOf(this.triggers)))
+    const closes = allSpellings(content, 'close').map((each) =>
+      sequence(spelled(each), ...(isPlain(each) ? [edge] : [])),
+    )
     return [
       ...think('open', THINK_OPEN),
       ...think('close', THINK_CLOSE),
-      [anyOf(allSpellings(content, 'open')), { type: 'answer-open' }],
-      [anyOf(allSpellings(content, 'close')), { type: 'answer-close' }],
+      [anyOf(opens), { type: 'answer-open' }],
+      [either(...closes), { type: 'answer-close' }],
     ]
   }
 
@@ -180,7 +200,7 @@ export class Grammar {
 
   private tokenRules(live: number): Rule<ProseExit>[] {
     const { controls, stripped = [] } = this.format
-    const signs = stripped.filter((sign) => live & ANSWER_START || (isMarkup(sign) && sign.startsWith('<')))
+    const signs = stripped.filter((sign) => live & ANSWER_START || isMarkupSign(sign))
     return [
       [sequence(stopOf(this.format), zeroOrMore(/[\r\n]/)), { type: 'stop' }],
       [anyOf(controls), { type: 'control' }],
@@ -189,13 +209,18 @@ export class Grammar {
   }
 }
 
-function messageRules({ fields = [], terminators, close }: Messages, opener: string): Rule<ProseExit>[] {
+function messageRules({ fields = [], terminators, close }: Messages, opener: string, live: number): Rule<ProseExit>[] {
   return [
     [literal(opener), { type: 'header-open' }],
     [anyOf(fields), { type: 'header-field' }],
-    [anyOf(terminators), { type: 'header-end' }],
+    [either(...terminators.filter((each) => live & IN_HEADER || isMarkup(each)).map(literal)), { type: 'header-end' }],
     [anyOf(close), { type: 'message-close' }],
   ]
+}
+
+/** What is left of stripped markup is a sign anywhere if it still looks like markup, but a word only at the start. */
+export function isMarkupSign(sign: string): boolean {
+  return /^\W/.test(sign) && isMarkup(sign)
 }
 
 function bothSides(pair: Pair | undefined): string[] {
