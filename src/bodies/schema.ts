@@ -9,24 +9,15 @@ export const NULL = 16
 export const ARRAY = 32
 export const OBJECT = 64
 
+const SCALARS = { string: STRING, integer: INTEGER, number: INTEGER | NUMBER, boolean: BOOLEAN, null: NULL }
+const FLAGS: Record<string, number> = { ...SCALARS, array: ARRAY, object: OBJECT }
 /** Hand-written schemas often use Python's names. */
-const TYPES = new Map<unknown, number>(
-  Object.entries({
-    string: STRING,
-    str: STRING,
-    integer: INTEGER,
-    int: INTEGER,
-    number: INTEGER | NUMBER,
-    float: INTEGER | NUMBER,
-    boolean: BOOLEAN,
-    bool: BOOLEAN,
-    null: NULL,
-    array: ARRAY,
-    list: ARRAY,
-    object: OBJECT,
-    dict: OBJECT,
-  }),
-)
+const PYTHON_TYPES = { str: 'string', int: 'integer', float: 'number', bool: 'boolean', list: 'array', dict: 'object' }
+const TYPE_NAMES = new Map([...Object.keys(FLAGS).map((key) => [key, key] as const), ...Object.entries(PYTHON_TYPES)])
+
+/** JSON Schema's own name for a type, however a schema spells it. */
+export const typeNamed = (name: unknown): string | undefined =>
+  typeof name === 'string' ? (TYPE_NAMES.get(name) ?? TYPE_NAMES.get(name.toLowerCase())) : undefined
 
 /** How many parts of an `allOf` may narrow its types. Each costs a walk of all that it refers to. */
 const MAX_NARROWING = 16
@@ -128,6 +119,8 @@ export function toolThatFits(tools: readonly ChatTool['function'][], json: strin
   return fitting.length === 1 ? fitting[0]?.name : undefined
 }
 
+export const COMPOUND = ['$ref', 'anyOf', 'oneOf', 'allOf']
+
 /** Whether a schema has a reference, a union or an intersection at its top. */
 export function isCompound(schema: JsonSchema): boolean {
   return (schema.$ref ?? schema.anyOf ?? schema.oneOf ?? schema.allOf) !== undefined
@@ -185,11 +178,17 @@ function unionOf(branches: JsonSchema[]): number {
   return types && types | nullable
 }
 
+/** The values that a `const` or an `enum` allows, if the schema has one. */
+export function valuesOf(schema: JsonSchema): unknown[] | undefined {
+  return 'const' in schema ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : undefined
+}
+
+const flagsOf = (name: unknown): number => FLAGS[typeNamed(name) ?? ''] ?? 0
+
 function typesOf(schema: JsonSchema): number {
   const { type } = schema
-  if (typeof type === 'string') return TYPES.get(type) ?? TYPES.get(type.toLowerCase()) ?? 0
-  const values = 'const' in schema ? [schema.const] : listed(schema.enum)
-  const names = Array.isArray(type) ? type : values.map(typeName)
+  if (typeof type === 'string') return flagsOf(type)
+  const names = Array.isArray(type) ? type : (valuesOf(schema) ?? []).map(typeName)
   const implied = (schema.properties ? OBJECT : 0) | (schema.items ? ARRAY : 0)
-  return names.reduce<number>((types, name) => types | (TYPES.get(name) ?? 0), 0) || implied
+  return names.reduce<number>((types, name) => types | flagsOf(name), 0) || implied
 }

@@ -1,9 +1,10 @@
 import { StreamError } from '../stream/errors.ts'
 import type { TurnReport } from '../stream/hooks.ts'
 import type { StreamOptions } from '../stream/options.ts'
+import type { EngineChunk } from '../stream/wire.ts'
 import type { EngineState } from './engine-state.ts'
 import { nameIn, type TurnKind } from './start-history.ts'
-import { accepted, isOfModel, type Reply, type Send } from './transport.ts'
+import { accepted, gather, isOfModel, jsonIn, type Reply, type Send } from './transport.ts'
 import { type OnWarning, startLearned } from './warnings.ts'
 
 /** Is aborted when the client gives up. What breaks then says nothing of the engine. */
@@ -39,7 +40,7 @@ export class RequestMonitor {
         await this.#answered(reply)
         return reply
       } catch (error) {
-        this.failed(error)
+        this.#failed(error)
         throw error
       }
     }
@@ -50,14 +51,22 @@ export class RequestMonitor {
     return {
       onEngineReasoning: () => this.#learned.engineParses.set(this.model, true),
       onTurn: (report) => this.#ended(report, kind),
-      onFailure: (error) => this.failed(error),
+      onFailure: (error) => this.#failed(error),
     }
   }
 
+  /** Reads a whole response. `gathering` is how to read a reply that streams. */
+  whole(reply: Reply, gathering?: StreamOptions): Promise<EngineChunk> {
+    return (gathering ? gather(reply, gathering) : jsonIn(reply)).catch((error) => {
+      if (accepted(reply)) this.#failed(error)
+      throw error
+    })
+  }
+
   /** The engine could not be reached, or its response failed. An error that it reports may be its last word. */
-  failed(error: unknown): void {
+  #failed(error: unknown): void {
     if (this.signal?.aborted) return
-    if (error instanceof StreamError && !LOST_ENGINE_CODES.includes(error.code)) this.state.profiles.markStale()
+    if (error instanceof StreamError && !LOST_ENGINE_CODES.includes(error.code)) this.state.markStale()
     else this.forget()
   }
 
@@ -66,20 +75,20 @@ export class RequestMonitor {
     const { status } = reply
     if (accepted(reply)) {
       state.routes.isUp = true
-      state.profiles.heard(this.#sentAt)
+      state.heard(this.#sentAt)
     } else if (AWAY_STATUSES.includes(status)) forget()
     // A name that was never listed is one client's slip, which must not cost the others what was learnt.
     else if (status === 404 && state.lists(model) && isOfModel(await reply.text())) forget()
-    else if (status === 404 || status >= 500) state.profiles.markStale()
+    else if (status === 404 || status >= 500) state.markStale()
   }
 
   #ended(report: TurnReport, kind: TurnKind | undefined): void {
     const { state, model } = this
     const { startedIn } = report
-    state.profiles.heard(this.#sentAt)
+    state.heard(this.#sentAt)
     if (report.model) state.noteModel(nameIn(report.model))
     // Markup that we cannot read may be that of another family.
-    if (report.mayHideCall) state.profiles.markStale()
+    if (report.mayHideCall) state.markStale()
     // The text was raw after all, so the engine has been restarted without its parser.
     if (report.hasReasoning) this.#learned.engineParses.delete(model)
     if (!kind || !startedIn) return

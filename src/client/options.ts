@@ -62,8 +62,7 @@ export function checkClientOptions<Options extends ClientOptions>(
   given: Options | undefined,
   table: Table<NoInfer<Options>>,
 ): Options {
-  const options = checkOptions(given, table)
-  checkTogether(options)
+  const options = checkTogether(checkOptions<Options>(given, table))
   for (const [name, own] of Object.entries(options.models ?? {})) {
     try {
       checkTogether({ ...options, ...own })

@@ -2,15 +2,14 @@
 import { type Diagnostic, type Json, merged, RequestError } from '../common/index.ts'
 import { givesRawChat } from '../engines/index.ts'
 import { type Adjusted, forTemplate, writeRequest } from '../request/adjust.ts'
-import { lacksGrammars, requirementsOf } from '../request/decide.ts'
+import { requirementsOf } from '../request/decide.ts'
 import type { AdjustOptions } from '../request/options.ts'
 import type { PreparedRequest } from '../request/prepare.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import { mediaIn, type Render } from './prompt.ts'
-import type { ExpectedStart, StartHistory, TurnKind } from './start-history.ts'
-import { nameIn, turnKindOf } from './start-history.ts'
-import type { Target } from './target.ts'
+import { type ExpectedStart, nameIn, type StartHistory, type TurnKind, turnKindOf } from './start-history.ts'
+import { lacksGrammars, type Target } from './target.ts'
 
 /** What a request can do without. `stream` is asked for though the client wants none, so that a stop string can cancel. */
 export type OptionalPart = 'budget' | 'stream' | 'tag'
@@ -148,7 +147,7 @@ function passThrough({ request, prepared, target }: ChatJob): Plan {
     options: { parse: false },
     warnings: passThroughWarnings(request, target),
     optional: [],
-    ignoresFormat: lacksGrammars(target.grammarBackend ?? target.engine.backend) && hasOutputFormat(request),
+    ignoresFormat: lacksGrammars(target) && hasOutputFormat(request),
     verbatim: !target.format || target.mode === 'passthrough',
   })
 }

@@ -1,7 +1,7 @@
 import { byName } from '../catalog/detect.ts'
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
 import { merged } from '../common/index.ts'
-import { type Engine, engineNamed } from '../engines/index.ts'
+import { type Engine, enforcesGrammars, engineNamed } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
 import type { ModelSettings } from './options.ts'
 import type { Profile } from './profile.ts'
@@ -20,6 +20,8 @@ export function configured({ engine, ...settings }: ModelSettings): Configured {
   const named = format === undefined ? detectFormat({ chatTemplate, model }) : resolveFormat({ format })
   return { ...settings, engine: engine && engineNamed(engine), format: named }
 }
+
+export const lacksGrammars = ({ engine, grammarBackend }: Target) => !enforcesGrammars(grammarBackend ?? engine.backend)
 
 /** `asked` is the request's `model`. */
 export function targetOf(asked: string | undefined, settings: Configured, profile: Profile): Target {

@@ -1,6 +1,5 @@
-import { type Diagnostic, type Json, merged, without } from '../common/index.ts'
+import { type Diagnostic, type Json, merged } from '../common/index.ts'
 import { forTemplate } from '../request/adjust.ts'
-import { lacksGrammars } from '../request/decide.ts'
 import type { AdjustOptions } from '../request/options.ts'
 import { prepareRequest } from '../request/prepare.ts'
 import { engineError } from '../stream/errors.ts'
@@ -13,8 +12,8 @@ import { type ChatJob, hasOutputFormat, planFor } from './plan.ts'
 import { renderer } from './prompt.ts'
 import { sendWithRetries } from './retry.ts'
 import { nameIn } from './start-history.ts'
-import { type Configured, configured, targetOf } from './target.ts'
-import { accepted, gather, jsonIn, type Reply, type Send } from './transport.ts'
+import { type Configured, configured, lacksGrammars, targetOf } from './target.ts'
+import { accepted, type Reply, type Send } from './transport.ts'
 import { formatNotEnforced, type OnWarning, UNKNOWN_ENGINE, warner } from './warnings.ts'
 
 /** A client's request in OpenAI's terms, with what it asked for that those cannot say. */
@@ -73,10 +72,10 @@ export class Upstream {
   async complete<Answer extends Reply>(asked: ClientRequest, send: Send<Answer>, signal?: ClientSignal) {
     const { request, target, monitor } = await this.#jobFor(asked, send, signal)
     const reply = await monitor.sender(send)({ path: '/v1/completions', body: request })
-    const ignoresFormat =
-      lacksGrammars(target.grammarBackend ?? target.engine.backend) || target.engine.completionsIgnoreFormat
+    const ignoresFormat = lacksGrammars(target) || target.engine.completionsIgnoreFormat
     if (accepted(reply) && ignoresFormat && hasOutputFormat(request)) this.#warn(formatNotEnforced('completions'))
-    return answered(reply, merged(this.#streamOptions, monitor.hooks()), true, monitor)
+    const options = merged(this.#streamOptions, monitor.hooks())
+    return { reply, options, verbatim: true, whole: () => monitor.whole(reply) }
   }
 
   /** The size of a chat request's prompt. An engine that will not tokenize it is asked for one token, and its usage. */
@@ -93,7 +92,7 @@ export class Upstream {
 
   /** There is a sign that the engine has restarted, such as a connection that it closed. The next request asks it. */
   markStale(): void {
-    this.#state.profiles.markStale()
+    this.#state.markStale()
   }
 
   readonly #forget = (): void => {
@@ -129,7 +128,7 @@ export class Upstream {
     // An engine may answer with JSON whatever it was asked for.
     const streams = sent.optional.includes('stream') && accepted(reply) && !/json/i.test(reply.contentType ?? '')
     const gathering = streams ? merged(sent.options, impliedBy(job.request), { maxEventSize }) : undefined
-    return answered(reply, options, sent.verbatim, monitor, gathering)
+    return { reply, options, verbatim: sent.verbatim, whole: () => monitor.whole(reply, gathering) }
   }
 }
 
@@ -139,24 +138,6 @@ function withPrepared(job: Job): Job {
 }
 
 function forOneToken<Holder extends { request: Json }>(holder: Holder): Holder {
-  return {
-    ...holder,
-    request: { ...without(holder.request, ['stream_options', 'stop']), stream: false, max_tokens: 1 },
-  }
-}
-
-/** `gathering` is how to read a reply that streams, for a client that wants it whole. */
-function answered<Answer extends Reply>(
-  reply: Answer,
-  options: StreamOptions,
-  verbatim: boolean | undefined,
-  monitor: RequestMonitor,
-  gathering?: StreamOptions,
-): Answered<Answer> {
-  const whole = () =>
-    (gathering ? gather(reply, gathering) : jsonIn(reply)).catch((error) => {
-      if (accepted(reply)) monitor.failed(error)
-      throw error
-    })
-  return { reply, options, verbatim, whole }
+  const { stream_options, stop, ...request } = holder.request
+  return { ...holder, request: { ...request, stream: false, max_tokens: 1 } }
 }

@@ -24,6 +24,8 @@ export function engineNamed(name: unknown = vllm.name): Engine {
   throw new OptionsError(`Unknown engine ${JSON.stringify(name)}. Set "engine" to one of: ${engineNames.join(', ')}.`)
 }
 
+export const enforcesGrammars = (backend: Engine['backend']): boolean => backend !== 'none' && backend !== 'unset'
+
 export function givesRawChat(engine: Engine, format: Format): boolean {
   return !engine.altersOnChat?.(format) && !format.request?.completionsOn?.includes(engine.name)
 }

@@ -6,9 +6,8 @@ import { checkOptions } from '../options/index.ts'
 import { asCompletions } from './completions.ts'
 import { CONSTRAINT_FIELDS } from './constraints.ts'
 import { decide, type Requirements, requirementsOf } from './decide.ts'
-import { ADJUST_OPTIONS, type AdjustOptions, type RequestOptions } from './options.ts'
+import { ADJUST_OPTIONS, type AdjustOptions, checkTogether, type RequestOptions } from './options.ts'
 import { type PreparedRequest, prepareRequest } from './prepare.ts'
-import { checkTagSettings } from './settings.ts'
 import { type Warn, type Warning, warnInto } from './warnings.ts'
 
 /** A request for the engine, and the options for the parser that reads its answer. */
@@ -34,8 +33,7 @@ const TAKEN_OVER = ['tool_choice', 'parallel_tool_calls', 'stop', 'separate_reas
  * const message = wrapResponse(await response.json(), parserOptions)
  */
 export function adjustRequest(request: object, given: AdjustOptions): Adjusted {
-  const options = checkOptions(given, ADJUST_OPTIONS)
-  checkTagSettings(options)
+  const options = checkTogether(checkOptions(given, ADJUST_OPTIONS))
   return writeRequest(requirementsOf(prepareRequest(request, engineNamed(options.engine), options), options), options)
 }
 
@@ -74,8 +72,7 @@ export function promptRequest(
   request: object,
   given: AdjustOptions,
 ): Record<string, unknown> & { messages: { role: string }[] } {
-  const options = checkOptions(given, ADJUST_OPTIONS)
-  checkTagSettings(options)
+  const options = checkTogether(checkOptions(given, ADJUST_OPTIONS))
   return forTemplate(prepareRequest(request, engineNamed(options.engine), options)) as never
 }
 

@@ -1,6 +1,6 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import { type Json, merged, RequestError, writeJson } from '../common/index.ts'
-import type { Engine } from '../engines/index.ts'
+import { type Engine, enforcesGrammars } from '../engines/index.ts'
 import {
   type Constraint,
   conflict,
@@ -39,8 +39,6 @@ interface Decision {
 
 const ADVICE = 'Run the engine with xgrammar, which would enforce it, and set grammarBackend to "xgrammar".'
 
-export const lacksGrammars = (backend: Engine['backend']): boolean => backend === 'none' || backend === 'unset'
-
 export function requirementsOf(prepared: PreparedRequest, options: RequestOptions): Requirements {
   const warnings = [...prepared.warnings]
   return merged(prepared, {
@@ -55,7 +53,7 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
 export function decide(required: Requirements, warn: Warn): Decision {
   const { backend, choice, constraint } = required
   const decision = backend === 'none' ? unenforced(required) : enforce(required, warn)
-  const mayBeIgnored = lacksGrammars(backend)
+  const mayBeIgnored = !enforcesGrammars(backend)
   const cause =
     backend === 'none' ? 'the engine has no grammar backend' : 'the engine has no grammar backend by default'
   if (constraint && mayBeIgnored)

@@ -77,7 +77,8 @@ export function checkAdjustOptions(options: AdjustOptions): void {
 }
 
 /** Throws for what a table cannot see: a format that does not exist, and settings that contradict each other. */
-export function checkTogether(options: FormatChoice & TagOptions): void {
+export function checkTogether<Options extends FormatChoice & TagOptions>(options: Options): Options {
   if (options.format !== undefined) resolveFormat(options)
   checkTagSettings(options)
+  return options
 }

@@ -18,13 +18,7 @@ export interface TurnStart {
 
 /** The start that the caller states, or that the prompt shows. */
 export function certainStart(format: Format, { startsIn, prompt }: TurnStart['options']): TurnStart | undefined {
-  if (startsIn != null)
-    return {
-      state: startsIn === 'reasoning' ? 'open' : 'fresh',
-      strand: startsIn,
-      isCertain: true,
-      options: { startsIn },
-    }
+  if (startsIn != null) return certain(startsIn === 'reasoning' ? 'open' : 'fresh', { startsIn })
   if (prompt == null) return undefined
   const tail = promptTail(format, prompt)
   const marker = [format.turn].flat().find((turn) => tail.startsWith(turn)) ?? ''
@@ -35,8 +29,11 @@ export function certainStart(format: Format, { startsIn, prompt }: TurnStart['op
     createParser({ format, prompt: tail })
       .push('Well, so')
       .some(({ type }) => type === 'reasoning')
-  const state = isOpen ? 'open' : isBare ? 'fresh' : 'closed'
-  return { state, strand: isOpen ? 'reasoning' : 'content', isCertain: true, options: { prompt: tail } }
+  return certain(isOpen ? 'open' : isBare ? 'fresh' : 'closed', { prompt: tail })
+}
+
+function certain(state: TurnStart['state'], options: TurnStart['options']): TurnStart {
+  return { state, strand: state === 'open' ? 'reasoning' : 'content', isCertain: true, options }
 }
 
 export function guess(strand: Strand, state: TurnStart['state']): TurnStart {

@@ -3,7 +3,8 @@ import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
 import { type ChatTool, type ChatToolChoice, OptionsError, RequestError, type Strand } from '../common/index.ts'
 import { checkOptions, FLAG, FUNCTION, OBJECT, STRAND, type Table } from '../options/index.ts'
 import { readResponseFormat } from './constraints.ts'
-import { checkTagSettings, FIRST_XGRAMMAR, TAG_OPTIONS, type TagOptions, tagSettings } from './settings.ts'
+import { checkTogether } from './options.ts'
+import { FIRST_XGRAMMAR, TAG_OPTIONS, type TagOptions, tagSettings } from './settings.ts'
 import { certainStart, guess } from './start.ts'
 import { buildTag, canSpellCalls, isForced, type StructuralTag } from './tag/index.ts'
 import { readToolRules } from './tools.ts'
@@ -43,8 +44,7 @@ const OPTIONS: Table<StructuralTagOptions> = {
  * structuralTag({ format: 'qwen3', tools, toolChoice: 'required', startsIn: 'reasoning' })
  */
 export function structuralTag(given: StructuralTagOptions): StructuralTag {
-  const options = checkOptions(given, OPTIONS)
-  checkTagSettings(options)
+  const options = checkTogether(checkOptions(given, OPTIONS))
   const settings = tagSettings(options)
   if (!settings.isCompilable)
     throw new OptionsError(`Structural tags need xgrammar ${FIRST_XGRAMMAR}, not ${options.xgrammarVersion}.`)

@@ -1,4 +1,4 @@
-import { isCompound, resolve, typeName } from '../../bodies/schema.ts'
+import { COMPOUND, isCompound, resolve, typeName, valuesOf } from '../../bodies/schema.ts'
 import { isObject, type JsonSchema, without } from '../../common/index.ts'
 
 /** One kind of value that a schema allows, with no reference or union left at its top. With no `type`, it is any value. */
@@ -11,7 +11,6 @@ export interface Branch extends JsonSchema {
 }
 
 export const JSON_TYPES = ['string', 'number', 'boolean', 'null', 'array', 'object']
-export const COMPOUND = ['$ref', 'anyOf', 'oneOf', 'allOf']
 export const ANY: Branch[] = [{}]
 /** These bound the work on unions that refer to each other, where the same one is met again and again. */
 const MAX_REPEATS = 64
@@ -98,7 +97,7 @@ function intersect(one: Branch, other: Branch): JsonSchema {
 
 function byType(schema: JsonSchema): Branch[] {
   const { type } = schema
-  const values = 'const' in schema ? [schema.const] : (schema.enum as unknown[] | undefined)
+  const values = valuesOf(schema)
   if (values?.every((value) => typeof value === 'string')) return [{ type: 'string', enum: values }]
   if (values) {
     const types = [...new Set(values.map(typeName))]

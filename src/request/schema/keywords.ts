@@ -1,17 +1,10 @@
 /** Each keyword by itself: what it may hold, and what is meant by the odd things that people put there. */
+
+import { typeNamed } from '../../bodies/schema.ts'
 import { isObject, type JsonSchema, without } from '../../common/index.ts'
-import { JSON_TYPES } from './branches.ts'
 
 /** Notes that the grammar does not enforce a keyword as it stands, and why. */
 export type NoteUnenforced = (keyword: string, why: string) => void
-
-const TYPES = [...JSON_TYPES, 'integer']
-/** Hand-written schemas often use Python's names. */
-const PYTHON_TYPES = { str: 'string', int: 'integer', float: 'number', bool: 'boolean', list: 'array', dict: 'object' }
-const TYPE_NAMES = new Map([...TYPES.map((type) => [type, type] as const), ...Object.entries(PYTHON_TYPES)])
-
-export const typeNamed = (name: unknown): string | undefined =>
-  typeof name === 'string' ? (TYPE_NAMES.get(name) ?? TYPE_NAMES.get(name.toLowerCase())) : undefined
 
 export const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum']
 const COUNTS = ['Length', 'Items', 'Properties', 'Contains'].flatMap((noun) => [`min${noun}`, `max${noun}`])
@@ -34,62 +27,40 @@ function unquoted(value: unknown): unknown {
   return Number.isSafeInteger(Math.trunc(Number(value))) || value.includes('.') ? Number(value) : BigInt(value)
 }
 
-interface KeywordCheck {
-  test: Test
-  expected: string
-  /** What an odd value was meant to be. It counts only if it passes the test. */
-  meant?(value: unknown): unknown
-}
+const isKeys: Test = (keys) => isFlag(keys) || (Array.isArray(keys) && keys.every(isText))
+/** PHP and Lua write an empty object as a list. */
+const emptyObject = (held: unknown) => Array.isArray(held) && held.length === 0 && {}
 
-const CHECKS: [keywords: string[], KeywordCheck][] = [
-  [
-    ['type'],
-    {
-      test: isType,
-      expected: 'the name of a JSON type',
-      meant: (type) => Array.isArray(type) && type.map((name) => name ?? 'null'),
-    },
-  ],
-  [
-    ['properties', 'patternProperties', '$defs', 'definitions'],
-    // PHP and Lua write an empty object as a list.
-    { test: isObject, expected: 'an object of schemas', meant: (held) => Array.isArray(held) && !isFilled(held) && {} },
-  ],
-  [
-    ['required'],
-    {
-      test: (keys) => isFlag(keys) || (Array.isArray(keys) && keys.every(isText)),
-      expected: 'a list of keys',
-      meant: (keys) => (Array.isArray(keys) ? keys.filter(isText) : undefined),
-    },
-  ],
-  [['enum', 'anyOf', 'oneOf', 'allOf'], { test: isFilled, expected: 'a list that is not empty' }],
-  [['prefixItems'], { test: isFilled, expected: 'a list of schemas' }],
-  [['items'], { test: (items) => isSingle(items) || isFilled(items), expected: 'a schema' }],
-  [
-    ['additionalProperties', 'unevaluatedProperties', 'unevaluatedItems', 'propertyNames'],
-    { test: isSingle, expected: 'a schema' },
-  ],
-  [['pattern', 'format', '$ref'], { test: isText, expected: 'a string' }],
-  [BOUNDS, { test: (bound) => isNumber(bound) || isFlag(bound), expected: 'a number', meant: unquoted }],
-  [
-    ['multipleOf'],
-    { test: (step) => Number.isFinite(step) && (step as number) > 0, expected: 'a number above 0', meant: unquoted },
-  ],
-  [COUNTS, { test: isCount, expected: `a whole number up to ${MAX_COUNT}`, meant: unquoted }],
+/** `meant` gives what an odd value was meant to be, which counts only if it passes the test. */
+type KeywordRule = [keywords: string[], test: Test, expected: string, meant?: (value: unknown) => unknown]
+
+const RULES: KeywordRule[] = [
+  [['type'], isType, 'the name of a JSON type', (type) => Array.isArray(type) && type.map((name) => name ?? 'null')],
+  [['properties', 'patternProperties', '$defs', 'definitions'], isObject, 'an object of schemas', emptyObject],
+  [['required'], isKeys, 'a list of keys', (keys) => (Array.isArray(keys) ? keys.filter(isText) : undefined)],
+  [['enum', 'anyOf', 'oneOf', 'allOf'], isFilled, 'a list that is not empty'],
+  [['prefixItems'], isFilled, 'a list of schemas'],
+  [['items'], (items) => isSingle(items) || isFilled(items), 'a schema'],
+  [['additionalProperties', 'unevaluatedProperties', 'unevaluatedItems', 'propertyNames'], isSingle, 'a schema'],
+  [['pattern', 'format', '$ref'], isText, 'a string'],
+  [BOUNDS, (bound) => isNumber(bound) || isFlag(bound), 'a number', unquoted],
+  [['multipleOf'], (step) => Number.isFinite(step) && (step as number) > 0, 'a number above 0', unquoted],
+  [COUNTS, isCount, `a whole number up to ${MAX_COUNT}`, unquoted],
 ]
-const CHECK_OF = new Map(CHECKS.flatMap(([keywords, check]) => keywords.map((keyword) => [keyword, check] as const)))
+const RULE_OF = new Map(
+  RULES.flatMap(([keys, test, expected, meant]) => keys.map((key) => [key, { test, expected, meant }])),
+)
 
 /** One level of a schema, in which every keyword holds what it should. `null` stands for a keyword that is not set. */
 export function wellFormed(schema: JsonSchema, note: NoteUnenforced): JsonSchema {
   let formed = schema
   for (const keyword in schema) {
-    const check = CHECK_OF.get(keyword)
+    const rule = RULE_OF.get(keyword)
     const value = schema[keyword]
-    if (check === undefined || (value != null && check.test(value))) continue
-    const meant = value == null ? undefined : check.meant?.(value)
-    const isRead = meant !== undefined && check.test(meant)
-    if (value != null) note(keyword, `expected ${check.expected}${isRead ? ', and read as one' : ''}`)
+    if (rule === undefined || (value != null && rule.test(value))) continue
+    const meant = value == null ? undefined : rule.meant?.(value)
+    const isRead = meant !== undefined && rule.test(meant)
+    if (value != null) note(keyword, `expected ${rule.expected}${isRead ? ', and read as one' : ''}`)
     formed = isRead ? { ...formed, [keyword]: meant } : without(formed, [keyword])
   }
   return formed

@@ -1,9 +1,8 @@
 /** What other dialects of JSON Schema write, and what xgrammar would refuse, misread or ignore. */
-import { isCompound } from '../../bodies/schema.ts'
+import { COMPOUND, isCompound, typeNamed } from '../../bodies/schema.ts'
 import { isObject, type JsonSchema, without } from '../../common/index.ts'
-import { COMPOUND } from './branches.ts'
 import { withoutContradictions } from './contradictions.ts'
-import { BOUNDS, type NoteUnenforced, typeNamed } from './keywords.ts'
+import { BOUNDS, type NoteUnenforced } from './keywords.ts'
 import { allowsAnyText, isCompilable, withPadding } from './patterns.ts'
 
 export interface SchemaRules {

@@ -1,7 +1,7 @@
-import { resolve } from '../../bodies/schema.ts'
+import { resolve, typeNamed } from '../../bodies/schema.ts'
 import { isObject, type JsonSchema, RequestError, without } from '../../common/index.ts'
 import type { Warn } from '../warnings.ts'
-import { type NoteUnenforced, typeNamed, wellFormed } from './keywords.ts'
+import { type NoteUnenforced, wellFormed } from './keywords.ts'
 import { mend, type SchemaRules } from './mend.ts'
 import { mapSubschemas } from './refs.ts'
 
@@ -89,6 +89,7 @@ class Walk {
     if (copies > MAX_COPIES) return this.anything('too many references lead into it')
     this.copies?.set(schema, copies)
 
+    if (isPlainScalar(schema)) return schema
     const formed = wellFormed(schema, this.note)
     const followed = formed.$ref === undefined ? formed : this.follow(formed)
     const mended = mend(this.above.length > 0 || this.copies ? freeForm(followed) : followed, this.rules)
@@ -102,7 +103,8 @@ class Walk {
     if (schema === false && MAY_BE_FALSE.includes(keyword)) return schema
     this.path.push(keyword, member)
     const visited = isObject(schema) ? this.visit(schema) : schema === true || this.standIn(schema, keyword)
-    this.path.length -= 2
+    this.path.pop()
+    this.path.pop()
     // In a tuple, xgrammar takes only objects.
     return visited === true && keyword === 'prefixItems' ? {} : visited
   }
@@ -159,13 +161,15 @@ class Walk {
   }
 }
 
+/** Most schemas are a scalar's type and its description, in which there is nothing to mend. */
+function isPlainScalar(schema: JsonSchema): boolean {
+  for (const keyword in schema) if (keyword !== 'type' && keyword !== 'description' && keyword !== 'title') return false
+  return schema.type === 'string' || schema.type === 'integer' || schema.type === 'number' || schema.type === 'boolean'
+}
+
 /** xgrammar takes an empty `properties` to forbid every key. As a value, such an object is free-form. */
 function freeForm(schema: JsonSchema): JsonSchema {
   const { type, properties, additionalProperties } = schema
-  const isFreeForm =
-    type !== undefined &&
-    isObject(properties) &&
-    additionalProperties === undefined &&
-    Object.keys(properties).length === 0
-  return isFreeForm ? without(schema, ['properties']) : schema
+  if (type === undefined || additionalProperties !== undefined || !isObject(properties)) return schema
+  return Object.keys(properties).length === 0 ? without(schema, ['properties']) : schema
 }
