@@ -1,12 +1,14 @@
-import { type Json, writeJson } from '../common/index.ts'
+import { type Json, type Message, writeJson } from '../common/index.ts'
 import { type ApiFailure, StreamError } from '../stream/errors.ts'
 import type { Finish, ParsedChunk, StreamEvent, Writer } from '../stream/events.ts'
-import type { Usage } from '../stream/wire.ts'
+import { type StreamOptions, streamSettings } from '../stream/options.ts'
+import type { EngineChunk, Usage } from '../stream/wire.ts'
+import { readResponse } from '../stream/wrap.ts'
 
 const ORDERLY_REASONS = ['stop', 'tool_calls', 'length', 'content_filter']
 
 /** These APIs have no word for a turn that the engine aborted, and must not pass it off as finished. */
-export function abortOf({ reason }: Finish): StreamError | undefined {
+function abortOf({ reason }: Finish): StreamError | undefined {
   if (ORDERLY_REASONS.includes(reason)) return undefined
   return new StreamError('aborted', `The engine gave up on the turn, with the finish reason ${JSON.stringify(reason)}.`)
 }
@@ -33,6 +35,7 @@ export abstract class EventWriter implements Writer {
   protected abstract complete(): string
   protected abstract error(failure: ApiFailure): string
   protected abstract ping(): string
+  protected abstract whole(message: Message): string
 
   /** These APIs must give counts, even if the engine reports none. Each of its deltas was at least one token. */
   protected get usage(): Usage {
@@ -49,6 +52,15 @@ export abstract class EventWriter implements Writer {
       else output += this.event(event)
     }
     return output
+  }
+
+  /** In place of a stream: the JSON text of the answer to the engine's whole response. */
+  respond(response: EngineChunk, options: StreamOptions): string {
+    const { parsed, messages } = readResponse(response, streamSettings(options))
+    this.write(parsed)
+    const abort = abortOf(this.finish)
+    if (abort) throw abort
+    return this.whole(messages[0] as Message)
   }
 
   end(): string {

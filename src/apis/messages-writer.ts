@@ -1,8 +1,8 @@
-import { escapeJson, isObject, type Json, type Message, type ToolCall } from '../common/index.ts'
+import { escapeJson, isObject, type Json, type Message, parseJson, type ToolCall } from '../common/index.ts'
 import type { ApiFailure } from '../stream/errors.ts'
-import type { ParsedChunk, StreamEvent } from '../stream/events.ts'
-import { mintId, parseOr } from '../stream/wire.ts'
-import { abortOf, EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
+import type { StreamEvent } from '../stream/events.ts'
+import { mintId } from '../stream/wire.ts'
+import { EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 
 /** Clients want a thinking block signed, and hand the signature back. Nothing checks it. */
 const SIGNATURE = 'unbraid'
@@ -47,21 +47,24 @@ export class MessagesWriter extends EventWriter {
     this.#stopSequences = stopSequences
   }
 
-  /** The JSON text of a whole response. A cut call is left out, as its input would have to be made up. */
-  whole(parsed: ParsedChunk, { reasoning, content, toolCalls }: Message): string {
-    this.write(parsed)
-    const abort = abortOf(this.finish)
-    if (abort) throw abort
+  /** A cut call is left out, as its input would have to be made up. */
+  protected whole({ reasoning, content, toolCalls }: Message): string {
     const prose = [
       reasoning && JSON.stringify({ type: 'thinking', thinking: reasoning, signature: SIGNATURE }),
       content && JSON.stringify({ type: 'text', text: content }),
     ]
     const blocks = [...prose.filter(Boolean), ...toolCalls.map(toolUse)]
-    return `{"content":[${blocks}]${fieldsOf({ usage: this.#tokens(), ...this.#envelope, ...this.#ending() })}}`
+    return `{"content":[${blocks}]${fieldsOf({ usage: this.#usageFields(), ...this.#envelope, ...this.#ending() })}}`
   }
 
   protected start(): string {
-    const message = { content: [], stop_reason: null, stop_sequence: null, usage: this.#tokens(), ...this.#envelope }
+    const message = {
+      content: [],
+      stop_reason: null,
+      stop_sequence: null,
+      usage: this.#usageFields(),
+      ...this.#envelope,
+    }
     return frame('message_start', { message })
   }
 
@@ -93,7 +96,7 @@ export class MessagesWriter extends EventWriter {
   protected complete(): string {
     return (
       this.#stop() +
-      frame('message_delta', { delta: this.#ending(), usage: this.#tokens() }) +
+      frame('message_delta', { delta: this.#ending(), usage: this.#usageFields() }) +
       namedFrame('message_stop', '')
     )
   }
@@ -129,7 +132,7 @@ export class MessagesWriter extends EventWriter {
   }
 
   /** Anthropic counts cached tokens apart from the input, where OpenAI counts them within it. */
-  #tokens(): Json {
+  #usageFields(): Json {
     const { prompt_tokens = 0, completion_tokens = 0, prompt_tokens_details, completion_tokens_details } = this.usage
     const cached = prompt_tokens_details?.cached_tokens ?? 0
     const thinking = completion_tokens_details?.reasoning_tokens
@@ -145,6 +148,6 @@ export class MessagesWriter extends EventWriter {
 
 /** The input must be an object. Arguments that are not one are quoted in it, so that the client can correct the model. */
 function toolUse({ id, name, arguments: text }: ToolCall): string {
-  const input = isObject(parseOr(text, undefined)) ? text : JSON.stringify({ invalid_json: text })
+  const input = isObject(parseJson(text)) ? text : JSON.stringify({ invalid_json: text })
   return `{"type":"tool_use"${fieldsOf({ id, name })},"input":${input}}`
 }

@@ -1,8 +1,7 @@
 import { z } from 'zod'
-import { type ChatTool, type ChatToolChoice, type Message, RequestError, writeJson } from '../common/index.ts'
+import { type ChatTool, type ChatToolChoice, RequestError, writeJson } from '../common/index.ts'
 import { streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import { readResponse } from '../stream/wrap.ts'
 import {
   type Api,
   type ChatRequest,
@@ -111,8 +110,7 @@ function apiOf(schema: z.ZodType<MessagesRequest>): Api {
       const asked = validate(schema, body)
       const request = chatRequest(asked)
       const { model, thinking, tools } = asked
-      const stopSequences = asked.stop_sequences ?? []
-      const writer = () => new MessagesWriter(model, stopSequences)
+      const writer = () => new MessagesWriter(model, asked.stop_sequences ?? [])
       return {
         request,
         stream: asked.stream ?? false,
@@ -121,10 +119,7 @@ function apiOf(schema: z.ZodType<MessagesRequest>): Api {
         formatField: request.response_format ? 'output_config.format' : undefined,
         warnings: (tools ?? []).flatMap(({ type }) => (isHosted(type) ? hostedToolWarning(type) : [])),
         relay: (options) => new Relay(streamSettings(options), writer()),
-        respond(response, options) {
-          const { parsed, messages } = readResponse(response, streamSettings(options))
-          return writer().whole(parsed, messages[0] as Message)
-        },
+        respond: (response, options) => writer().respond(response, options),
       }
     },
   }

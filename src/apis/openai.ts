@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { type Json, writeJson } from '../common/index.ts'
+import { type Json, merged, writeJson } from '../common/index.ts'
 import { ChatWriter, OpenAiWriter } from '../stream/chat-writer.ts'
 import { openAiError } from '../stream/errors.ts'
 import type { ParsedChunk } from '../stream/events.ts'
@@ -54,7 +54,7 @@ export const chatApi: Api = {
   translate(body) {
     const request = validate(chatSchema, body)
     const implied = impliedBy(request)
-    const asked = (options: StreamOptions) => Object.assign({}, implied, options)
+    const asked = (options: StreamOptions) => merged(implied, options)
     return {
       request: body as ChatRequest,
       ...basics(request),

@@ -1,5 +1,5 @@
-import { isObject, type Json } from '../common/index.ts'
-import { mintId, parseOr } from '../stream/wire.ts'
+import { isObject, type Json, parseJson } from '../common/index.ts'
+import { mintId } from '../stream/wire.ts'
 import { type ClientTool, OWN_REASONING } from './responses-request.ts'
 
 /** An item of a response's output, and what sets its kind apart on the wire. */
@@ -62,8 +62,9 @@ export function callItem(call_id: string, { name, namespace, custom }: ClientToo
 
 /** The one string in a custom tool's arguments, whatever the model named it. Anything else goes on as written. */
 function freeText(json: string): string {
-  const parsed = parseOr<Json | undefined>(json, undefined)
-  const values = parsed && isObject(parsed) ? Object.values(parsed) : []
-  const text = parsed?.input ?? (values.length === 1 && values[0])
+  const parsed = parseJson(json)
+  if (!isObject(parsed)) return json
+  const values = Object.values(parsed)
+  const text = parsed.input ?? (values.length === 1 && values[0])
   return typeof text === 'string' ? text : json
 }

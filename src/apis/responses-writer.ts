@@ -1,8 +1,8 @@
-import { escapeJson, type Json, type Strand, writeJson } from '../common/index.ts'
+import { escapeJson, type Json, merged, type Strand, writeJson } from '../common/index.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
-import type { ParsedChunk, StreamEvent } from '../stream/events.ts'
+import type { StreamEvent } from '../stream/events.ts'
 import { mintId, unixTime } from '../stream/wire.ts'
-import { abortOf, EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
+import { EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 import { callItem, type Item, messageItem, reasoningItem } from './responses-items.ts'
 import type { ClientTool } from './responses-request.ts'
 
@@ -45,19 +45,11 @@ export class ResponsesWriter extends EventWriter {
     this.#context = context
   }
 
-  /** The JSON text of a whole response. A cut call is left out, as clients run every call that they find there. */
-  whole(parsed: ParsedChunk): string {
-    this.write(parsed)
-    const abort = abortOf(this.finish)
-    if (abort) throw abort
-    const cut = this.#calls.filter(({ status }) => status === 'incomplete')
+  /** A cut call is left out, as clients run every call that they find in a whole response. */
+  protected whole(): string {
+    const kept = this.#output.filter(({ status }) => status !== 'incomplete')
     this.#endProse(this.#status)
-    return writeJson(
-      this.#response(
-        this.#status,
-        this.#output.filter((output) => !cut.includes(output)),
-      ),
-    )
+    return writeJson(this.#response(this.#status, kept))
   }
 
   protected start(): string {
@@ -180,16 +172,16 @@ export class ResponsesWriter extends EventWriter {
 
   #response(status: Status, outputs = this.#output): Json {
     const reason = status === 'incomplete' && INCOMPLETE_REASONS[this.finish.reason]
-    return Object.assign({}, this.#envelope, this.#context.echoed, {
+    return merged(this.#envelope, this.#context.echoed, {
       status,
       error: null,
       incomplete_details: reason ? { reason } : null,
       output: outputs.map((output) => toJson(output)),
-      usage: status === 'in_progress' ? null : this.#tokens(),
+      usage: status === 'in_progress' ? null : this.#usageFields(),
     })
   }
 
-  #tokens(): Json {
+  #usageFields(): Json {
     const { prompt_tokens = 0, completion_tokens = 0, prompt_tokens_details, completion_tokens_details } = this.usage
     return {
       input_tokens: prompt_tokens,

@@ -2,7 +2,6 @@ import type { Json } from '../common/index.ts'
 import { openAiError } from '../stream/errors.ts'
 import { streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import { readResponse } from '../stream/wrap.ts'
 import { type Api, type FieldNames, inClientTerms, validate } from './api.ts'
 import { chatRequest, readTools, responsesSchema } from './responses-request.ts'
 import { ResponsesWriter } from './responses-writer.ts'
@@ -48,8 +47,7 @@ export const responsesApi: Api = {
       formatField: request.response_format ? 'text.format' : undefined,
       warnings,
       relay: (options) => new Relay(streamSettings(options), new ResponsesWriter(context)),
-      respond: (response, options) =>
-        new ResponsesWriter(context).whole(readResponse(response, streamSettings(options)).parsed),
+      respond: (response, options) => new ResponsesWriter(context).respond(response, options),
     }
   },
 }

@@ -1,6 +1,7 @@
 /** Reads a request's body, within the server's limits. */
 import type { Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import type { Api } from '../apis/index.ts'
 import { type Json, RequestError, readJson } from '../common/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
 import { type BodyBuffer, countValues, type Memory } from './memory.ts'
@@ -9,8 +10,8 @@ import { type BodyBuffer, countValues, type Memory } from './memory.ts'
 const MAX_VALUES = 2_000_000
 /** What a value counts for, in bytes: it is parsed, checked and copied. */
 const VALUE_WEIGHT = 128
-/** A body up to this size is read at one go, which is faster than through a web stream. */
-const AT_ONE_GO = 2 ** 18
+/** A body up to this size is read in one call, which is faster than through a web stream. */
+const SMALL_BODY = 2 ** 18
 /** Names are remembered, and quoted in the log. */
 const MAX_NAME_LENGTH = 1024
 const DECODERS = new Map<string, () => Transform>([
@@ -20,14 +21,11 @@ const DECODERS = new Map<string, () => Transform>([
   ['br', createBrotliDecompress],
 ])
 
-/** A request's JSON, and the function that gives its room back once it has been answered. */
-export interface ParsedBody {
-  json: unknown
-  free(): void
-}
-
-/** Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream. */
-export async function readBody(request: Request, maxSize: number, memory: Memory): Promise<ParsedBody> {
+/**
+ * Reads and translates a request. `free` gives its memory back, once it has been answered.
+ * Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream.
+ */
+export async function readBody(request: Request, api: Api<Json>, maxSize: number, memory: Memory) {
   const encoding = request.headers.get('content-encoding')?.toLowerCase() || 'identity'
   const decoder = encoding === 'identity' ? undefined : decoderOf(encoding)
   const sent = memory.buffer()
@@ -37,7 +35,9 @@ export async function readBody(request: Request, maxSize: number, memory: Memory
     let bytes = await receive(request, maxSize, sent)
     if (decoder && decoded) bytes = await decode(decoder().end(bytes), encoding, maxSize, decoded)
     free = await memory.admit(weigh(bytes, memory), request.signal)
-    return { json: parse(bytes), free }
+    const translated = api.translate(parse(bytes))
+    checkNames(translated.request)
+    return { translated, free }
   } catch (error) {
     free?.()
     throw error
@@ -48,7 +48,7 @@ export async function readBody(request: Request, maxSize: number, memory: Memory
 }
 
 /** Throws a `RequestError` if a translated request's model or one of its tools has too long a name. */
-export function checkNames({ model, tools }: Json): void {
+function checkNames({ model, tools }: Json): void {
   const check = (param: string, name: unknown) => {
     if (typeof name === 'string' && name.length > MAX_NAME_LENGTH)
       throw new RequestError(param, `A name may have at most ${MAX_NAME_LENGTH} characters.`)
@@ -68,7 +68,7 @@ function decoderOf(encoding: string): () => Transform {
 async function receive(request: Request, maxSize: number, into: BodyBuffer): Promise<Uint8Array> {
   const declared = request.headers.has('transfer-encoding') ? null : request.headers.get('content-length')
   checkSize(Number(declared), maxSize)
-  if (declared !== null && Number(declared) <= AT_ONE_GO) return new Uint8Array(await request.arrayBuffer())
+  if (declared !== null && Number(declared) <= SMALL_BODY) return new Uint8Array(await request.arrayBuffer())
   // Cancelling the body would close the socket before the refusal is sent.
   return gather(request.body?.values({ preventCancel: true }) ?? [], maxSize, into)
 }
@@ -98,7 +98,7 @@ function checkSize(size: number, maxSize: number): void {
 
 function weigh(bytes: Uint8Array, memory: Memory): number {
   const values = countValues(bytes)
-  const most = Math.min(MAX_VALUES, Math.floor((memory.heaviest - bytes.length) / VALUE_WEIGHT))
+  const most = Math.min(MAX_VALUES, Math.floor((memory.maxWeight - bytes.length) / VALUE_WEIGHT))
   const cure = most < MAX_VALUES ? ', which --max-bytes-in-flight raises' : ''
   if (values > most) throw tooLarge(`holds ${values} JSON values, over the limit of ${most}${cure}`)
   return bytes.length + values * VALUE_WEIGHT

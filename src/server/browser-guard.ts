@@ -7,11 +7,11 @@ import { OptionsError } from '../common/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
 import type { AppOptions } from './options.ts'
 
-/** Names that nobody can register, and so point at this machine: those with no dot, and two reserved domains. */
+/** Names that an attacker cannot register and point at this machine: those with no dot, and two reserved domains. */
 const PRIVATE_NAME = /^[^.]+$|(^|\.)(localhost|internal)\.?$/
 const PREFLIGHT_SECONDS = 600
 
-/** Who may come in, by the `Origin` and `Host` that a browser writes and a page cannot change. */
+/** Refuses requests by the `Origin` and `Host` that a browser writes and a page cannot change. */
 export class BrowserGuard {
   readonly #hasKey: boolean
   readonly #origins: string[]

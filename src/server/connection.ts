@@ -12,7 +12,7 @@ const DROPPED = ['UND_ERR_SOCKET', 'ECONNRESET']
 /** What each of a whole response's JSON values counts for, in bytes. It is parsed, but not checked or kept. */
 const VALUE_WEIGHT = 24
 
-/** What an engine's replies are read under. */
+/** The limits on an engine's replies, and what to keep out of them. */
 export interface Safeguards {
   memory: Memory
   /** The engine's key. It is redacted here, before anything can quote, cut or copy what the engine sent. */
@@ -121,7 +121,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     let size = 0
     this.follow((text, end) => {
       size += text.length
-      if (size > this.#safeguards.memory.heaviest) listener('', { error: tooLarge(this.#safeguards.memory.heaviest) })
+      if (size > this.#safeguards.memory.maxWeight) listener('', { error: tooLarge(this.#safeguards.memory.maxWeight) })
       else listener(text, end)
     })
   }
@@ -209,7 +209,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
       this.cancel()
       return `The engine answered with a redirect (${this.status}), which is never followed. Give --upstream the address that it points to.`
     }
-    const maxSize = Math.min(MAX_WHOLE_SIZE, memory.heaviest)
+    const maxSize = Math.min(MAX_WHOLE_SIZE, memory.maxWeight)
     const buffer = memory.buffer()
     try {
       await new Promise<void>((resolve, reject) => {
@@ -224,7 +224,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
         })
       })
       const bytes = buffer.end()
-      if (bytes.length + countValues(bytes) * VALUE_WEIGHT > memory.heaviest) throw tooLarge(memory.heaviest)
+      if (bytes.length + countValues(bytes) * VALUE_WEIGHT > memory.maxWeight) throw tooLarge(memory.maxWeight)
       const text = bytes.toString().replace(/^\uFEFF/, '')
       return secret && this.status < 300 ? secret.redactAnswer(text) : this.#redact(text)
     } finally {

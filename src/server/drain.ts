@@ -5,26 +5,26 @@ import { Server as NetServer } from 'node:net'
 
 /** How long a drain waits for the request of a connection that has sent none. Node never counts that one as idle. */
 const GRACE_MS = 500
-/** A drain is less patient with a stalled client, so that it ends before a supervisor kills the process. */
+/** While the server shuts down, a stalled client gets less time, lest a supervisor kill the process first. */
 const DRAIN_STALL_MS = 10_000
 
 /** Watches a server's requests. Gives the function that stops it listening, and resolves when all are answered. */
 export function watch(server: Server, stallMs: number): () => Promise<void> {
   const open = new Set<ServerResponse>()
-  let patience = stallMs
+  let timeoutMs = stallMs
   server.prependListener('request', (request, response) => {
     open.add(response)
     response.on('close', () => open.delete(response))
     if (!server.listening) response.setHeader('connection', 'close')
-    // Silence is the client's doing only while it owes bytes, or leaves ours unread.
-    response.setTimeout(patience, () => {
+    // A silent connection is the client's fault only if its request is unfinished, or it has left our bytes unread.
+    response.setTimeout(timeoutMs, () => {
       if (!request.complete || request.socket.writableLength > 0) response.destroy()
     })
   })
 
   return async () => {
-    patience = Math.min(stallMs, DRAIN_STALL_MS)
-    for (const response of open) response.setTimeout(patience)
+    timeoutMs = Math.min(stallMs, DRAIN_STALL_MS)
+    for (const response of open) response.setTimeout(timeoutMs)
     const graceEnds = performance.now() + GRACE_MS
     // Node takes a response that has ended for idle, though its client may have much of it still to read.
     const sweep = () => {

@@ -11,7 +11,7 @@ export type EngineStream = { relay: Relay } & (
   | { reply?: never; error: StreamError }
 )
 
-/** What there is to carry. */
+/** What `forwardToNode` and `forwardToWeb` take. */
 export interface ForwardOptions {
   /** A promise, which never rejects, if the client could not be left waiting for the engine's headers. */
   source: EngineStream | Promise<EngineStream>

@@ -1,4 +1,4 @@
-/** The server's log. Whatever goes wrong with it costs a line, and nothing more. */
+/** The server's log. If writing to it fails, that line is lost and the request goes on. */
 import { type LevelWithSilent, pino } from 'pino'
 import { observe } from '../stream/options.ts'
 import type { Logger } from './options.ts'

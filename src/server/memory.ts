@@ -24,8 +24,8 @@ export function overloaded(): StreamError {
 
 /** Bodies are gathered as bytes, off the heap. A request then waits for room on the heap before it is parsed. */
 export class Memory {
-  /** The most that one body may weigh. */
-  readonly heaviest: number
+  /** The most that one body may weigh. Its weight is its bytes, and a fixed amount for each JSON value. */
+  readonly maxWeight: number
   readonly #limit: number
   readonly #maxGathered: number
   #inFlight = 0
@@ -36,11 +36,11 @@ export class Memory {
 
   constructor(maxBodySize: number, limit = Math.floor(getHeapStatistics().heap_size_limit * HEAP_SHARE)) {
     this.#limit = limit
-    this.heaviest = Math.max(limit, maxBodySize + VALUES_ALLOWANCE)
+    this.maxWeight = Math.max(limit, maxBodySize + VALUES_ALLOWANCE)
     this.#maxGathered = Math.max(limit, QUEUE_LENGTH * maxBodySize)
   }
 
-  /** Starts to gather one body. Only the bytes that have come take room, so a promised length takes none. */
+  /** Starts to gather one body. Only the bytes that have come take room, whatever Content-Length says. */
   buffer(): BodyBuffer {
     const since = performance.now()
     let parts: Uint8Array[] | undefined = []

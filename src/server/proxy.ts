@@ -15,7 +15,7 @@ import { firstOnly } from '../client/warnings.ts'
 import type { Json } from '../common/index.ts'
 import { type ApiFailure, excerpt, StreamError } from '../stream/errors.ts'
 import { streamSettings } from '../stream/options.ts'
-import { checkNames, readBody } from './body.ts'
+import { readBody } from './body.ts'
 import { BrowserGuard } from './browser-guard.ts'
 import { Connection, type EngineReply } from './connection.ts'
 import { authorizer } from './credentials.ts'
@@ -26,12 +26,12 @@ import { Metrics } from './metrics.ts'
 import type { AppOptions, Logger } from './options.ts'
 import { Secret } from './secret.ts'
 
-/** `serve` binds Node's response as `direct`, since nothing stands between its app and the socket. */
+/** `serve` passes Node's response as `direct`. No middleware can follow its app, so streams may be written there. */
 export interface Env {
   Bindings: { direct?: ServerResponse; incoming?: unknown }
 }
 
-/** A request that has been let in. */
+/** A request whose key has been checked. */
 export interface Caller {
   c: Context<Env>
   route: string
@@ -40,8 +40,8 @@ export interface Caller {
 }
 
 const JSON_TYPE = { 'content-type': 'application/json' }
-/** The failures whose messages quote nobody. */
-const OWN_WORDS: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt', 'overloaded']
+/** The failures whose messages quote neither request nor engine, so that they can be logged. */
+const LOGGABLE: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt', 'overloaded']
 const QUIET_MS = 10_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
@@ -103,7 +103,7 @@ export class ProxyService {
     })
   }
 
-  /** Throws a 401 unless the client may come in. */
+  /** Throws a 401 if the client's key is missing or wrong. */
   authorize(c: Context<Env>, route: string): Caller {
     return { c, route, headers: this.#engineHeaders((name) => c.req.header(name)) }
   }
@@ -111,7 +111,7 @@ export class ProxyService {
   /** Answers a request for a turn, in its API. */
   async generate(caller: Caller, api: Api<Json>): Promise<Response> {
     const { c } = caller
-    const { translated, free } = await this.#read(caller, api)
+    const { translated, free } = await readBody(c.req.raw, api, this.#maxBodySize, this.#memory)
     const copies = ({ verbatim }: Answered<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
     const sourceOf = async (answered: Answered<EngineReply>): Promise<EngineStream> => {
       const { reply, options } = answered
@@ -146,8 +146,9 @@ export class ProxyService {
   }
 
   async countTokens(caller: Caller): Promise<Response> {
-    const { translated, free } = await this.#read(caller, countTokensApi)
-    const counting = this.#upstream.countTokens(translated, this.#sender(caller), caller.c.req.raw.signal)
+    const { raw } = caller.c.req
+    const { translated, free } = await readBody(raw, countTokensApi, this.#maxBodySize, this.#memory)
+    const counting = this.#upstream.countTokens(translated, this.#sender(caller), raw.signal)
     return caller.c.json({ input_tokens: await counting.finally(free) })
   }
 
@@ -162,24 +163,12 @@ export class ProxyService {
     const failure = failureOf(error) ?? { status: 500, code: 'internal-error', message: 'unbraid failed; see its log.' }
     const { status, code } = failure
     if (code === 'internal-error') this.#log.error({ code, stack: stackOf(error) }, 'A request failed unexpectedly.')
-    else if (status >= 500) this.#logFailure(code, OWN_WORDS.includes(code) ? failure.message : 'The engine failed.')
+    else if (status >= 500) this.#logFailure(code, LOGGABLE.includes(code) ? failure.message : 'The engine failed.')
     return failure
   }
 
   close(): Promise<void> {
     return this.#connection.close()
-  }
-
-  async #read({ c }: Caller, api: Api<Json>): Promise<{ translated: TranslatedRequest<Json>; free(): void }> {
-    const { json, free } = await readBody(c.req.raw, this.#maxBodySize, this.#memory)
-    try {
-      const translated = api.translate(json)
-      checkNames(translated.request)
-      return { translated, free }
-    } catch (error) {
-      free()
-      throw error
-    }
   }
 
   async #ask(

@@ -42,7 +42,7 @@ export interface StreamOptions extends ParserOptions {
   parse?: boolean
 }
 
-/** Options that have been checked, with their defaults filled in. */
+/** Options that have been checked. */
 export interface StreamSettings
   extends Pick<
     StreamOptions,
@@ -73,7 +73,7 @@ export const STREAM_OPTIONS: Table<StreamOptions> = {
   parse: FLAG,
 }
 
-/** Throws on any mistake now, since the parsers themselves are only made once the engine has spoken. */
+/** Checks options and fills in their defaults. Throws on a mistake now, as parsers are made only later. */
 export function streamSettings(options: StreamOptions = {}): StreamSettings {
   const {
     reasoningField = 'reasoning_content',

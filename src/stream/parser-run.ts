@@ -1,9 +1,9 @@
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
-import type { ParseEvent } from '../common/index.ts'
+import { merged, type ParseEvent } from '../common/index.ts'
 import { renderTurn } from '../format/index.ts'
 import type { IdParser } from './hooks.ts'
-import { observe, type StreamSettings } from './options.ts'
+import type { StreamSettings } from './options.ts'
 import { Recording } from './recording.ts'
 import { Relabeller } from './relabel.ts'
 import { TurnWatcher } from './turn-watcher.ts'
@@ -16,7 +16,7 @@ export interface EchoedPrompt {
 }
 
 /** What a turn is read from. An `answer` is the text that is left when the engine has taken out the reasoning. */
-type RunInput = 'text' | 'answer' | 'ids'
+export type RunInput = 'text' | 'answer' | 'ids'
 
 type Delta = string | readonly number[]
 
@@ -41,29 +41,25 @@ export class ParserRun {
   readonly #recording: Recording | undefined
   readonly #watcher: TurnWatcher | undefined
 
-  constructor({ parser, detokenizer, record, onTurn }: StreamSettings, prompt: EchoedPrompt, source: RunInput) {
-    this.readsIds = source === 'ids'
+  constructor({ parser, detokenizer, record, onTurn }: StreamSettings, prompt: EchoedPrompt, input: RunInput) {
+    this.readsIds = input === 'ids'
     if (!parser) return
     const promptIds = parser.prompt || prompt.text ? undefined : prompt.ids
     // A parser of ids decodes only the prompt's tail, but the others and a recording need text.
     const decoded = promptIds && (record || !this.readsIds) ? detokenizer?.decode(promptIds) : undefined
     const text = parser.prompt || prompt.text || decoded
-    const options = source === 'answer' ? afterReasoning(parser) : Object.assign({}, parser, text && { prompt: text })
-    const recording = record && new Recording(options, record)
-    this.#recording = recording
-    const watcher =
+    const options = input === 'answer' ? afterReasoning(parser) : merged(parser, text && { prompt: text })
+    this.#recording = record && new Recording(options, record)
+    this.#watcher =
       onTurn &&
-      new TurnWatcher(options, promptIds !== undefined, (report) =>
-        observe(() => onTurn({ model: prompt.model, ...report })),
-      )
-    this.#watcher = watcher
-    const onText = (recording || watcher) && ((delta: string) => this.#see(delta))
+      new TurnWatcher(options, promptIds !== undefined, (report) => onTurn({ model: prompt.model, ...report }))
+    const onText = (record || onTurn) && ((delta: string) => this.#noteDelta(delta))
     this.parser =
       detokenizer && this.readsIds ? detokenizer.createParser({ promptIds, ...options }, onText) : createParser(options)
   }
 
   push(delta: Delta): readonly ParseEvent[] {
-    this.#see(delta)
+    this.#noteDelta(delta)
     const events = this.parser.push(delta)
     this.#recording?.addEvents(events)
     this.#watcher?.addEvents(events)
@@ -84,7 +80,7 @@ export class ParserRun {
     return this.#relabeller.apply(events, this.parser.mayRelabel ?? true)
   }
 
-  #see(delta: Delta): void {
+  #noteDelta(delta: Delta): void {
     this.#recording?.addDelta(delta)
     if (typeof delta === 'string') this.#watcher?.addText(delta)
   }

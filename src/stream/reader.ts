@@ -31,7 +31,12 @@ export class ChunkReader {
   /** Throws a `StreamError` if the chunk is an error, or is broken. The chunk of a frame pattern is checked only once. */
   read(chunk: EngineChunk, fitsPattern = false): ParsedChunk {
     if (!fitsPattern || chunk !== this.#checked) this.#check(chunk)
-    const events = this.#readChoices(chunk.choices ?? [])
+    const choices = chunk.choices ?? []
+    // There is nearly always one, and `map` would slow that case down.
+    const events =
+      choices.length === 1
+        ? [this.#readChoice(choices[0] as EngineChoice)]
+        : choices.map((each) => this.#readChoice(each))
     const usage = this.#running ? this.#running.take(chunk) : chunk.usage
     return { chunk, events, usage: usage ? this.#withReasoningTokens(usage) : undefined }
   }
@@ -71,12 +76,6 @@ export class ChunkReader {
     this.#prompt.model ||= chunk.model
     if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
-  }
-
-  #readChoices(choices: readonly EngineChoice[]): ParsedChunk['events'] {
-    // There is nearly always one, and `map` would slow that case down.
-    if (choices.length === 1) return [this.#readChoice(choices[0] as EngineChoice)]
-    return choices.map((choice) => this.#readChoice(choice))
   }
 
   #readChoice(sent: EngineChoice): readonly StreamEvent[] {

@@ -3,7 +3,7 @@ import type { ParseEvent, Strand, ToolCall } from '../common/index.ts'
 
 type Relabel = Extract<ParseEvent, { type: 'relabel' }>
 
-/** The text of each kind, and the events' outline: those of calls, with the first of each stretch of text between them. */
+/** The text of each strand so far. The `outline` has the calls' starts and ends, and one event for each run of text. */
 type Sent = Record<Strand, string> & { outline: ParseEvent[] }
 
 /** Carries out a `relabel` on a stream, which cannot unsend: what went out as one kind goes out again as the other. */
@@ -18,7 +18,7 @@ export class Relabeller {
     const sent = this.#sent
     const relabel = events.find(isRelabel)
     this.#sent = mayRelabelLater && !relabel ? keep(events, sent) : undefined
-    if (!relabel) return this.#disownDrafts(events)
+    if (!relabel) return this.#reportDrafts(events)
 
     const at = events.indexOf(relabel)
     const before = events.slice(0, at)
@@ -28,11 +28,11 @@ export class Relabeller {
       if (!sent && events.at(-1)?.type === 'finish') return collected(events)
       this.#withDrafts = all
     }
-    return [...resent, ...this.#disownDrafts(events.slice(at + 1))]
+    return [...resent, ...this.#reportDrafts(events.slice(at + 1))]
   }
 
-  /** A draft cannot be taken back, but the turn need not end by asking for it to be run. */
-  #disownDrafts(events: readonly ParseEvent[]): readonly ParseEvent[] {
+  /** A draft that was sent cannot be taken back, but it is reported, and the finish reason does not ask to run it. */
+  #reportDrafts(events: readonly ParseEvent[]): readonly ParseEvent[] {
     if (!this.#withDrafts) return events
     const { outline } = keep(events, this.#withDrafts)
     const finish = events.at(-1)

@@ -1,11 +1,11 @@
 import { createParser as createSseParser, type EventSourceMessage, type ParseError } from 'eventsource-parser'
-import { lengthOf } from '../common/index.ts'
+import { lengthOf, parseJson } from '../common/index.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
 import { FrameParser } from './frame-patterns/frame-parser.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
-import { type EngineChunk, parseOr } from './wire.ts'
+import type { EngineChunk } from './wire.ts'
 
 /** How long the engine may go on writing with nothing to pass on, before the client is sent a keep-alive. */
 const QUIET_MS = 10_000
@@ -91,22 +91,17 @@ export class Relay {
     const length = lengthOf(data)
     if (this.done || length === 0) return
     if (length > this.#maxEventSize) throw this.#tooLarge()
-    if (event !== undefined && isNote(event, data)) return
-    const chunk = this.#parse(data)
-    const { fitted } = this.#frames
-    if (chunk !== undefined)
-      this.#output += this.#writer.write(this.#reader.read(chunk, fitted !== undefined), data, fitted)
-    if (chunk === undefined || this.#reader.stoppedEarly) this.#close()
+    if (event !== undefined && isSideEvent(event, data)) return
+    if (length < 10 && data.trim() === '[DONE]') this.#close()
+    else this.#onFrame(data)
   }
 
-  /** Gives `undefined` for the frame that ends the stream. */
-  #parse(data: string): EngineChunk | undefined {
-    if (lengthOf(data) < 10 && data.trim() === '[DONE]') return undefined
-    try {
-      return this.#frames.parse(data) as EngineChunk
-    } catch {
-      throw brokenFrame(`it is not JSON: ${excerpt(data)}`)
-    }
+  #onFrame(data: string): void {
+    const chunk = this.#frames.parse(data) as EngineChunk | undefined
+    if (chunk === undefined) throw brokenFrame(`it is not JSON: ${excerpt(data)}`)
+    const { fitted } = this.#frames
+    this.#output += this.#writer.write(this.#reader.read(chunk, fitted !== undefined), data, fitted)
+    if (this.#reader.stoppedEarly) this.#close()
   }
 
   #onError(error: ParseError): void {
@@ -150,10 +145,10 @@ export class Relay {
   }
 }
 
-/** Named events are an engine's notes beside the response, unless they are chunks after all, or an error. */
-function isNote(event: string, data: string): boolean {
-  if (event === 'error') throw engineError(parseOr(data, data))
-  return event !== 'message' && !parseOr<EngineChunk | undefined>(data, undefined)?.choices
+/** An event with a name of its own is no part of the response, unless it has choices. An `error` event throws. */
+function isSideEvent(event: string, data: string): boolean {
+  if (event === 'error') throw engineError(parseJson(data) ?? data)
+  return event !== 'message' && !(parseJson(data) as EngineChunk | undefined)?.choices
 }
 
 /** The error of a stream whose reading threw. */

@@ -3,8 +3,9 @@ import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent, Strand } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import type { TurnReport } from './hooks.ts'
+import { observe } from './options.ts'
 
-type Tell = (report: Omit<TurnReport, 'model'>) => void
+type OnEnd = (report: Omit<TurnReport, 'model'>) => void
 
 /** Enough for blank lines and a marker. */
 const HEAD_LENGTH = 64
@@ -14,7 +15,7 @@ export class TurnWatcher {
   readonly #markers: Format['reasoning']
   readonly #isGuessed: boolean
   readonly #tools: NonNullable<ParserOptions['tools']>
-  readonly #tell: Tell
+  readonly #onEnd: OnEnd
   /** How the raw text begins. */
   #head = ''
   /** The strand of the first text or call, as it was guessed and as it has turned out. */
@@ -26,12 +27,12 @@ export class TurnWatcher {
   /** Kept only while it may hide a call. */
   #answer = ''
 
-  constructor(options: ParserOptions, hasPromptIds: boolean, tell: Tell) {
+  constructor(options: ParserOptions, hasPromptIds: boolean, onEnd: OnEnd) {
     const { prompt, startsIn, separateReasoning, tools = [] } = options
     this.#markers = resolveFormat(options).reasoning
     this.#isGuessed = prompt === undefined && !startsIn && !hasPromptIds && separateReasoning !== false
     this.#tools = tools
-    this.#tell = tell
+    this.#onEnd = onEnd
   }
 
   addText(text: string): void {
@@ -57,12 +58,13 @@ export class TurnWatcher {
   end(isWhole: boolean): void {
     const answer = this.#answer
     const namesTool = () => this.#tools.some((tool) => tool.function && answer.includes(tool.function.name))
-    this.#tell({
+    const report = {
       startedIn: this.#isGuessed ? this.#start(isWhole) : undefined,
       wasCorrected: this.#first !== this.#guessed,
       hasReasoning: this.#first === 'reasoning',
       mayHideCall: !this.#hasCall && /[<[{]/.test(answer) && namesTool(),
-    })
+    }
+    observe(() => this.#onEnd(report))
   }
 
   #begin(strand: Strand): void {
@@ -75,7 +77,7 @@ export class TurnWatcher {
     if (this.#tools.length > 0 && !this.#hasCall) this.#answer += text
   }
 
-  /** A turn that was cut before any marker shows nothing: its closer might have been the next token. */
+  /** Where the turn started. That is unknown if it was cut before any marker, as a closer might have come next. */
   #start(isWhole: boolean): Strand | undefined {
     const head = this.#head.trimStart()
     if (!this.#markers) return undefined

@@ -7,7 +7,7 @@ interface Timings {
   predicted_n?: number
 }
 
-/** The counts that an engine reports as it writes. They stand in for its last word, which never comes if it is cancelled. */
+/** The counts that an engine reports as it writes. They replace its final usage, which never comes if it is cancelled. */
 export class RunningUsage {
   readonly #byChoice = new Map<number, Usage>()
   #latest: { index: number; usage: Usage } | undefined

@@ -3,6 +3,7 @@ import { PARSER_OPTIONS } from '../catalog/options.ts'
 import { merged, type ParseEvent } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { type Table, TOKEN_IDS } from '../options/index.ts'
+import { NO_EVENTS } from '../stream/events.ts'
 import type { IdParser } from '../stream/hooks.ts'
 import { StreamDecoder } from './decoder.ts'
 import { LookAlikes, undisguise } from './look-alikes.ts'
@@ -11,13 +12,11 @@ import type { Vocabulary } from './vocabulary.ts'
 
 /** A parser's options, with what only matters for ids. */
 export interface IdParserOptions extends ParserOptions {
-  /** The prompt as ids. It settles the start state as `prompt` does, and only its tail is decoded. */
+  /** The prompt as ids. It decides the start state as `prompt` does, and only its tail is decoded. */
   promptIds?: readonly number[]
 }
 
 export const ID_PARSER_OPTIONS: Table<IdParserOptions> = { ...PARSER_OPTIONS, promptIds: TOKEN_IDS }
-
-const NO_EVENTS: readonly ParseEvent[] = Object.freeze([])
 
 export class TokenParser implements IdParser {
   readonly #vocabulary: Vocabulary

@@ -1,17 +1,10 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { parseJson } from '../../src/common/index.ts'
 import { engineFrames, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { FrameParser } from '../../src/stream/frame-patterns/frame-parser.ts'
 import { wrapChunks } from '../../src/stream/index.ts'
 import { eventsOf, frame, qwen, qwenCall, wrapped } from './helpers.ts'
-
-function outcome(parse, data) {
-  try {
-    return { json: JSON.stringify(parse(data)) }
-  } catch (error) {
-    return { threw: error.name }
-  }
-}
 
 /** Frames with `@` for the text: each engine's, and ones where the first `"content"` is not the one that counts. */
 const shapes = [
@@ -73,10 +66,7 @@ test('FrameParser agrees with JSON.parse, on broken frames too', () => {
   const property = fc.property(runs, (all) => {
     const frames = new FrameParser()
     for (const data of all.flatMap(([shape, texts]) => texts.map((each) => shape.replaceAll('@', () => each)))) {
-      expect(
-        outcome((json) => frames.parse(json), data),
-        data,
-      ).toEqual(outcome(JSON.parse, data))
+      expect(JSON.stringify(frames.parse(data)), data).toBe(JSON.stringify(parseJson(data)))
     }
   })
   fc.assert(property, { seed: 7, numRuns: 1000 })

@@ -1,3 +1,4 @@
+import { parseJson } from '../../common/index.ts'
 import type { EngineChunk } from '../wire.ts'
 import { FramePattern, holdersIn } from './frame-pattern.ts'
 
@@ -9,7 +10,7 @@ const FREE_CUTS = 4
 const FIXED_FIELDS = ['choices', 'delta', 'object', 'error', 'prompt_text', 'prompt_token_ids']
 
 /**
- * `JSON.parse` for a stream's frames, nearly all of which differ from the one before only in a few values: the text,
+ * `parseJson` for a stream's frames, nearly all of which differ from the one before only in a few values: the text,
  * and perhaps the time, token ids, logprobs or running usage. It learns which, and then reads only those.
  */
 export class FrameParser {
@@ -27,7 +28,7 @@ export class FrameParser {
       return this.fitted.chunk
     }
     const previous = this.fitted?.chunk ?? this.#unmatched
-    const chunk = JSON.parse(data)
+    const chunk = parseJson(data) as EngineChunk | undefined
     this.#unmatched = chunk
     this.fitted = previous && isMidway(chunk) ? this.#recut(data, changedFields(previous, chunk)) : undefined
     return this.fitted?.chunk ?? chunk
@@ -43,7 +44,7 @@ export class FrameParser {
 }
 
 /** More frames like this one may follow. */
-function isMidway(chunk: EngineChunk | null): boolean {
+function isMidway(chunk: EngineChunk | undefined): boolean {
   const choice = chunk?.choices?.[0]
   return Boolean(choice && !choice.finish_reason)
 }
