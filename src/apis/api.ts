@@ -24,7 +24,7 @@ export interface ChatRequest extends Json {
 /** An API that clients speak: a translation in, and a way to write the answer out. */
 export interface Api<Request = ChatRequest> {
   /** Throws a `RequestError` that names the field at fault. */
-  translate(body: unknown): TranslatedRequest<Request>
+  translate(body: unknown): Translation<Request>
   /** The JSON body of an error response. */
   errorBody(failure: ApiFailure): Json
 }
@@ -42,7 +42,7 @@ export function inClientTerms(failure: ApiFailure, names: FieldNames): ApiFailur
 }
 
 /** A client's request in the engine's terms, and the means to answer it in the client's. */
-export interface TranslatedRequest<Request = ChatRequest> {
+export interface Translation<Request = ChatRequest> {
   request: Request
   stream: boolean
   /** The client's thinking switch, where the request cannot say it. Absent, the model's default holds. */

@@ -1,5 +1,5 @@
 export { RequestError } from '../common/index.ts'
-export type { Api, ChatRequest, TranslatedRequest } from './api.ts'
+export type { Api, ChatRequest, Translation } from './api.ts'
 export { countTokensApi, messagesApi } from './messages.ts'
 export { chatApi, completionsApi, copyingRelay } from './openai.ts'
 export { responsesApi } from './responses.ts'

@@ -6,7 +6,7 @@ import type { ParsedChunk } from '../stream/events.ts'
 import { impliedBy, type StreamOptions, streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
 import { wrapResponse } from '../stream/wrap.ts'
-import { type Api, type ChatRequest, orLarge, type TranslatedRequest, validate } from './api.ts'
+import { type Api, type ChatRequest, orLarge, validate } from './api.ts'
 
 /** Only what is read on the way is checked. The rest is the engine's to judge. */
 const common = z.looseObject({
@@ -57,7 +57,7 @@ export const chatApi: Api = {
     const asked = (options: StreamOptions) => merged(implied, options)
     return {
       request: body as ChatRequest,
-      ...basics(request),
+      ...commonFields(request),
       relay(options) {
         const settings = streamSettings(asked(options))
         return new Relay(settings, new ChatWriter(settings))
@@ -72,18 +72,15 @@ export const completionsApi: Api<Json> = {
   errorBody: openAiError,
   translate: (body) => ({
     request: body as Json,
-    ...basics(validate(completionSchema, body)),
+    ...commonFields(validate(completionSchema, body)),
     relay: copyingRelay,
     respond: (response) => writeJson(response),
   }),
 }
 
-function basics({
-  stream,
-  response_format,
-}: z.output<typeof common>): Pick<TranslatedRequest, 'stream' | 'formatField' | 'warnings'> {
-  const formatted = response_format && response_format.type !== 'text'
-  return { stream: stream ?? false, warnings: [], ...(formatted && { formatField: 'response_format' }) }
+function commonFields({ stream, response_format }: z.output<typeof common>) {
+  const formatField = response_format && response_format.type !== 'text' && ('response_format' as const)
+  return { stream: stream ?? false, warnings: [], ...(formatField && { formatField }) }
 }
 
 /** Passes the engine's frames on as they are, and adds only keep-alives and the error of a stream that fails. */

@@ -51,6 +51,8 @@ const item = z.preprocess(
   ]),
 )
 
+type InputItem = z.output<typeof item>
+
 /** Messages and references may leave their type out. */
 function withType(item: Json): Json {
   if (item.type != null) return item
@@ -217,7 +219,7 @@ function chatMessages({ instructions, input }: ResponsesRequest): ChatRequest['m
   return conversation.finish('input')
 }
 
-function addItem(conversation: Conversation, each: z.output<typeof item>): void {
+function addItem(conversation: Conversation, each: InputItem): void {
   switch (each.type) {
     case 'message': {
       const add = ({ system: 'system', developer: 'system', user: 'user', assistant: 'answer' } as const)[each.role]
@@ -240,11 +242,7 @@ function addItem(conversation: Conversation, each: z.output<typeof item>): void 
 }
 
 /** Clients hand reasoning back in whichever of three fields they kept. */
-function reasoningOf({
-  content,
-  summary,
-  encrypted_content,
-}: Extract<z.output<typeof item>, { type: 'reasoning' }>): string {
+function reasoningOf({ content, summary, encrypted_content }: Extract<InputItem, { type: 'reasoning' }>): string {
   const own = encrypted_content?.startsWith(OWN_REASONING) ? encrypted_content.slice(OWN_REASONING.length) : ''
   return content?.map(({ text }) => text).join('') || own || (summary ?? []).map(({ text }) => text).join('\n\n')
 }

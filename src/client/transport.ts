@@ -3,7 +3,7 @@ import { brokenFrame, engineError, excerpt, type StreamError } from '../stream/e
 import { Gatherer } from '../stream/gather.ts'
 import { type StreamOptions, streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import { type EngineChunk, parseOr } from '../stream/wire.ts'
+import { type EngineChunk, jsonOrText } from '../stream/wire.ts'
 
 /** An engine's answer, of which the status has arrived. */
 export interface Reply {
@@ -54,7 +54,7 @@ export function refusalOf(body: unknown, status: number): StreamError {
 /** The JSON of a whole reply. Throws a `StreamError` if the engine refused the request, or sent something else. */
 export async function jsonIn(reply: Reply): Promise<Json> {
   const text = await reply.text()
-  const json = parseOr<unknown>(text, text)
+  const json = jsonOrText(text)
   if (!accepted(reply)) throw refusalOf(json, reply.status)
   if (!isObject(json)) throw brokenFrame(`it is not a JSON object: ${excerpt(text)}`)
   if ((json as Json).error) throw engineError(json)

@@ -1,13 +1,6 @@
 import type { ServerResponse } from 'node:http'
 import type { Context } from 'hono'
-import {
-  type Api,
-  chatApi,
-  completionsApi,
-  copyingRelay,
-  countTokensApi,
-  type TranslatedRequest,
-} from '../apis/index.ts'
+import { type Api, chatApi, completionsApi, copyingRelay, countTokensApi, type Translation } from '../apis/index.ts'
 import { failureOf } from '../client/failure.ts'
 import { accepted, jsonIn, type Send, within } from '../client/transport.ts'
 import { type Answered, Upstream } from '../client/upstream.ts'
@@ -171,11 +164,7 @@ export class ProxyService {
     return this.#connection.close()
   }
 
-  async #ask(
-    caller: Caller,
-    translated: TranslatedRequest<Json>,
-    how: 'chat' | 'complete',
-  ): Promise<Answered<EngineReply>> {
+  async #ask(caller: Caller, translated: Translation<Json>, how: 'chat' | 'complete'): Promise<Answered<EngineReply>> {
     let since = performance.now()
     const send = this.#sender(caller, (path, ms) => {
       if (path.endsWith('/completions')) since += ms

@@ -148,9 +148,8 @@ export class ChatBuilder {
   }
 
   #reasoning(text: string): Pick<ChatDelta, 'reasoning' | 'reasoning_content'> {
-    const fields: ChatDelta = {}
-    for (const field of this.#settings.reasoningFields) fields[field] = text
-    return fields
+    const field = this.#settings.reasoningField ?? 'reasoning_content'
+    return field === 'both' ? { reasoning_content: text, reasoning: text } : { [field]: text }
   }
 
   /** A choice's null fields are carried over only at the finish, to keep the other frames short. */

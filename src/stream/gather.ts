@@ -9,8 +9,6 @@ export const MAX_WHOLE_SIZE = 256 * 2 ** 20
 
 /** The fields of a choice whose pieces add up. Of any other, the latest value stands. */
 const PIECES = ['delta', 'text', 'logprobs', 'token_ids']
-/** Some engines repeat it in every delta. */
-const ROLE = 'role'
 
 /**
  * Joins an engine's stream into the whole response that it would have sent, still unparsed. A choice ends where the
@@ -78,6 +76,7 @@ function added(sum: unknown, piece: unknown): unknown {
     return list
   }
   const fields: Json = typeof sum === 'object' && sum !== null ? sum : Object.create(null)
-  for (const [field, value] of Object.entries(piece)) if (field !== ROLE) fields[field] = added(fields[field], value)
+  // Some engines repeat the role in every delta.
+  for (const [field, value] of Object.entries(piece)) if (field !== 'role') fields[field] = added(fields[field], value)
   return fields
 }

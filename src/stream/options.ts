@@ -1,6 +1,6 @@
 import { resolveFormat } from '../catalog/index.ts'
 import { checkChoice, PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
-import type { Diagnostic, Json } from '../common/index.ts'
+import { type Diagnostic, type Json, merged, without } from '../common/index.ts'
 import {
   checkOptions,
   FLAG,
@@ -43,22 +43,14 @@ export interface StreamOptions extends ParserOptions {
 }
 
 /** Options that have been checked. */
-export interface StreamSettings
-  extends Pick<
-    StreamOptions,
-    'onDiagnostic' | 'onEngineReasoning' | 'onTurn' | 'onFailure' | 'detokenizer' | 'record'
-  > {
+export interface StreamSettings extends Omit<StreamOptions, keyof typeof DEFAULTS>, Readonly<typeof DEFAULTS> {
   /** Absent when the text is passed on as it is. */
   parser?: ParserOptions
-  reasoningFields: readonly ('reasoning_content' | 'reasoning')[]
-  n: number
-  echo: boolean
-  usageOnce: boolean
-  maxEventSize: number
 }
 
-export const STREAM_OPTIONS: Table<StreamOptions> = {
-  ...PARSER_OPTIONS,
+const DEFAULTS = { n: 1, maxEventSize: 64 * 2 ** 20 }
+
+const OWN_OPTIONS: Table<Omit<StreamOptions, keyof ParserOptions>> = {
   reasoningField: oneOf(['reasoning_content', 'reasoning', 'both']),
   onDiagnostic: FUNCTION,
   onEngineReasoning: FUNCTION,
@@ -72,31 +64,18 @@ export const STREAM_OPTIONS: Table<StreamOptions> = {
   maxEventSize: POSITIVE,
   parse: FLAG,
 }
+const OWN_KEYS = Object.keys(OWN_OPTIONS)
+
+export const STREAM_OPTIONS: Table<StreamOptions> = { ...PARSER_OPTIONS, ...OWN_OPTIONS }
 
 /** Checks options and fills in their defaults. Throws on a mistake now, as parsers are made only later. */
 export function streamSettings(options: StreamOptions = {}): StreamSettings {
-  const {
-    reasoningField = 'reasoning_content',
-    onDiagnostic,
-    onEngineReasoning,
-    onTurn,
-    onFailure,
-    detokenizer,
-    record,
-    n = 1,
-    echo = false,
-    usageOnce = false,
-    maxEventSize = 64 * 2 ** 20,
-    parse = true,
-    ...parser
-  } = checkOptions(options, STREAM_OPTIONS)
-  const reasoningFields = reasoningField === 'both' ? (['reasoning_content', 'reasoning'] as const) : [reasoningField]
-  const common = { reasoningFields, onDiagnostic, onEngineReasoning, onTurn, onFailure, n, usageOnce, maxEventSize }
-  if (!parse) return { echo: true, ...common }
+  const given = checkOptions(options, STREAM_OPTIONS)
+  if (given.parse === false) return merged(DEFAULTS, given, { echo: true, detokenizer: undefined })
+  const parser: ParserOptions = merged({ holdDrafts: true }, without(given as Json, OWN_KEYS))
   resolveFormat(parser)
   checkChoice(parser)
-  parser.holdDrafts ??= true
-  return { parser, detokenizer, record, echo, ...common }
+  return merged(DEFAULTS, given, { parser })
 }
 
 /** The options that a client's chat request implies. */

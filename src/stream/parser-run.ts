@@ -16,7 +16,7 @@ export interface EchoedPrompt {
 }
 
 /** What a turn is read from. An `answer` is the text that is left when the engine has taken out the reasoning. */
-export type RunInput = 'text' | 'answer' | 'ids'
+type RunInput = 'text' | 'answer' | 'ids'
 
 type Delta = string | readonly number[]
 

@@ -17,6 +17,8 @@ export class ChunkReader {
   readonly #running: RunningUsage | undefined
   #latest: ChoiceReader | undefined
   #checked: EngineChunk | undefined
+  /** That chunk's choices. */
+  #sent: readonly EngineChoice[] = []
 
   constructor(settings: StreamSettings) {
     this.#settings = settings
@@ -31,7 +33,7 @@ export class ChunkReader {
   /** Throws a `StreamError` if the chunk is an error, or is broken. The chunk of a frame pattern is checked only once. */
   read(chunk: EngineChunk, fitsPattern = false): ParsedChunk {
     if (!fitsPattern || chunk !== this.#checked) this.#check(chunk)
-    const choices = chunk.choices ?? []
+    const choices = this.#sent
     // There is nearly always one, and `map` would slow that case down.
     const events =
       choices.length === 1
@@ -70,9 +72,9 @@ export class ChunkReader {
   }
 
   #check(chunk: EngineChunk): void {
-    const choices = checkedChoices(chunk)
+    this.#sent = checkedChoices(chunk)
     this.#checked = chunk
-    const ids = chunk.prompt_token_ids ?? choices[0]?.prompt_token_ids
+    const ids = chunk.prompt_token_ids ?? this.#sent[0]?.prompt_token_ids
     this.#prompt.model ||= chunk.model
     if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
     if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids

@@ -16,7 +16,7 @@ export class Relabeller {
   /** Gives the events back with no `relabel` among them. */
   apply(events: readonly ParseEvent[], mayRelabelLater: boolean): readonly ParseEvent[] {
     const sent = this.#sent
-    const relabel = events.find(isRelabel)
+    const relabel = events.find((event) => event.type === 'relabel')
     this.#sent = mayRelabelLater && !relabel ? keep(events, sent) : undefined
     if (!relabel) return this.#reportDrafts(events)
 
@@ -24,7 +24,7 @@ export class Relabeller {
     const before = events.slice(0, at)
     const resent = resend(before, relabel, sent)
     const all = keep([...before, relabel], sent)
-    if (relabel.as === 'reasoning' && all.outline.some(isCallEnd)) {
+    if (relabel.as === 'reasoning' && all.outline.some(({ type }) => type === 'call-end')) {
       if (!sent && events.at(-1)?.type === 'finish') return collected(events)
       this.#withDrafts = all
     }
@@ -48,10 +48,6 @@ const DRAFT_SENT: ParseEvent = {
   message: 'A call that was sent turned out to be a draft inside reasoning. With holdDrafts, it would have been held.',
 }
 
-function isCallEnd(event: ParseEvent): boolean {
-  return event.type === 'call-end'
-}
-
 /** A whole turn, none of which has gone out, is put right as `collect` does it. */
 function collected(events: readonly ParseEvent[]): ParseEvent[] {
   const { reasoning, content, toolCalls, cutCall, diagnostics, finishReason } = collect(events)
@@ -68,10 +64,6 @@ function collected(events: readonly ParseEvent[]): ParseEvent[] {
     ...diagnostics.map((diagnostic) => ({ type: 'diagnostic' as const, ...diagnostic })),
     { ...events.at(-1), type: 'finish', reason: finishReason },
   ]
-}
-
-function isRelabel(event: ParseEvent): event is Relabel {
-  return event.type === 'relabel'
 }
 
 function keep(events: readonly ParseEvent[], sent: Sent = { reasoning: '', content: '', outline: [] }): Sent {

@@ -5,7 +5,7 @@ import type { Writer } from './events.ts'
 import { FrameParser } from './frame-patterns/frame-parser.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
-import type { EngineChunk } from './wire.ts'
+import { type EngineChunk, jsonOrText } from './wire.ts'
 
 /** How long the engine may go on writing with nothing to pass on, before the client is sent a keep-alive. */
 const QUIET_MS = 10_000
@@ -22,8 +22,7 @@ export class Relay {
   error: StreamError | undefined
   readonly #reader: ChunkReader
   readonly #writer: Writer
-  readonly #maxEventSize: number
-  readonly #onFailure: StreamSettings['onFailure']
+  readonly #settings: StreamSettings
   readonly #decoder = new TextDecoder()
   readonly #frames = new FrameParser()
   readonly #sse: { feed(text: string): void }
@@ -35,8 +34,7 @@ export class Relay {
   constructor(settings: StreamSettings, writer: Writer) {
     this.#reader = new ChunkReader(settings)
     this.#writer = writer
-    this.#maxEventSize = settings.maxEventSize
-    this.#onFailure = settings.onFailure
+    this.#settings = settings
     this.#sse = createSseParser({
       // An unfinished line is buffered with its field's name and half a CRLF.
       maxBufferSize: settings.maxEventSize + 'data: \r'.length,
@@ -90,7 +88,7 @@ export class Relay {
   #onEvent({ event, data }: EventSourceMessage): void {
     const length = lengthOf(data)
     if (this.done || length === 0) return
-    if (length > this.#maxEventSize) throw this.#tooLarge()
+    if (length > this.#settings.maxEventSize) throw this.#tooLarge()
     if (event !== undefined && isSideEvent(event, data)) return
     if (length < 10 && data.trim() === '[DONE]') this.#close()
     else this.#onFrame(data)
@@ -110,7 +108,7 @@ export class Relay {
   }
 
   #tooLarge(): StreamError {
-    const message = `The engine sent an SSE event of more than ${this.#maxEventSize} characters; maxEventSize raises the limit.`
+    const message = `The engine sent an SSE event of more than ${this.#settings.maxEventSize} characters; maxEventSize raises the limit.`
     return new StreamError('event-too-large', message)
   }
 
@@ -127,7 +125,7 @@ export class Relay {
     const { error } = this
     if (!error) return
     this.#output += this.#writer.fail(error)
-    observe(() => this.#onFailure?.(error))
+    observe(() => this.#settings.onFailure?.(error))
   }
 
   #keepClientWaiting(): void {
@@ -147,7 +145,7 @@ export class Relay {
 
 /** An event with a name of its own is no part of the response, unless it has choices. An `error` event throws. */
 function isSideEvent(event: string, data: string): boolean {
-  if (event === 'error') throw engineError(parseJson(data) ?? data)
+  if (event === 'error') throw engineError(jsonOrText(data))
   return event !== 'message' && !(parseJson(data) as EngineChunk | undefined)?.choices
 }
 

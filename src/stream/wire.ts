@@ -114,8 +114,8 @@ export function mintId(prefix: string): string {
 /** The time, as `created` fields give it. */
 export const unixTime = (): number => Math.floor(Date.now() / 1000)
 
-/** `JSON.parse` for a text that need not be JSON. */
-export function parseOr<T>(json: string, otherwise: T): T {
-  const value = parseJson(json)
-  return value === undefined ? otherwise : (value as T)
+/** An engine's body, which need not be JSON if it is an error. */
+export function jsonOrText(text: string): unknown {
+  const value = parseJson(text)
+  return value === undefined ? text : value
 }

@@ -18,7 +18,8 @@ export type SpecialTokens = Readonly<Record<string, string>>
 /** Compiles a chat template. To render text needs no tokenizer. */
 export function createRenderer(chatTemplate: string, specialTokens: SpecialTokens = {}): Renderer {
   const template = new ChatTemplate(chatTemplate, specialTokens, 'The chat template')
-  return { renderPrompt: (request) => template.render(template.variablesFor(request)), showsTools: template.showsTools }
+  const { showsTools } = template.traits
+  return { renderPrompt: (request) => template.render(template.variablesFor(request)), showsTools }
 }
 
 /** All that a request tells a template. */
@@ -33,7 +34,7 @@ const CONTINUE_HERE = 'CONTINUE_FINAL_MESSAGE_TAG '
 /** A compiled template and its traits. Rendering takes two steps, so that the request's text can be guarded between. */
 export class ChatTemplate {
   readonly #run: (variables: object) => string
-  readonly #traits: TemplateTraits
+  readonly traits: TemplateTraits
   readonly #origin: string
 
   constructor(source: string, specialTokens: SpecialTokens, origin: string) {
@@ -43,12 +44,8 @@ export class ChatTemplate {
     } catch (cause) {
       throw new ModelError(`${origin} cannot be read as Jinja: ${messageOf(cause)}`, { cause })
     }
-    this.#traits = probeTemplate(source, this.#run)
+    this.traits = probeTemplate(source, this.#run)
     this.#origin = origin
-  }
-
-  get showsTools(): boolean {
-    return this.#traits.showsTools
   }
 
   variablesFor(input: PromptRequest): Variables {
@@ -58,7 +55,7 @@ export class ChatTemplate {
       documents: null,
       reasoning_effort: request.reasoning_effort ?? undefined,
       ...request.chat_template_kwargs,
-      messages: adaptHistory(continued ? markEnd(request.messages) : request.messages, this.#traits),
+      messages: adaptHistory(continued ? markEnd(request.messages) : request.messages, this.traits),
       tools: request.tools?.length ? request.tools : null,
       add_generation_prompt: !continued && (request.add_generation_prompt ?? true),
       continue_final_message: continued,

@@ -1,12 +1,7 @@
 import { z } from 'zod'
 
 /** What a schema found wrong, and where: `messages[0].role`, or nothing for the value as a whole. */
-export interface SchemaFault {
-  path: string | undefined
-  message: string
-}
-
-export function firstFault({ issues: [issue] }: z.ZodError): SchemaFault {
+export function firstFault({ issues: [issue] }: z.ZodError): { path: string | undefined; message: string } {
   const { path, message } = deepest(issue as z.core.$ZodIssue)
   return { path: z.core.toDotPath(path) || undefined, message }
 }

@@ -21,6 +21,8 @@ export class FramePattern {
   /** The frame's JSON, with `HOLE` and the slot's number in place of each slot's value. */
   readonly sample: string
   readonly slots: readonly Slot[]
+  /** Only the choice's `delta` or `text` changes: not its index, say, or its logprobs. */
+  readonly hasFixedChoice: boolean
   /** Goes up whenever the engine's clock may have ticked. */
   second = 0
   readonly #text: TextWithHoles
@@ -47,6 +49,7 @@ export class FramePattern {
     this.chunk = chunk
     this.sample = sample
     this.slots = slots
+    this.hasFixedChoice = slots.every(({ holder, field }) => holder !== chunk.choices?.[0] || field === 'text')
     this.#text = splitAtHoles(sample, slots)
   }
 
@@ -145,19 +148,13 @@ function cutOut(data: string, fields: ReadonlySet<string>): { sample: string; na
 
 function endOfValue(data: string, start: number): number {
   let at = start
-  for (let depth = 0; at < data.length; at++) {
+  for (let depth = 0, inString = false; at < data.length; at++) {
     const character = data[at]
-    if (character === '"') at = closingQuote(data, at + 1)
+    if (character === '"') inString = !inString
+    else if (inString) at += character === '\\' ? 1 : 0
     else if (depth === 0 && (character === ',' || character === '}')) break
     else if (character === '{' || character === '[') depth++
     else if (character === '}' || character === ']') depth--
   }
-  return at
-}
-
-/** Where the JSON string whose text begins at `start` ends. */
-function closingQuote(data: string, start: number): number {
-  let at = start
-  while (at < data.length && data.charCodeAt(at) !== QUOTE) at += data.charCodeAt(at) === BACKSLASH ? 2 : 1
   return at
 }

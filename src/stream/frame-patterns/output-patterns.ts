@@ -12,8 +12,11 @@ type Destination = string | number | undefined
 /** While the engine's frames fit a pattern, so do ours: each kind is written once, with holes, and then filled in. */
 export class OutputPatterns {
   readonly #writeFrames: WriteFrames
-  readonly #known = new Map<Destination, OutputPattern>()
-  #latest: OutputPattern | undefined
+  /** The engine's pattern, and ours for each destination. The hole that has no slot is for the event's text. */
+  #input: FramePattern | undefined
+  readonly #known = new Map<Destination, TextWithHoles<Slot | undefined>>()
+  /** The one that was used last, with the time written in. */
+  #latest: { destination: Destination; second: number; text: TextWithHoles<Slot | undefined> } | undefined
 
   constructor(writeFrames: WriteFrames) {
     this.#writeFrames = writeFrames
@@ -21,49 +24,30 @@ export class OutputPatterns {
 
   /** Our frames for the frame that has just fitted `input`. */
   write(input: FramePattern, event: TextEvent | undefined): string {
-    if (event === undefined) return this.#patternFor(input, undefined, event).fill('')
-    return this.#patternFor(input, event.type === 'call-arguments' ? event.index : event.type, event).fill(event.text)
-  }
-
-  #patternFor(input: FramePattern, destination: Destination, event: TextEvent | undefined): OutputPattern {
-    const latest = this.#latest
-    if (latest !== undefined && latest.input === input && latest.destination === destination) return latest
-    let pattern = this.#known.get(destination)
-    if (pattern?.input !== input) {
-      // Given holes for values, the ordinary way puts them wherever the values would go.
-      const sample = this.#writeFrames(JSON.parse(input.sample), event && { ...event, text: HOLE + input.slots.length })
-      pattern = new OutputPattern(input, destination, sample)
-      this.#known.set(destination, pattern)
+    const destination = event && (event.type === 'call-arguments' ? event.index : event.type)
+    let latest = this.#latest
+    if (!latest || input !== this.#input || latest.destination !== destination || latest.second !== input.second) {
+      const text = atThisSecond(this.#patternFor(input, destination, event))
+      latest = this.#latest = { destination, second: input.second, text }
     }
-    this.#latest = pattern
-    return pattern
-  }
-}
-
-class OutputPattern {
-  readonly input: FramePattern
-  readonly destination: Destination
-  /** The hole that has no slot is for the event's text. */
-  readonly #text: TextWithHoles<Slot | undefined>
-  #current: TextWithHoles<Slot | undefined>
-  #second = 0
-
-  constructor(input: FramePattern, destination: Destination, sample: string) {
-    this.input = input
-    this.destination = destination
-    this.#text = this.#current = splitAtHoles(sample, input.slots)
-  }
-
-  fill(text: string): string {
-    const { input } = this
-    if (this.#second !== input.second) this.#current = atThisSecond(this.#text)
-    this.#second = input.second
-    const { head, holes } = this.#current
+    const { head, holes } = latest.text
     let output = head
     for (let at = 0; at < holes.length; at++) {
       const { slot, after } = holes[at] as Hole<Slot | undefined>
-      output += (slot ? slot.json : input.quote(text)) + after
+      output += (slot ? slot.json : input.quote((event as TextEvent).text)) + after
     }
     return output
+  }
+
+  #patternFor(input: FramePattern, destination: Destination, event: TextEvent | undefined) {
+    if (input !== this.#input) this.#known.clear()
+    this.#input = input
+    const known = this.#known.get(destination)
+    if (known) return known
+    // Given holes for values, the ordinary way puts them wherever the values would go.
+    const sample = this.#writeFrames(JSON.parse(input.sample), event && { ...event, text: HOLE + input.slots.length })
+    const pattern = splitAtHoles(sample, input.slots)
+    this.#known.set(destination, pattern)
+    return pattern
   }
 }
