@@ -1,9 +1,8 @@
 /** Flags that several commands share. */
-import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { InputError } from '../files/errors.ts'
-import type { Format } from '../format/index.ts'
+import { blaming, InputError } from '../files/errors.ts'
+import { defineFormat, type Format } from '../format/index.ts'
 
 /** What `withFormatFlags` adds. */
 export interface FormatFlags {
@@ -14,7 +13,7 @@ export interface FormatFlags {
 /** Adds `--format` and `--model`. */
 export function withFormatFlags(command: Command): Command {
   return command
-    .option('-f, --format <format>', 'a format id or alias, or the path of a module that exports a format')
+    .option('-f, --format <format>', 'a format id or alias, or the path of your own: a JSON file or a module')
     .option('-m, --model <name>', 'a Hub id, path, GGUF file name or Ollama tag, from which to detect the format')
 }
 
@@ -42,10 +41,17 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (value:
   }
 }
 
-/** Imports the format that a path names, relative to `base`. An id or alias comes back as it is. */
-export async function loadFormat(value: string | undefined, base = '.'): Promise<string | Format | undefined> {
-  if (value === undefined || !/^\.{0,2}[\\/]|\.[cm]?[jt]s$/i.test(value)) return value
-  const url = pathToFileURL(resolve(base, value)).href
+/** Whether a value that could also be a name is a path. */
+export const isPath = (value: string): boolean => /^[.\\/]|\.(?:[cm]?[jt]s|jsonc?)$/i.test(value)
+
+/** Loads the format in a JSON file or a module. An id or alias comes back as it is. */
+export async function loadFormat(value: string | undefined): Promise<string | Format | undefined> {
+  if (value === undefined || !isPath(value)) return value
+  if (/\.jsonc?$/i.test(value)) {
+    const declaration = await (await import('../files/jsonc.ts')).readJsonc(value)
+    return blaming(value, () => defineFormat(declaration as Format))
+  }
+  const url = pathToFileURL(value).href
   const exported: Record<string, unknown> = await import(url).catch((error) => {
     throw new InputError(value, error?.url === url ? 'no such file' : error)
   })

@@ -1,6 +1,6 @@
 import { open, stat } from 'node:fs/promises'
 import type { Command } from 'commander'
-import { InputError } from '../files/errors.ts'
+import { blame, InputError } from '../files/errors.ts'
 import { inputName } from '../files/read.ts'
 import { inspectorPage } from '../inspect/html.ts'
 import { spanKinds, type Timeline, timelineOf } from '../inspect/timeline.ts'
@@ -84,9 +84,7 @@ async function opensWithCase(segments: AsyncIterable<Segment>, options: ReadOpti
 }
 
 async function writePage(path: string, cases: Case[]): Promise<void> {
-  await writePrivately(path, await inspectorPage(cases)).catch((error) => {
-    throw new InputError(path, error)
-  })
+  await writePrivately(path, await inspectorPage(cases)).catch(blame(path))
   await print(`Wrote ${inert(path)}\n`)
 }
 

@@ -1,7 +1,10 @@
 import { type Command, Option } from 'commander'
-import { collect, createParser } from '../catalog/index.ts'
+import { collect, createParser, type Parser } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent } from '../common/index.ts'
+import { InputError } from '../files/errors.ts'
+import { inputName } from '../files/read.ts'
+import type { IdParser } from '../stream/hooks.ts'
 import { readRawText } from './raw-text.ts'
 import { StrandView } from './strands.ts'
 import { print, printJson } from './terminal.ts'
@@ -38,8 +41,8 @@ async function run(path: string, flags: ParseFlags): Promise<void> {
   options.format ??= detokenizer?.format
   if (flags.sse) return (await import('./parse-sse.ts')).printStream(path, { ...options, detokenizer }, !!flags.json)
   const batches = detokenizer
-    ? (await import('./parse-ids.ts')).idEvents(path, detokenizer, options, flags.finishReason)
-    : textEvents(path, options, flags.finishReason)
+    ? idEvents(path, detokenizer.createParser(options), flags.finishReason)
+    : textEvents(path, createParser(options), flags.finishReason)
   await (flags.json ? printMessage(batches) : printStrands(batches))
 }
 
@@ -49,10 +52,26 @@ async function loadTokenizer({ model, tokenizer = model }: ParseFlags, { format 
   return (await import('../tokens/index.ts')).loadModel(tokenizer, { format })
 }
 
-async function* textEvents(path: string, options: ParserOptions, finishReason?: string): EventBatches {
-  const parser = createParser(options)
+async function* textEvents(path: string, parser: Parser, finishReason?: string): EventBatches {
   for await (const delta of readRawText(path)) yield parser.push(delta)
   yield parser.end(finishReason)
+}
+
+async function* idEvents(path: string, parser: IdParser, reason?: string): EventBatches {
+  const toIds = (words: string[]) => words.filter((word) => word !== '').map((word) => toId(word, path))
+  let unfinished = ''
+  for await (const text of readRawText(path)) {
+    const words = (unfinished + text).split(/[\s,[\]]+/)
+    unfinished = words.pop() ?? ''
+    yield parser.push(toIds(words))
+  }
+  yield parser.push(toIds([unfinished]))
+  yield parser.end(reason)
+}
+
+function toId(word: string, path: string): number {
+  if (/^\d+$/.test(word)) return Number(word)
+  throw new InputError(inputName(path), `${JSON.stringify(word.slice(0, 40))} is not a token id`)
 }
 
 async function printStrands(batches: EventBatches): Promise<void> {

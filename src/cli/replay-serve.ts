@@ -4,7 +4,7 @@ import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { modelsOf } from '../catalog/index.ts'
 import { createFakeEngine, type FakeEngineName } from '../fake-engine/index.ts'
-import { InputError } from '../files/errors.ts'
+import { blame } from '../files/errors.ts'
 import { noCaseIn } from '../replay/replay.ts'
 import { BrowserGuard } from '../server/browser-guard.ts'
 import { openAiError, type StreamError } from '../stream/errors.ts'
@@ -49,9 +49,7 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
   const refuse = (error: StreamError) => Response.json(openAiError(error), { status: error.status })
   const app = new Hono().all('*', (c) => guard.handle(c, () => fetch(c.req.raw), refuse))
   const server = serve({ fetch: app.fetch, hostname: flags.host, port: flags.port })
-  await once(server, 'listening').catch((error) => {
-    throw new InputError(`${flags.host}:${flags.port}`, error)
-  })
+  await once(server, 'listening').catch(blame(`${flags.host}:${flags.port}`))
   const { address, family, port } = server.address() as AddressInfo
   const url = `http://${family === 'IPv6' ? `[${address}]` : address}:${port}/v1`
   await print(`Playing ${cases.length} ${cases.length === 1 ? 'case' : 'cases'} as ${flags.engine} at ${url}\n`)

@@ -1,6 +1,6 @@
 /** The ways in which `unbraid replay` tells its results. None keeps a case that passed in memory. */
 import { open } from 'node:fs/promises'
-import { InputError } from '../files/errors.ts'
+import { blame } from '../files/errors.ts'
 import type { CaseResult } from '../replay/check.ts'
 import { describeFailure } from '../replay/describe.ts'
 import type { Counts, Report } from '../replay/replay.ts'
@@ -54,9 +54,7 @@ const FLUSH_SIZE = 65_536
 
 /** A JUnit XML file, written as the run goes. */
 export async function junitReporter(path: string): Promise<Reporter> {
-  const file = await open(path, 'w', PRIVATE_MODE).catch((error) => {
-    throw new InputError(path, error)
-  })
+  const file = await open(path, 'w', PRIVATE_MODE).catch(blame(path))
   let unwritten = `${' '.repeat(HEADER_SIZE)}\n`
   let errors = 0
   return {

@@ -1,14 +1,13 @@
 /** The settings of `unbraid serve`, as a config file or flags give them. */
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { type JSONVisitor, parse, printParseErrorCode, visit } from 'jsonc-parser'
 import { MODEL_SETTINGS, type ModelSettings, modes } from '../client/options.ts'
-import { InputError } from '../files/errors.ts'
+import { readJsonc } from '../files/jsonc.ts'
 import { readText } from '../files/read.ts'
 import { type Check, checkOptions, inAnyCase, mapOf, oneOf, STRAND, shape, type Table, TEXT } from '../options/index.ts'
 import { engineNames } from '../request/index.ts'
 import { SERVE_OPTIONS, type ServeOptions } from '../server/options.ts'
-import { loadFormat } from './flags.ts'
+import { isPath, loadFormat } from './flags.ts'
 
 export const grammarBackends = ['xgrammar', 'llguidance', 'none'] as const
 export const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const
@@ -63,10 +62,10 @@ const CONFIG: Table<Config> = {
   logLevel: inAnyCase(oneOf(logLevels)),
 }
 
-/** Reads a file of JSON, which may have comments and trailing commas. Paths in it are taken from its own folder. */
+/** Paths in the file are taken from its own folder. */
 export async function readConfig(path: string): Promise<Config> {
   // To the check, a file that says `null` would pass for empty.
-  const given = (parseConfig(await readText(path), path) ?? []) as Config
+  const given = ((await readJsonc(path)) ?? []) as Config
   const data = checkOptions(given, CONFIG, { noun: 'setting', source: path })
   const folder = dirname(path)
   const models = Object.entries(data.models ?? {}).map(([name, own]) => [name, anchored(own, folder)])
@@ -74,28 +73,9 @@ export async function readConfig(path: string): Promise<Config> {
   return { ...anchored(data, folder), models: Object.fromEntries(models), record }
 }
 
-/** A key that is given twice is refused, since one of its values would be lost without a word. */
-function parseConfig(source: string, path: string): unknown {
-  const seen = new Set<string>()
-  const refuse = (line: number, problem: string) => {
-    throw new InputError(`${path}:${line + 1}`, problem)
-  }
-  const visitor: JSONVisitor = {
-    onError: (code, _offset, _length, line) => refuse(line, `not valid JSON: ${printParseErrorCode(code)}`),
-    onObjectProperty(key, _offset, _length, line, _column, above) {
-      const place = JSON.stringify([...above(), key])
-      if (seen.has(place)) refuse(line, `the key ${JSON.stringify(key)} is given twice`)
-      seen.add(place)
-    },
-  }
-  visit(source, visitor, { allowTrailingComma: true })
-  return parse(source)
-}
-
 /** A format or a tokenizer may also be a name, so it is a path only if it looks like one or is there. */
 function anchored<Settings extends ModelConfig>(settings: Settings, folder: string): Settings {
   const { format, tokenizer, chatTemplate } = settings
-  const isPath = (value: string) => /^\.|\.[cm]?[jt]s$/i.test(value)
   return {
     ...settings,
     ...(format && isPath(format) && { format: resolve(folder, format) }),

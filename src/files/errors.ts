@@ -26,3 +26,6 @@ export function blaming<T>(place: string, attempt: () => T): T {
     throw new InputError(place, error)
   }
 }
+
+/** The same for a promise: `open(path).catch(blame(path))`. */
+export const blame = (place: string) => (error: unknown) => Promise.reject(new InputError(place, error))

@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
-import { formats, promptTail } from '../catalog/index.ts'
-import { nameOf } from '../format/index.ts'
+import { isBuiltIn, storedOptions } from '../catalog/stored.ts'
 import type { Case } from '../transcripts/case.ts'
 import { type Timeline, type TimelineInput, timelineOf } from './timeline.ts'
 
-/** A turn as the page holds it: plain data, with its format as an id. */
+/** A turn as the page holds it. */
 export interface PageTurn extends TimelineInput {
   id: string
-  /** Only for a user's own format, which the page's parser does not have. */
+  /** Only for a user's format that holds a function, which the page's parser does not have. */
   timeline?: Timeline
 }
 
@@ -39,8 +38,7 @@ ${markup}
 
 function toPageTurn(turn: Case): PageTurn {
   const { id, options, text, chunks, finishReason } = turn
-  const timeline = formats.includes(options.format) ? undefined : timelineOf(turn)
-  // A page gets shared, so it holds no more of the conversation than a recording does.
-  const prompt = options.prompt && (promptTail(options.format, options.prompt) || '\n')
-  return { id, options: { ...options, prompt, format: nameOf(options.format) }, text, chunks, finishReason, timeline }
+  const stored = storedOptions(options)
+  const isKnown = isBuiltIn(options.format) || typeof stored.format === 'object'
+  return { id, options: stored, text, chunks, finishReason, timeline: isKnown ? undefined : timelineOf(turn) }
 }

@@ -3,6 +3,7 @@ import { COUNT, FLAG, FUNCTION, INTEGER, type Table } from '../options/index.ts'
 import type { Detokenizer } from '../stream/hooks.ts'
 import { STREAM_OPTIONS } from '../stream/options.ts'
 import type { Case } from '../transcripts/case.ts'
+import { withinTimeLimit } from '../transcripts/held-format.ts'
 import { audit } from './audit.ts'
 import { compare, type Difference, type Outcome } from './compare.ts'
 import { type ForeignParser, feed, parseDeltas, toOutcome } from './run-parser.ts'
@@ -116,7 +117,7 @@ function faultOf(kind: Fault['kind'], differences: Difference[]): Fault | undefi
 
 function checkIds(turn: Case, detokenizer: Detokenizer): Failure | undefined {
   const { options, tokenIds = [], finishReason, text, expect = {} } = turn
-  const run = (pieces: number[][]) => feed(detokenizer.createParser(options), pieces, finishReason)
+  const run = (pieces: number[][]) => withinTimeLimit(tokenIds.length, () => feed(detokenizer.createParser(options), pieces, finishReason))
   const whole = run([tokenIds])
   const byToken = run(tokenIds.map((id) => [id]))
   const fault =

@@ -4,6 +4,7 @@ import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
 import { InputError, reasonOf } from '../files/errors.ts'
+import { storedFormat } from '../catalog/stored.ts'
 import { nameOf } from '../format/index.ts'
 import { sourceFinder } from '../transcripts/exact-json.ts'
 import type { ForeignMessage, ForeignParser } from './run-parser.ts'
@@ -26,7 +27,9 @@ export function commandParser(command: string, timeoutMs = 30_000): CommandParse
   }
   const parser: ForeignParser = async (chunks, { id, options, finishReason }) => {
     child ??= new Child(command)
-    const request = JSON.stringify({ id, ...options, format: nameOf(options.format), chunks, finishReason })
+    const stored = storedFormat(options.format)
+    const declaration = typeof stored === 'object' ? stored : undefined
+    const request = JSON.stringify({ id, ...options, format: nameOf(options.format), declaration, chunks, finishReason })
     let answer: Answer
     try {
       answer = readAnswer(await child.ask(request, timeoutMs))

@@ -1,10 +1,9 @@
 /** Writes what the parser makes of each case into its `expect`, for a person to review. */
 import { readFile, realpath, writeFile } from 'node:fs/promises'
-import type { Message } from '../common/index.ts'
 import { InputError } from '../files/errors.ts'
-import { nameOf } from '../format/index.ts'
+import { storedOptions } from '../catalog/stored.ts'
 import type { Case } from '../transcripts/case.ts'
-import { replaceFile, withExpectation } from '../transcripts/edit.ts'
+import { replaceFile, withExpectation, withHeldFormat } from '../transcripts/edit.ts'
 import type { ReadOptions } from '../transcripts/read-options.ts'
 import { casesIn, readSegments, textOf } from '../transcripts/segments.ts'
 import { PRIVATE_MODE, recordingLine } from '../transcripts/write.ts'
@@ -30,21 +29,24 @@ export async function updateFile(path: string, options: ReadOptions): Promise<Up
       const cases = casesIn(segment, path, options)
       if (segment.kind === 'capture') captured.push(...cases)
       const [turn] = segment.kind === 'case' ? cases : []
-      const message = turn && (await newMessage(turn))
-      if (message) count++
-      yield message ? withExpectation(textOf(segment.bytes), turn, message) : segment.bytes
+      const source = turn && textOf(segment.bytes)
+      const edited = source && (await updated(source, turn, options))
+      if (edited !== source) count++
+      yield edited ?? segment.bytes
     }
   }
   await replaceFile(await realpath(path), rewritten(), () => count > 0)
   return captured.length > 0 ? saveCapture(path, captured) : { path, count }
 }
 
-/** The message to write, unless the case already expects it or it is unfit to be expected. */
-async function newMessage(turn: Case): Promise<Message | undefined> {
+/** A case that leaks markup, loses text or depends on the split keeps the expectation that it has. */
+async function updated(source: string, turn: Case, { formats }: ReadOptions): Promise<string> {
+  const { format } = turn.options
+  const current = formats?.includes(format) ? withHeldFormat(source, format) : source
   const message = parseDeltas([turn.text], turn)
-  if (turn.expect && compare(turn.expect, message, turn).length === 0) return undefined
+  if (turn.expect && compare(turn.expect, message, turn).length === 0) return current
   const { status } = await checkCase({ ...turn, expect: undefined })
-  return status === 'passed' ? message : undefined
+  return status === 'passed' ? withExpectation(current, turn, message) : source
 }
 
 async function saveCapture(capturePath: string, cases: Case[]): Promise<Update> {
@@ -52,7 +54,7 @@ async function saveCapture(capturePath: string, cases: Case[]): Promise<Update> 
   const lines = cases.map((turn) => {
     const { id, options, text, chunks = [text] } = turn
     const message = parseDeltas(chunks, turn)
-    return recordingLine(id, { ...turn, options: { ...options, format: nameOf(options.format) }, chunks, message })
+    return recordingLine(id, { ...turn, options: storedOptions(options), chunks, message })
   })
   const text = lines.join('')
   if (text === (await readFile(path, 'utf8').catch(() => undefined))) return { path, count: 0 }

@@ -25,7 +25,7 @@ export interface Detokenizer {
 
 /** One turn as its parser saw it: enough to replay it, and nothing of the conversation before it. */
 export interface RecordedTurn {
-  /** Plain data: the format is its id, and the prompt is cut to its tail. */
+  /** Plain data: the format is its id, or your own format's declaration, and the prompt is cut to its tail. */
   options: ParserOptions
   chunks: string[]
   tokenIds?: number[]

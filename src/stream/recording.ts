@@ -1,7 +1,7 @@
-import { collect, promptTail, resolveFormat } from '../catalog/index.ts'
+import { collect } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent } from '../common/index.ts'
-import { nameOf } from '../format/index.ts'
+import { storedOptions } from '../catalog/stored.ts'
 import type { Recorder } from './hooks.ts'
 import { observe } from './options.ts'
 
@@ -14,10 +14,7 @@ export class Recording {
   readonly #events: (readonly ParseEvent[])[] = []
 
   constructor(options: ParserOptions, record: Recorder) {
-    const format = resolveFormat(options)
-    // An empty tail would turn a certain start into a guess.
-    const prompt = options.prompt && { prompt: promptTail(format, options.prompt) || '\n' }
-    this.#options = { ...options, format: nameOf(format), ...prompt }
+    this.#options = storedOptions(options)
     this.#record = record
   }
 

@@ -4,6 +4,9 @@ import { createParser, resolveFormat } from '../catalog/index.ts'
 import { PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
 import type { Format } from '../format/index.ts'
 import { describeFault } from '../validation/zod-fault.ts'
+import { isBuiltIn } from '../catalog/stored.ts'
+import { isObject } from '../common/index.ts'
+import { heldFormat, withinTimeLimit } from './held-format.ts'
 import { respellsNumber, sourceFinder } from './exact-json.ts'
 
 /** A call as a case expects it. A missing key is not checked. */
@@ -53,7 +56,7 @@ export interface CaseDefaults {
   format?: string | Format
   /** The same, by a model's name. */
   model?: string
-  /** Formats of your own, which cases may then name by id or alias. */
+  /** Formats of your own, which cases may then name by id or alias. One replaces a case's own format of the same id. */
   formats?: readonly Format[]
 }
 
@@ -116,8 +119,12 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
   )
   // Beside a format, an old recording may hold a `model` that is not a string.
   if (exact && given.format !== undefined && typeof given.model !== 'string') delete given.model
+  const replaces = (own: Format) => own.id === given.format.id && !isBuiltIn(own)
+  if (isObject(given.format)) given.format = defaults.formats?.find(replaces) ?? heldFormat(given.format)
   const options = withFormat(exact ? given : withKnownStart(given), defaults)
-  createParser(options) // A wrong option is a fault of the line, not a failure of the parser.
+  // A wrong option or a format that stalls is a fault of the line, not a failure of the parser.
+  if (isObject(given.format)) withinTimeLimit(text.length, () => tryOut(options, text, finishReason))
+  else createParser(options)
   return {
     id: id ?? `${file}:${line}`,
     file,
@@ -129,6 +136,14 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
     finishReason: finishReason ?? 'stop',
     expect: expect && expectsAnything(expect) ? withArgumentText(expect, json) : undefined,
     exact,
+  }
+}
+
+function tryOut(options: ParserOptions, text: string, finishReason?: string): void {
+  for (const deltas of [[text], text]) {
+    const parser = createParser(options)
+    for (const delta of deltas) parser.push(delta)
+    parser.end(finishReason)
   }
 }
 

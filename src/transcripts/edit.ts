@@ -8,6 +8,8 @@ import type { Message } from '../common/index.ts'
 import { InputError } from '../files/errors.ts'
 import type { Case } from './case.ts'
 import { isJson, membersOf, sourceOf, treeOf } from './exact-json.ts'
+import { storedFormat } from '../catalog/stored.ts'
+import type { Format } from '../format/index.ts'
 import { expectationOf, PRIVATE_MODE } from './write.ts'
 
 /** Edits the case's text rather than its value, so that unknown keys keep their order and numbers their digits. */
@@ -26,6 +28,13 @@ export function withExpectation(source: string, turn: Case, message: Message): s
   if (old) return source.slice(0, old.offset) + expect + source.slice(old.offset + old.length)
   const end = source.slice(0, root.offset + root.length - 1).trimEnd().length
   return `${source.slice(0, end)},"expect":${expect}${source.slice(end)}`
+}
+
+/** Puts `format` in the place of the one that a case holds. A case that only names its format stays as it is. */
+export function withHeldFormat(source: string, format: Format): string {
+  const old = membersOf(treeOf(source.replace(/^\uFEFF/, ' '))).get('format')
+  if (old?.type !== 'object') return source
+  return source.slice(0, old.offset) + JSON.stringify(storedFormat(format)) + source.slice(old.offset + old.length)
 }
 
 /** In valid JSON a line break can only be spacing, so dropping it keeps the value and fits it on one line. */

@@ -1,5 +1,5 @@
 /** The page's script: it picks a turn, from the file or from the box, and steps through it. */
-import { formats } from '../../catalog/index.ts'
+import { type FormatChoice, formats } from '../../catalog/index.ts'
 import type { Strand } from '../../common/index.ts'
 import type { PageTurn } from '../html.ts'
 import { timelineOf } from '../timeline.ts'
@@ -10,6 +10,11 @@ import { OutputView } from './output-view.ts'
 const STEP_MS = 120
 
 const turns: PageTurn[] = JSON.parse(byId('turns').textContent ?? '[]')
+const labelOf = (format: FormatChoice['format']) => (typeof format === 'object' ? `${format.id} (your own)` : `${format}`)
+const keyOf = (format: FormatChoice['format']) => (typeof format === 'object' ? JSON.stringify(format) : `${format}`)
+const ofTurns = turns.filter(({ timeline }) => !timeline).map(({ options }) => options.format)
+/** The formats of the paste box, by their option's value. */
+const choices = new Map([...formats.map(({ id }) => id), ...ofTurns].map((format) => [keyOf(format), format]))
 const picker = byId<HTMLSelectElement>('turn')
 const slider = byId<HTMLInputElement>('step')
 const inputOf = (id: string) => byId<HTMLInputElement>(id)
@@ -28,7 +33,7 @@ function open(turn: PageTurn): void {
     byId('position').textContent = `${place}\n${counted(view.held[step] ?? 0, 'character')} held`
   }
   const size = `${counted(turn.text.length, 'character')} in ${counted(deltas, turn.chunks ? 'delta' : 'simulated delta')}`
-  byId('facts').textContent = `${turn.options.format} · ${size}`
+  byId('facts').textContent = `${labelOf(turn.options.format)} · ${size}`
   pause()
   slider.max = String(deltas)
   showStep(deltas)
@@ -53,7 +58,7 @@ function openOwn(): void {
   try {
     const tools = inputOf('tools').value.trim()
     const options = {
-      format: inputOf('format').value,
+      format: choices.get(inputOf('format').value),
       startsIn: (inputOf('starts-in').value || undefined) as Strand | undefined,
       tools: tools ? JSON.parse(tools) : undefined,
     }
@@ -65,7 +70,7 @@ function openOwn(): void {
 
 function openPicked(): void {
   const turn = turns[picker.selectedIndex]
-  if (turn && !turn.timeline && inputOf('text').value === '') inputOf('format').value = String(turn.options.format)
+  if (turn && !turn.timeline && inputOf('text').value === '') inputOf('format').value = keyOf(turn.options.format)
   if (turn) open(turn)
   else openOwn()
 }
@@ -73,7 +78,7 @@ function openPicked(): void {
 fill(picker, [...turns.map(({ id }) => new Option(id)), new Option('Your own output')])
 fill(
   byId('format'),
-  formats.map(({ id }) => new Option(id)),
+  [...choices].map(([key, format]) => new Option(labelOf(format), key)),
 )
 picker.onchange = openPicked
 byId('own').oninput = openOwn
