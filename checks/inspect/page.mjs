@@ -83,6 +83,15 @@ test("a turn in the user's own format is shown too", async () => {
   assert.deepEqual(faults, [])
 })
 
+test('the box parses with the format that a case holds', async () => {
+  const format = { id: '</script>', turn: '<|bot|>', stops: [], reasoning: { open: '<muse>', close: '</muse>' } }
+  const { page, faults } = await inspect([{ format, text: '<muse>Hm.</muse>Six.' }])
+  assert.equal(await page.locator('#format option:checked').textContent(), '</script> (your own)')
+  await page.locator('#text').fill('<muse>Pasted.</muse>Seven.')
+  assert.equal(await textOf(page, '#output .reasoning'), 'Pasted.')
+  assert.deepEqual(faults, [])
+})
+
 test('it follows the colour scheme, and fits a phone', async () => {
   const brightness = async (colorScheme) => {
     const { page } = await inspect([turn], { colorScheme, viewport: { width: 380, height: 700 } })

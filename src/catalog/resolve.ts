@@ -12,9 +12,11 @@ const named = new Map(
   ),
 )
 
+export const formatNamed = (name: string): Format | undefined => named.get(name) ?? named.get(simplify(name))
+
 /** The format that the options name. Throws an `OptionsError` if they name none. */
 export function resolveFormat({ format, model }: FormatChoice): Format {
-  if (typeof format === 'string') return named.get(format) ?? named.get(simplify(format)) ?? unknownFormat(format)
+  if (typeof format === 'string') return formatNamed(format) ?? unknownFormat(format)
   if (format != null) return asFormat(checked('format', format, FORMAT))
   const detected = typeof model === 'string' && byName(model)?.format
   if (detected) return detected

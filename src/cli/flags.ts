@@ -41,8 +41,10 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (value:
   }
 }
 
+export const FORMAT_FILE = /\.(?:[cm]?[jt]s|jsonc?)$/i
+
 /** Whether a value that could also be a name is a path. */
-export const isPath = (value: string): boolean => /^[.\\/]|\.(?:[cm]?[jt]s|jsonc?)$/i.test(value)
+export const isPath = (value: string): boolean => /^[.\\/]/.test(value) || FORMAT_FILE.test(value)
 
 /** Loads the format in a JSON file or a module. An id or alias comes back as it is. */
 export async function loadFormat(value: string | undefined): Promise<string | Format | undefined> {

@@ -1,13 +1,17 @@
 import type { Command } from 'commander'
 import { catalog } from '../../parsers/index.ts'
 import { explainFormat, formats, modelsOf } from '../catalog/index.ts'
+import { formatNamed, resolveFormat } from '../catalog/resolve.ts'
+import { declarationOf } from '../catalog/stored.ts'
 import type { Format } from '../format/index.ts'
+import { FORMAT_FILE, loadFormat } from './flags.ts'
 import { readTemplate, templateIn } from './model-folder.ts'
-import { inert, paint, print, printJson } from './terminal.ts'
+import { inert, paint, print, printJson, warn } from './terminal.ts'
 
 interface FormatsFlags {
   template?: string
   json?: boolean
+  declaration?: boolean
 }
 
 /** `unbraid formats` */
@@ -17,13 +21,26 @@ export function define(command: Command): void {
     .argument('[model]', "a Hub id, GGUF file name, Ollama tag, or a model's folder")
     .option('--template <file>', 'a chat template or tokenizer_config.json, which outranks the name')
     .option('--json', 'print JSON')
-    .action((model: string | undefined, flags: FormatsFlags) =>
-      (model ?? flags.template) === undefined ? list(flags) : explain(model, flags),
-    )
+    .option('--declaration', "print the format as JSON to edit; also takes a format's id, alias or file")
+    .action((model: string | undefined, flags: FormatsFlags) => {
+      if (flags.declaration) return declare(model, flags)
+      if ((model ?? flags.template) !== undefined) return explain(model, flags)
+      return flags.json ? printJson(formats.map(summaryOf)) : print(formats.map(describe).join('\n'))
+    })
 }
 
-function list({ json }: FormatsFlags): Promise<void> {
-  return json ? printJson(formats.map(summaryOf)) : print(formats.map(describe).join('\n'))
+async function declare(name = '', flags: FormatsFlags): Promise<void> {
+  if (!name && !flags.template) throw new Error('--declaration needs a format or a model')
+  const template = flags.template ?? templateIn(name)
+  const isModel = template || !(FORMAT_FILE.test(name) || formatNamed(name))
+  const found = isModel
+    ? explainFormat({ model: name, chatTemplate: template && (await readTemplate(template)) })
+    : null
+  if (isModel && !found) throw new Error(`no format is known for ${name || template}; \`unbraid formats\` lists them`)
+  const { data, functions } = declarationOf(found?.format ?? resolveFormat({ format: await loadFormat(name) }))
+  for (const key of functions) warn(`"${key}" is a function, which JSON cannot hold, so it was left out`)
+  const { startsIn = data.startsIn, thinking = data.thinking } = found?.model ?? {}
+  await printJson({ ...data, startsIn, thinking: thinking || undefined })
 }
 
 async function explain(model: string | undefined, { template, json }: FormatsFlags): Promise<void> {

@@ -20,4 +20,3 @@ export async function readJsonc(path: string): Promise<unknown> {
   visit(source, visitor, { allowTrailingComma: true })
   return parse(source)
 }
-

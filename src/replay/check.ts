@@ -117,7 +117,8 @@ function faultOf(kind: Fault['kind'], differences: Difference[]): Fault | undefi
 
 function checkIds(turn: Case, detokenizer: Detokenizer): Failure | undefined {
   const { options, tokenIds = [], finishReason, text, expect = {} } = turn
-  const run = (pieces: number[][]) => withinTimeLimit(tokenIds.length, () => feed(detokenizer.createParser(options), pieces, finishReason))
+  const run = (pieces: number[][]) =>
+    withinTimeLimit(tokenIds.length, () => feed(detokenizer.createParser(options), pieces, finishReason))
   const whole = run([tokenIds])
   const byToken = run(tokenIds.map((id) => [id]))
   const fault =

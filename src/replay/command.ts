@@ -3,8 +3,8 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
-import { InputError, reasonOf } from '../files/errors.ts'
 import { storedFormat } from '../catalog/stored.ts'
+import { InputError, reasonOf } from '../files/errors.ts'
 import { nameOf } from '../format/index.ts'
 import { sourceFinder } from '../transcripts/exact-json.ts'
 import type { ForeignMessage, ForeignParser } from './run-parser.ts'
@@ -29,7 +29,14 @@ export function commandParser(command: string, timeoutMs = 30_000): CommandParse
     child ??= new Child(command)
     const stored = storedFormat(options.format)
     const declaration = typeof stored === 'object' ? stored : undefined
-    const request = JSON.stringify({ id, ...options, format: nameOf(options.format), declaration, chunks, finishReason })
+    const request = JSON.stringify({
+      id,
+      ...options,
+      format: nameOf(options.format),
+      declaration,
+      chunks,
+      finishReason,
+    })
     let answer: Answer
     try {
       answer = readAnswer(await child.ask(request, timeoutMs))

@@ -1,7 +1,7 @@
 /** Writes what the parser makes of each case into its `expect`, for a person to review. */
 import { readFile, realpath, writeFile } from 'node:fs/promises'
-import { InputError } from '../files/errors.ts'
 import { storedOptions } from '../catalog/stored.ts'
+import { InputError } from '../files/errors.ts'
 import type { Case } from '../transcripts/case.ts'
 import { replaceFile, withExpectation, withHeldFormat } from '../transcripts/edit.ts'
 import type { ReadOptions } from '../transcripts/read-options.ts'

@@ -1,7 +1,7 @@
 import { collect } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
-import type { ParseEvent } from '../common/index.ts'
 import { storedOptions } from '../catalog/stored.ts'
+import type { ParseEvent } from '../common/index.ts'
 import type { Recorder } from './hooks.ts'
 import { observe } from './options.ts'
 

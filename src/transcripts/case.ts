@@ -2,12 +2,12 @@ import type { JSONPath } from 'jsonc-parser'
 import { z } from 'zod'
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import { PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
-import type { Format } from '../format/index.ts'
-import { describeFault } from '../validation/zod-fault.ts'
 import { isBuiltIn } from '../catalog/stored.ts'
 import { isObject } from '../common/index.ts'
-import { heldFormat, withinTimeLimit } from './held-format.ts'
+import type { Format } from '../format/index.ts'
+import { describeFault } from '../validation/zod-fault.ts'
 import { respellsNumber, sourceFinder } from './exact-json.ts'
+import { heldFormat, withinTimeLimit } from './held-format.ts'
 
 /** A call as a case expects it. A missing key is not checked. */
 export interface ExpectedCall {

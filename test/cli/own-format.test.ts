@@ -48,7 +48,10 @@ describe('a format in a JSON file', () => {
     [['replay'], lines({ text, expect: message }, { format: 'acme', text, expect: message }), '2 passed'],
     [['bench', '-', '--rounds', '1'], lines({ text, expect: message }), 'acme'],
   ])('is read by %j', (args, input, shown) => {
-    expect(unbraid([...args, '-f', EXAMPLE], input)).toMatchObject({ status: 0, stdout: expect.stringContaining(shown) })
+    expect(unbraid([...args, '-f', EXAMPLE], input)).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(shown),
+    })
   })
 
   test("is found from a config file's folder", async () => {
@@ -154,7 +157,7 @@ describe("a recording in a user's format", () => {
     expect(seen.size).toBe(1)
   })
 
-  const slow = { ...acme, call: { ...acme.call, open: `<use ${'{any}a'.repeat(12)}:{name}>` } }
+  const slow = { ...acme, call: { ...acme.call, bent: { open: [`<use ${'{any}a'.repeat(12)}:{name}>`] } } }
 
   test.each([
     ['is a path', { format: './examples/own-format.mjs', text }, /Unknown format/],

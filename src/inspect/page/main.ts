@@ -10,7 +10,8 @@ import { OutputView } from './output-view.ts'
 const STEP_MS = 120
 
 const turns: PageTurn[] = JSON.parse(byId('turns').textContent ?? '[]')
-const labelOf = (format: FormatChoice['format']) => (typeof format === 'object' ? `${format.id} (your own)` : `${format}`)
+const labelOf = (format: FormatChoice['format']) =>
+  typeof format === 'object' ? `${format.id} (your own)` : `${format}`
 const keyOf = (format: FormatChoice['format']) => (typeof format === 'object' ? JSON.stringify(format) : `${format}`)
 const ofTurns = turns.filter(({ timeline }) => !timeline).map(({ options }) => options.format)
 /** The formats of the paste box, by their option's value. */
