@@ -25,5 +25,5 @@ export const deepseekV31 = defineFormat({
     byDefault: 'off',
     opensAfter: ['user'],
   },
-  request: { completionsOn: ['llama.cpp'] },
+  request: { specialMarkers: true },
 })

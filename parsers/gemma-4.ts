@@ -30,5 +30,5 @@ export const gemma4 = defineFormat({
   },
   stripped: ['thought\n'],
   thinking: { toggles: { enable_thinking: [false, true] }, byDefault: 'off', opensAfter: ['tool'] },
-  request: { completionsOn: ['llama.cpp'], sortsKeys: 'ignoring-case' },
+  request: { specialMarkers: true, sortsKeys: 'ignoring-case' },
 })

@@ -48,5 +48,5 @@ export const harmony = defineFormat({
     body: json(),
   },
   thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'medium', 'high'] } },
-  request: { stops: [200002, 200012], completionsOn: ['vllm', 'trtllm', 'llama.cpp'] },
+  request: { stops: [200002, 200012], specialMarkers: true, builtIntoEngines: true },
 })

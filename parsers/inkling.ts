@@ -38,5 +38,5 @@ export const inkling = defineFormat({
   content: { open: TEXT, close: END },
   call: { open: `{name}${TOOL_JSON}`, close: END, body: envelope({ arguments: 'args', compact: true }) },
   thinking: { effort: { variable: 'reasoning_effort', levels: ['none', 'minimal', 'low', 'medium', 'high', 'max'] } },
-  request: { stops: [200006], completionsOn: ['llama.cpp'], sortsKeys: 'by-code' },
+  request: { stops: [200006], specialMarkers: true, sortsKeys: 'by-code' },
 })

@@ -25,5 +25,5 @@ export const kimiK2 = defineFormat({
   },
   callId: 'functions.{name}:{index}',
   thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user', 'tool'] },
-  request: { completionsOn: ['llama.cpp'], alwaysTagged: ['required', 'named'] },
+  request: { specialMarkers: true, alwaysTagged: ['required', 'named'] },
 })

@@ -51,7 +51,7 @@ export const kimiK3 = defineFormat({
     effort: { variable: 'thinking_effort', levels: ['low', 'high', 'max'] },
   },
   request: {
-    completionsOn: ['vllm', 'llama.cpp'],
+    specialMarkers: true,
     alwaysTagged: ['named'],
     variables: ['tool_choice', 'response_format'],
   },

@@ -18,5 +18,5 @@ export const llama3 = defineFormat({
     { call: { open: '<|python_tag|>{name}.call', close: '', body: keywords() } },
     { call: { open: '<function={name}>', close: '</function>', body: json() } },
   ],
-  request: { completionsOn: ['llama.cpp'] },
+  request: { specialMarkers: true },
 })

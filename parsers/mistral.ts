@@ -28,5 +28,5 @@ export const mistral = defineFormat({
   // The maker's validator refuses a history with any other shape of id.
   callId: '{unique:9}',
   thinking: { toggles: { reasoning_effort: ['none', 'high'] } },
-  request: { completionsOn: ['llama.cpp'] },
+  request: { specialMarkers: true },
 })

@@ -25,7 +25,7 @@ export const lfm2 = defineFormat({
   call,
   otherCalls: [{ ...list, readOnly: true }],
   thinking: {},
-  request: { completionsOn: ['llama.cpp'] },
+  request: { specialMarkers: true },
 })
 
 /** OLMo 3: a call on each line.

@@ -63,7 +63,7 @@ export class RequestMonitor {
     })
   }
 
-  /** The engine could not be reached, or its response failed. An error that it reports may be its last word. */
+  /** The engine could not be reached, or its response failed. It may be about to exit, even if it reported an error. */
   #failed(error: unknown): void {
     if (this.signal?.aborted) return
     if (error instanceof StreamError && !LOST_ENGINE_CODES.includes(error.code)) this.state.markStale()

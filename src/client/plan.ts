@@ -3,7 +3,7 @@ import { type Diagnostic, type Json, merged, RequestError } from '../common/inde
 import { givesRawChat } from '../engines/index.ts'
 import { type Adjusted, forTemplate, writeRequest } from '../request/adjust.ts'
 import { requirementsOf } from '../request/decide.ts'
-import type { AdjustOptions } from '../request/options.ts'
+import type { RequestOptions } from '../request/options.ts'
 import type { PreparedRequest } from '../request/prepare.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
@@ -42,6 +42,8 @@ export interface ChatJob {
   starts: StartHistory
 }
 
+type PreparedJob = ChatJob & { prepared: PreparedRequest }
+
 /** These ask for something that engines put only in a whole response, and leave out of a stream without a word. */
 const WHOLE_ONLY = ['kv_transfer_params', 'use_beam_search']
 
@@ -51,16 +53,17 @@ export async function planFor(job: ChatJob): Promise<Plan> {
   const { mode = 'auto', engine, tokenizer, startsIn } = target
   if (!prepared || mode === 'passthrough') return passThrough(job)
   const { format } = prepared
+  const ready = merged(job, { prepared })
   const seen = forTemplate(prepared)
   if (mode === 'chat' || (mode === 'auto' && givesRawChat(engine, format))) {
     const prompt = target.prompt ?? (startsIn ? undefined : (await render(seen, false)).text)
-    if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(job, prepared, { prompt })
+    if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(ready, { prompt })
     // With no prompt, the start is guessed from what such turns have done before.
     const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })
     const turnKind = turnKindOf(nameIn(request.model), switched, format)
     const expected = turnKind && starts.of(turnKind)
     const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
-    return parsed(job, prepared, { assume }, turnKind, expected)
+    return parsed(ready, { assume }, turnKind, expected)
   }
 
   const media = mediaIn(request)
@@ -70,7 +73,7 @@ export async function planFor(job: ChatJob): Promise<Plan> {
       .map((stop) => tokenizer?.encode(stop))
       .flatMap((ids) => (ids?.length === 1 ? ids : []))
     const contextLength = target.contextLength ?? told.contextLength
-    return parsed(job, prepared, { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
+    return parsed(ready, { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
   }
   if (mode === 'auto') return passThrough(job)
   if (media)
@@ -81,13 +84,8 @@ export async function planFor(job: ChatJob): Promise<Plan> {
 }
 
 /** The engine is to give raw text, which we parse. `found` is what has been found out of the prompt and the route. */
-function parsed(
-  { request, target }: ChatJob,
-  prepared: PreparedRequest,
-  found: Omit<AdjustOptions, 'engine'>,
-  turnKind?: TurnKind,
-  expected?: ExpectedStart,
-): Plan {
+function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, expected?: ExpectedStart): Plan {
+  const { request, prepared, target } = job
   const { engine, tokenizer: detokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
   const options = merged(target, found)
   const required = requirementsOf(prepared, options)

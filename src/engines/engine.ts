@@ -37,7 +37,7 @@ export interface Engine<Name extends string = string> {
   ignoresModelName?: boolean
   render?(ask: Ask, request: Json, options: RenderOptions): Promise<RenderedPrompt>
 
-  /** Whether its chat route parses or strips this format's markers, whatever the request says. */
+  /** Whether its chat route cannot give this format's raw text, whatever the request says. */
   altersOnChat?(format: Format): boolean | undefined
   /** The `tool_choice` under which it shows the tools to the model and leaves calls as text. */
   rawChoice: 'auto' | 'none'

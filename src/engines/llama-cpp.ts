@@ -24,6 +24,8 @@ export const llamaCpp: Engine<'llama.cpp'> = {
     const content = pieces.length > 1 ? pieces : text
     return { text, ids: idsIn((await ask('/tokenize', { model: request.model, content, add_special }))?.tokens) }
   },
+  // Only completions heed preserved_tokens.
+  altersOnChat: ({ request }) => request?.specialMarkers,
   rawChoice: 'none',
   completions: ({ markers }) => ({ preserved_tokens: markers }),
   rawReasoning: { reasoning_format: 'none' },

@@ -5,6 +5,7 @@ export const trtllm: Engine<'trtllm'> = {
   name: 'trtllm',
   owner: 'tensorrt_llm',
   ignoresModelName: true,
+  altersOnChat: ({ request }) => request?.builtIntoEngines,
   rawChoice: 'auto',
   chat: KEEP_UNSPACED,
   completions: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),

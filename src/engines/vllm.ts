@@ -11,6 +11,8 @@ export const vllm: Engine<'vllm'> = {
   // It refuses to continue a message unless it is also told not to open another.
   render: (ask, { tool_choice, ...request }) =>
     tokenize(ask, '', request.continue_final_message ? { ...request, add_generation_prompt: false } : request),
+  // A template that reads tool_choice would pass our "none" on to the model.
+  altersOnChat: ({ request }) => request?.builtIntoEngines || request?.variables?.includes('tool_choice'),
   rawChoice: 'none',
   chat: { ...KEEP_UNSPACED, return_prompt_text: true },
   completions: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),

@@ -108,7 +108,11 @@ export type RequestHook = (request: Record<string, unknown>) => Record<string, u
 export interface RequestNeeds {
   /** Stop tokens that an engine may not know of: ids, or their text where ids differ between models. */
   stops?: readonly (number | string)[]
-  /** The engines whose chat route cannot give this format's raw text. */
+  /** Its markers are special tokens, which an engine leaves out of its text unless it can be told to keep them. */
+  specialMarkers?: boolean
+  /** Its maker ships a library in place of a template, which some engines parse with, whatever the request says. */
+  builtIntoEngines?: boolean
+  /** Further engines whose chat route cannot give this format's raw text. */
   completionsOn?: readonly string[]
   /** The template sorts the keys of arguments, so the model writes them sorted. */
   sortsKeys?: 'by-code' | 'ignoring-case'

@@ -73,6 +73,8 @@ const REQUEST_NEEDS = shape<RequestNeeds>({
   hook: FUNCTION,
   variables: listOf(oneOf(['tool_choice', 'response_format'])),
   stops: listOf(either(TEXT, INTEGER)),
+  specialMarkers: FLAG,
+  builtIntoEngines: FLAG,
   completionsOn: TEXTS,
   sortsKeys: oneOf(['by-code', 'ignoring-case']),
   alwaysTagged: listOf(oneOf(['required', 'named'])),

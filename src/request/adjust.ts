@@ -102,7 +102,7 @@ function forChatRoute(
   const body = { ...chat }
   if (request.separate_reasoning === false || !options.engineParsesReasoning) Object.assign(body, engine.rawReasoning)
   if ((request.response_format as Json | undefined)?.type === 'text') body.response_format = request.response_format
-  // Such a family may be served with no template, and the engine then refuses any variable for one.
+  // Such a model may be served with no chat template, and the engine then refuses any template variable.
   const isEffortTheSwitch = engine.forwardsEffort && body.reasoning_effort && format.thinking?.toggles?.reasoning_effort
   const isSaidTwice = isEffortTheSwitch && Object.keys(body.chat_template_kwargs ?? {}).join() === 'reasoning_effort'
   return isSaidTwice ? without(body, ['chat_template_kwargs']) : body

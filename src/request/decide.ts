@@ -69,7 +69,7 @@ export function decide(required: Requirements, warn: Warn): Decision {
   return decision
 }
 
-/** The one constraint of the caller's that still stands beside the tool choice. */
+/** The caller's constraint, unless a forced call takes its place. */
 function chooseConstraint({ request, choice, settings }: PreparedRequest, warn: Warn): Constraint | undefined {
   const explicit = readExplicit(request)
   const format = readResponseFormat(request.response_format)
@@ -137,7 +137,7 @@ function tagged(required: Requirements, warn: Warn, answer?: Wrappable, choice =
   }
 }
 
-/** The start under a grammar that binds from the first token: an open prompt's reasoning never comes, nor its closer. */
+/** Under a grammar that binds from the first token, the output is all answer, even if the prompt opened reasoning. */
 function inAnswer({ start, settings, backend }: Requirements): ParserOptions {
   if (settings.isHeld || (start.isCertain && start.strand === 'content')) return start.options
   return backend === 'unset' ? { assume: 'content' } : { startsIn: 'content' }
@@ -155,7 +155,7 @@ function forcedAsJson(required: Requirements, reason: string, warn: Warn): Decis
   }
 }
 
-/** A response format goes into a tag, to bind after reasoning or leave room for calls. An engine's own field is obeyed to the letter. */
+/** A response format goes into a tag, so that reasoning or calls may come first. An engine's own field never does. */
 function constrain(required: Requirements, constraint: Constraint, takesTags: boolean, warn: Warn): Decision {
   const { format, choice, settings, start } = required
   const mayWrap = takesTags && constraint.field === 'response_format' && constraint.kind !== 'tag'

@@ -28,20 +28,21 @@ export interface PreparedRequest {
 
 export function prepareRequest(given: unknown, engine: Engine, options: RequestOptions): PreparedRequest {
   if (!isObject(given)) throw new RequestError(undefined, 'expected an object')
-  const { chatTemplate, model: name = typeof given.model === 'string' ? given.model : undefined } = options
+  const { thinking, thinkingBudget, chatTemplate } = options
+  const { model: name = typeof given.model === 'string' ? given.model : undefined } = options
   const { format, model } = resolveModel({ format: options.format ?? detectFormat({ chatTemplate }), model: name })
   const known = knownModel(format, model, chatTemplate)
   const warnings: Warning[] = []
   const warn = warnInto(warnings)
   const startsInReasoning = () => certainStart(format, options)?.strand === 'reasoning'
-  const switched = switchThinking(given, known, engine, options, startsInReasoning, warn)
+  const switched = switchThinking(given, known, engine, { thinking, thinkingBudget, startsInReasoning }, warn)
   const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
   const request = [format.request?.hook, options.hook].reduce(runHook, withVariables(mended, format))
   // A hook may have switched thinking too.
   const isOn = isSwitchedOn(request, known)
   const settings = tagSettings(options)
   const choice = readToolRules(request, settings.schema === 'strict')
-  const budget = needsEngineBudget(known, isOn) ? options.thinkingBudget : undefined
+  const budget = needsEngineBudget(known, isOn) ? thinkingBudget : undefined
   return { request, format, engine, settings, guessed: guessedStart(known, isOn, request), choice, budget, warnings }
 }
 

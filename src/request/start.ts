@@ -45,7 +45,7 @@ export function assuming(strand: Strand | undefined, ours: TurnStart): TurnStart
   return strand === undefined || strand === ours.strand ? ours : guess(strand, 'unknown')
 }
 
-/** With no reasoning there are no drafts, so calls can stream. */
+/** With no reasoning, no call can turn out to be part of it, so calls can stream. */
 const NO_REASONING: TurnStart = { ...guess('content', 'closed'), options: { assume: 'content', holdDrafts: false } }
 
 /** The start by the request's toggles, else the template, else what the model usually does. */

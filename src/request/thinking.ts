@@ -21,6 +21,8 @@ export interface KnownModel {
   isSwitchable: boolean
 }
 
+type Wishes = { thinking?: boolean; thinkingBudget?: number; startsInReasoning(): boolean }
+
 export function knownModel(format: Format, model: ModelLine | undefined, chatTemplate: string | undefined): KnownModel {
   const thinking = (format.reasoning && (model?.thinking ?? format.thinking ?? {})) || undefined
   const isSwitchable = Object.keys(thinking?.toggles ?? {}).some((variable) => chatTemplate?.includes(variable) ?? true)
@@ -33,25 +35,18 @@ export function isSwitchedOn(request: Json, known: KnownModel): boolean | undefi
 }
 
 /** Turns `reasoning_effort` into the template's own variables. A variable that the caller has set always wins. */
-export function switchThinking(
-  request: Json,
-  known: KnownModel,
-  engine: Engine,
-  options: { thinking?: boolean; thinkingBudget?: number },
-  startsInReasoning: () => boolean,
-  warn: Warn,
-): Json {
+export function switchThinking(request: Json, known: KnownModel, engine: Engine, wishes: Wishes, warn: Warn): Json {
   const effort = readEffort(request.reasoning_effort)
   const given = variablesOf(request)
   const { thinking } = known
   // Where engines disagree on the default, it is always sent.
-  const unsaid = thinking?.byDefault === 'varies' ? startsInReasoning() : undefined
+  const unsaid = thinking?.byDefault === 'varies' ? wishes.startsInReasoning() : undefined
   const byEffort = effort === undefined ? unsaid : effort !== 'none' && effort !== 0
-  const isOn = readToggles(given, thinking) ?? options.thinking ?? byEffort
+  const isOn = readToggles(given, thinking) ?? wishes.thinking ?? byEffort
   if (isOn === false && thinking && !known.isSwitchable && !thinking.effort?.levels.includes('none'))
     warn('thinking-not-switchable', 'This model has no switch for thinking, so it may think all the same.')
 
-  const variables = { ...variablesFor(thinking ?? {}, isOn, effort, options.thinkingBudget), ...given }
+  const variables = { ...variablesFor(thinking ?? {}, isOn, effort, wishes.thinkingBudget), ...given }
   const switched = { ...without(request, ['reasoning_effort', ...VARIABLE_FIELDS]) }
   // Engines that render a family without its template read the effort only at the top level.
   const level = known.format.thinking ? variables.reasoning_effort : effort

@@ -53,12 +53,8 @@ export function readToolRules(request: Json, enforcesAll: boolean): ToolRules {
   if (isObject(allowed) && Array.isArray(allowed.tools) && allowed.tools.length > 0)
     return among(allowed.mode, [...new Set(allowed.tools.map(chosen))])
   const tool = chosen(choice)
-  return {
-    mode: 'named',
-    tools: [tool],
-    isSingle: true,
-    toolChoice: { type: 'function', function: { name: tool.name } },
-  }
+  const toolChoice = { type: 'function', function: { name: tool.name } } as const
+  return { mode: 'named', tools: [tool], isSingle: true, toolChoice }
 }
 
 function readTool(tool: unknown, place: string, enforcesAll: boolean): Tool {

@@ -75,7 +75,11 @@ describe('raw text', () => {
   test('a chat route that cannot be raw is known beforehand, and warned about', () => {
     const raw = (format) => engineNames.filter((engine) => isChatRaw(resolveFormat({ format }), engine))
     expect(raw('harmony')).toEqual(['sglang', 'dynamo'])
+    expect(raw('kimi-k3')).toEqual(['sglang', 'trtllm', 'dynamo'])
+    expect(raw('mistral')).toEqual(['vllm', 'sglang', 'trtllm', 'dynamo'])
     expect(raw('qwen3')).toEqual(engineNames)
+    const own = defineFormat({ ...resolveFormat({ format: 'qwen3' }), request: { completionsOn: ['vllm', 'dynamo'] } })
+    expect(raw(own)).toEqual(['sglang', 'trtllm', 'llama.cpp'])
     expect(adjust({}, { format: 'kimi-k3' }).codes).toEqual(['chat-not-raw'])
   })
 })

@@ -2,7 +2,7 @@
 import { type JsonSchema, without } from '../../common/index.ts'
 import { BOUNDS, type NoteUnenforced } from './keywords.ts'
 
-/** The keywords that give way, and whether they must. The test runs only if the schema has one of them. */
+/** The keywords to drop, and whether they allow no value. The test runs only if the schema has one of them. */
 type Contradiction = [keywords: string[], holds: (schema: JsonSchema) => boolean]
 
 const count = (held: unknown): number => Object.keys(held ?? {}).length
@@ -47,7 +47,6 @@ function mostItems({ items, unevaluatedItems, prefixItems }: JsonSchema): number
 }
 
 function mostKeys({ properties, additionalProperties, unevaluatedProperties, patternProperties }: JsonSchema): number {
-  return (additionalProperties ?? unevaluatedProperties) || patternProperties
-    ? Number.POSITIVE_INFINITY
-    : count(properties)
+  const isOpen = (additionalProperties ?? unevaluatedProperties) || patternProperties
+  return isOpen ? Number.POSITIVE_INFINITY : count(properties)
 }

@@ -74,7 +74,7 @@ export function opened(schema: JsonSchema): JsonSchema {
   return { ...schema, ...(keys && { additionalProperties: true }), ...(items && { items: true }) }
 }
 
-/** Beside a union or a reference, xgrammar forgets an object's own keys. They count for more, and the others' join them. */
+/** Beside a union or a reference, xgrammar forgets an object's own keys. So the union goes, and its keys join them. */
 function joinKeys(schema: JsonSchema, note: NoteUnenforced): JsonSchema {
   const { properties } = schema
   if (!isObject(properties) || !isCompound(schema) || Object.keys(properties).length === 0) return schema
@@ -133,11 +133,8 @@ function dropImpossible(schema: JsonSchema, keyword: string): JsonSchema {
 function mendTuple(schema: JsonSchema): JsonSchema {
   const { items, additionalItems = false } = schema
   if (!Array.isArray(items)) return schema
-  return {
-    ...schema,
-    prefixItems: items,
-    items: isObject(additionalItems) ? additionalItems : additionalItems !== false,
-  }
+  const rest = isObject(additionalItems) ? additionalItems : additionalItems !== false
+  return { ...schema, prefixItems: items, items: rest }
 }
 
 function dropped(schema: JsonSchema, keyword: string, why: string, { note }: SchemaRules): JsonSchema {
@@ -152,9 +149,8 @@ function mendValues(schema: JsonSchema, keyword: string, rules: SchemaRules): Js
   const values = keyword === 'enum' ? (schema.enum as unknown[]) : [schema.const]
   if (!values.some(holdsHugeInteger)) return schema
   const rest = dropped(schema, keyword, 'holds an integer beyond 64 bits', rules)
-  return values.every((value) => typeof value === 'bigint' || Number.isInteger(value))
-    ? { ...rest, type: 'integer' }
-    : rest
+  const areIntegers = values.every((value) => typeof value === 'bigint' || Number.isInteger(value))
+  return areIntegers ? { ...rest, type: 'integer' } : rest
 }
 
 function holdsHugeInteger(value: unknown): boolean {
