@@ -46,7 +46,7 @@ async function run(path: string, flags: InspectFlags): Promise<void> {
     cases.push({ ...turn, finishReason, options: { ...turn.options, ...overrides, format: turn.options.format } })
   }
   if (cases.length === 0) return process.exitCode ? undefined : fail(nothingFound(path, flags))
-  if (flags.html !== undefined) return writePage(flags.html, cases)
+  if (flags.html !== undefined) return writePage(flags.html, await inspectorPage(cases)).catch(blame(flags.html))
   await print(`${spanKinds.map((kind) => paint(STYLES[kind], `■ ${kind}`)).join('  ')}\n`)
   for (const turn of cases) await print(await show(turn))
 }
@@ -83,12 +83,7 @@ async function opensWithCase(segments: AsyncIterable<Segment>, options: ReadOpti
   return false
 }
 
-async function writePage(path: string, cases: Case[]): Promise<void> {
-  await writePrivately(path, await inspectorPage(cases)).catch(blame(path))
-  await print(`Wrote ${inert(path)}\n`)
-}
-
-async function writePrivately(path: string, text: string): Promise<void> {
+async function writePage(path: string, text: string): Promise<void> {
   const file = await open(path, 'w', PRIVATE_MODE)
   try {
     // A file that was there keeps its mode, unless it is changed.
@@ -97,6 +92,7 @@ async function writePrivately(path: string, text: string): Promise<void> {
   } finally {
     await file.close()
   }
+  await print(`Wrote ${inert(path)}\n`)
 }
 
 /** The output in colour, and under it what a client would get. */

@@ -35,7 +35,7 @@ export function define(command: Command): void {
     .option(
       '-f, --format <format>',
       'run only these formats (comma-separated); also that of cases that name none',
-      addToList,
+      (value, earlier) => (earlier === undefined ? value : `${earlier},${value}`),
     )
     .option('-m, --model <name>', 'the model of cases that name no format')
     .option('--id <pattern>', 'run only the cases whose id holds this text, in which * stands for anything')
@@ -58,10 +58,6 @@ export function define(command: Command): void {
     .addOption(forServe('--port <port>', '0 picks a free one').argParser(wholeNumber(0, 65_535)).default(8000))
     .action(run)
   for (const option of doorFlags()) command.addOption(option)
-}
-
-function addToList(value: string, earlier?: string): string {
-  return earlier === undefined ? value : `${earlier},${value}`
 }
 
 async function run(given: string[], flags: ReplayFlags): Promise<void> {

@@ -86,19 +86,11 @@ function anchored<Settings extends ModelConfig>(settings: Settings, folder: stri
 }
 
 /** Loads what a model's settings name. Only the operator's names come here, so no client can cause a download. */
-export async function loadSettings<Settings extends ModelConfig>({
-  format: formatName,
-  chatTemplate: templatePath,
-  tokenizer: source,
-  ...rest
-}: Settings) {
+export async function loadSettings<Settings extends ModelConfig>(settings: Settings) {
+  const { format: formatName, chatTemplate: templatePath, tokenizer: source, ...rest } = settings
   const format = await loadFormat(formatName)
   const chatTemplate = templatePath && (await readText(templatePath)).replaceAll('\r\n', '\n')
   const tokenizer = source && (await (await import('../tokens/index.ts')).loadModel(source, { format, chatTemplate }))
-  const loaded: ModelSettings = {
-    ...(format && { format }),
-    ...(chatTemplate && { chatTemplate }),
-    ...(tokenizer && { tokenizer }),
-  }
-  return { ...rest, ...loaded } as Omit<Settings, keyof ModelSettings> & ModelSettings
+  const loaded = Object.entries({ format, chatTemplate, tokenizer }).filter(([, value]) => value)
+  return { ...rest, ...Object.fromEntries(loaded) } as Omit<Settings, keyof ModelSettings> & ModelSettings
 }

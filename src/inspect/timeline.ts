@@ -62,11 +62,11 @@ export function timelineOf(turn: TimelineInput): Timeline {
     for (const stretch of stretches)
       if (stretch.start < at && (stretch.kind === 'reasoning' || stretch.kind === 'content')) stretch.kind = as
   }
-  const diagnostics = steps
-    .flatMap((events, step) =>
-      events.filter((event) => event.type === 'diagnostic').map((event) => ({ ...event, step })),
-    )
-    .map(({ code, message, step }, index) => ({ code, message, step, at: places[index] ?? turn.text.length }))
+  const diagnostics: PlacedDiagnostic[] = []
+  for (const [step, events] of steps.entries()) {
+    for (const { code, message } of events.filter((event) => event.type === 'diagnostic'))
+      diagnostics.push({ code, message, step, at: places[diagnostics.length] ?? turn.text.length })
+  }
   return { stretches, diagnostics, steps }
 }
 

@@ -45,21 +45,16 @@ export interface CaseResult {
 
 type Fault = Pick<Failure, 'kind' | 'differences'>
 
-/** Runs a case whole, in its own chunks, by character and at random splits, up to its first failure. */
+/**
+ * Runs a case whole, in its own chunks, by character and at random splits, up to its first failure.
+ * Whatever it throws, such as for an id outside the vocabulary, is its own failure, so the other cases still run.
+ */
 export async function checkCase(turn: Case, options: CheckOptions = {}): Promise<CaseResult> {
-  const failure = await findFailure(turn, options)
+  const { parser, detokenizer } = options
+  const found = detokenizer && turn.tokenIds && !parser ? checkIds(turn, detokenizer) : checkText(turn, options)
+  const failure = await found.catch((error) => ({ ...crashOf(error), run: 'whole', cuts: [] }))
   if (failure === 'skipped') return { case: turn, status: 'skipped' }
   return failure ? { case: turn, status: 'failed', failure } : { case: turn, status: 'passed' }
-}
-
-/** Whatever one case throws, such as an id outside the vocabulary, the others still run. */
-async function findFailure(turn: Case, options: CheckOptions): Promise<Failure | 'skipped' | undefined> {
-  const { parser, detokenizer } = options
-  try {
-    return detokenizer && turn.tokenIds && !parser ? checkIds(turn, detokenizer) : await checkText(turn, options)
-  } catch (error) {
-    return { ...crashOf(error), run: 'whole', cuts: [] }
-  }
 }
 
 async function checkText(turn: Case, options: CheckOptions): Promise<Failure | 'skipped' | undefined> {
@@ -115,7 +110,7 @@ function faultOf(kind: Fault['kind'], differences: Difference[]): Fault | undefi
   return differences.length > 0 ? { kind, differences } : undefined
 }
 
-function checkIds(turn: Case, detokenizer: Detokenizer): Failure | undefined {
+async function checkIds(turn: Case, detokenizer: Detokenizer): Promise<Failure | undefined> {
   const { options, tokenIds = [], finishReason, text, expect = {} } = turn
   const run = (pieces: number[][]) =>
     withinTimeLimit(tokenIds.length, () => feed(detokenizer.createParser(options), pieces, finishReason))

@@ -1,5 +1,4 @@
 /** A parser in another process, spoken to in JSON Lines. docs/replay.md has the protocol. */
-
 import { type ChildProcessByStdio, spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'

@@ -27,33 +27,11 @@ export function feed<Piece>(
   pieces: readonly Piece[],
   finishReason: string,
 ): Message {
-  const log = new EventLog()
-  for (const piece of pieces) log.add(parser.push(piece))
-  log.add(parser.end(finishReason))
-  return collect(log.events())
-}
-
-type Run = { first: ParseEvent; texts: string[] }
-
-/** Keeps one event for each run of text, since a long case would otherwise leave one for each character. */
-class EventLog {
-  private readonly runs: Run[] = []
-  private latest: Run | undefined
-
-  add(events: readonly ParseEvent[]): void {
-    for (const event of events) {
-      const { text } = event as { text?: string }
-      if (text === undefined || this.latest?.first.type !== event.type) {
-        this.latest = { first: event, texts: [] }
-        this.runs.push(this.latest)
-      }
-      if (text !== undefined) this.latest.texts.push(text)
-    }
+  function* events() {
+    for (const piece of pieces) yield* parser.push(piece)
+    yield* parser.end(finishReason)
   }
-
-  events(): ParseEvent[] {
-    return this.runs.map(({ first, texts }) => ('text' in first ? { ...first, text: texts.join('') } : first))
-  }
+  return collect(events())
 }
 
 /** What our own parser makes of a turn that arrives as `deltas`. */

@@ -11,11 +11,8 @@ import { checkCase } from './check.ts'
 import { compare } from './compare.ts'
 import { parseDeltas } from './run-parser.ts'
 
-/** How many expectations were written, and to which file. */
-export interface Update {
-  path: string
-  count: number
-}
+/** How many cases were changed, and in which file. */
+type Update = { path: string; count: number }
 
 /**
  * Gives each case whose expectation is missing or unmet a new one, and leaves every other byte of the file as it was.

@@ -36,10 +36,8 @@ export function* readCapture(text: string, file: string, firstLine: number, defa
     if (relay.error) throw new InputError(`${file}:${line}`, relay.error)
   }
 
-  for (const [index, row] of text
-    .replace(/^\uFEFF/, '')
-    .split('\n')
-    .entries()) {
+  const rows = text.replace(/^\uFEFF/, '').split('\n')
+  for (const [index, row] of rows.entries()) {
     const isData = row.startsWith('data:')
     if (isData && relay.done) {
       if (row.includes('[DONE]')) continue

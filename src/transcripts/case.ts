@@ -121,7 +121,9 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
   if (exact && given.format !== undefined && typeof given.model !== 'string') delete given.model
   const replaces = (own: Format) => own.id === given.format.id && !isBuiltIn(own)
   if (isObject(given.format)) given.format = defaults.formats?.find(replaces) ?? heldFormat(given.format)
-  const options = withFormat(exact ? given : withKnownStart(given), defaults)
+  // A case written by hand starts in content unless it says otherwise.
+  if (!exact && (given.startsIn ?? given.prompt ?? given.assume) === undefined) given.startsIn = 'content'
+  const options = withFormat(given, defaults)
   // A wrong option or a format that stalls is a fault of the line, not a failure of the parser.
   if (isObject(given.format)) withinTimeLimit(text.length, () => tryOut(options, text, finishReason))
   else createParser(options)
@@ -134,7 +136,9 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
     chunks,
     tokenIds,
     finishReason: finishReason ?? 'stop',
-    expect: expect && expectsAnything(expect) ? withArgumentText(expect, json) : undefined,
+    // An empty `expect` must not spare a case the checks that one with none gets.
+    expect:
+      expect && Object.values(expect).some((part) => part !== undefined) ? withArgumentText(expect, json) : undefined,
     exact,
   }
 }
@@ -145,17 +149,6 @@ function tryOut(options: ParserOptions, text: string, finishReason?: string): vo
     for (const delta of deltas) parser.push(delta)
     parser.end(finishReason)
   }
-}
-
-/** An empty `expect` must not spare a case the checks that one with none gets. */
-function expectsAnything(expect: object): boolean {
-  return Object.values(expect).some((value) => value !== undefined)
-}
-
-/** A case written by hand starts in content unless it says otherwise. */
-function withKnownStart(options: ParserOptions): ParserOptions {
-  const saysStart = (options.startsIn ?? options.prompt ?? options.assume) !== undefined
-  return saysStart ? options : { ...options, startsIn: 'content' }
 }
 
 /** Settles the format that `options` or the defaults name. */

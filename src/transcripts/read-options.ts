@@ -1,8 +1,7 @@
 import { FORMAT_CHOICE } from '../catalog/options.ts'
 import { isObject } from '../common/index.ts'
 import { InputError } from '../files/errors.ts'
-import type { Format } from '../format/index.ts'
-import { FORMAT } from '../format/validate.ts'
+import { asFormat, type Format } from '../format/index.ts'
 import { check, FUNCTION, listOf, type Table } from '../options/index.ts'
 import type { Case, CaseDefaults } from './case.ts'
 
@@ -18,7 +17,7 @@ export interface ReadOptions extends CaseDefaults {
 
 export const READ_OPTIONS: Table<ReadOptions> = {
   ...FORMAT_CHOICE,
-  formats: listOf(check<Format>('the result of defineFormat()', (format) => isObject(format) && FORMAT.test(format))),
+  formats: listOf({ ...check<Format>('the result of defineFormat()', isObject), read: asFormat }),
   filter: FUNCTION,
   onError: FUNCTION,
   onProgress: FUNCTION,
