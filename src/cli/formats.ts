@@ -33,9 +33,8 @@ async function declare(name = '', flags: FormatsFlags): Promise<void> {
   if (!name && !flags.template) throw new Error('--declaration needs a format or a model')
   const template = flags.template ?? templateIn(name)
   const isModel = template || !(FORMAT_FILE.test(name) || formatNamed(name))
-  const found = isModel
-    ? explainFormat({ model: name, chatTemplate: template && (await readTemplate(template)) })
-    : null
+  const chatTemplate = template && (await readTemplate(template))
+  const found = isModel ? explainFormat({ model: name, chatTemplate }) : undefined
   if (isModel && !found) throw new Error(`no format is known for ${name || template}; \`unbraid formats\` lists them`)
   const { data, functions } = declarationOf(found?.format ?? resolveFormat({ format: await loadFormat(name) }))
   for (const key of functions) warn(`"${key}" is a function, which JSON cannot hold, so it was left out`)
@@ -54,10 +53,8 @@ async function explain(model: string | undefined, { template, json }: FormatsFla
 }
 
 function summaryOf(format: Format) {
-  const spellings = [
-    format,
-    ...catalog.map((entry) => entry.format).filter(({ id, variant }) => variant && id === format.id && !format.variant),
-  ]
+  const variants = catalog.map((entry) => entry.format).filter(({ id, variant }) => variant && id === format.id)
+  const spellings = format.variant ? [format] : [format, ...variants]
   return {
     id: format.id,
     aliases: spellings.flatMap(({ variant, aliases }) => [variant ?? [], aliases].flat()),

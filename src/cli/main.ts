@@ -17,14 +17,10 @@ const commands: Record<string, { summary: string; load(): Promise<{ define(comma
 async function run(args: string[]): Promise<void> {
   const program = new Command('unbraid')
     .description("Turns an open-weight model's raw output into reasoning, content and tool calls.")
-    .option('-V, --version', 'print the version')
+    .version(createRequire(import.meta.url)('unbraid/package.json').version, '-V, --version', 'print the version')
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ writeOut: print, outputError: (text) => warn(text.replace(/^error: /, '')) })
-  program.on('option:version', () => {
-    console.log(createRequire(import.meta.url)('unbraid/package.json').version)
-    throw new CommanderError(0, 'version', '')
-  })
   const named = args.find((arg) => Object.hasOwn(commands, arg))
   for (const [name, { summary, load }] of Object.entries(commands)) {
     const command = program.command(name).summary(summary)

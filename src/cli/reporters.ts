@@ -50,28 +50,22 @@ export function jsonReporter(): Reporter {
 
 /** Room for the opening tags, whose counts are known only at the end and are then written over the spaces. */
 const HEADER_SIZE = 320
-const FLUSH_SIZE = 65_536
 
 /** A JUnit XML file, written as the run goes. */
 export async function junitReporter(path: string): Promise<Reporter> {
   const file = await open(path, 'w', PRIVATE_MODE).catch(blame(path))
-  let unwritten = `${' '.repeat(HEADER_SIZE)}\n`
-  let errors = 0
+  await file.appendFile(`${' '.repeat(HEADER_SIZE)}\n`)
+  const errors: string[] = []
   return {
-    async result(result) {
-      unwritten += testCase(result)
-      if (unwritten.length < FLUSH_SIZE) return
-      await file.appendFile(unwritten)
-      unwritten = ''
-    },
-    error({ message }) {
-      errors++
-      unwritten += `<testcase classname="input" name="${xml(message)}"><error message="${xml(message)}"/></testcase>\n`
-    },
+    result: (result) => file.appendFile(testCase(result)),
+    error: ({ message }) => errors.push(xml(message)),
     async end({ passed, failed, skipped }) {
-      const counts = `tests="${passed + failed + skipped + errors}" failures="${failed}" errors="${errors}"`
+      const counts = `tests="${passed + failed + skipped + errors.length}" failures="${failed}" errors="${errors.length}"`
       const suite = `<testsuite name="unbraid replay" ${counts} skipped="${skipped}">`
-      await file.appendFile(`${unwritten}</testsuite>\n</testsuites>\n`)
+      const broken = errors.map(
+        (text) => `<testcase classname="input" name="${text}"><error message="${text}"/></testcase>\n`,
+      )
+      await file.appendFile(`${broken.join('')}</testsuite>\n</testsuites>\n`)
       await file.write(`<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${counts}>\n${suite}`, 0)
       await file.close()
     },

@@ -3,8 +3,6 @@ import { createParser } from '../catalog/index.ts'
 import type { Case } from '../transcripts/case.ts'
 import type { Difference, Outcome } from './compare.ts'
 
-const NOTHING = '(nothing)'
-
 /** Finds markup that reached the reasoning or the content, and prose that reached no field. */
 export function audit(turn: Case, message: Outcome): { leaks: Difference[]; losses: Difference[] } {
   const { traced, prose } = trace(turn)
@@ -42,7 +40,7 @@ function lostProse(prose: string[], message: Outcome): Difference[] {
   for (const stretch of prose.map((span) => span.trim())) {
     const resumes = ({ text, read }: (typeof fields)[number]) => text.indexOf(stretch, read) - read
     const [field] = fields.filter((each) => resumes(each) >= 0).sort((a, b) => resumes(a) - resumes(b))
-    if (!field) return [{ field: 'text', expected: stretch, actual: NOTHING }]
+    if (!field) return [{ field: 'text', expected: stretch, actual: '(nothing)' }]
     field.read += resumes(field) + stretch.length
   }
   return []

@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { collect, createParser } from '../catalog/index.ts'
 import type { Message, ParseEvent } from '../common/index.ts'
-import { type Case, validate } from '../transcripts/case.ts'
+import { type Case, optional, validate } from '../transcripts/case.ts'
 import type { Outcome } from './compare.ts'
 
 /** What another project's parser made of a turn. A missing or `null` field counts as empty. */
@@ -39,26 +39,16 @@ export function parseDeltas(deltas: readonly string[], { options, finishReason }
   return feed(createParser(options), deltas, finishReason)
 }
 
+const text = z.nullish(z.string()).transform((given) => given ?? '')
+const asText = (given: unknown = {}) => (typeof given === 'string' ? given : JSON.stringify(given))
+const foreignCall = z.object({ id: text, name: z.string(), arguments: z.unknown().optional().transform(asText) })
+
 const foreignMessage = z.object({
-  reasoning: z.string().nullish(),
-  content: z.string().nullish(),
-  toolCalls: z
-    .array(z.object({ id: z.string().nullish(), name: z.string(), arguments: z.unknown().optional() }))
-    .nullish(),
-  finishReason: z.string().nullish(),
+  reasoning: text,
+  content: text,
+  toolCalls: z.nullish(z.array(foreignCall)).transform((calls) => calls ?? []),
+  finishReason: optional(z.string()),
 })
 
 /** Checks the shape of a foreign parser's answer, and fills in what it left out. */
-export function toOutcome(answer: ForeignMessage): Outcome {
-  const { reasoning, content, toolCalls, finishReason } = validate(foreignMessage, answer)
-  return {
-    reasoning: reasoning ?? '',
-    content: content ?? '',
-    toolCalls: (toolCalls ?? []).map(({ id, name, arguments: given = {} }) => ({
-      id: id ?? '',
-      name,
-      arguments: typeof given === 'string' ? given : JSON.stringify(given),
-    })),
-    finishReason: finishReason ?? undefined,
-  }
-}
+export const toOutcome = (answer: ForeignMessage): Outcome => validate(foreignMessage, answer)

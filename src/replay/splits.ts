@@ -26,7 +26,8 @@ export function* splitsOf({ text, chunks }: Case, options: SplitOptions, wholeCh
   for (let at = 1; at < text.length; at++) {
     if (!wholeCharacters || (text.codePointAt(at - 1) as number) <= 0xffff) places.push(at)
   }
-  if (chunks) yield { name: 'in its own chunks', cuts: cutsOf(chunks) }
+  let end = 0
+  if (chunks) yield { name: 'in its own chunks', cuts: chunks.slice(0, -1).map((chunk) => (end += chunk.length)) }
   yield { name: 'by character', cuts: places }
   const random = seededRandom(seed + text.length)
   for (let run = 0; run < randomSplits; run++) {
@@ -37,11 +38,6 @@ export function* splitsOf({ text, chunks }: Case, options: SplitOptions, wholeCh
     yield { name: `at random (seed ${seed})`, cuts }
   }
   if (allSplits) for (const at of places) yield { name: 'in two', cuts: [at] }
-}
-
-function cutsOf(chunks: readonly string[]): number[] {
-  let at = 0
-  return chunks.slice(0, -1).map((chunk) => (at += chunk.length))
 }
 
 /** The deltas that `cuts` make of `text`. */

@@ -6,7 +6,7 @@ import { isBuiltIn } from '../catalog/stored.ts'
 import { isObject } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { describeFault } from '../validation/zod-fault.ts'
-import { respellsNumber, sourceFinder } from './exact-json.ts'
+import { sourceFinder } from './exact-json.ts'
 import { heldFormat, withinTimeLimit } from './held-format.ts'
 
 /** A call as a case expects it. A missing key is not checked. */
@@ -71,7 +71,7 @@ const expectedCall = z.object({
 })
 
 /** Other languages write `null` for what JavaScript leaves out. */
-const optional = <T extends z.ZodType>(type: T) => type.nullish().transform((value) => value ?? undefined)
+export const optional = <T extends z.ZodType>(type: T) => type.nullish().transform((value) => value ?? undefined)
 
 const expectation = z.object({
   reasoning: optional(z.string()),
@@ -163,15 +163,10 @@ export function withFormat(options: ParserOptions, defaults: CaseDefaults): Case
 /** Takes arguments that are given as a value from the case's source, where their numbers still have every digit. */
 function withArgumentText(expect: z.output<typeof expectation>, json: string): Expectation {
   const sourceAt = sourceFinder(json)
-  let isLossy: boolean | undefined
-  const textOf = (value: unknown, path: JSONPath) => {
-    isLossy ??= respellsNumber(json)
-    return isLossy ? sourceAt(['expect', ...path, 'arguments']) : JSON.stringify(value)
-  }
   const read = ({ arguments: given, ...call }: z.output<typeof expectedCall>, ...path: JSONPath): ExpectedCall =>
     given === undefined || typeof given === 'string'
       ? { ...call, arguments: given }
-      : { ...call, arguments: textOf(given, path), byValue: true }
+      : { ...call, arguments: sourceAt(['expect', ...path, 'arguments']), byValue: true }
   return {
     ...expect,
     toolCalls: expect.toolCalls?.map((call, index) => read(call, 'toolCalls', index)),

@@ -7,12 +7,6 @@ export function isJson(text: string): boolean {
   return parseJson(text) !== undefined
 }
 
-/** Whether `JSON.parse` may change how a number in `json` is spelled. Digits inside a string can raise a false alarm. */
-export function respellsNumber(json: string): boolean {
-  for (const [, number] of json.matchAll(/[:,[]\s*(-?\d[\d.e+-]*)/gi)) if (`${Number(number)}` !== number) return true
-  return false
-}
-
 /** The syntax tree of text that is known to be JSON. */
 export function treeOf(json: string): Node {
   return parseTree(json) as Node

@@ -31,25 +31,22 @@ export async function* casesAt(paths: string | readonly string[], options: ReadO
 
 /** `paths`, with each folder replaced by the transcript files under it, in order of name. */
 export async function listFiles(paths: string | readonly string[], options: ReadOptions = {}): Promise<string[]> {
-  const found: string[][] = []
+  const found = new Set<string>()
+  async function addUnder(folder: string): Promise<void> {
+    const entries = await readdir(folder, { withFileTypes: true })
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (entry.name.startsWith('.') || entry.name === 'node_modules') continue
+      if (entry.isDirectory()) await addUnder(join(folder, entry.name))
+      else if (isTranscriptFile(entry.name)) found.add(join(folder, entry.name))
+    }
+  }
   for (const path of [paths].flat()) {
     try {
-      found.push(path !== '-' && (await stat(path)).isDirectory() ? await filesUnder(path) : [path])
+      if (path !== '-' && (await stat(path)).isDirectory()) await addUnder(path)
+      else found.add(path)
     } catch (error) {
       complain(path, error, options)
     }
   }
-  return [...new Set(found.flat())]
-}
-
-async function filesUnder(folder: string): Promise<string[]> {
-  const entries = await readdir(folder, { withFileTypes: true })
-  const found: string[][] = []
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue
-    const path = join(folder, entry.name)
-    if (entry.isDirectory()) found.push(await filesUnder(path))
-    else if (isTranscriptFile(entry.name)) found.push([path])
-  }
-  return found.flat()
+  return [...found]
 }

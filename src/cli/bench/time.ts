@@ -76,6 +76,7 @@ export function isRight({ expect = {} }: Delivery, outcome: Outcome): boolean {
 /** The cells of one format. */
 export function cellsOf(format: Format, chosen: Workload[], sizes: DeltaSize[], texts: Texts): Cell[] {
   return chosen.flatMap((workload) => {
+    if (!format.call && workload.say(texts).toolCalls) return []
     const delivery = prepare(format, workload, texts)
     return sizes.map((size) => ({ format: format.id, workload: workload.name, size, turns: [delivery(size)] }))
   })

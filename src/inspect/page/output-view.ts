@@ -63,9 +63,8 @@ export class OutputView {
   }
 
   private explain(stretch: Stretch | undefined): void {
-    byId('detail').textContent = stretch
-      ? this.describe(stretch)
-      : 'Point at the text to see how long it was held; click to go to its delta.'
+    const hint = 'Point at the text to see how long it was held; click to go to its delta.'
+    byId('detail').textContent = stretch ? this.describe(stretch) : hint
   }
 
   private describe({ kind, arrived, decided }: Stretch): string {
