@@ -10,9 +10,7 @@ export const harmony = defineFormat({
   aliases: ['gpt-oss', 'openai', 'openai_gptoss'],
   turn: '<|start|>assistant',
   stops: ['<|return|>', '<|call|>', '<|endoftext|>'],
-  newTurn: ['user', 'system', 'developer', 'tool', 'functions.', 'browser', 'python'].map(
-    (author) => `<|start|>${author}`,
-  ),
+  newTurn: ['user', 'system', 'developer', 'tool', 'python', '{name}.'].map((author) => `<|start|>${author}`),
   controls: ['<|start|>', '<|channel|>', '<|constrain|>', '<|message|>', '<|end|>', '<|startoftext|>'],
   messages: {
     open: '<|start|>assistant',

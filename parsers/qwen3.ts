@@ -8,7 +8,7 @@ export const qwen3 = defineFormat({
   aliases: ['hermes', 'qwen', 'qwen25', 'qwen3-thinking', 'granite4', 'exaone'],
   turn: '<|im_start|>assistant',
   stops: ['<|im_end|>', '<|endoftext|>'],
-  newTurn: ['<|im_start|>', '<tool_response>'],
+  newTurn: ['<|im_start|>', '<tool_response>', 'Human:'],
   controls: ['<|im_start|>', '<|end_of_text|>'],
   reasoning: { open: '<think>\n', close: '\n</think>\n\n' },
   call: { before: '\n', separator: '\n', open: '<tool_call>\n', close: '\n</tool_call>', body: envelope() },

@@ -12,6 +12,7 @@ const faults = []
 for (const format of api.formats) {
   const results = [
     ...playLoops(api, format, { length: 3000, delta: 5, isFull: true }),
+    ...playLoops(api, format, { length: 6000, delta: 12_000, isFull: true }),
     ...playLoops(api, format, { length, delta: 16, limits: { callSize: 1000 } }),
     ...playLoops(api, format, { length, delta: 2 * length, limits: { callSize: 1000 } }),
   ]

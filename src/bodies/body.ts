@@ -70,6 +70,8 @@ export interface Surroundings {
   readonly stop: Pattern
   /** The end of the output, with or without a stop token. */
   readonly end: Pattern
+  /** A stop token with which the model goes on into another turn. Inside a value, it is data. */
+  readonly runOn: Pattern
   readonly escapes: Readonly<Record<string, string>> | undefined
 }
 

@@ -14,7 +14,7 @@ export interface NestedOptions {
   item: string
 }
 
-type Exit = 'open' | 'close' | 'end' | 'stop'
+type Exit = 'open' | 'close' | 'end' | 'stop' | 'run-on'
 
 /** Arguments as a tree of elements, typed by the schema at every depth. */
 export const nestedKind: BodyKind<NestedOptions> = {
@@ -36,6 +36,7 @@ function syntax({ open, close, item }: NestedOptions): BodySyntax {
       const markers = new Markers<Exit>([
         [ahead(around.close), 'end'],
         [ahead(around.stop, around.end), 'stop'],
+        [ahead(around.runOn), 'run-on'],
         [spelled(close), 'close'],
         [spelled(open), 'open'],
       ])
@@ -79,7 +80,8 @@ class NestedReader implements BodyReader<Exit> {
   }
 
   take({ exit, holes: { key = '' } }: Match<Exit>): boolean {
-    if (exit === 'stop') this.call.halt()
+    if (exit === 'run-on' && this.parents.length > 0) return false
+    if (exit === 'stop' || exit === 'run-on') this.call.halt()
     else if (exit === 'end') this.finish()
     else if (exit === 'open') return this.element.leaf === undefined && this.open(key)
     else if (this.parents.length === 0 || (key !== this.element.key && this.element.leaf !== undefined)) return false

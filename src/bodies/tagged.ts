@@ -133,7 +133,7 @@ function valueEnds(options: TaggedOptions, around: Surroundings, openers: Rule<T
   const beforeClose = breaksLines(options) ? optional(NEWLINE) : sequence()
   return [
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
-    [decisive(sequence(closer, ahead(either(around.close, around.end)))), 'close'],
+    [decisive(sequence(closer, ahead(either(around.close, around.end, around.runOn)))), 'close'],
     [sequence(either(mangled, NEWLINE), opener(options.open)), 'unclosed-argument'],
     [sequence(either(mangled, beforeClose), ahead(around.fullClose)), 'unclosed-close'],
     [ahead(around.stop, around.end), 'stop'],

@@ -183,6 +183,7 @@ export class CallRules {
     const { section, call } = this.syntax
     const { content, messages, escapes } = this.format
     const stop = stopOf(this.format)
+    const newTurns = newTurnsOf(this.format)
     const nextMessage = messages
       ? [partsOf(messages.open)[0] as string, ...(messages.fields ?? []), ...messages.terminators.filter(isMarkup)]
       : []
@@ -196,6 +197,10 @@ export class CallRules {
       fullClose: isMarkup(call.close) ? sequence(spelled(call.close), GAP, next) : either(),
       stop,
       end: either(END, sequence(stop, GAP, optional(sequence(stop, GAP)), END)),
+      runOn: either(
+        anyOf(newTurns.filter((marker) => this.format.stops.includes(marker))),
+        sequence(stop, GAP, anyOf(newTurns)),
+      ),
       escapes,
     }
   }
@@ -245,6 +250,11 @@ export class CallRules {
 /** What a turn may end with. */
 export function stopOf(format: Format): Pattern {
   return anyOf(format.end ? [...format.stops, format.end] : format.stops)
+}
+
+/** What begins another turn, after a stop token or as one. */
+export function newTurnsOf({ newTurn = [], messages, turn }: Format): string[] {
+  return [...newTurn, ...(messages ? [] : [turn].flat())]
 }
 
 /** An opener's first line, up to its first hole. */

@@ -14,10 +14,12 @@ import {
   anyOf,
   END,
   either,
+  escapeRegExp,
   Flow,
   GAP,
   isMarkup,
   literal,
+  literalsOf,
   Markers,
   type Match,
   oneOf,
@@ -31,7 +33,7 @@ import {
   spelled,
   zeroOrMore,
 } from '../scan/index.ts'
-import { CallRules, type Opener, stopOf } from './call-rules.ts'
+import { CallRules, newTurnsOf, type Opener, stopOf } from './call-rules.ts'
 
 // The markers that prose listens for only at times, as flags.
 export const THINK_OPEN = 1
@@ -57,7 +59,12 @@ export type ProseExit =
 
 const runOf = (mark: string, lengths: number[]): Pattern =>
   either(...lengths.map((length) => literal(mark.repeat(length))))
-const FENCE = sequence(either(runOf('`', [3, 4]), runOf('~', [3, 4])), zeroOrMore(/[\w+-]/), oneOf(/[\r\n]/), GAP)
+const FENCE = sequence(
+  either(runOf('`', [3, 4, 5, 6]), runOf('~', [3, 4, 5, 6])),
+  zeroOrMore(/[^\n`~]/),
+  literal('\n'),
+  GAP,
+)
 const SPAN = runOf('`', [1, 2, 3])
 
 const compiledFormats = new WeakMap<Format, CompiledFormat>()
@@ -76,6 +83,7 @@ export class CompiledFormat {
   readonly headers: HeaderReader | undefined
   private controls: Markers<null> | undefined = undefined
   private bareOpeners: Markers<Opener> | undefined = undefined
+  private searches: CompiledFormat['thoughtEnds'] | undefined = undefined
   private callTokens: string[] | undefined = undefined
   private turnEnds: Markers<null> | undefined = undefined
   private readonly proseFlows: (Flow<ProseExit> | undefined)[] = new Array(2 * IN_HEADER).fill(undefined)
@@ -107,6 +115,12 @@ export class CompiledFormat {
   get afterTurn(): Markers<null> {
     this.turnEnds ??= new Markers([[either(stopOf(this.format), oneOf(/\s/)), null]])
     return this.turnEnds
+  }
+
+  /** Searches of raw text for the closer of reasoning: alone, or as the first group beside what begins another turn or message. */
+  get thoughtEnds(): { closer: RegExp; any: RegExp } {
+    this.searches ??= thoughtEndsOf(this.format)
+    return this.searches
   }
 
   /** Whether a marker ends a turn. */
@@ -147,9 +161,7 @@ export class CompiledFormat {
 
   /** A new turn begins only after a stop token, or with one. */
   private turnRules(live: number): Rule<ProseExit>[] {
-    const { newTurn = [], messages, turn } = this.format
-    const markers = [...newTurn, ...(messages ? [] : [turn].flat())]
-    const pattern = anyOf(markers.filter((marker) => live & AFTER_STOP || this.isStop(marker)))
+    const pattern = anyOf(newTurnsOf(this.format).filter((marker) => live & AFTER_STOP || this.isStop(marker)))
     return [[sequence(pattern, zeroOrMore(/[\r\n]/)), { type: 'new-turn' }]]
   }
 
@@ -221,6 +233,18 @@ function messageRules({ fields = [], terminators, close }: Messages, opener: str
 /** What is left of stripped markup is a sign anywhere if it still looks like markup, but a word only at the start. */
 export function isMarkupSign(sign: string): boolean {
   return /^\W/.test(sign) && isMarkup(sign)
+}
+
+function thoughtEndsOf(format: Format): CompiledFormat['thoughtEnds'] {
+  const { reasoning, messages } = format
+  const anyStart = (markers: readonly string[]): string =>
+    markers.map((marker) => escapeRegExp((literalsOf(marker)[0] as string).trim())).join('|') || '(?!)'
+  const closer = anyStart(allSpellings(reasoning, 'close'))
+  // A marker that a space or punctuation follows is only mentioned.
+  const next = messages
+    ? anyStart([messages.open, ...messages.terminators.filter(isMarkup)])
+    : `(?:${anyStart(newTurnsOf(format))})[^ .,;:)"'\`]`
+  return { closer: new RegExp(closer), any: new RegExp(`(${closer})|${next}`) }
 }
 
 function bothSides(pair: Pair | undefined): string[] {

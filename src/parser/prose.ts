@@ -3,7 +3,8 @@ import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
 import type { Opener } from './call-rules.ts'
 import { isMarkupSign, type ProseExit, type ThinkExit } from './compiled-format.ts'
 import { Header } from './header.ts'
-import { QuoteLookahead } from './lookahead/quote.ts'
+import { QuotedCallLookahead } from './lookahead/quoted-call.ts'
+import { QuotedMarkerLookahead } from './lookahead/quoted-marker.ts'
 import { ThoughtEndLookahead } from './lookahead/thought-end.ts'
 import { cutOpener, takeOpener, takeStray } from './openers.ts'
 import { RunOn } from './run-on.ts'
@@ -57,11 +58,9 @@ export class Prose implements ProseMode {
   take(match: Match<ProseExit>): boolean {
     const { exit, text } = match
     const { strands, turn } = this
-    const mayBeQuoted = turn.scanner.position >= turn.unquotedUntil
-    if (exit.type === 'code-open')
-      return mayBeQuoted && strands.code.isOutside && turn.enter(new QuoteLookahead(this, match))
-    strands.code.interrupt()
-    if (mayBeQuoted && strands.code.open !== undefined) return turn.enter(new QuoteLookahead(this, match))
+    if (exit.type !== 'code-open') strands.code.interrupt()
+    if (turn.scanner.position >= turn.unquotedUntil && this.lookPastCode(match)) return true
+    if (exit.type === 'code-open') return false
     // What looks like markup counts even after think tags, since those need not be special tokens.
     if (exit.type === 'stripped') return (isMarkupSign(text) || !this.hasTokens) && this.reportStripped()
     this.hasTokens = true
@@ -125,6 +124,20 @@ export class Prose implements ProseMode {
     if (!strands.isThinking) strands.writer.close()
     strands.swallow(marker)
     return turn.enter(new RunOn(this))
+  }
+
+  /** Begins the lookahead for a marker that Markdown code may quote. */
+  private lookPastCode({ exit, text }: Match<ProseExit>): boolean {
+    const { strands, turn } = this
+    if (exit.type === 'code-open')
+      return strands.code.isOutside && turn.enter(new QuotedCallLookahead(this, text, true))
+    if (strands.code.open === undefined) return false
+    const isCall = exit.type === 'call'
+    // Where a trial has been already, a second would make the time quadratic.
+    const needsTrial = (isCall || !strands.isThinking) && turn.scanner.position >= turn.triedUntil
+    return turn.enter(
+      needsTrial ? new QuotedCallLookahead(this, text, false) : new QuotedMarkerLookahead(turn, strands, text, isCall),
+    )
   }
 
   /** A lookahead has found that the reasoning here is never closed. */

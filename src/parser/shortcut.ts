@@ -72,7 +72,7 @@ export class ProseShortcut extends Shortcut {
       }
       found |= flow.foundIn[state] as number
     }
-    if (found & CODE_MARK || code.needsAllText) code.read(text)
+    if (found & CODE_MARK || last <= 0x20 || code.needsAllText) code.read(text)
     writer.last = code.last = last
     return [{ type: writer.strand, text }]
   }

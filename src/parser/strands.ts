@@ -146,7 +146,8 @@ export class Strands {
   private noteCode(opening: string): void {
     const { turn } = this
     const isDeclared = turn.options.tools === undefined || turn.tools.some(({ name }) => opening.includes(name))
-    if (isDeclared && !this.isMuted && turn.compiled.beginsBareCall(opening)) turn.reportQuotedCall()
+    const hasArguments = /.[{(]/s.test(opening)
+    if (isDeclared && hasArguments && !this.isMuted && turn.compiled.beginsBareCall(opening)) turn.reportQuotedCall()
   }
 
   beginCall(): void {

@@ -15,6 +15,7 @@ import {
   marked,
   named,
   ping,
+  rawValued,
   read,
   run,
   spell,
@@ -158,6 +159,66 @@ describe('a call in Markdown code', () => {
   })
 })
 
+describe('Markdown as models write it', () => {
+  const spelled = (format, text) =>
+    text.replaceAll('F', '```').replace('X', shown(format, run())).replace('R', shown(format, ping))
+  const talking = except(thinkTagged, 'pythonic')
+
+  for (const text of [
+    '1. Ex:\n   F xml\n   X\n   F\n2. ok',
+    '1. Press ` key:\n   F\n   X\n   F\nok',
+    '- Fxml\n  X\n  F',
+    '> F\n> X\n> F',
+    'Ex:\nFmd\n1. a\n    Fsh\n    ls\n    F\nX\nF\nNo.',
+    'Ex:\nFmarkdown\nFsh\nls\nF\nX\nF\nNo.',
+    'Ex:\nFpy\nnever closed\nFxml\nX\nF\nNo.',
+    'Ex:\nFtext\nWrap it in F\nX\nF\nNo.',
+    'Ex:\nF\nX\nFDone.',
+    'Ex: Fxml\nXF\nNo.',
+    'Use `X `here.',
+    'Press the ` key. Then write `X` ok.',
+    'It`s like (`X`) ok.',
+  ])
+    inEach(talking, `only shows a call in ${JSON.stringify(text)}`, (format) => {
+      const content = spelled(format, text)
+      check(format, content, { content, flagged: ['quoted-call'] })
+    })
+
+  for (const text of [
+    'I strip the Fjson fence.\nR\nThen:\nF\nls\nF',
+    'F xml\nR\nF',
+    'Fxml title="a"\nR\nF',
+    'Use `a\nR\nI ran `ls`.',
+  ])
+    inEach(talking, `means a call in ${JSON.stringify(text)}`, (format) => {
+      expect(names(read(format, spelled(format, text)))).toEqual(['ping'])
+    })
+
+  for (const thought of ['Use Fjson fences.', 'Wrap it in F fences.', 'It`s so.', 'Press ` so.', 'So:\nF\nls'])
+    inEach(thinking, `leaves the answer alone after the thought ${JSON.stringify(thought)}`, (format) => {
+      const reasoning = spelled(format, thought)
+      for (const text of ['Fjson\n{}\nF', 'F\n{}\nF', 'It`s `a`.', 'Ex:\nF\nX\nF\nNo.']) {
+        const content = spelled(format, text)
+        check(format, spell(format, { reasoning, content }), { reasoning, content, flagged: 'maybe' })
+      }
+    })
+
+  it('does not keep the answer waiting long for a fence that reasoning left open', () => {
+    const parser = createParser({ format: 'qwen3', startsIn: 'reasoning' })
+    const events = cut(`So:\n\`\`\`\n</think>\`\`\`\n${'Words. '.repeat(400)}`, [5]).flatMap((delta) =>
+      parser.push(delta),
+    )
+    expect(collect(events).content).toContain('Words.')
+  })
+
+  inEach(talking, 'shows a draft however long its fence is, and under any guess', (format) => {
+    const long = spelled(format, `So:\nF\nX\n${'a\n'.repeat(2000)}F`)
+    expect(names(read(format, long, inThought))).toEqual([])
+    const first = `${spelled(format, 'F\nX\nF\n')}${format.reasoning.close}${shown(format, ping)}`
+    expect(names(read(format, first, { assume: 'content' }))).toEqual(['ping'])
+  })
+})
+
 describe('a marker that is talked about', () => {
   const tokensOf = (format) => [...format.stops, ...format.controls].filter((token) => !token.includes('{'))
 
@@ -270,6 +331,33 @@ describe('a model that writes on past its stop token', () => {
   inEach(thinkTagged, 'ends in its reasoning too', (format) => {
     const rest = format.stops[0] + [format.turn].flat()[0] + spell(format, { reasoning: 'b', toolCalls: [ping] })
     check(format, `a${rest}`, { reasoning: 'a', flagged: ['run-on'] }, inThought)
+  })
+
+  inEach(except(thinkTagged, 'pythonic'), 'ends there whatever it has left open', (format) => {
+    const next = (turn) => format.stops[0] + [format.turn].flat()[0] + spell(format, { ...turn, toolCalls: [ping] })
+    const namesIn = (text, options) => names(read(format, text, options))
+    expect(namesIn(`So:\n\`\`\`\nls${next({ content: 'See:\n```sh\nx\n```' })}`)).toEqual([])
+    expect(namesIn(`It\`s so.${next({ content: 'That`s it.' })}`)).toEqual([])
+    expect(namesIn(`\`\`\`\n${shown(format, run())}\n\`\`\`${next({ content: 'Hello' })}`)).toEqual(['run'])
+    expect(namesIn(`Hm ${shown(format, run())}${next({ reasoning: 'So.' })}`, inThought)).toEqual(['run'])
+  })
+
+  inEach([...rawValued, ...named('minimax-m3')], 'ends there after a call that lacks only its closer', (format) => {
+    const call = shown(format, run()).split(format.call.close.trim())[0].trim()
+    const text = call + format.stops[0] + [format.turn].flat()[0] + shown(format, ping)
+    check(format, text, { toolCalls: [run()], flagged: ['bent-markup', 'run-on'] })
+  })
+
+  it.each([
+    ['qwen3', '<think>Hm<|im_end|>\n<tool_response>\nok\n</tool_response>\n<think>So.</think>'],
+    ['qwen3', 'Six.<|endoftext|>Human: Hi\n\nAssistant: '],
+    [
+      'harmony',
+      '<|channel|>final<|message|>a<|end|><|start|>container.exec to=assistant<|message|>ok<|end|><|start|>assistant',
+    ],
+  ])('ends in %s before %j', (id, text) => {
+    const message = read(id, text + shown(named(id)[0], ping))
+    expect([names(message), codesOf(message)]).toEqual([[], ['run-on']])
   })
 
   it('has the rest quoted', () => {

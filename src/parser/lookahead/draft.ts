@@ -10,7 +10,7 @@ interface Draft {
   index: number | undefined
   /** How many stretches of reasoning came before it, so that neighbours have the same number. */
   stretch: number
-  ended: boolean
+  end: number | undefined
   flawed: boolean
 }
 
@@ -43,9 +43,9 @@ export class DraftLookahead extends TrialLookahead {
       if (draft === undefined) this.decide()
       else this.stretch = draft.stretch + 1
     } else if (signal === 'opened')
-      this.drafts.push({ start: position, index: undefined, stretch: this.stretch, ended: false, flawed: false })
-    else if (draft?.ended === false) {
-      if (signal === 'closed' || signal === 'unclosed') draft.ended = true
+      this.drafts.push({ start: position, index: undefined, stretch: this.stretch, end: undefined, flawed: false })
+    else if (draft !== undefined && draft.end === undefined) {
+      if (signal === 'closed' || signal === 'unclosed') draft.end = position
       else if (signal === 'named') draft.index = this.trial.calls - 1
       else if (signal !== 'arguments') draft.flawed = true
     }
@@ -54,7 +54,7 @@ export class DraftLookahead extends TrialLookahead {
   protected conclude(ending: Ending | undefined): void {
     const { turn, drafts, closedAt, start, reach } = this
     const runaway = drafts.find((draft, at) =>
-      this.swallowsCloser(draft, this.held.slice(draft.start, drafts[at + 1]?.start ?? closedAt)),
+      this.swallowsCloser(draft, this.held.slice(draft.start, draft.end ?? drafts[at + 1]?.start ?? closedAt)),
     )
     const hasStopped = !this.isDecided && (ending === 'stop' || this.trial.hasRunOn) && runaway === undefined
     const isReal = ({ stretch }: Draft): boolean => hasStopped && (closedAt === undefined || stretch === this.stretch)
@@ -100,10 +100,10 @@ export class DraftLookahead extends TrialLookahead {
    * A draft that breaks off in a value takes the end of reasoning for data, and runs on into the answer:
    *    <call><value>ls -l … no, wait.</think><call><value>ls -a</value></call>
    */
-  private swallowsCloser({ ended, flawed }: Draft, text: string): boolean {
+  private swallowsCloser({ end, flawed }: Draft, text: string): boolean {
     const { format, compiled } = this.turn
     const closer = text.indexOf(format.reasoning?.close.trim() ?? '')
     const opensAgain = compiled.triggers.some((trigger) => text.includes(trigger, closer))
-    return closer >= 0 && (flawed || !ended || opensAgain)
+    return closer >= 0 && (flawed || end === undefined || opensAgain)
   }
 }

@@ -5,6 +5,7 @@ import { type Signal, Turn } from '../turn.ts'
 
 /** Room for the markup and prose round a call that is held. */
 const SLACK = 1 << 20
+const FIRST_PIECE = 64
 
 /** Holds text whose meaning depends on what follows it. Once that is known, the text is read again. */
 export abstract class Lookahead implements TurnMode<never> {
@@ -43,7 +44,10 @@ export abstract class Lookahead implements TurnMode<never> {
     // While the marker is still in this text, a slice spares copying the rest once for every lookahead.
     this.held = at >= held.length ? text.slice(at - held.length) : held + rest
     this.seen = this.held.length
-    this.readAhead(seen === held.length ? rest : this.held.slice(seen))
+    const unseen = seen === held.length ? rest : this.held.slice(seen)
+    // In growing pieces, so that a lookahead that is soon decided does not pay for all of a long delta.
+    for (let from = 0, size = FIRST_PIECE; from < unseen.length && !this.isDecided; from += size, size *= 2)
+      this.readAhead(unseen.slice(from, from + size))
     if (this.isDecided || this.seen > 2 * this.turn.limits.callSize + SLACK) this.rewind(undefined)
     return text.length
   }
