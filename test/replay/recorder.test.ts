@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { wrapStream } from '../../src/index.ts'
@@ -63,10 +63,11 @@ test('a failed write is reported, spares the stream, and is not the last', async
   const errors: Error[] = []
   const record = createRecorder(folder, { onError: (error) => errors.push(error) })
   rmSync(folder, { recursive: true })
+  writeFileSync(folder, 'in the way')
   expect(await stream({ text: 'Lost' }, { record })).toContain('Lost')
   await record.flush()
   expect(errors).toMatchObject([{ message: expect.stringContaining('not recorded') }])
-  mkdirSync(folder)
+  rmSync(folder)
   await stream({ text: 'Kept' }, { record })
   await record.flush()
   expect(casesIn(folder)).toMatchObject([{ chunks: ['Kept'] }])
