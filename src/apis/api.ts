@@ -7,10 +7,10 @@ import {
   type Json,
   RequestError,
 } from '../common/index.ts'
+import type { EngineChunk } from '../common/wire.ts'
 import type { ApiFailure } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { Relay } from '../stream/relay.ts'
-import type { EngineChunk } from '../stream/wire.ts'
 import { firstFault } from '../validation/zod-fault.ts'
 
 /** An OpenAI chat request. */

@@ -1,6 +1,6 @@
 import { type Json, RequestError, type ToolCall } from '../common/index.ts'
+import type { ChatMessage } from '../common/wire.ts'
 import { chatCall } from '../stream/chat.ts'
-import type { ChatMessage } from '../stream/wire.ts'
 import type { ChatRequest } from './api.ts'
 
 /** A part of a chat message. */

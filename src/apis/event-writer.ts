@@ -1,8 +1,8 @@
 import { type Json, type Message, writeJson } from '../common/index.ts'
+import type { EngineChunk, Usage } from '../common/wire.ts'
 import { type ApiFailure, StreamError } from '../stream/errors.ts'
 import type { Finish, ParsedChunk, StreamEvent, Writer } from '../stream/events.ts'
 import { type StreamOptions, streamSettings } from '../stream/options.ts'
-import type { EngineChunk, Usage } from '../stream/wire.ts'
 import { readResponse } from '../stream/wrap.ts'
 
 const ORDERLY_REASONS = ['stop', 'tool_calls', 'length', 'content_filter']

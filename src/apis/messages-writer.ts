@@ -1,7 +1,7 @@
 import { escapeJson, isObject, type Json, type Message, parseJson, type ToolCall } from '../common/index.ts'
+import { mintId } from '../common/wire.ts'
 import type { ApiFailure } from '../stream/errors.ts'
 import type { StreamEvent } from '../stream/events.ts'
-import { mintId } from '../stream/wire.ts'
 import { EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 
 /** Clients want a thinking block signed, and hand the signature back. Nothing checks it. */

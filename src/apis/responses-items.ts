@@ -1,5 +1,5 @@
 import { isObject, type Json, parseJson } from '../common/index.ts'
-import { mintId } from '../stream/wire.ts'
+import { mintId } from '../common/wire.ts'
 import { type ClientTool, OWN_REASONING } from './responses-request.ts'
 
 /** An item of a response's output, and what sets its kind apart on the wire. */

@@ -1,7 +1,7 @@
 import { escapeJson, type Json, merged, type Strand, writeJson } from '../common/index.ts'
+import { mintId, unixTime } from '../common/wire.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import type { StreamEvent } from '../stream/events.ts'
-import { mintId, unixTime } from '../stream/wire.ts'
 import { EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 import { callItem, type Item, messageItem, reasoningItem } from './responses-items.ts'
 import type { ClientTool } from './responses-request.ts'

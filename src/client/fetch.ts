@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { isObject, type Json, merged, RequestError, writeJson } from '../common/index.ts'
+import { readJsonIfValid } from '../grammar/constraints.ts'
 import { FUNCTION, type Table } from '../options/index.ts'
-import { readJsonIfValid } from '../request/constraints.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { connectionLost } from '../stream/relay.ts'

@@ -1,5 +1,5 @@
+import type { ChatMessage, ChatToolCall, EngineChunk } from '../common/wire.ts'
 import { StreamError } from '../stream/errors.ts'
-import type { ChatMessage, ChatToolCall, EngineChunk } from '../stream/wire.ts'
 
 /**
  * Joins a chat stream's chunks into the assistant's message, ready to go back into the history. The openai SDK's own

@@ -1,7 +1,7 @@
+import type { EngineChunk } from '../common/wire.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { TurnReport } from '../stream/hooks.ts'
 import type { StreamOptions } from '../stream/options.ts'
-import type { EngineChunk } from '../stream/wire.ts'
 import type { EngineState } from './engine-state.ts'
 import { nameIn, type TurnKind } from './start-history.ts'
 import { accepted, gather, isOfModel, jsonIn, type Reply, type Send } from './transport.ts'

@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import { type Json, type Strand, writeJson } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { CONSTRAINT_FIELDS } from '../request/constraints.ts'
+import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 
 /** All that may change where a turn starts, and nothing else of its request. */
 export interface TurnKind {

@@ -1,9 +1,9 @@
 import { isObject, type Json } from '../common/index.ts'
+import { type EngineChunk, jsonOrText } from '../common/wire.ts'
 import { brokenFrame, engineError, excerpt, type StreamError } from '../stream/errors.ts'
 import { Gatherer } from '../stream/gather.ts'
 import { type StreamOptions, streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import { type EngineChunk, jsonOrText } from '../stream/wire.ts'
 
 /** An engine's answer, of which the status has arrived. */
 export interface Reply {

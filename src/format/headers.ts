@@ -4,10 +4,12 @@ import type { HeaderWords, Messages, Route } from './declaration.ts'
 export type HeaderReader = Required<Pick<Messages, 'mayBeHeader' | 'route'>>
 
 export function headerReader(messages: Messages): HeaderReader {
-  const { header } = messages
-  if (header === undefined) return messages as HeaderReader
+  const { header = { kinds: {} }, mayBeHeader, route } = messages
   const kinds = new Map(Object.entries(header.kinds))
-  return header.recipient ? fieldReader(messages, header, header.recipient, kinds) : nameReader(messages.open, kinds)
+  const reader = header.recipient
+    ? fieldReader(messages, header, header.recipient, kinds)
+    : nameReader(messages.open, kinds)
+  return { mayBeHeader: mayBeHeader ?? reader.mayBeHeader, route: route ?? reader.route }
 }
 
 type Kinds = ReadonlyMap<string, Route['kind']>

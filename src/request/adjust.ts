@@ -1,14 +1,14 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import { type ChatTool, type Json, merged, RequestError, without } from '../common/index.ts'
+import { type Warn, type Warning, warnInto } from '../common/warnings.ts'
 import { type Engine, engineNamed, givesRawChat } from '../engines/index.ts'
 import { nameOf } from '../format/index.ts'
+import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { checkOptions } from '../options/index.ts'
 import { asCompletions } from './completions.ts'
-import { CONSTRAINT_FIELDS } from './constraints.ts'
 import { decide, type Requirements, requirementsOf } from './decide.ts'
 import { ADJUST_OPTIONS, type AdjustOptions, checkTogether, type RequestOptions } from './options.ts'
 import { type PreparedRequest, prepareRequest } from './prepare.ts'
-import { type Warn, type Warning, warnInto } from './warnings.ts'
 
 /** A request for the engine, and the options for the parser that reads its answer. */
 export interface Adjusted {

@@ -1,8 +1,8 @@
 import { type Json, merged, OptionsError, without } from '../common/index.ts'
+import type { Warn } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
 import type { RequestOptions } from './options.ts'
-import type { Warn } from './warnings.ts'
 
 /** What the prompt already holds, and what only chat knows. */
 const CHAT_FIELDS = (

@@ -1,5 +1,6 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import { type Json, merged, RequestError, writeJson } from '../common/index.ts'
+import { type Warn, warnInto } from '../common/warnings.ts'
 import { type Engine, enforcesGrammars } from '../engines/index.ts'
 import {
   type Constraint,
@@ -8,16 +9,15 @@ import {
   readResponseFormat,
   spellGrammar,
   type Wrappable,
-} from './constraints.ts'
-import { jsonCalls } from './json-calls.ts'
+} from '../grammar/constraints.ts'
+import { buildTag, canSpellCalls, isForced } from '../grammar/index.ts'
+import { jsonCalls } from '../grammar/json-calls.ts'
+import { FIRST_XGRAMMAR } from '../grammar/settings.ts'
+import { withinLimit } from '../grammar/size-limit.ts'
+import { reportUnenforced } from '../schema/prepare.ts'
 import type { RequestOptions } from './options.ts'
 import type { PreparedRequest } from './prepare.ts'
-import { reportUnenforced } from './schema/prepare.ts'
-import { FIRST_XGRAMMAR } from './settings.ts'
-import { withinLimit } from './size-limit.ts'
 import { assuming, certainStart, type TurnStart } from './start.ts'
-import { buildTag, canSpellCalls, isForced } from './tag/index.ts'
-import { type Warn, warnInto } from './warnings.ts'
 
 /** A prepared request with its prompt and route settled: all that the choice of a grammar depends on. */
 export interface Requirements extends PreparedRequest {

@@ -1,7 +1,7 @@
 import { isObject, type Json, parseJson, RequestError, without, writeJson } from '../common/index.ts'
+import type { Warn } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import { type Format, shapeId } from '../format/index.ts'
-import type { Warn } from './warnings.ts'
 
 /** The conversation as the engine and the template need it. A message that needs no change is not copied. */
 export function mendHistory(messages: unknown, format: Format, engine: Engine, warn: Warn): Json[] {

@@ -3,6 +3,7 @@ import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
 import type { Strand } from '../common/index.ts'
 import { type EngineName, engineNames, type GrammarBackend } from '../engines/index.ts'
 import type { RequestHook } from '../format/index.ts'
+import { checkTagSettings, TAG_OPTIONS, type TagOptions } from '../grammar/settings.ts'
 import {
   COUNT,
   checkOptions,
@@ -15,7 +16,6 @@ import {
   type Table,
   TOKEN_IDS,
 } from '../options/index.ts'
-import { checkTagSettings, TAG_OPTIONS, type TagOptions } from './settings.ts'
 
 /** What `adjustRequest` is told. With neither `format` nor `model`, the template or the request's own model decides. */
 export interface AdjustOptions extends FormatChoice, TagOptions {

@@ -1,15 +1,15 @@
 import { detectFormat } from '../catalog/index.ts'
 import { resolveModel } from '../catalog/resolve.ts'
 import { isObject, type Json, OptionsError, RequestError } from '../common/index.ts'
+import { type Warning, warnInto } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import type { Format, RequestHook } from '../format/index.ts'
+import { type TagSettings, tagSettings } from '../grammar/settings.ts'
+import { readToolRules, type ToolRules } from '../grammar/tools.ts'
 import { mendHistory } from './history.ts'
 import type { RequestOptions } from './options.ts'
-import { type TagSettings, tagSettings } from './settings.ts'
 import { certainStart, guessedStart, type TurnStart } from './start.ts'
 import { isSwitchedOn, knownModel, needsEngineBudget, switchThinking } from './thinking.ts'
-import { readToolRules, type ToolRules } from './tools.ts'
-import { type Warning, warnInto } from './warnings.ts'
 
 /** All that can be known of a request before its prompt is rendered. It is worked out once, however often it is sent. */
 export interface PreparedRequest {

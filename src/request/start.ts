@@ -1,17 +1,12 @@
 import { createParser, modelsOf, type ParserOptions, promptTail } from '../catalog/index.ts'
 import type { Json, Strand } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import type { StartState } from './tag/turn.ts'
+import type { KnownStart } from '../grammar/turn.ts'
 import type { KnownModel } from './thinking.ts'
 
 /** Where the output starts if no grammar interferes. */
-export interface TurnStart {
-  /** For a guess, the state that is safe to enforce: the result is right even where the guess is wrong. */
-  state: Exclude<StartState, 'held'>
+export interface TurnStart extends KnownStart {
   strand: Strand
-  isCertain: boolean
-  /** The request itself turns thinking off. */
-  isSwitchedOff?: boolean
   /** How the parser is told. */
   options: Pick<ParserOptions, 'startsIn' | 'prompt' | 'assume' | 'holdDrafts'>
 }

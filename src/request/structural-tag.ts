@@ -1,14 +1,14 @@
 import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
 import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
 import { type ChatTool, type ChatToolChoice, OptionsError, RequestError, type Strand } from '../common/index.ts'
+import type { Warn, Warning } from '../common/warnings.ts'
+import { readResponseFormat } from '../grammar/constraints.ts'
+import { buildTag, canSpellCalls, isForced, type StructuralTag } from '../grammar/index.ts'
+import { FIRST_XGRAMMAR, TAG_OPTIONS, type TagOptions, tagSettings } from '../grammar/settings.ts'
+import { readToolRules } from '../grammar/tools.ts'
 import { checkOptions, FLAG, FUNCTION, OBJECT, STRAND, type Table } from '../options/index.ts'
-import { readResponseFormat } from './constraints.ts'
 import { checkTogether } from './options.ts'
-import { FIRST_XGRAMMAR, TAG_OPTIONS, type TagOptions, tagSettings } from './settings.ts'
 import { certainStart, guess } from './start.ts'
-import { buildTag, canSpellCalls, isForced, type StructuralTag } from './tag/index.ts'
-import { readToolRules } from './tools.ts'
-import type { Warn, Warning } from './warnings.ts'
 
 /** What a tag is built from. With neither `prompt` nor `startsIn`, it allows for either start. */
 export interface StructuralTagOptions extends FormatChoice, TagOptions {

@@ -1,8 +1,8 @@
 import type { ModelLine } from '../catalog/index.ts'
 import { isObject, type Json, RequestError, without } from '../common/index.ts'
+import type { Warn } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import type { Format, Thinking } from '../format/index.ts'
-import type { Warn } from './warnings.ts'
 
 const LEVELS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']
 const VARIABLE_FIELDS = ['chat_template_args', 'chat_template_kwargs']

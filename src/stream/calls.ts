@@ -1,6 +1,6 @@
 import { isObject, type ParseEvent, writeJson } from '../common/index.ts'
+import { type EngineCall, mintId } from '../common/wire.ts'
 import { brokenFrame } from './errors.ts'
-import { type EngineCall, mintId } from './wire.ts'
 
 interface CallFromEngine {
   id: string

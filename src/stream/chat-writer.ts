@@ -1,11 +1,11 @@
 import type { TextEvent } from '../common/index.ts'
+import type { ChatChunk } from '../common/wire.ts'
 import { ChatBuilder } from './chat.ts'
 import { type ApiFailure, openAiError } from './errors.ts'
 import type { ParsedChunk, StreamEvent, Writer } from './events.ts'
 import type { FramePattern } from './frame-patterns/frame-pattern.ts'
 import { OutputPatterns } from './frame-patterns/output-patterns.ts'
 import type { StreamSettings } from './options.ts'
-import type { ChatChunk } from './wire.ts'
 
 /** How OpenAI's streams end, fail and wait. */
 export abstract class OpenAiWriter implements Writer {

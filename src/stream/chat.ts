@@ -1,6 +1,4 @@
 import type { Json, Message, ToolCall } from '../common/index.ts'
-import type { ParsedChunk, StreamEvent } from './events.ts'
-import type { StreamSettings } from './options.ts'
 import {
   type ChatChunk,
   type ChatCompletion,
@@ -12,7 +10,9 @@ import {
   type EngineChunk,
   mintId,
   unixTime,
-} from './wire.ts'
+} from '../common/wire.ts'
+import type { ParsedChunk, StreamEvent } from './events.ts'
+import type { StreamSettings } from './options.ts'
 
 /** The fields that are read and written anew. All others are carried over as they are. */
 const CHUNK_FIELDS = ['id', 'object', 'created', 'model', 'choices', 'usage']

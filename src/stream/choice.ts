@@ -1,10 +1,10 @@
 import { type ParseEvent, STOP_REASONS } from '../common/index.ts'
+import type { EngineChoice } from '../common/wire.ts'
 import { ChoiceCalls } from './calls.ts'
 import { brokenFrame, excerpt } from './errors.ts'
 import { type Finish, NO_EVENTS, type StreamEvent } from './events.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { type EchoedPrompt, ParserRun } from './parser-run.ts'
-import type { EngineChoice } from './wire.ts'
 
 /** How engines spell OpenAI's finish reasons. Whether a `stop` becomes `tool_calls` depends on the calls that are found. */
 const SPELLINGS = {

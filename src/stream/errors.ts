@@ -12,7 +12,7 @@ export interface ApiFailure {
   detail?: Json
 }
 
-/** The engine reported an error, or what it sent was broken or cut short. docs/streams.md lists the codes. */
+/** The engine reported an error, or what it sent was broken or cut short. docs/diagnostics.md lists the codes. */
 export class StreamError extends Error implements ApiFailure {
   override readonly name = 'StreamError'
   readonly code: string

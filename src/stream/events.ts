@@ -1,7 +1,7 @@
 import type { ParseEvent } from '../common/index.ts'
+import type { EngineChunk, Usage } from '../common/wire.ts'
 import type { ApiFailure } from './errors.ts'
 import type { FramePattern } from './frame-patterns/frame-pattern.ts'
-import type { EngineChunk, Usage } from './wire.ts'
 
 /** The event that closes a turn. `stop` is the stop string that ended it, where that is known. */
 export type Finish = { type: 'finish'; reason: string; stop?: string }

@@ -1,8 +1,8 @@
 import type { Json } from '../common/index.ts'
+import type { EngineChoice, EngineChunk, Usage } from '../common/wire.ts'
 import { ChoiceCalls } from './calls.ts'
 import { StreamError } from './errors.ts'
 import type { ParsedChunk, Writer } from './events.ts'
-import type { EngineChoice, EngineChunk, Usage } from './wire.ts'
 
 /** A whole response is kept in memory, and this is more than any real one. */
 export const MAX_WHOLE_SIZE = 256 * 2 ** 20

@@ -1,5 +1,13 @@
+export type {
+  ChatChunk,
+  ChatCompletion,
+  ChatDelta,
+  ChatMessage,
+  ChatToolCall,
+  EngineChunk,
+  Usage,
+} from '../common/wire.ts'
 export { StreamError } from './errors.ts'
 export type { Detokenizer, IdParser, RecordedTurn, Recorder, TurnReport } from './hooks.ts'
 export type { StreamOptions } from './options.ts'
-export type { ChatChunk, ChatCompletion, ChatDelta, ChatMessage, ChatToolCall, EngineChunk, Usage } from './wire.ts'
 export { wrapChunks, wrapResponse, wrapStream } from './wrap.ts'

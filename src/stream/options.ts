@@ -83,7 +83,7 @@ export function impliedBy(request: Json): Pick<StreamOptions, 'n' | 'echo'> {
   return { n: Number(request.n ?? 1), echo: Boolean(request.return_token_ids || request.return_prompt_text) }
 }
 
-/** ChoiceCalls one of the caller's observers, whose failure must not cost the client its answer. */
+/** Calls one of the caller's observers, whose failure must not cost the client its answer. */
 export function observe(observer: () => unknown): void {
   new Promise((resolve) => resolve(observer())).catch(() => {})
 }

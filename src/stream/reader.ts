@@ -1,11 +1,11 @@
 import { isObject } from '../common/index.ts'
+import type { EngineChoice, EngineChunk, Usage } from '../common/wire.ts'
 import { ChoiceReader } from './choice.ts'
 import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { ParsedChunk, StreamEvent } from './events.ts'
 import type { StreamSettings } from './options.ts'
 import type { EchoedPrompt } from './parser-run.ts'
 import { RunningUsage } from './usage.ts'
-import type { EngineChoice, EngineChunk, Usage } from './wire.ts'
 
 /** Turns an engine's chunks, or its whole response, into events. Everything that reads an engine goes through here. */
 export class ChunkReader {

@@ -1,11 +1,11 @@
 import { createParser as createSseParser, type EventSourceMessage, type ParseError } from 'eventsource-parser'
 import { lengthOf, parseJson } from '../common/index.ts'
+import { type EngineChunk, jsonOrText } from '../common/wire.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
 import { FrameParser } from './frame-patterns/frame-parser.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
-import { type EngineChunk, jsonOrText } from './wire.ts'
 
 /** How long the engine may go on writing with nothing to pass on, before the client is sent a keep-alive. */
 const QUIET_MS = 10_000

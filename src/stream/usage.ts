@@ -1,4 +1,4 @@
-import type { EngineChoice, EngineChunk, Usage } from './wire.ts'
+import type { EngineChoice, EngineChunk, Usage } from '../common/wire.ts'
 
 /** llama.cpp's counts. Those of its prompt leave out what was cached. */
 interface Timings {

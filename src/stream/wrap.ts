@@ -1,5 +1,6 @@
 import { collect } from '../catalog/index.ts'
 import { type Message, OptionsError } from '../common/index.ts'
+import type { ChatChunk, ChatCompletion, EngineChunk } from '../common/wire.ts'
 import { ChatBuilder } from './chat.ts'
 import { ChatWriter } from './chat-writer.ts'
 import { StreamError } from './errors.ts'
@@ -7,7 +8,6 @@ import type { ParsedChunk } from './events.ts'
 import { type StreamOptions, type StreamSettings, streamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
 import { Relay } from './relay.ts'
-import type { ChatChunk, ChatCompletion, EngineChunk } from './wire.ts'
 
 const encoder = new TextEncoder()
 

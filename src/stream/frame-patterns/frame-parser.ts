@@ -1,5 +1,5 @@
 import { parseJson } from '../../common/index.ts'
-import type { EngineChunk } from '../wire.ts'
+import type { EngineChunk } from '../../common/wire.ts'
 import { FramePattern, holdersIn } from './frame-pattern.ts'
 
 /** Cutting a pattern costs as much as parsing a few frames, so after the first few it is done once in 32 frames. */

@@ -1,6 +1,6 @@
 import type { Json } from '../../common/index.ts'
 import * as common from '../../common/index.ts'
-import type { EngineChunk } from '../wire.ts'
+import type { EngineChunk } from '../../common/wire.ts'
 import { atThisSecond, HOLE, type Hole, type Slot, splitAtHoles, type TextWithHoles } from './holes.ts'
 
 const { BACKSLASH, sliceOf, codeAt, escapeJson, find, isObject, lengthOf, parseJson, QUOTE } = common

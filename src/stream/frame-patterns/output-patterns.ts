@@ -1,5 +1,5 @@
 import type { TextEvent } from '../../common/index.ts'
-import type { EngineChunk } from '../wire.ts'
+import type { EngineChunk } from '../../common/wire.ts'
 import type { FramePattern } from './frame-pattern.ts'
 import { atThisSecond, HOLE, type Hole, type Slot, splitAtHoles, type TextWithHoles } from './holes.ts'
 

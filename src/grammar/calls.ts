@@ -1,12 +1,12 @@
-import { isObject, type JsonSchema } from '../../common/index.ts'
-import { type Call, type CallSyntax, callSyntaxes, type Format } from '../../format/index.ts'
-import { escapeAttribute, isMarkup, literalsOf, partsOf, rightSpellings } from '../../scan/index.ts'
+import { isObject, type JsonSchema } from '../common/index.ts'
+import { type Call, type CallSyntax, callSyntaxes, type Format } from '../format/index.ts'
+import { escapeAttribute, isMarkup, literalsOf, partsOf, rightSpellings } from '../scan/index.ts'
 import { mapSubschemas } from '../schema/refs.ts'
-import type { Allowance } from '../size-limit.ts'
-import type { Tool } from '../tools.ts'
 import { type BodyWriter, writerFor } from './arguments.ts'
 import { Fitter } from './fit.ts'
 import { either, type Part, regex, sequence, sequenceOf, series, type Tag, tag } from './nodes.ts'
+import type { Allowance } from './size-limit.ts'
+import type { Tool } from './tools.ts'
 
 /** The calls that a turn may make. */
 export interface Calls {
@@ -17,7 +17,7 @@ export interface Calls {
 }
 
 /** One way to write a turn's calls. */
-export interface Way {
+export interface CallGrammar {
   /** A tag for each tool or, where a section wraps the calls, one tag for them all. */
   tags: Tag[]
   /** The calls and nothing else. */
@@ -50,14 +50,14 @@ export function rightSyntaxes(format: Format): CallSyntax[] {
 }
 
 /** Every right way to write these calls: the format's lines of models do not all use its first. */
-export function waysToCall(format: Format, calls: Calls): Way[] {
+export function callGrammars(format: Format, calls: Calls): CallGrammar[] {
   const written = new Map<unknown, Part[]>()
-  return rightSyntaxes(format).flatMap(({ section, call }): Way[] => {
+  return rightSyntaxes(format).flatMap(({ section, call }): CallGrammar[] => {
     const writer = writerFor(call, format)
     if (writer === undefined) return []
     const tags = callTags(call, writer, format, calls, written)
     const inner = series(tags, call.separator ?? '', calls.isSingle)
-    const way = (opener: string, prefix: string, outer: Tag[], exactly: Part): Way => {
+    const way = (opener: string, prefix: string, outer: Tag[], exactly: Part): CallGrammar => {
       const trigger = triggerOf(opener)
       return { tags: outer, exactly, trigger, beginnings: trigger ? [] : tags.map(({ begin }) => prefix + begin) }
     }

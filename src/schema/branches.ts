@@ -1,5 +1,5 @@
-import { COMPOUND, isCompound, resolve, typeName, valuesOf } from '../../bodies/schema.ts'
-import { isObject, type JsonSchema, without } from '../../common/index.ts'
+import { COMPOUND, isCompound, resolve, typeName, valuesOf } from '../bodies/schema.ts'
+import { isObject, type JsonSchema, without } from '../common/index.ts'
 
 /** One kind of value that a schema allows, with no reference or union left at its top. With no `type`, it is any value. */
 export interface Branch extends JsonSchema {

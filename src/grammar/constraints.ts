@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonSchema, RequestError, readJson } from '../common/index.ts'
 import type { Engine } from '../engines/index.ts'
-import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
-import { jsonSchema, regex, type TagFormat } from './tag/nodes.ts'
+import { type PreparedSchema, prepareSchema } from '../schema/prepare.ts'
+import { jsonSchema, regex, type TagFormat } from './nodes.ts'
 
 /** A grammar for the whole output. */
 export type OutputGrammar =

@@ -1,4 +1,4 @@
-import { type Notation, notate, SPACED_JSON } from '../../bodies/text.ts'
+import { type Notation, notate, SPACED_JSON } from '../bodies/text.ts'
 import { type Branch, isFreeString } from '../schema/branches.ts'
 import { anyText, either, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
 import { type Key, orNothing, scalar, type Values } from './values.ts'

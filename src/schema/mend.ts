@@ -1,6 +1,6 @@
 /** What other dialects of JSON Schema write, and what xgrammar would refuse, misread or ignore. */
-import { COMPOUND, isCompound, typeNamed } from '../../bodies/schema.ts'
-import { isObject, type JsonSchema, without } from '../../common/index.ts'
+import { COMPOUND, isCompound, typeNamed } from '../bodies/schema.ts'
+import { isObject, type JsonSchema, without } from '../common/index.ts'
 import { withoutContradictions } from './contradictions.ts'
 import { BOUNDS, type NoteUnenforced } from './keywords.ts'
 import { allowsAnyText, isCompilable, withPadding } from './patterns.ts'

@@ -1,7 +1,7 @@
 /** Each keyword by itself: what it may hold, and what is meant by the odd things that people put there. */
 
-import { typeNamed } from '../../bodies/schema.ts'
-import { isObject, type JsonSchema, without } from '../../common/index.ts'
+import { typeNamed } from '../bodies/schema.ts'
+import { isObject, type JsonSchema, without } from '../common/index.ts'
 
 /** Notes that the grammar does not enforce a keyword as it stands, and why. */
 export type NoteUnenforced = (keyword: string, why: string) => void

@@ -1,6 +1,6 @@
 import { type ChatToolChoice, isObject, type Json, type JsonSchema, RequestError } from '../common/index.ts'
-import { opened } from './schema/mend.ts'
-import { type PreparedSchema, prepareSchema } from './schema/prepare.ts'
+import { opened } from '../schema/mend.ts'
+import { type PreparedSchema, prepareSchema } from '../schema/prepare.ts'
 
 /** A tool as a grammar needs it. */
 export interface Tool extends PreparedSchema {

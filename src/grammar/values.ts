@@ -1,9 +1,8 @@
-import { isObject, type JsonSchema, without } from '../../common/index.ts'
+import { isObject, type JsonSchema, without } from '../common/index.ts'
 import { ANNOTATIONS, ANY, type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
 import { MAX_COUNTED } from '../schema/mend.ts'
 import { withoutPadding } from '../schema/patterns.ts'
 import { Definitions } from '../schema/refs.ts'
-import { BYTES_A_STEP, sizeOf } from '../size-limit.ts'
 import {
   anyText,
   either,
@@ -17,6 +16,7 @@ import {
   sequence,
   sequenceOf,
 } from './nodes.ts'
+import { BYTES_A_STEP, sizeOf } from './size-limit.ts'
 
 /** An argument's key: its text, or a format for any key. */
 export type Key = Part

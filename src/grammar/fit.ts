@@ -1,8 +1,8 @@
-import type { JsonSchema } from '../../common/index.ts'
-import { type Allowance, BYTES_A_STEP, sizeOf, TOO_LARGE } from '../size-limit.ts'
-import { ANY_OBJECT, type Tool } from '../tools.ts'
+import type { JsonSchema } from '../common/index.ts'
 import type { BodyWriter } from './arguments.ts'
 import { either, type Part } from './nodes.ts'
+import { type Allowance, BYTES_A_STEP, sizeOf, TOO_LARGE } from './size-limit.ts'
+import { ANY_OBJECT, type Tool } from './tools.ts'
 import { type Reach, Values } from './values.ts'
 
 const MAX_DEPTH = 8
@@ -15,7 +15,7 @@ const forUnrolling = (size: number): number => 8 * (1536 + size)
 /** Ends an attempt. There is only one, since an error is slow to make. */
 const TOO_MUCH_WORK = new Error('too much work')
 
-interface Attempt {
+interface Fitted {
   part: Part
   size: number
   values: Values[]
@@ -46,7 +46,7 @@ export class Fitter {
   }
 
   /** If the whole fits, recursion is unrolled further while that fits too. If not, it is spelled level by level. */
-  private best(schemas: JsonSchema[], size: number): Attempt | undefined {
+  private best(schemas: JsonSchema[], size: number): Fitted | undefined {
     let best = this.attempt(schemas, WHOLE, forWhole(size))
     // What recurses is relaxed in any case, so it is not worth as much room.
     if (best?.values.some(({ met }) => met.repeats) && best.size > 2 * forUnrolling(size)) best = undefined
@@ -62,7 +62,7 @@ export class Fitter {
     return best
   }
 
-  private attempt(schemas: JsonSchema[], reach: Reach, allowed: number): Attempt | undefined {
+  private attempt(schemas: JsonSchema[], reach: Reach, allowed: number): Fitted | undefined {
     const { room, anyOrder, writer } = this
     const bytes = Math.min(allowed, room.bytes)
     // Most of the steps are left for later attempts and later tools.

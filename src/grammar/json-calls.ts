@@ -1,8 +1,8 @@
 import type { JsonSchema } from '../common/index.ts'
 import type { Engine } from '../engines/index.ts'
+import { takesNothing } from '../schema/branches.ts'
+import { Definitions } from '../schema/refs.ts'
 import type { OutputGrammar } from './constraints.ts'
-import { takesNothing } from './schema/branches.ts'
-import { Definitions } from './schema/refs.ts'
 import { type Allowance, sizeOf, TOO_LARGE } from './size-limit.ts'
 import { ANY_OBJECT, type ToolRules } from './tools.ts'
 

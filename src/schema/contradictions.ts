@@ -1,5 +1,5 @@
 /** Keywords that together allow no value at all. xgrammar refuses a whole grammar for one of these. */
-import { type JsonSchema, without } from '../../common/index.ts'
+import { type JsonSchema, without } from '../common/index.ts'
 import { BOUNDS, type NoteUnenforced } from './keywords.ts'
 
 /** The keywords to drop, and whether they allow no value. The test runs only if the schema has one of them. */

@@ -1,4 +1,4 @@
-import { parseJson } from '../common/index.ts'
+import { parseJson } from './json.ts'
 
 /** Token counts, as OpenAI spells them. */
 export interface Usage {

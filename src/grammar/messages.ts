@@ -1,6 +1,6 @@
-import type { Format, Messages } from '../../format/index.ts'
-import { isMarkup, rightSpellings } from '../../scan/index.ts'
-import { waysToCall } from './calls.ts'
+import type { Format, Messages } from '../format/index.ts'
+import { isMarkup, rightSpellings } from '../scan/index.ts'
+import { callGrammars } from './calls.ts'
 import { anyText, either, optional, type Part, repeat, sequence, tag } from './nodes.ts'
 import { controlsOf, type TurnRules } from './turn.ts'
 
@@ -24,7 +24,7 @@ export function messageTurn(format: Format, messages: Messages, rules: TurnRules
   const body = answer === 'none' ? '' : sequence(answer === 'free' ? text : answer, optional(content.close))
   if (answer !== 'none') endings.push(sequence(either(rightSpellings(content, 'open')), body))
   if (calls.tools.length > 0 && !rules.bansCalls) {
-    const call = either(waysToCall(format, calls).flatMap((way) => way.tags))
+    const call = either(callGrammars(format, calls).flatMap((way) => way.tags))
     const isLast = calls.isSingle || stops.includes(format.call?.close ?? '')
     endings.push(isLast ? call : sequence(call, repeat(sequence(messages.open, either([...remarks, call])))))
   }

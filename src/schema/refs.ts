@@ -1,5 +1,5 @@
-import { resolve } from '../../bodies/schema.ts'
-import { isObject, type JsonSchema, without } from '../../common/index.ts'
+import { resolve } from '../bodies/schema.ts'
+import { isObject, type JsonSchema, without } from '../common/index.ts'
 
 const ROOT_KEYWORDS = ['$defs', 'definitions', '$schema', '$id']
 

@@ -1,4 +1,4 @@
-/** What a warning is about. docs/requests.md says what to do about each. */
+/** What a warning is about. docs/diagnostics.md says what to do about each. */
 export type WarningCode =
   | 'format-not-enforced'
   | 'choice-not-enforced'

@@ -1,15 +1,14 @@
-import type { Format } from '../../format/index.ts'
-import { asTagFormat, type Wrappable } from '../constraints.ts'
+import type { Warn } from '../common/warnings.ts'
+import type { Format } from '../format/index.ts'
 import { reportUnenforced } from '../schema/prepare.ts'
-import type { TagSettings } from '../settings.ts'
-import { withinLimit } from '../size-limit.ts'
-import type { TurnStart } from '../start.ts'
-import type { ToolRules } from '../tools.ts'
-import type { Warn } from '../warnings.ts'
 import { blockTurn } from './blocks.ts'
+import { asTagFormat, type Wrappable } from './constraints.ts'
 import { messageTurn } from './messages.ts'
 import { node, type TagFormat } from './nodes.ts'
-import type { StartState } from './turn.ts'
+import type { TagSettings } from './settings.ts'
+import { withinLimit } from './size-limit.ts'
+import type { ToolRules } from './tools.ts'
+import type { KnownStart, StartState } from './turn.ts'
 
 export { canSpellCalls } from './calls.ts'
 export type { TagFormat } from './nodes.ts'
@@ -19,7 +18,7 @@ export type StructuralTag = { type: 'structural_tag'; format: TagFormat }
 
 interface TagPlan {
   format: Format
-  start: TurnStart
+  start: KnownStart
   choice: ToolRules
   /** The caller's format for the answer. */
   answer?: Wrappable | undefined

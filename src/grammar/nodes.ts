@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../../common/index.ts'
+import type { JsonSchema } from '../common/index.ts'
 
 /** A `format` of xgrammar's structural tags. */
 export interface TagFormat {

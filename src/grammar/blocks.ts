@@ -1,12 +1,12 @@
-import type { Content, Format } from '../../format/index.ts'
-import { type Pair, rightSpellings } from '../../scan/index.ts'
-import { forgottenOpeners, rightSyntaxes, triggerOf, type Way, waysToCall } from './calls.ts'
+import type { Content, Format } from '../format/index.ts'
+import { type Pair, rightSpellings } from '../scan/index.ts'
+import { type CallGrammar, callGrammars, forgottenOpeners, rightSyntaxes, triggerOf } from './calls.ts'
 import { anyText, either, noneOf, optional, type Part, regex, sequence, tag } from './nodes.ts'
 import { controlsOf, type StartState, type TurnRules } from './turn.ts'
 
 /** A turn of reasoning, then the answer, then calls. */
 export function blockTurn(format: Format, rules: TurnRules): Part {
-  const ways = rules.calls.tools.length > 0 ? waysToCall(format, rules.calls) : []
+  const ways = rules.calls.tools.length > 0 ? callGrammars(format, rules.calls) : []
   if (rules.bansCalls && !format.content) return ban(format, ways)
   const usable = rules.bansCalls ? [] : ways
   const rest = format.content
@@ -27,7 +27,7 @@ function shortest(texts: string[]): string[] {
 }
 
 /** It bars only what begins a call, so it is right wherever the turn starts. */
-function ban(format: Format, ways: Way[]): Part {
+function ban(format: Format, ways: CallGrammar[]): Part {
   const openers = [
     ...shortest([...triggersOf(format), ...forgottenOpeners(format)]),
     ...ways.flatMap((way) => way.beginnings),
@@ -83,7 +83,7 @@ function thoughtFrom(state: StartState, format: Format, reasoning: Pair, { answe
   return sequence(lineBreaks(2), either(thoughts))
 }
 
-function plainAnswer(format: Format, ways: Way[], rules: TurnRules): Part {
+function plainAnswer(format: Format, ways: CallGrammar[], rules: TurnRules): Part {
   const { answer, calls } = rules
   const exactly = ways.map((way) => way.exactly)
   if (typeof answer === 'object') return either([...exactly, answer])
@@ -95,7 +95,7 @@ function plainAnswer(format: Format, ways: Way[], rules: TurnRules): Part {
   return either([amidProse(format, marked, barred, rules), ...unmarked])
 }
 
-function amidProse(format: Format, ways: Way[], barred: string[], rules: TurnRules): Part {
+function amidProse(format: Format, ways: CallGrammar[], barred: string[], rules: TurnRules): Part {
   const triggers = shortest(ways.map((way) => way.trigger as string))
   const markers = [...thinkMarkers(format), ...strayMarkers(format)]
   const excluded = shortest(rules.excludesMarkers ? markers : []).filter(
@@ -112,7 +112,7 @@ function amidProse(format: Format, ways: Way[], barred: string[], rules: TurnRul
 }
 
 /** The answer has markers of its own, and the declaration says where calls stand. */
-function wrappedAnswer(format: Format, content: Content, ways: Way[], rules: TurnRules): Part {
+function wrappedAnswer(format: Format, content: Content, ways: CallGrammar[], rules: TurnRules): Part {
   const { answer, excludesMarkers } = rules
   const exactly = ways.map((way) => way.exactly)
   const calls = exactly.length > 0 ? sequence(lineBreaks(breaksBefore(format.section?.open)), either(exactly)) : ''

@@ -1,4 +1,4 @@
-import type { Format } from '../../format/index.ts'
+import type { Format } from '../format/index.ts'
 import type { Calls } from './calls.ts'
 import type { Part } from './nodes.ts'
 
@@ -8,6 +8,15 @@ import type { Part } from './nodes.ts'
  * - `closed`: in the answer.    - `held`: wherever the engine lets it go, after any reasoning.
  */
 export type StartState = 'open' | 'fresh' | 'unknown' | 'closed' | 'held'
+
+/** What is known of where the output starts. */
+export interface KnownStart {
+  /** For a guess, the state that is safe to enforce: the result is right even where the guess is wrong. */
+  state: Exclude<StartState, 'held'>
+  isCertain: boolean
+  /** The request itself turns thinking off. */
+  isSwitchedOff?: boolean
+}
 
 /** The turns that a tag allows. */
 export interface TurnRules {
