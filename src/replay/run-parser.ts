@@ -27,11 +27,9 @@ export function feed<Piece>(
   pieces: readonly Piece[],
   finishReason: string,
 ): Message {
-  function* events() {
-    for (const piece of pieces) yield* parser.push(piece)
-    yield* parser.end(finishReason)
-  }
-  return collect(events())
+  const events: ParseEvent[] = []
+  for (const piece of pieces) for (const event of parser.push(piece)) events.push(event)
+  return collect(events.concat(parser.end(finishReason)))
 }
 
 /** What our own parser makes of a turn that arrives as `deltas`. */
