@@ -56,6 +56,12 @@ const acme = defineFormat({
   },
 })
 
+const wrapped = ['inside', 'instead'].map((calls) =>
+  defineFormat({ ...acme, id: `acme, calls ${calls}`, content: { open: '<say>', close: '</say>', calls } }),
+)
+/** Each format is saved as JSON and read again, which must change nothing. */
+const saved = [...formats, acme, ...wrapped].map((format) => defineFormat(JSON.parse(JSON.stringify(format))))
+
 const ajv = new Ajv({ strict: false })
 const validators = new Map(TOOLS.map(({ function: f }) => [f.name, ajv.compile(f.parameters ?? { type: 'object' })]))
 
@@ -102,7 +108,7 @@ function isAmbiguous({ parserOptions }, text) {
 }
 
 const STARTS = { open: { startsIn: 'reasoning' }, fresh: { startsIn: 'content' }, guessed: {} }
-const cases = combinations({ format: [...formats, acme], choice: Object.keys(CHOICES), start: Object.keys(STARTS) })
+const cases = combinations({ format: saved, choice: Object.keys(CHOICES), start: Object.keys(STARTS) })
   .filter(({ format, start }) => format.reasoning || start !== 'open')
   .map(({ format, choice, start }) => {
     const options = { format, ...STARTS[start], ...(/JSON/.test(choice) && { engine: 'dynamo' }) }
