@@ -1,8 +1,7 @@
 import { catalog, type ModelLine } from '../../parsers/index.ts'
 import { OptionsError } from '../common/index.ts'
 import { asFormat, type Format, nameOf } from '../format/index.ts'
-import { FORMAT } from '../format/validate.ts'
-import { checked, distance, simplify } from '../options/index.ts'
+import { distance, simplify } from '../options/index.ts'
 import { byName, formats, isSpellingOf } from './detect.ts'
 import type { FormatChoice } from './options.ts'
 
@@ -17,7 +16,7 @@ export const formatNamed = (name: string): Format | undefined => named.get(name)
 /** The format that the options name. Throws an `OptionsError` if they name none. */
 export function resolveFormat({ format, model }: FormatChoice): Format {
   if (typeof format === 'string') return formatNamed(format) ?? unknownFormat(format)
-  if (format != null) return asFormat(checked('format', format, FORMAT))
+  if (format != null) return asFormat(format)
   const detected = typeof model === 'string' && byName(model)?.format
   if (detected) return detected
   const problem =

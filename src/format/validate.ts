@@ -1,5 +1,5 @@
 import { BODY, faultInHoles, syntaxOf } from '../bodies/index.ts'
-import { OptionsError } from '../common/index.ts'
+import { isObject, OptionsError } from '../common/index.ts'
 import {
   ANYTHING,
   check,
@@ -10,7 +10,6 @@ import {
   INTEGER,
   listOf,
   mapOf,
-  OBJECT,
   oneOf,
   required,
   STRAND,
@@ -153,5 +152,5 @@ function faultInCalls({ section, call }: Partial<CallSyntax>, format: FormatDecl
 
 export const FORMAT = check<string | FormatDeclaration>(
   'the name of a format, or its declaration',
-  (format) => typeof format === 'string' || OBJECT.test(format),
+  (format) => typeof format === 'string' || isObject(format),
 )

@@ -15,6 +15,7 @@ const MID_LINE = -1
 const OPENING_LENGTH = 96
 
 const isWord = (code: number): boolean => /[\w+-]/.test(String.fromCharCode(code))
+const isText = (code: number): boolean => !isSpace(code) && code !== BACKTICK && code !== TILDE
 const isPunctuation = (code: number): boolean => /[.,;:!?)]/.test(String.fromCharCode(code))
 
 /** A run of backticks or tildes. */
@@ -97,6 +98,10 @@ export class MarkdownCode {
     let backtick = -1
     let tilde = -1
     let mark = -1
+    if (!this.hasText && length > 0 && this.isOutside && isText(codeAt(text, 0))) {
+      this.hasText = true
+      this.needsAllText = false
+    }
     for (let at = 0; at < length; at++) {
       if (!this.needsAllText && mark < at) {
         if (backtick < at) backtick = next(text, '`', at)
@@ -117,7 +122,7 @@ export class MarkdownCode {
 
   /** A marker comes, or the output ends. */
   interrupt(): void {
-    if (this.needsAllText) this.step(MARKER)
+    if (this.needsAllText && !this.isOutside) this.step(MARKER)
     else this.last = MARKER
   }
 

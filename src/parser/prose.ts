@@ -65,7 +65,8 @@ export class Prose implements ProseMode {
     if (exit.type === 'stripped') return (isMarkupSign(text) || !this.hasTokens) && this.reportStripped()
     this.hasTokens = true
     this.dropped = ''
-    if (strands.isThinking && turn.compiled.isStop(text) && !this.isInUnclosedThought) return this.mention(text)
+    if (strands.isThinking && exit.type !== 'think-close' && turn.compiled.isStop(text) && !this.isInUnclosedThought)
+      return this.mention(text)
     switch (exit.type) {
       case 'call':
         return takeOpener(this, match as Match<Opener>) || this.swallowControl(match)
