@@ -3,24 +3,15 @@ import { JSON_NUMBER } from './json-grammar.ts'
 
 export const IS_NUMBER = new RegExp(`^${JSON_NUMBER.source}$`)
 
+const CONSTANTS = new Map(
+  Object.entries({ true: 'true', false: 'false', null: 'null', True: 'true', False: 'false', None: 'null' }),
+)
+
 /** The words for JSON's constants, Python's included. */
-export const CONSTANT_WORDS = ['true', 'false', 'null', 'True', 'False', 'None']
+export const CONSTANT_WORDS = [...CONSTANTS.keys()]
 
 /** The JSON for a word that spells a constant. */
-export function constant(word: string): string | undefined {
-  switch (word) {
-    case 'true':
-    case 'True':
-      return 'true'
-    case 'false':
-    case 'False':
-      return 'false'
-    case 'null':
-    case 'None':
-      return 'null'
-  }
-  return undefined
-}
+export const constant = (word: string): string | undefined => CONSTANTS.get(word)
 
 /** The JSON for a word that is a number or a constant. */
 export function scalar(word: string): string | undefined {

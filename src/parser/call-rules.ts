@@ -112,7 +112,7 @@ export class CallRules {
     const forgotten = withoutOpener.map((spelling): Rule<Opener> => {
       // One that begins with a word would hold back ordinary prose, so it must also begin a line.
       const line = /^\W/.test(spelling) ? sequence() : atStart ? optional(literal('\n')) : literal('\n')
-      return [sequence(line, this.header(spelling)), this.opener(true, 'closed')]
+      return [sequence(line, this.header(spelling)), { type: 'call', rules: this, bent: true, evidence: 'closed' }]
     })
     return [...framed, ...forgotten]
   }
@@ -130,24 +130,20 @@ export class CallRules {
     return either(empty, sequence(closer, ahead(GAP, either(closer, this.terminal))))
   }
 
-  private opener(bent: boolean, evidence: Evidence | undefined): Opener {
-    return { type: 'call', rules: this, bent, evidence }
-  }
-
   private headers(before: Pattern, bentBefore: boolean, evidence: Evidence | undefined): Rule<Opener>[] {
     const { call } = this
-    const rules = rulesFor(call, 'open', (spelling, bent) => [
+    const rules = rulesFor<Opener>(call, 'open', (spelling, bent) => [
       sequence(before, this.header(spelling)),
-      this.opener(bent || bentBefore, evidence),
+      { type: 'call', rules: this, bent: bent || bentBefore, evidence },
     ])
     const { doubtfulLead } = this.body
     if (doubtfulLead) {
       const pattern = sequence(before, anyOf(allSpellings(call, 'open')), ahead(gapAfter(call.open), doubtfulLead))
-      rules.push([pattern, this.opener(bentBefore, evidence ?? 'named')])
+      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, evidence: evidence ?? 'named' }])
     } else if (endsInHole(call.open) && this.body.render({ name: '', arguments: {} }) === '') {
       // With no gap allowed, so that a sentence that ends in a marker and a word stays prose.
       const pattern = sequence(before, spelled(call.open, sequence()), ahead(GAP, this.terminal))
-      rules.push([pattern, this.opener(bentBefore, 'finished')])
+      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, evidence: 'finished' }])
     }
     return rules
   }

@@ -1,4 +1,4 @@
-import { syntaxOf } from '../bodies/index.ts'
+import { escapeJson } from '../common/index.ts'
 import {
   callSyntaxes,
   type Format,
@@ -24,7 +24,6 @@ import {
   type Match,
   oneOf,
   optional,
-  type Pair,
   type Pattern,
   partsOf,
   type Rule,
@@ -131,9 +130,7 @@ export class CompiledFormat {
   /** Whether a marker begins with a control token that the markup of calls holds. */
   isInCalls(marker: string): boolean {
     this.callTokens ??= this.format.controls.filter((token) =>
-      callSyntaxes(this.format)
-        .flatMap(({ section, call }) => [...syntaxOf(call.body).spellings, ...bothSides(call), ...bothSides(section)])
-        .some((spelling) => spelling.includes(token)),
+      JSON.stringify(callSyntaxes(this.format)).includes(escapeJson(token)),
     )
     return this.callTokens.some((token) => marker.startsWith(token))
   }
@@ -245,10 +242,6 @@ function thoughtEndsOf(format: Format): CompiledFormat['thoughtEnds'] {
     ? anyStart([messages.open, ...messages.terminators.filter(isMarkup)])
     : `(?:${anyStart(newTurnsOf(format))})[^ .,;:)"'\`]`
   return { closer: new RegExp(closer), any: new RegExp(`(${closer})|${next}`) }
-}
-
-function bothSides(pair: Pair | undefined): string[] {
-  return [...allSpellings(pair, 'open'), ...allSpellings(pair, 'close')]
 }
 
 function leadingMarker(markers: Markers<unknown>, text: string): Match<unknown> | undefined {

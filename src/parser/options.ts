@@ -49,11 +49,3 @@ export interface TurnOptions {
 }
 
 export const DEFAULT_LIMITS: Limits = { callSize: 64 * 1024 * 1024, depth: 512, calls: 4096 }
-
-export function withDefaults({ callSize, depth, calls }: Partial<Limits>): Limits {
-  return {
-    callSize: callSize ?? DEFAULT_LIMITS.callSize,
-    depth: depth ?? DEFAULT_LIMITS.depth,
-    calls: calls ?? DEFAULT_LIMITS.calls,
-  }
-}

@@ -124,16 +124,12 @@ export class TurnParser implements Parser {
   }
 }
 
-function startOf(
-  { reasoning, messages }: Format,
-  { startsIn, prompt, assume }: TurnOptions,
-  usualStart: Strand,
-): Start {
+function startOf({ reasoning, messages }: Format, { startsIn, prompt, assume }: TurnOptions, usual: Strand): Start {
   if (startsIn !== undefined) return { strand: startsIn, guessed: false }
   // A header says what each message is, so there is nothing to guess.
   if (prompt !== undefined || messages !== undefined || reasoning === undefined)
     return { strand: 'content', guessed: false }
-  return { strand: assume ?? usualStart, guessed: true }
+  return { strand: assume ?? usual, guessed: true }
 }
 
 /** A trace that does not hear of the first `length` characters. */

@@ -48,7 +48,10 @@ export class Prose implements ProseMode {
     const piece = sliceOf(text, at, end)
     if (!writer.begun && !this.hasTokens) this.hasTokens = /^\s*[[{"]/.test(piece)
     if (this.turn.signal !== undefined && /[^ \t\r\n]/.test(piece)) this.turn.signal('text')
-    if (this.dropped !== '' && piece.trim() !== '') this.reportDropped()
+    if (this.dropped !== '' && piece.trim() !== '') {
+      this.turn.report('bent-markup', `Dropped the token ${this.dropped.trim()} from the middle of the text.`)
+      this.dropped = ''
+    }
     code.read(piece)
     if (isMuted) this.turn.output.account('framing', piece)
     else writer.write(piece)
@@ -171,11 +174,6 @@ export class Prose implements ProseMode {
     }
     if (!strands.writer.atEdge) this.dropped = token
     return strands.swallow(token)
-  }
-
-  private reportDropped(): void {
-    this.turn.report('bent-markup', `Dropped the token ${this.dropped.trim()} from the middle of the text.`)
-    this.dropped = ''
   }
 
   private reportStripped(): false {

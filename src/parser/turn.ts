@@ -1,7 +1,7 @@
 import type { ChatTool, DiagnosticCode, Trace } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { CompiledFormat } from './compiled-format.ts'
-import { DEFAULT_LIMITS, type Limits, type TurnOptions, withDefaults } from './options.ts'
+import { DEFAULT_LIMITS, type Limits, type TurnOptions } from './options.ts'
 import { Output } from './output.ts'
 import { Scanner, type TurnMode } from './scanner.ts'
 
@@ -60,7 +60,7 @@ export class Turn {
     this.compiled = CompiledFormat.of(format)
     this.output = new Output(trace)
     this.scanner = new Scanner(this.output)
-    this.limits = options.limits ? withDefaults(options.limits) : DEFAULT_LIMITS
+    this.limits = options.limits ? { ...DEFAULT_LIMITS, ...options.limits } : DEFAULT_LIMITS
   }
 
   enter(mode: TurnMode): true {

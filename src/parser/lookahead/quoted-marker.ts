@@ -1,4 +1,3 @@
-import type { Ending } from '../../scan/index.ts'
 import type { MarkdownCode } from '../markdown.ts'
 import type { Strands } from '../strands.ts'
 import type { Turn } from '../turn.ts'
@@ -49,7 +48,7 @@ export class QuotedMarkerLookahead extends Lookahead {
     this.isDecided = (this.laterCloser?.read(rest) ?? code.ended !== undefined) || isLate
   }
 
-  protected override endAhead(_ending: Ending): void {
+  protected override endAhead(): void {
     if (this.code.ended === undefined) this.code.interrupt()
   }
 
