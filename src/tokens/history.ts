@@ -1,6 +1,7 @@
 import { merged } from '../common/index.ts'
 import { messageOf, PromptError } from './errors.ts'
-import { dumps, lift, loads } from './jinja/values.ts'
+import { dumps, loads } from './jinja/json.ts'
+import { lift } from './jinja/values.ts'
 import type { CheckedCall, CheckedMessage } from './request.ts'
 import type { TemplateTraits } from './template-traits.ts'
 

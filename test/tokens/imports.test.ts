@@ -17,8 +17,5 @@ test('importing unbraid loads no Hugging Face package', async () => {
 })
 
 test("importing unbraid/tokens leaves the Hub's client until it is needed", async () => {
-  expect(await reached('src/tokens/index.ts', ['import-statement'])).toEqual([
-    '@huggingface/jinja',
-    '@huggingface/tokenizers',
-  ])
+  expect(await reached('src/tokens/index.ts', ['import-statement'])).toEqual(['@huggingface/tokenizers'])
 })

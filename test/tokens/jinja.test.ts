@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { compileTemplate } from '../../src/tokens/jinja/interpreter.ts'
-import { loads } from '../../src/tokens/jinja/values.ts'
+import { loads } from '../../src/tokens/jinja/json.ts'
 import cases from './jinja-cases.json' with { type: 'json' }
 
 // checks/tokens/jinja.mjs holds these same expectations to Python's Jinja2.
@@ -15,7 +15,7 @@ test('JSON keeps its floats, big integers and key order', () => {
   )
 })
 
-test.each(["{{ 'a' + {} }}", "{{ 'a' in none }}", '{{ missing | tojson }}', "{{ strftime_now('%j') }}"])(
+test.each(["{{ 'a' + {} }}", "{{ 'a' in none }}", '{{ missing | tojson }}', '{{ 1 | nonsense }}'])(
   '%s is refused, not guessed at',
   (template) => expect(() => compileTemplate(template)({})).toThrow(),
 )

@@ -1,237 +1,234 @@
-import { Environment, Interpreter, parse, Template } from '@huggingface/jinja'
-import { checkLength, grantLoopOver, spend, spendOnText, withinBudget } from './budget.ts'
-import { type Arguments, FILTERS, GLOBALS, METHODS, TESTS } from './builtins.ts'
+import { calculate, negate } from './arithmetic.ts'
+import { checkLength, grantLoopOver, spend, withinBudget } from './budget.ts'
+import { COMPARISONS, keyIn } from './compare.ts'
+import { applyFilter, applyTest } from './filters.ts'
+import { GLOBALS } from './globals.ts'
+import { Loop } from './loop.ts'
+import { attributeOf, calleeOf, itemOf, sliceOf } from './members.ts'
+import { str } from './print.ts'
+import { parseTemplate } from './statements.ts'
+import type { Argument, Call, Expression, For, Macro, Statement } from './syntax.ts'
 import {
-  asDict,
-  asList,
-  concatenate,
-  equals,
-  isNumber,
+  type Callable,
+  type Dict,
   isTrue,
   itemsOf,
+  kindOf,
   lift,
+  type Named,
+  Namespace,
+  needDict,
   passOver,
-  repeat,
-  str,
+  refuse,
+  tuple,
   type Value,
 } from './values.ts'
 
-/** A node of the library's syntax tree, whose classes it does not export. */
-// biome-ignore lint/suspicious/noExplicitAny: each type of node has its own fields
-type Node = { type: string; [field: string]: any }
-type LibraryValue = ReturnType<Interpreter['evaluate']>
-
 /**
- * Compiles a chat template to a function of its variables. @huggingface/jinja parses and runs it, but gives it
- * JavaScript's meaning in places (`true` for `True`, `1` for `1.0`, `strip('\n')` as `strip()`), and a model knows
- * only what Python rendered. This folder restores Python's meaning.
+ * Compiles a chat template to a function of its variables. A model knows only what Python rendered, so this folder is
+ * Jinja2 as transformers sets it up, with Python's meaning for every value: `True`, `1.0`, `strip('\n')`.
  */
 export function compileTemplate(source: string): (variables: object) => string {
-  const { parsed } = new Template(source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'))
+  const body = parseTemplate(source)
   return (variables) => {
-    const scope = new Environment()
+    const scope = new Scope()
     const { messages } = variables as { messages?: unknown }
     const bindAll = () => {
-      for (const [name, data] of Object.entries({ ...variables, ...GLOBALS })) bind(scope, name, data)
+      for (const [name, value] of lift(variables) as Dict) scope.names.set(name as string, value)
     }
-    const render = () => new PythonInterpreter().render(parsed.body, scope)
-    return withinBudget(Array.isArray(messages) ? messages.length : 0, bindAll, render)
+    return withinBudget(Array.isArray(messages) ? messages.length : 0, bindAll, () => render(body, scope))
   }
 }
 
-function bind(scope: Environment, name: string, data: unknown): void {
-  scope.setVariable(name, lift(data) as LibraryValue)
+/** A macro's call, a block and each pass of a loop have their own. An `if` has none. */
+class Scope {
+  readonly names = new Map<string, Value>()
+  /** A `break` or `continue` on its way out to its loop. */
+  jump: 'break' | 'continue' | undefined
+
+  constructor(readonly outer?: Scope) {}
+
+  get(name: string): Value {
+    const value = this.names.get(name)
+    if (value !== undefined || this.names.has(name)) return value
+    return this.outer ? this.outer.get(name) : GLOBALS.get(name)
+  }
 }
 
-/** Hands the library an operand that is already evaluated, so that its side effects happen once. */
-const evaluated = (value: Value): Node => ({ type: 'Evaluated', value })
-/** The methods and filters whose cost does not grow with what they are applied to. */
-const QUICK = new Set(['append', 'default', 'endswith', 'get', 'length', 'pop', 'safe', 'startswith'])
-const SILENT = new Set(['Set', 'Macro', 'Comment'])
-
-class PythonInterpreter extends Interpreter {
-  /** A `break` or `continue` on its way out to its loop. The library's own lose what the pass had printed. */
-  #jump: string | undefined
-
-  override evaluate(node: Node | undefined, scope: Environment): LibraryValue {
-    return lift(node && this.#evaluate(node, scope)) as LibraryValue
+function render(body: Statement[], scope: Scope): string {
+  let text = ''
+  for (const statement of body) {
+    spend(1)
+    text += execute(statement, scope)
+    checkLength(text.length)
+    if (scope.jump) break
   }
+  return text
+}
 
-  render(statements: Node[], scope: Environment): string {
-    let text = ''
-    for (const node of statements) {
-      if (node.type === 'Break' || node.type === 'Continue') this.#jump = node.type
-      else if (node.type === 'If')
-        text += this.render(this.#holds(node.test, scope) ? node.body : node.alternate, scope)
-      else if (node.type === 'For') text += this.#loop(node, scope)
-      else if (SILENT.has(node.type)) this.evaluate(node, scope)
-      else text += str(this.evaluate(node, scope))
-      spend(1)
-      checkLength(text.length)
-      if (this.#jump) break
+function execute(node: Statement, scope: Scope): string {
+  switch (node.type) {
+    case 'text':
+      return node.text
+    case 'print':
+      return str(evaluate(node.value, scope))
+    case 'if':
+      return render(isTrue(evaluate(node.test, scope)) ? node.body : node.otherwise, scope)
+    case 'for':
+      return runLoop(node, evaluate(node.items, scope), scope, 0)
+    case 'with':
+      return renderInside(scope, node.body, node.bindings)
+    case 'set':
+      assign(node.target, evaluate(node.value, scope), scope)
+      return ''
+    case 'do':
+      evaluate(node.value, scope)
+      return ''
+    default:
+      scope.jump = node.type
+      return ''
+  }
+}
+
+function renderInside(outer: Scope, body: Statement[], bindings: [Expression, Expression][] = []): string {
+  const scope = new Scope(outer)
+  for (const [target, value] of bindings) assign(target, evaluate(value, outer), scope)
+  const text = render(body, scope)
+  outer.jump = scope.jump
+  return text
+}
+
+function assign(target: Expression, value: Value, scope: Scope): void {
+  if (target.type === 'name') scope.names.set(target.name, value)
+  else if (target.type === 'attribute') {
+    const owner = evaluate(target.owner, scope)
+    if (!(owner instanceof Namespace)) refuse(owner, `a namespace in which to set "${target.name}"`)
+    owner.attributes.set(target.name, value)
+  } else if (target.type === 'tuple') {
+    const items = itemsOf(value)
+    if (items.length !== target.items.length) refuse(value, `${target.items.length} values to unpack`)
+    for (const [at, each] of target.items.entries()) assign(each, items[at], scope)
+  } else throw new TypeError('only names, and attributes of a namespace, can be set')
+}
+
+function runLoop(node: For, whole: Value, outer: Scope, depth: number): string {
+  const enter = (item: Value) => {
+    const scope = new Scope(outer)
+    spend(2)
+    assign(node.target, item, scope)
+    return scope
+  }
+  if (typeof whole === 'string') grantLoopOver(whole)
+  const passes = (item: Value) => !node.test || isTrue(evaluate(node.test, enter(item)))
+  const loop = new Loop(itemsOf(whole), passes, depth, (items) => runLoop(node, items, outer, depth + 1))
+  let text = ''
+  // Jinja2 also takes the `else` if every pass jumped.
+  let finishedAPass = false
+  while (loop.advance()) {
+    const scope = enter(loop.item)
+    scope.names.set('loop', loop)
+    text += render(node.body, scope)
+    checkLength(text.length)
+    if (scope.jump === 'break') break
+    finishedAPass ||= !scope.jump
+  }
+  return finishedAPass ? text : text + renderInside(outer, node.otherwise)
+}
+
+function evaluate(node: Expression, scope: Scope): Value {
+  spend(1)
+  switch (node.type) {
+    case 'literal':
+      return node.value
+    case 'name':
+      return scope.get(node.name)
+    case 'attribute':
+      return attributeOf(evaluate(node.owner, scope), node.name)
+    case 'item':
+      return itemOf(evaluate(node.owner, scope), evaluate(node.key, scope))
+    case 'slice':
+      return sliceOf(evaluate(node.owner, scope), evaluateAll(node.bounds, scope))
+    case 'list':
+      return evaluateAll(node.items, scope)
+    case 'tuple':
+      return tuple(evaluateAll(node.items, scope))
+    case 'dict': {
+      const dict: Dict = new Map()
+      for (const [key, value] of node.pairs) dict.set(keyIn(dict, evaluate(key, scope)), evaluate(value, scope))
+      return dict
     }
-    return text
-  }
-
-  #evaluate(node: Node, scope: Environment): unknown {
-    switch (node.type) {
-      case 'Evaluated':
-        return node.value
-      case 'Program':
-        return this.render(node.body, scope)
-      case 'Macro':
-      case 'Set':
-      case 'CallStatement':
-        // The library prints a body itself, unless the body is a program, which comes back here.
-        return this.#inLibrary({ ...node, body: [Object.assign(parse([]), { body: node.body })] }, scope)
-      case 'FilterStatement':
-        return this.#filter(lift(this.render(node.body, scope)), node.filter, scope)
-      case 'ObjectLiteral':
-        return new Map([...node.value].map(([k, v]) => [this.evaluate(k, scope).value, this.evaluate(v, scope)]))
-      case 'BinaryExpression':
-        return this.#binary(node, scope)
-      case 'MemberExpression':
-        return this.#member(node, scope)
-      case 'CallExpression':
-        return this.#call(node, scope)
-      case 'FilterExpression':
-        return this.#filter(this.evaluate(node.operand, scope), node.filter, scope)
-      case 'TestExpression': {
-        const test = TESTS.get(node.test.value)
-        return test ? test(this.evaluate(node.operand, scope)) !== node.negate : this.#inLibrary(node, scope)
+    case 'unary': {
+      const operand = evaluate(node.operand, scope)
+      return node.operator === 'not' ? !isTrue(operand) : node.operator === '-' ? negate(operand) : operand
+    }
+    case 'binary': {
+      const left = evaluate(node.left, scope)
+      if (node.operator === 'and') return isTrue(left) ? evaluate(node.right, scope) : left
+      if (node.operator === 'or') return isTrue(left) ? left : evaluate(node.right, scope)
+      return calculate(node.operator, left, evaluate(node.right, scope))
+    }
+    case 'comparison': {
+      let left = evaluate(node.first, scope)
+      for (const [operator, operand] of node.rest) {
+        const right = evaluate(operand, scope)
+        if (!COMPARISONS[operator]?.(left, right)) return false
+        left = right
       }
-      default:
-        return this.#inLibrary(node, scope)
+      return true
     }
-  }
-
-  #inLibrary(node: Node, scope: Environment): Value {
-    return super.evaluate(node, scope)
-  }
-
-  #holds(test: Node, scope: Environment): boolean {
-    return isTrue(this.evaluate(test, scope))
-  }
-
-  /** Each pass has a scope of its own: in the library's loop, what one pass sets is seen by the next. */
-  #loop({ loopvar, iterable, body, defaultBlock }: Node, outer: Environment): string {
-    const enter = (item: Value) => {
-      const scope = new Environment(outer)
-      this.#inLibrary({ type: 'Set', assignee: loopvar, value: evaluated(item) }, scope)
-      return scope
-    }
-    const selects = iterable.type === 'SelectExpression'
-    const whole: Value = this.evaluate(selects ? iterable.lhs : iterable, outer)
-    if (typeof whole.value === 'string') grantLoopOver(whole.value)
-    const items = selects ? itemsOf(whole).filter((item) => this.#holds(iterable.test, enter(item))) : itemsOf(whole)
-    if (items.length === 0) return this.render(defaultBlock, new Environment(outer))
-
-    let text = ''
-    for (const [index, item] of items.entries()) {
-      const scope = enter(item)
-      bind(scope, 'loop', loopState(items, index))
-      text += this.render(body, scope)
-      checkLength(text.length)
-      const jump = this.#jump
-      this.#jump = undefined
-      if (jump === 'Break') break
-    }
-    return text
-  }
-
-  #binary(node: Node, scope: Environment): unknown {
-    const operator: string = node.operator.value
-    if (operator === 'and' || operator === 'or') return this.#inLibrary(node, scope)
-    const [left, right] = [this.evaluate(node.left, scope), this.evaluate(node.right, scope)]
-    if (operator === '==' || operator === '!=') return equals(left, right) === (operator === '==')
-    if (operator === 'in' || operator === 'not in') return contains(right, left) === (operator === 'in')
-    if (operator === '~') return concatenate(left, right)
-    if (operator === '*' && isNumber(left) !== isNumber(right))
-      return isNumber(right) ? repeated(left, right) : repeated(right, left)
-    if (operator === '+' && left.type !== right.type && !(isNumber(left) && isNumber(right))) {
-      throw new TypeError(`a ${right.type} cannot be added to a ${left.type}`)
-    }
-    if (operator === '+' && typeof left.value === 'string') return concatenate(left, right)
-    return this.#inLibrary({ ...node, left: evaluated(passOver(left)), right: evaluated(passOver(right)) }, scope)
-  }
-
-  #member(node: Node, scope: Environment): unknown {
-    const owner: Value = this.evaluate(node.object, scope)
-    if (node.property.type === 'SliceExpression')
-      return this.#inLibrary({ ...node, object: evaluated(passOver(owner)) }, scope)
-    const key = node.computed ? passOver(this.evaluate(node.property, scope)).value : node.property.value
-    const data = owner.value
-    if (typeof key === 'number' && typeof data === 'string') return [...spendOnText(data)].at(key)
-    if (typeof key === 'number' && Array.isArray(data)) return data.at(key)
-    const item = data instanceof Map ? data.get(key) : undefined
-    const method = key === 'length' ? undefined : owner.builtins.get(key)
-    // `schema.items` is the method and `schema['items']` is the key, where there are both.
-    return node.computed ? (item ?? method) : (method ?? item)
-  }
-
-  #call(node: Node, scope: Environment): unknown {
-    const { callee } = node
-    if (callee.type !== 'MemberExpression') return this.#inLibrary(node, scope)
-    const owner = this.evaluate(callee.object, scope)
-    const method = METHODS.get(`${owner.type}.${callee.property.value}`)
-    if (!QUICK.has(callee.property.value)) passOver(owner)
-    if (method) return method(owner, this.#arguments(node, scope))
-    return passOver(this.#inLibrary({ ...node, callee: { ...callee, object: evaluated(owner) } }, scope))
-  }
-
-  #filter(operand: Value, filter: Node, scope: Environment): unknown {
-    const name: string = (filter.callee ?? filter).value
-    if (typeof operand.value === 'string' || !QUICK.has(name)) passOver(operand)
-    if (name === 'sort' || name === 'unique') asList(operand)?.forEach(passOver)
-    const builtin = FILTERS.get(name)
-    if (builtin) return builtin(operand, this.#arguments(filter, scope))
-    if (name === 'map' && filter.args?.[0]?.type === 'StringLiteral') {
-      const each = { type: 'CallExpression', callee: { ...filter.args[0], type: 'Identifier' } }
-      return itemsOf(operand).map((item) => this.#filter(item, { ...each, args: filter.args.slice(1) }, scope))
-    }
-    return this.#inLibrary({ type: 'FilterExpression', operand: evaluated(operand), filter }, scope)
-  }
-
-  #arguments(call: Node, scope: Environment): Arguments {
-    const args: Arguments = { positional: [], named: new Map() }
-    for (const node of call.args ?? []) {
-      if (node.type === 'KeywordArgumentExpression') args.named.set(node.key.value, this.evaluate(node.value, scope))
-      else args.positional.push(this.evaluate(node, scope))
-    }
-    return args
+    case 'conditional':
+      return evaluate(isTrue(evaluate(node.test, scope)) ? node.yes : node.no, scope)
+    case 'filter':
+      return applyFilter(node.name, evaluate(node.operand, scope), ...evaluateArguments(node.args, scope))
+    case 'test':
+      return applyTest(node.name, evaluate(node.operand, scope), ...evaluateArguments(node.args, scope))
+    case 'call':
+      return call(node, scope)
+    case 'printed':
+      return renderInside(scope, node.body)
+    case 'macro':
+      return defineMacro(node, scope)
   }
 }
 
-function loopState(items: Value[], index: number): object {
-  const { length } = items
-  return {
-    length,
-    index: index + 1,
-    index0: index,
-    revindex: length - index,
-    revindex0: length - index - 1,
-    first: index === 0,
-    last: index === length - 1,
-    previtem: items[index - 1],
-    nextitem: items[index + 1],
+const evaluateAll = (nodes: Expression[], scope: Scope) => nodes.map((node) => evaluate(node, scope))
+
+const NONE_NAMED: Named = new Map()
+
+function evaluateArguments(nodes: Argument[], scope: Scope): [Value[], Named] {
+  let args: Value[] = []
+  let named = NONE_NAMED
+  for (const node of nodes) {
+    const value = evaluate(node.value, scope)
+    if (node.name === '') args.push(value)
+    else if (node.name === '*') args = args.concat(passOver(itemsOf(value)))
+    else if (node.name === '**') named = new Map([...named, ...passOver(needDict(value))])
+    else named = (named === NONE_NAMED ? new Map() : (named as Dict)).set(node.name, value)
   }
+  return [args, named]
 }
 
-function contains(whole: Value, part: Value): boolean {
-  if (typeof whole.value !== 'string') {
-    return asDict(whole)?.has(part.value) ?? (asList(whole) ?? itemsOf(whole)).some((item) => equals(item, part))
-  }
-  if (typeof part.value !== 'string') throw new TypeError(`a ${part.type} cannot be looked for in a string`)
-  return spendOnText(whole.value).includes(part.value)
+function call({ callee, args }: Call, scope: Scope): Value {
+  const called =
+    callee.type === 'attribute' ? calleeOf(evaluate(callee.owner, scope), callee.name) : evaluate(callee, scope)
+  const [positional, named] = evaluateArguments(args, scope)
+  if (typeof called === 'function') return called(positional, named)
+  if (called instanceof Loop) return called.recurse(positional[0])
+  throw new TypeError(`${'name' in callee ? `"${callee.name}"` : 'what it calls'} is ${kindOf(called)}, not a function`)
 }
 
-/** Python's `*` for a string or a list. */
-function repeated(whole: Value, count: Value): unknown {
-  const [items, times] = [asList(whole), Number(count.value)]
-  if (count.type === 'FloatValue' || (!items && typeof whole.value !== 'string'))
-    throw new TypeError(`a ${whole.type} cannot be multiplied by a ${count.type}`)
-  if (!items) return repeat(str(whole), times)
-  const length = items.length * Math.max(0, times)
-  spend(length)
-  return Array.from({ length }, (_, at) => items[at % items.length])
+function defineMacro({ parameters, body }: Macro, outer: Scope): Callable {
+  return (args, named) => {
+    const scope = new Scope(outer)
+    const others = new Map(named)
+    spend(4 + parameters.length)
+    for (const [at, { name, value }] of parameters.entries()) {
+      scope.names.set(name, at < args.length ? args[at] : others.has(name) ? others.get(name) : evaluate(value, scope))
+      others.delete(name)
+    }
+    const implicit = { caller: others.get('caller'), varargs: tuple(args.slice(parameters.length)), kwargs: others }
+    others.delete('caller')
+    for (const [name, value] of Object.entries(implicit)) if (!scope.names.has(name)) scope.names.set(name, value)
+    return render(body, scope)
+  }
 }
