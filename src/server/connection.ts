@@ -5,6 +5,7 @@ import type { Reply, Send } from '../client/transport.ts'
 import { merged, OptionsError, writeJsonParts } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import { MAX_WHOLE_SIZE } from '../stream/gather.ts'
+import { BasePath } from './base-path.ts'
 import { countValues, type Memory } from './memory.ts'
 import type { Secret } from './secret.ts'
 
@@ -23,7 +24,7 @@ export interface Safeguards {
 /** A pool of connections to one engine. It follows no redirect and uses no proxy, so it can reach no other. */
 export class Connection {
   readonly #pool: Pool
-  readonly #prefix: string
+  readonly #base: BasePath
   readonly #safeguards: Safeguards
 
   /** `onDropped` is told when the engine closes a connection, as it does when it exits. */
@@ -39,7 +40,7 @@ export class Connection {
     // A model may think for any length of time.
     this.#pool = new Pool(url.origin, { headersTimeout: 0, bodyTimeout: 0 })
     this.#pool.on('disconnect', (_origin, _targets, { code }) => DROPPED.includes(code) && onDropped())
-    this.#prefix = url.pathname.replace(/(\/v1)?\/*$/, '')
+    this.#base = new BasePath(url.pathname)
   }
 
   /** Sends one client's requests. `onWait` is told how many milliseconds each took to be answered. */
@@ -50,15 +51,15 @@ export class Connection {
   ): Send<EngineReply> {
     const headers = merged(given, { 'content-type': 'application/json' })
     return async ({ path, body, signal = hangUp }) => {
-      signal.throwIfAborted()
-      const reply = new EngineReply(signal, this.#safeguards)
       const sent = performance.now()
-      // No variable holds the text, so that it leaves the heap while the engine works.
-      this.#pool.dispatch(
-        { path: this.#prefix + path, method: body ? 'POST' : 'GET', headers, body: bytesOf(body) },
-        reply,
-      )
-      await reply.started
+      const reply = await this.#base.reach(path, async (own) => {
+        signal.throwIfAborted()
+        const answer = new EngineReply(signal, this.#safeguards)
+        // No variable holds the text, so that it leaves the heap while the engine works.
+        this.#pool.dispatch({ path: own, method: body ? 'POST' : 'GET', headers, body: bytesOf(body) }, answer)
+        await answer.started
+        return answer
+      })
       onWait(path, performance.now() - sent)
       return reply
     }

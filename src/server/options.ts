@@ -10,7 +10,7 @@ export interface Logger {
 
 /** What `createApp` takes. Only `upstream` is needed. */
 export interface AppOptions extends ClientOptions {
-  /** The engine's address, with or without `/v1`. */
+  /** The engine's address, with or without `/v1`, or any base URL that an OpenAI SDK takes. */
   upstream: string
   /** The key that clients must send. Without one, their credentials are forwarded to the engine. */
   apiKey?: string
