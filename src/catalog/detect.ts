@@ -13,6 +13,9 @@ export interface Clues {
 /** The built-in formats. */
 export const formats: readonly Format[] = catalog.flatMap(({ format }) => (format.variant ? [] : format))
 
+/** The built-in formats and their variants. */
+export const spellings: readonly Format[] = catalog.map(({ format }) => format)
+
 const CLUES: Table<Clues> = { model: STRING, chatTemplate: STRING }
 
 /** A format, and why it was chosen. */

@@ -1,0 +1,47 @@
+/** Declares a turn that is reasoning, then an answer, then calls. */
+import type { Content, FormatDeclaration } from '../../format/index.ts'
+import type { Pair } from '../../scan/index.ts'
+import { findCalls } from './calls.ts'
+import { after, before, withoutEnd } from './markup.ts'
+import { ANSWER, FIRST_CALL } from './probes.ts'
+import type { Sample, Samples } from './samples.ts'
+
+export type Layout = Pick<FormatDeclaration, 'reasoning' | 'content' | 'end' | 'section' | 'call' | 'messages'>
+
+/** A sample's text without the empty block of reasoning that it may begin with. */
+export function afterReasoning(sample: Sample | undefined, reasoning: Pair | undefined): string {
+  const markers = reasoning ? [reasoning.open.trim(), reasoning.close.trim()] : []
+  const strip = (text: string, marker: string) => (text.trimStart().startsWith(marker) ? after(text, marker) : text)
+  return markers.reduce(strip, sample?.text ?? '')
+}
+
+/** The markup of reasoning and of the answer. */
+export function findProse(samples: Samples, reasoning: Pair | undefined): Layout {
+  const answer = afterReasoning(samples.answer, reasoning)
+  const open = before(answer, ANSWER).trimStart()
+  const close = after(answer, ANSWER).trimEnd()
+  if (open === '') return { reasoning, end: close || undefined }
+  const call = afterReasoning(samples.call, reasoning)
+  const lead = before(call, FIRST_CALL.name)
+  const isWrapped = lead.includes(open.trim())
+  const calls: Content['calls'] = !isWrapped ? 'instead' : lead.includes(close.trim()) ? 'after' : 'inside'
+  return { reasoning, content: { open, close: close || (samples.answer?.stop ?? ''), calls } }
+}
+
+export function blockLayouts(samples: Samples, prose: Layout): Layout[] {
+  if (samples.call === undefined) return [prose]
+  const { reasoning, content, end = '' } = prose
+  const bare = (sample: Sample | undefined): string => {
+    const text = withoutEnd(afterReasoning(sample, reasoning).trimEnd(), end.trim())
+    if (content === undefined || content.calls === 'instead') return text
+    const [open, close] = [content.open.trim(), content.close.trim()]
+    return content.calls === 'inside' ? withoutEnd(after(text, open), close) : after(text, close)
+  }
+  const texts = {
+    call: bare(samples.call),
+    twoCalls: bare(samples.twoCalls),
+    textAndCall: bare(samples.textAndCall),
+    typedValues: bare(samples.typedValues),
+  }
+  return findCalls(texts).map((syntax) => ({ ...prose, ...syntax }))
+}

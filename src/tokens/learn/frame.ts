@@ -1,0 +1,134 @@
+/** Finds where the model's turn begins and ends. */
+import {
+  after,
+  before,
+  between,
+  distinct,
+  isMarker,
+  markersIn,
+  mirrorOf,
+  piecesOf,
+  sharedStart,
+  withoutEnd,
+} from './markup.ts'
+import { ANSWER, FIRST_CALL, FOLLOW_UP, IDS, RESULT, THOUGHT } from './probes.ts'
+import type { Survey } from './survey.ts'
+
+export interface Frame {
+  /** What stands before the model's text. */
+  header: string
+  /** The same after a tool's result, where no header is written there. */
+  resumes: string | undefined
+  stops: string[]
+  /** What a user's turn and a tool's result begin with. */
+  newTurn: string[]
+  /** The stops that are really the start of another's turn, so that an engine does not know them. */
+  borrowedStops: string[]
+}
+
+export function findFrame(survey: Survey): Frame | undefined {
+  const header = findHeader(survey)
+  if (header === '') return undefined
+  const ending = (text: string) => withoutEnd(text.trimEnd(), header)
+  const toUser = between(survey.followedUp, ANSWER, FOLLOW_UP)
+  const answerStops = stopsAfterAnswer(ending(after(survey.turns.answer, ANSWER)), toUser, survey.eos_token)
+  const known = distinct([...answerStops, survey.eos_token])
+  const own = distinct([...answerStops, answerStops[0] && stopAfterCall(survey, ending, known), survey.eos_token])
+
+  const callEnd = ending(afterArguments(survey.turns.call))
+  const afterCall = before(afterArguments(survey.withResult), RESULT)
+  const toResult = survey.withResult.includes(RESULT) ? afterCall.slice(sharedStart(afterCall, callEnd).length) : ''
+  const newTurn = distinct([toUser, toResult].map((text) => openerIn(text, own)))
+  const borrowedStops = answerStops.length > 0 ? [] : newTurn.filter((opener) => isMarker(opener))
+  const resumed = after(survey.withResult, RESULT)
+  return {
+    header,
+    resumes: resumed.includes(header) ? undefined : lastOwnMarker(resumed, after(survey.prompts.on, header)),
+    stops: distinct([...own, ...borrowedStops]),
+    newTurn,
+    borrowedStops,
+  }
+}
+
+/** What every turn of the model begins with, as far as the prompt has it too. */
+function findHeader({ prompts, asked, turns, followedUp, eos_token }: Survey): string {
+  const questionEnd = (mode: 'off' | 'on') => sharedStart(asked[mode], prompts[mode])
+  const own = (text: string, mode: 'off' | 'on') => text.slice(sharedStart(questionEnd(mode), text).length).trimStart()
+  const shown = [own(turns.answer, 'off'), own(followedUp, 'off')].filter((text) => text.includes(ANSWER))
+  if (turns.call.includes(FIRST_CALL.name)) shown.push(own(turns.call, 'off'))
+  if (turns.thought.includes(THOUGHT)) shown.push(own(turns.thought, 'on'))
+  const [first, ...others] = shown
+  if (first === undefined) return ''
+
+  const pieces = piecesOf(before(sharedStart(first, ...others), ANSWER)).slice(0, emptyPairIn(piecesOf(first)))
+  const isPrompted = (mode: 'off' | 'on') => own(prompts[mode], mode).includes(pieces.join('').trim())
+  const isRepeated = () => between(turns.thought, THOUGHT, ANSWER).includes(pieces.join('').trim())
+  while (!(isPrompted('off') && isPrompted('on')) && !isRepeated()) pieces.pop()
+  const header = withoutThoughtOpener(pieces.join('').trim(), turns.thought, prompts.on)
+  if (header !== '') return header
+
+  // The template ends every question with the header.
+  const end = sharedStart(questionEnd('off'), turns.answer)
+  const ends = piecesOf(end)
+    .slice(0, emptyPairIn(piecesOf(end)))
+    .join('')
+  const [closer = ''] = markersIn(after(turns.answer, ANSWER)).concat(eos_token ?? [])
+  return ((closer && after(ends, closer).trim()) || ends).trim()
+}
+
+/** Where a block of reasoning with nothing in it begins. */
+function emptyPairIn(pieces: string[]): number | undefined {
+  const next = (at: number) => pieces.slice(at + 1).find((piece) => piece.trim() !== '')
+  const at = pieces.findIndex((piece, index) => isMarker(piece) && next(index) === (mirrorOf(piece) ?? ''))
+  return at < 0 ? undefined : at
+}
+
+/** Where every turn opens reasoning, the opener has passed for part of the header. */
+function withoutThoughtOpener(header: string, thought: string, prompt: string): string {
+  const opensThought = after(thought, header).trimStart().startsWith(THOUGHT) && after(prompt, header).trim() === ''
+  return opensThought ? header.slice(0, header.lastIndexOf(markersIn(header).at(-1) ?? '')).trim() : header
+}
+
+/** The markers before the one that ends both the last turn and an earlier one belong to the answer. */
+function stopsAfterAnswer(last: string, earlier: string, eos: string | undefined): string[] {
+  const [final, next] = [markersIn(last), markersIn(earlier)]
+  const shared = markersIn(sharedStart(last.trim(), earlier.trim()))
+  if (eos && shared.includes(eos)) return [eos]
+  if (shared.length > 0) return final.slice(shared.length - 1)
+  const closesEarlier = final.length > 0 ? next.length > 1 : next[0] === eos
+  return distinct([...final, closesEarlier ? next[0] : undefined])
+}
+
+/** A call may have a stop token of its own: a last marker that closes nothing, and that two calls have only once. */
+function stopAfterCall({ turns }: Survey, ending: (text: string) => string, known: string[]): string | undefined {
+  const end = ending(afterArguments(turns.call))
+  const last = markersIn(end).at(-1)
+  if (last === undefined || known.some((stop) => end.includes(stop))) return undefined
+  const isCloser = turns.call.includes((mirrorOf(last) ?? last).slice(0, -1)) && last.includes('/')
+  const [, ...rests] = turns.twoCalls.split(last)
+  const closesEach = rests.length > 1 && ending(rests[0] as string) === rests[0]?.trimEnd() && !isSplit(turns, last)
+  return isCloser || closesEach ? undefined : last
+}
+
+/** Whether the second call stands in a turn of its own, as the first does. */
+function isSplit({ twoCalls, call }: Survey['turns'], stop: string): boolean {
+  const lead = before(call, FIRST_CALL.name)
+  const second = before(after(twoCalls, stop), FIRST_CALL.name)
+  return markersIn(second).length >= markersIn(lead).length - 1 && markersIn(second).length > 1
+}
+
+function afterArguments(text: string): string {
+  return after(text, FIRST_CALL.arguments.qzb).replace(/^[^\s<[]*?["')}]+/, '')
+}
+
+/** The marker that begins another's turn. A plain tag says too little without the role that it holds. */
+function openerIn(text: string, stops: string[]): string | undefined {
+  const rest = stops.reduce((left, stop) => (left.includes(stop) ? after(left, stop) : left), text).trim()
+  const [first = '', role = '', closer] = piecesOf(before(before(rest, IDS[0]), FIRST_CALL.name))
+  if (closer === mirrorOf(first)) return first + role + closer
+  return isMarker(first) || first.endsWith(':') ? first : undefined
+}
+
+function lastOwnMarker(resumed: string, prefill: string): string | undefined {
+  return markersIn(resumed).findLast((marker) => !prefill.includes(marker))
+}

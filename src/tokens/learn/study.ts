@@ -1,0 +1,83 @@
+/** The method: render probes, propose formats, and keep the first that reads the renderings back. */
+import { OptionsError } from '../../common/index.ts'
+import { asFormat, type Format, type FormatDeclaration, nameOf } from '../../format/index.ts'
+import type { Pair } from '../../scan/index.ts'
+import { afterReasoning, blockLayouts, findProse } from './blocks.ts'
+import { fitted, offersFor } from './built-in.ts'
+import { declare } from './declare.ts'
+import { findFrame } from './frame.ts'
+import { after } from './markup.ts'
+import { messageLayouts } from './messages.ts'
+import { FIRST_CALL, type Probing, THOUGHT } from './probes.ts'
+import { findReasoning, leavesOpen } from './reasoning.ts'
+import { type Reading, readBack, type Sample, type Samples, samplesOf } from './samples.ts'
+import { type Hints, type Survey, survey } from './survey.ts'
+
+/** What was made of a chat template. */
+export interface Finding {
+  /** Nothing, unless a format read the template's own turns back. */
+  format?: Format
+  /** Why this format, or why none, as a clause that follows "because". */
+  reason: string
+}
+
+const nothing = (reason: string): Finding => ({ reason })
+
+export function* study(hints: Hints, builtIn: boolean): Probing<Finding> {
+  const surveyed = yield* survey(hints)
+  return surveyed ? conclude(surveyed, builtIn) : nothing('its chat template does not render a conversation')
+}
+
+function conclude(survey: Survey, builtIn: boolean): Finding {
+  const frame = findFrame(survey)
+  const samples = frame && samplesOf(survey, frame)
+  if (!frame || !samples?.answer) return nothing("its chat template does not show where the model's turn begins")
+  const prose = findProse(samples, findReasoning(survey, frame, samples))
+  const asLists = messageLayouts(samples, frame)
+  const trials = { ...samples, ...(asLists.length === 0 && prompted(survey, frame.header, samples, prose.reasoning)) }
+  const proof = `reads back the ${Object.keys(samples).length} kinds of turn that its chat template writes`
+
+  const learned = declare(survey, frame, prose)
+  for (const { format: own, isExpected } of builtIn ? offersFor(survey, samples, frame.header) : []) {
+    const { format, misread, isStrained } = attempt(fitted(own, learned, survey), trials)
+    if (misread || (isStrained && !isExpected)) continue
+    return { format, reason: `${nameOf(own)}${format === own ? '' : ", fitted to the template's turns,"} ${proof}` }
+  }
+
+  if (!samples.call && survey.turns.call.includes(FIRST_CALL.arguments.qza))
+    return nothing('its chat template writes calls without their names or keys')
+  if (!samples.call && survey.showsTools && !prose.reasoning)
+    return nothing('its chat template shows the tools but writes no call to learn from')
+  const layouts = [...asLists, ...blockLayouts(samples, prose)]
+  const attempts = layouts.map((layout) => attempt(declare(survey, frame, layout), trials))
+  const right = attempts.filter(({ misread }) => !misread)
+  const best = right.find(({ isStrained }) => !isStrained) ?? right[0]
+  if (best) return { format: best.format, reason: `a format learned from it ${proof}` }
+  const misread = trials[attempts[0]?.misread as keyof Samples] ?? samples.call ?? samples.answer
+  return nothing(`no format reads back this turn of its chat template: ${JSON.stringify(misread.text)}`)
+}
+
+/** A history may differ from what the model writes after a real prompt, so the answer is also tried after each. */
+function prompted(survey: Survey, header: string, { answer }: Samples, reasoning: Pair | undefined) {
+  const samples: Record<string, Sample> = {}
+  for (const [name, prompt] of Object.entries(survey.prompts)) {
+    const prefill = after(prompt, header)
+    if (answer === undefined || prefill.trim() === '') continue
+    const thinks = reasoning !== undefined && leavesOpen(prefill, reasoning)
+    const text = (thinks ? THOUGHT + reasoning.close : '') + afterReasoning(answer, reasoning)
+    const turn = { ...answer.turn, reasoning: thinks ? THOUGHT : undefined }
+    samples[name] = { ...answer, prompt: header + prefill, text, turn }
+  }
+  return samples
+}
+
+function attempt(declaration: FormatDeclaration, trials: Record<string, Sample>): Reading & { format?: Format } {
+  try {
+    const format = asFormat(declaration)
+    return { format, ...readBack(format, trials) }
+  } catch (error) {
+    // Markup that no declaration can hold.
+    if (error instanceof OptionsError) return { misread: 'call' }
+    throw error
+  }
+}
