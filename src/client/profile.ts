@@ -24,9 +24,9 @@ export async function readProfile(ask: Ask, named: Engine | undefined): Promise<
   return { ...answers[at], engine: known ?? candidates[at], models, format }
 }
 
-function listedModel({ id, root, owned_by, max_model_len }: Json) {
+function listedModel({ id, root, owned_by, max_model_len, context_window }: Json) {
   const engine: Engine | undefined = engines.find(({ owner }) => owner && owner === owned_by)
-  return { id: textIn(id), source: textIn(root), engine, contextLength: sizeIn(max_model_len) }
+  return { id: textIn(id), source: textIn(root), engine, contextLength: sizeIn(max_model_len ?? context_window) }
 }
 
 /** It differs between two profiles only if the engine has changed. Dynamo lists its models in any order. */

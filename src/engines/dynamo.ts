@@ -8,6 +8,7 @@ export const dynamo: Engine<'dynamo'> = {
   chat: KEEP_SPECIAL,
   completions: () => KEEP_SPECIAL,
   efforts: OPENAI_EFFORTS,
+  budget: (tokens, { isChat }) => (isChat ? { thinking_token_budget: tokens } : undefined),
   runningUsage: continuousUsage,
   takesStopIds: true,
   needsMaxTokens: true,

@@ -69,6 +69,8 @@ export interface Engine<Name extends string = string> {
   /** `'own'` is a grammar engine of its own. With `'unset'`, it ignores constraints unless its operator chose a backend. */
   backend: GrammarBackend | 'own' | 'unset'
   takesTags?: boolean
+  /** Unless its operator chose a backend, it gives llguidance a plain schema that xgrammar cannot hold. Never a tag. */
+  turnsToLlguidance?: boolean
   /** The fields in which it takes a caller's constraint as it is. */
   constraintFields?: readonly string[]
   /** On completions, it accepts `response_format` and does nothing with it. */

@@ -10,6 +10,7 @@ export const trtllm: Engine<'trtllm'> = {
   chat: KEEP_UNSPACED,
   completions: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),
   efforts: OPENAI_EFFORTS,
+  budget: (tokens) => ({ thinking_token_budget: tokens }),
   runningUsage: continuousUsage,
   takesStopIds: true,
   refuses: [...FOREIGN_FIELDS, 'nvext', 'store', 'metadata', 'service_tier'],

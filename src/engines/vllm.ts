@@ -26,6 +26,7 @@ export const vllm: Engine<'vllm'> = {
   needsMaxTokens: true,
   backend: 'xgrammar',
   takesTags: true,
+  turnsToLlguidance: true,
   constraintFields: ['structured_outputs'],
   regex: (regex) => ({ structured_outputs: { regex } }),
   grammar: (grammar) => ({ structured_outputs: { grammar } }),

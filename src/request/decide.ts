@@ -14,7 +14,8 @@ import { buildTag, canSpellCalls, isForced } from '../grammar/index.ts'
 import { jsonCalls } from '../grammar/json-calls.ts'
 import { FIRST_XGRAMMAR } from '../grammar/settings.ts'
 import { withinLimit } from '../grammar/size-limit.ts'
-import { reportUnenforced } from '../schema/prepare.ts'
+import { forLlguidance } from '../schema/llguidance.ts'
+import { type PreparedSchema, prepareSchema, reportUnenforced } from '../schema/prepare.ts'
 import type { RequestOptions } from './options.ts'
 import type { PreparedRequest } from './prepare.ts'
 import { assuming, certainStart, type TurnStart } from './start.ts'
@@ -22,6 +23,8 @@ import { assuming, certainStart, type TurnStart } from './start.ts'
 /** A prepared request with its prompt and route settled: all that the choice of a grammar depends on. */
 export interface Requirements extends PreparedRequest {
   backend: Engine['backend']
+  /** A plain schema can reach llguidance, which holds some that xgrammar cannot. */
+  hasLlguidance: boolean
   isChat: boolean
   start: TurnStart
   constraint: Constraint | undefined
@@ -41,8 +44,10 @@ const ADVICE = 'Run the engine with xgrammar, which would enforce it, and set gr
 
 export function requirementsOf(prepared: PreparedRequest, options: RequestOptions): Requirements {
   const warnings = [...prepared.warnings]
+  const { grammarBackend } = options
   return merged(prepared, {
-    backend: options.grammarBackend ?? prepared.engine.backend,
+    backend: grammarBackend ?? prepared.engine.backend,
+    hasLlguidance: grammarBackend ? grammarBackend === 'llguidance' : prepared.engine.turnsToLlguidance === true,
     isChat: options.route !== 'completions',
     start: certainStart(prepared.format, options) ?? assuming(options.assume, prepared.guessed),
     constraint: chooseConstraint(prepared, warnInto(warnings)),
@@ -65,6 +70,12 @@ export function decide(required: Requirements, warn: Warn): Decision {
     warn(
       'call-limit-not-enforced',
       'No grammar holds the model to parallel_tool_calls: false; the parser drops any further call.',
+    )
+  const strict = choice.mode === 'auto' && !constraint && choice.tools.find(({ isStrict }) => isStrict)
+  if (strict && (mayBeIgnored || !decision.governsCalls))
+    warn(
+      'schema-relaxed',
+      `${strict.field}: no grammar holds a strict tool to its schema. Force the call, or use an engine with structural tags.`,
     )
   return decision
 }
@@ -103,10 +114,9 @@ function enforce(required: Requirements, warn: Warn): Decision {
   if (constraint) return constrain(required, constraint, obstacle === undefined && settings.isOn, warn)
   const callObstacle = obstacle ?? (canSpellCalls(format) ? undefined : `the calls of ${format.id} have no grammar`)
   if (isForced(choice)) {
-    const isWanted = settings.isOn || format.request?.alwaysTagged?.some((mode) => mode === choice.mode)
-    return isWanted && !callObstacle
-      ? tagged(required, warn)
-      : forcedAsJson(required, callObstacle ?? 'structuralTag is off', warn)
+    const isAlwaysTagged = format.request?.alwaysTagged?.some((mode) => mode === choice.mode)
+    const reason = callObstacle ?? (isAlwaysTagged ? undefined : reasonForJson(required))
+    return reason ? forcedAsJson(required, reason, warn) : tagged(required, warn)
   }
   const isInScope =
     settings.scope === 'always' ||
@@ -122,6 +132,15 @@ function obstacleToTags({ engine, backend, settings }: Requirements): string | u
   if (!engine.takesTags) return `${engine.name} takes no structural tags`
   if (backend === 'llguidance') return 'llguidance cannot run structural tags'
   return settings.isCompilable ? undefined : `structural tags need xgrammar ${FIRST_XGRAMMAR}`
+}
+
+/** A schema that only plain JSON can hold is worth the model's thought if its tool is strict. */
+function reasonForJson(required: Requirements): string | undefined {
+  const { settings, choice, hasLlguidance } = required
+  if (!settings.isOn) return 'structuralTag is off'
+  const plain = hasLlguidance ? forLlguidance(choice.tools) : choice.tools
+  const gaining = choice.tools.find((tool, at) => tool !== plain[at] && (tool.isStrict || !skipsReasoning(required)))
+  return gaining && `a structural tag would relax ${gaining.field}`
 }
 
 function tagged(required: Requirements, warn: Warn, answer?: Wrappable, choice = required.choice): Decision {
@@ -143,10 +162,23 @@ function inAnswer({ start, settings, backend }: Requirements): ParserOptions {
   return backend === 'unset' ? { assume: 'content' } : { startsIn: 'content' }
 }
 
+/** Whether a grammar with no room for reasoning takes it from a model that would have had some. */
+function skipsReasoning({ start, guessed, settings, backend }: Requirements): boolean {
+  const mayReason = start.strand === 'reasoning' || (start.state !== 'closed' && guessed.state !== 'closed')
+  return mayReason && !settings.isHeld && backend !== 'unset'
+}
+
+function warnIfSkipped(required: Requirements, field: string, warn: Warn): void {
+  if (skipsReasoning(required))
+    warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning.`)
+}
+
 function forcedAsJson(required: Requirements, reason: string, warn: Warn): Decision {
-  const { choice, engine, isChat } = required
+  const { engine, isChat, hasLlguidance } = required
+  const choice = merged(required.choice, hasLlguidance && { tools: forLlguidance(required.choice.tools) })
   warn('json-fallback', `The call is forced as plain JSON, not in the model's own markup, because ${reason}.`)
   const grammar = withinLimit('tools', (allowance) => jsonCalls(choice, engine, allowance))
+  warnIfSkipped(required, 'tool_choice', warn)
   reportUnenforced(choice.tools, warn)
   return {
     fields: spellGrammar(grammar, engine, isChat) as Json,
@@ -168,16 +200,18 @@ function constrain(required: Requirements, constraint: Constraint, takesTags: bo
       `The tools get no grammar, and may be out of the model's reach: ${constraint.field} governs the whole output.`,
     )
   const hasPreface = (format.reasoning ?? format.messages) !== undefined && start.state !== 'closed' && !settings.isHeld
-  return mayWrap && hasPreface
+  const [plain = constraint] = required.hasLlguidance && constraint.kind === 'json' ? forLlguidance([constraint]) : []
+  return mayWrap && hasPreface && plain === constraint
     ? tagged(required, warn, constraint, { ...choice, tools: [] })
-    : untagged(required, constraint, warn)
+    : untagged(required, plain, warn)
 }
 
 function untagged(required: Requirements, constraint: Constraint, warn: Warn): Decision {
   const { request, engine, isChat, start } = required
   const { field } = constraint
-  const isReadAsItIs =
+  const isUnderstood =
     engine.constraintFields?.includes(field) || (constraint.isPortable && (isChat || !engine.completionsSchema))
+  const isReadAsItIs = isUnderstood && !(constraint.kind === 'json' && constraint.isStronger && !required.hasLlguidance)
   const fields = isReadAsItIs ? { [field]: request[field] } : spellGrammar(constraint, engine, isChat)
   if (fields === undefined) {
     warn(
@@ -186,12 +220,17 @@ function untagged(required: Requirements, constraint: Constraint, warn: Warn): D
     )
     return { fields: {}, parserOptions: start.options }
   }
-  if (!isReadAsItIs && constraint.kind === 'json') reportUnenforced([constraint], warn)
-  const options =
-    constraint.kind === 'tag' && admitsReasoning(constraint.tag, required) ? start.options : inAnswer(required)
-  if (options !== start.options && start.strand === 'reasoning' && required.backend !== 'unset')
-    warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning.`)
-  return { fields, parserOptions: merged(options, { constrained: true }) }
+  // llguidance refuses what it cannot hold.
+  if (constraint.kind === 'json' && !(isReadAsItIs && required.backend === 'llguidance'))
+    reportUnenforced([isReadAsItIs ? asSent(constraint) : constraint], warn)
+  const hasRoom = constraint.kind === 'tag' && admitsReasoning(constraint.tag, required)
+  if (!hasRoom) warnIfSkipped(required, field, warn)
+  return { fields, parserOptions: merged(hasRoom ? start.options : inAnswer(required), { constrained: true }) }
+}
+
+/** In a schema that is sent as it came, nothing is relaxed by our choice, but only by what the grammar cannot hold. */
+function asSent({ given, field = '', unenforced }: Partial<PreparedSchema>): Partial<PreparedSchema> {
+  return unenforced?.length ? prepareSchema(given, field, { isStrict: true, isTool: false }) : {}
 }
 
 /** Whether a caller's own tag spells the end of reasoning, or begins with free text. */

@@ -3,7 +3,7 @@ import { COMPOUND, isCompound, typeNamed } from '../bodies/schema.ts'
 import { isObject, type JsonSchema, without } from '../common/index.ts'
 import { withoutContradictions } from './contradictions.ts'
 import { BOUNDS, type NoteUnenforced } from './keywords.ts'
-import { allowsAnyText, isCompilable, withPadding } from './patterns.ts'
+import { allowsAnyText, isCompilable, withLength, withPadding } from './patterns.ts'
 
 export interface SchemaRules {
   /** The caller asked for the schema to be enforced as the engine would, even where that bars some right values. */
@@ -11,6 +11,8 @@ export interface SchemaRules {
   /** The engine alone would not have enforced it. */
   isTool: boolean
   note: NoteUnenforced
+  /** Notes that the grammar will enforce something that xgrammar would have ignored in the caller's spelling. */
+  noteStronger(): void
 }
 
 /** Strings up to this length are taken for names and codes, and longer ones for text. */
@@ -20,6 +22,11 @@ const INT64 = 2n ** 63n
 type Mender = (schema: JsonSchema, keyword: string, rules: SchemaRules) => JsonSchema
 
 const IGNORED = ['not', 'if', 'contains', 'uniqueItems', 'dependencies', 'dependentRequired', 'dependentSchemas']
+const FORMATS = (
+  'email date time date-time duration ipv4 ipv6 hostname uuid uri uri-reference uri-template json-pointer ' +
+  'relative-json-pointer'
+).split(' ')
+const LENGTHS = ['minLength', 'maxLength']
 const each = (keywords: string[], mender: Mender) => keywords.map((keyword): [string, Mender] => [keyword, mender])
 
 const MENDERS = new Map<string, Mender>([
@@ -28,13 +35,14 @@ const MENDERS = new Map<string, Mender>([
   ['properties', dropForbidden],
   ['items', mendTuple],
   ['pattern', mendPattern],
+  ['format', noteFormat],
   ['patternProperties', mendKeyPatterns],
   ['propertyNames', mendKeyNames],
   ['allOf', noteIntersection],
   ['multipleOf', noteMultiple],
   ...each(['anyOf', 'oneOf'], dropImpossible),
   ...each(['enum', 'const'], mendValues),
-  ...each(['minLength', 'maxLength'], freeLongText),
+  ...each(LENGTHS, freeLongText),
   ...each(BOUNDS, mendBound),
   ...each(IGNORED, noteIgnored),
 ])
@@ -183,32 +191,54 @@ function mendBound(schema: JsonSchema, keyword: string, rules: SchemaRules): Jso
 function mendPattern(schema: JsonSchema, keyword: string, rules: SchemaRules): JsonSchema {
   const pattern = schema.pattern as string
   if (!isCompilable(pattern)) return dropped(schema, keyword, 'xgrammar cannot compile it', rules)
-  for (const length of ['minLength', 'maxLength'])
-    if (schema[length]) rules.note(length, 'not enforced beside a pattern')
+  const counted = countedPattern(schema)
+  if (counted) {
+    rules.noteStronger()
+    return { ...without(schema, LENGTHS), pattern: counted }
+  }
+  for (const length of LENGTHS) if (schema[length]) rules.note(length, 'not enforced beside a pattern')
   if (rules.isStrict || !rules.isTool) return schema
   if (allowsAnyText(pattern)) return dropped(schema, keyword, 'it would bar escapes from a text', rules)
   const meant = withPadding(pattern)
   return meant === pattern ? schema : { ...schema, pattern: meant }
 }
 
+function countedPattern(schema: JsonSchema): string | undefined {
+  const { pattern, minLength, maxLength } = schema as { pattern?: string; minLength?: number; maxLength?: number }
+  if (!pattern || !(minLength || maxLength) || allowsAnyText(pattern)) return undefined
+  return Math.max(minLength ?? 0, maxLength ?? 0) > MAX_COUNTED ? undefined : withLength(pattern, minLength, maxLength)
+}
+
+/** Tools often name formats of their own, as a hint to the model, which only a strict tool promises to keep. */
+function noteFormat(schema: JsonSchema, keyword: string, { isStrict, isTool, note }: SchemaRules): JsonSchema {
+  if (!allows(schema, 'string')) return schema
+  if (FORMATS.includes(schema.format as string)) {
+    for (const length of LENGTHS) if (schema[length]) note(length, 'not enforced beside a format')
+  } else if (isStrict || !isTool) note(keyword, 'xgrammar does not know it')
+  return schema
+}
+
 /** xgrammar allows no escapes in a string of counted length, which would cost a file its quotes and line breaks. */
 function freeLongText(schema: JsonSchema, keyword: string, rules: SchemaRules): JsonSchema {
   const { minLength, maxLength } = schema as { minLength?: number; maxLength?: number }
   const isLongText = (minLength ?? 0) <= 1 && (maxLength ?? Number.POSITIVE_INFINITY) > MAX_COUNTED
-  if (rules.isStrict || !isLongText || !(minLength || maxLength)) return schema
+  if (rules.isStrict || !isLongText || !(minLength || maxLength) || countedPattern(schema)) return schema
   rules.note(keyword, 'the length of a long text')
-  return without(schema, ['minLength', 'maxLength'])
+  return without(schema, LENGTHS)
 }
 
 function mendKeyPatterns(schema: JsonSchema, keyword: string, rules: SchemaRules): JsonSchema {
   const patterns = Object.keys(schema[keyword] as JsonSchema)
   if (patterns.length === 0) return opened(without(schema, [keyword]))
+  if (patterns.length > 1 || schema.properties) rules.note(keyword, 'a key is held to only one of its rules')
   if (patterns.every(isCompilable)) return schema
   return { ...dropped(schema, keyword, 'xgrammar cannot compile it', rules), additionalProperties: true }
 }
 
 function mendKeyNames(schema: JsonSchema, keyword: string, rules: SchemaRules): JsonSchema {
   const names = schema[keyword]
+  if (isObject(names) && (schema.properties || schema.patternProperties))
+    rules.note(keyword, 'not enforced beside other rules for keys')
   if (isObject(names) && typeNamed(names.type ?? 'string') === 'string') return schema
   return names === true ? without(schema, [keyword]) : dropped(schema, keyword, 'expected a schema of strings', rules)
 }

@@ -42,3 +42,27 @@ export function withoutPadding(pattern: string): { core: string; before: boolean
   const [before, after] = [pattern.startsWith(`${PADDING}(?:`), pattern.endsWith(`)${PADDING}`)]
   return { core: pattern.slice(before ? PADDING.length : 0, after ? -PADDING.length : undefined), before, after }
 }
+
+/** One character of some kind, and how often it comes. */
+const RUN = /(\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2}|\\.|\[(?:\\.|[^\]\\])*\]|[^\\[(){|*+?^$])([*+?]|\{\d+(?:,\d*)?\})?/gsy
+const SIGNS: Record<string, string> = { '*': '{0,}', '+': '{1,}', '?': '{0,1}' }
+
+/**
+ * A pattern that also keeps a string's length, which xgrammar ignores beside one. It can be had for an anchored
+ * row of characters in which only one count varies, such as `^[a-z][a-z0-9-]*$`.
+ */
+export function withLength(pattern: string, shortest = 0, longest = Number.POSITIVE_INFINITY): string | undefined {
+  const row = /^\^(.*)\$$/s.exec(pattern)?.[1] ?? ''
+  const runs = [...row.matchAll(RUN)].map(([text, character, count = '{1}']) => {
+    const [least, most = least] = (SIGNS[count] ?? count).slice(1, -1).split(',')
+    return { text, character, least: Number(least), most: most ? Number(most) : Number.POSITIVE_INFINITY }
+  })
+  const [varying = runs[0], another] = runs.filter(({ least, most }) => least !== most)
+  if (!varying || another || runs.map(({ text }) => text).join('') !== row) return undefined
+  const others = runs.reduce((sum, { least }) => sum + least, -varying.least)
+  const [least, most] = [Math.max(varying.least, shortest - others), Math.min(varying.most, longest - others)]
+  if (least > most || most === 0) return undefined
+  if (least === varying.least && most === varying.most) return pattern
+  varying.text = `${varying.character}{${least},${Number.isFinite(most) ? most : ''}}`
+  return `^${runs.map(({ text }) => text).join('')}$`
+}

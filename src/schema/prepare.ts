@@ -9,7 +9,7 @@ const MAX_DEPTH = 100
 /** How many of the schemas that references point to may hold one and the same schema. Each is a copy. */
 const MAX_COPIES = 8
 /** The references that every grammar backend follows. */
-const PLAIN_REFERENCE = /^#(?:\/(\$defs|definitions)\/[\w.-]+)?$/
+export const PLAIN_REFERENCE = /^#(?:\/(\$defs|definitions)\/[\w.-]+)?$/
 /** The keywords under which xgrammar takes `false`. */
 const MAY_BE_FALSE = ['items', 'additionalProperties', 'unevaluatedItems', 'unevaluatedProperties']
 
@@ -21,22 +21,33 @@ const MAX_PATH = 120
 /** A schema as a grammar can hold it. */
 export interface PreparedSchema {
   schema: JsonSchema
+  /** The caller's own. */
+  given: JsonSchema
+  /** Under xgrammar, `schema` enforces something that `given` would not. */
+  isStronger: boolean
   /** Where it stands in the request. */
   field: string
   /** What the caller's schema says and the grammar will not enforce. Spelling it out may add to this. */
   unenforced: string[]
 }
 
-type Purpose = Omit<SchemaRules, 'note'>
+type Purpose = Pick<SchemaRules, 'isStrict' | 'isTool'>
 
 /**
  * Gives a schema in a form that xgrammar compiles. Whatever is odd in it is left out and noted, keyword by keyword.
  * One that needs no change is not copied.
  */
 export function prepareSchema(given: unknown, field: string, purpose: Purpose): PreparedSchema {
-  if (!isObject(given)) return { schema: {}, field, unenforced: ['all of it (expected a JSON Schema object)'] }
+  if (!isObject(given))
+    return {
+      schema: {},
+      given: {},
+      isStronger: false,
+      field,
+      unenforced: ['all of it (expected a JSON Schema object)'],
+    }
   const walk = new Walk(given, field, purpose)
-  return { schema: walk.whole(), field, unenforced: walk.unenforced }
+  return { schema: walk.whole(), given, isStronger: walk.isStronger, field, unenforced: walk.unenforced }
 }
 
 /** Warns of what is left out of the schemas that a grammar has been made from. */
@@ -53,6 +64,7 @@ export function reportUnenforced(schemas: readonly Partial<PreparedSchema>[], wa
 
 class Walk {
   readonly unenforced: string[] = []
+  isStronger = false
   private readonly rules: SchemaRules
   /** Two steps for each level: a keyword, and the member of it. */
   private readonly path: (string | undefined)[] = []
@@ -66,7 +78,7 @@ class Walk {
     private readonly field: string,
     { isStrict, isTool }: Purpose,
   ) {
-    this.rules = { isStrict, isTool, note: this.note }
+    this.rules = { isStrict, isTool, note: this.note, noteStronger: () => (this.isStronger = true) }
   }
 
   whole(): JsonSchema {

@@ -144,7 +144,7 @@ describe('what nothing will enforce', () => {
   test.each([
     [{}, []],
     [{ response_format: { type: 'text' } }, []],
-    [{ tools: [{ ...weather, function: { ...weather.function, strict: true } }] }, []],
+    [{ tools: [{ ...weather, function: { ...weather.function, strict: true } }] }, ['schema-relaxed']],
     [{ tools, tool_choice: 'required' }, ['choice-not-enforced']],
     [{ tools, tool_choice: named('now'), response_format }, ['constraint-dropped', 'choice-not-enforced']],
     [{ tools, parallel_tool_calls: false }, ['call-limit-not-enforced']],

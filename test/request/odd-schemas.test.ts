@@ -20,7 +20,9 @@ const ODD = [
   [{ type: 'integer', maximum: 2n ** 64n - 1n }, integer, 'maximum'],
   [{ enum: [2n ** 64n - 1n] }, integer, 'enum'],
   [{ type: 'string', maxLength: -1 }, string, 'maxLength'],
-  [{ type: 'string', pattern: '^a+$', maxLength: 3 }, { type: 'string', pattern: '^a+$', maxLength: 3 }, 'maxLength'],
+  ...[{ pattern: '^a+b+$' }, { format: 'email' }]
+    .map((rule) => ({ ...string, ...rule, maxLength: 9 }))
+    .map((both) => [both, both, 'maxLength']),
   [{ type: 'object', properties: [] }, { type: 'object' }, 'properties'],
   [{ type: 'object', required: 'a' }, { type: 'object' }, 'required'],
   [{ type: 'array', items: 'string' }, { type: 'array', items: string }, 'items'],
@@ -57,13 +59,13 @@ describe.each(ODD)('the odd schema $name', ({ odd, left, keyword }) => {
   test('is warned of in every format, strict or forced, and in a response format', () => {
     for (const format of formats) {
       const forced = { ...withValue(odd, { strict: true }), tool_choice: named('f') }
-      expect(adjust(forced, { format }).codes).toContain('schema-relaxed')
+      expect(adjust(forced, { format, engine: 'sglang' }).codes).toContain('schema-relaxed')
     }
     expect(adjust({ ...withValue(odd), tool_choice: 'required' }, { engine: 'dynamo' }).codes).toContain(
       'schema-relaxed',
     )
     const response_format = { type: 'json_schema', json_schema: { name: 'x', schema: { properties: { a: odd } } } }
-    expect(adjust({ response_format }).codes).toEqual(['schema-relaxed'])
+    expect(adjust({ response_format }, { engine: 'sglang' }).codes).toEqual(['schema-relaxed'])
   })
 
   test('is nothing to us where no grammar is made from it, and reaches the prompt as it is', () => {

@@ -156,7 +156,10 @@ describe('reasoning_effort', () => {
       thinking_budget: 512,
     })
     expect(budgeted({ engine: 'llama.cpp' }).request.thinking_budget_tokens).toBe(512)
-    expect(budgeted({ engine: 'dynamo' }).codes).toEqual(['thinking-budget-ignored'])
+    for (const engine of ['dynamo', 'trtllm']) expect(budgeted({ engine }).request.thinking_token_budget).toBe(512)
+    expect(budgeted({ engine: 'dynamo', route: 'completions', prompt: 'Hi', contextLength: 9000 }).codes).toEqual([
+      'thinking-budget-ignored',
+    ])
   })
 })
 

@@ -122,7 +122,7 @@ describe('the JSON fallback', () => {
     expect(adjust({ tools }, options).request).not.toHaveProperty('response_format')
     const { request, codes } = adjust({ tools, tool_choice: 'required', parallel_tool_calls: false }, options)
     expect(request.response_format.json_schema.schema).toMatchObject({ type: 'array', minItems: 1, maxItems: 1 })
-    expect(codes).toEqual(['json-fallback'])
+    expect(codes).toEqual(['json-fallback', 'reasoning-skipped'])
   })
 
   test('Kimi keeps its own tags when tags are off', () => {
