@@ -30,8 +30,8 @@ const KNOWN_FIELDS: Partial<Record<FakeEngineName, Set<string>>> = {
   ]),
   dynamo: new Set([
     ...COMMON_FIELDS,
-    ...words(`nvext chat_template_args guided_json guided_regex guided_grammar guided_choice separate_reasoning
-      metadata store service_tier`),
+    ...words(`nvext chat_template_args guided_json guided_regex guided_grammar guided_choice thinking_token_budget
+      continue_final_message add_generation_prompt metadata store service_tier prompt_cache_key`),
   ]),
 }
 
