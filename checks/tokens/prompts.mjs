@@ -4,37 +4,9 @@ import { detectFormat } from 'unbraid'
 import { createRenderer, PromptError } from 'unbraid/tokens'
 import { readTemplates, renderJob } from '../round-trip/templates.mjs'
 import { markersIn, randomTurns } from '../round-trip/turns.mjs'
+import { BARE, SEARCH } from './conversations.mjs'
 import { python } from './python.mjs'
 
-const SEARCH = {
-  type: 'function',
-  function: {
-    name: 'search',
-    description: ' Finds "things" <fast> & well – über.\nSecond line. ',
-    strict: true,
-    parameters: {
-      type: 'object',
-      properties: {
-        query: { type: 'string', description: "What's wanted", default: 'x', minLength: 1 },
-        Unit: { type: 'string', enum: ['°C', "o'clock"], nullable: true },
-        limit: { type: ['integer', 'null'], default: null, maximum: 9007199254740991 },
-        ratio: { type: 'number', minimum: 1e-7, maximum: 0.5, default: 0.25 },
-        exact: { type: 'boolean', default: false },
-        tags: { type: 'array', items: { type: 'string' }, default: [] },
-        items: { type: 'array', items: { type: 'object', properties: { id: { type: 'integer' } }, required: ['id'] } },
-        either: { oneOf: [{ type: 'string', description: 'A name' }, { type: 'number' }] },
-        linked: { anyOf: [{ $ref: '#/$defs/place' }, { type: 'null' }] },
-      },
-      required: ['query'],
-      additionalProperties: false,
-      $defs: { place: { type: 'object', properties: {} } },
-    },
-  },
-}
-const BARE = {
-  type: 'function',
-  function: { name: 'now', description: '', parameters: { type: 'object', properties: {} } },
-}
 const user = (content) => ({ role: 'user', content })
 const SYSTEM = { role: 'system', content: ' Be brief.\n' }
 const ANSWER = { role: 'assistant', content: '\n Four. \x1f\n', reasoning_content: '\n  2 + 2\n\n' }

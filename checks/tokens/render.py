@@ -2,11 +2,14 @@
 
 import json
 import sys
+from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedEnvironment
 from tokenizers import Tokenizer, models
 from transformers import PreTrainedTokenizerFast
+from transformers.utils import chat_template_utils
 
 tokenizer = PreTrainedTokenizerFast(tokenizer_object=Tokenizer(models.BPE()))
 is_safe_attribute = ImmutableSandboxedEnvironment.is_safe_attribute
@@ -17,7 +20,11 @@ def render(job):
     ImmutableSandboxedEnvironment.is_safe_attribute = (
         SandboxedEnvironment.is_safe_attribute if job.get("mutatesLists") else is_safe_attribute
     )
-    if not job.get("argumentsAsText"):
+    now = job.get("now")
+    chat_template_utils.datetime = SimpleNamespace(now=lambda: datetime.fromisoformat(now)) if now else datetime
+    if "json" in job:
+        job["messages"] = json.loads(job["json"])
+    elif not job.get("argumentsAsText"):
         for message in job["messages"]:
             for call in message.get("tool_calls", []):
                 call["function"]["arguments"] = json.loads(call["function"]["arguments"])

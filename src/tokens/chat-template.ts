@@ -1,5 +1,8 @@
+import type { Json, TemplateGap } from '../common/index.ts'
 import { ModelError, messageOf, PromptError } from './errors.ts'
+import { filledIn } from './fill-in.ts'
 import { adaptHistory, textOf } from './history.ts'
+import { OverBudget } from './jinja/budget.ts'
 import { compileTemplate } from './jinja/interpreter.ts'
 import { type CheckedMessage, checkRequest, type PromptRequest } from './request.ts'
 import { probeTemplate, type TemplateTraits } from './template-traits.ts'
@@ -10,6 +13,8 @@ export interface Renderer {
   renderPrompt(request: PromptRequest): string
   /** `false` if the template ignores `tools`, so that the model never learns of them. */
   readonly showsTools: boolean
+  /** All that the template cannot write. Given this, `promptRequest` and `adjustRequest` write it into the messages. */
+  readonly templateLacks: readonly TemplateGap[]
 }
 
 /** The tokens that a template may name, such as `bos_token` and `eos_token`. */
@@ -18,8 +23,7 @@ export type SpecialTokens = Readonly<Record<string, string>>
 /** Compiles a chat template. To render text needs no tokenizer. */
 export function createRenderer(chatTemplate: string, specialTokens: SpecialTokens = {}): Renderer {
   const template = new ChatTemplate(chatTemplate, specialTokens, 'The chat template')
-  const { showsTools } = template.traits
-  return { renderPrompt: (request) => template.render(template.variablesFor(request)), showsTools }
+  return { renderPrompt: (request) => template.render(template.variablesFor(request)), ...template.abilities }
 }
 
 /** All that a request tells a template. */
@@ -40,12 +44,17 @@ export class ChatTemplate {
   constructor(source: string, specialTokens: SpecialTokens, origin: string) {
     try {
       const run = compileTemplate(source)
-      this.#run = (variables) => run({ bos_token: '', eos_token: '', ...specialTokens, ...variables })
+      this.#run = (variables) => persist(run, { bos_token: '', eos_token: '', ...specialTokens, ...variables })
     } catch (cause) {
       throw new ModelError(`${origin} cannot be read as Jinja: ${messageOf(cause)}`, { cause })
     }
     this.traits = probeTemplate(source, this.#run)
     this.#origin = origin
+  }
+
+  get abilities(): Omit<Renderer, 'renderPrompt'> {
+    const { lacks } = this.traits
+    return { showsTools: !lacks.includes('tools'), templateLacks: lacks }
   }
 
   variablesFor(input: PromptRequest): Variables {
@@ -70,6 +79,16 @@ export class ChatTemplate {
     } catch (cause) {
       throw new PromptError(`${this.#origin} cannot render this request: ${messageOf(cause)}`, { cause })
     }
+  }
+}
+
+/** Renders the variables as they are or, failing that, filled in. */
+function persist(run: (variables: object) => string, variables: Json): string {
+  try {
+    return run(variables)
+  } catch (error) {
+    if (error instanceof OverBudget) throw error
+    return run(filledIn(variables))
   }
 }
 

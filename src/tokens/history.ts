@@ -11,17 +11,39 @@ export function adaptHistory(messages: CheckedMessage[], traits: TemplateTraits)
     const calls = message.tool_calls?.map((call, n) => adaptCall(call, `messages[${at}].tool_calls[${n}]`, traits))
     return merged(message, { tool_calls: calls?.length ? calls : undefined })
   })
-  return (traits.parallelCalls ? withArguments : oneCallATurn(withArguments)).map((each) => adaptMessage(each, traits))
+  const named = traits.needsResultName ? withResultNames(withArguments) : withArguments
+  const isSplit = !traits.parallelCalls && !traits.lacks.includes('calls')
+  const hasReasoning = messages.some((message) => message.reasoning_content || message.reasoning)
+  return (isSplit ? oneCallATurn(named) : named).map((each) => adaptMessage(each, traits, hasReasoning))
 }
 
-function adaptMessage({ reasoning_content, reasoning, ...message }: CheckedMessage, traits: TemplateTraits): object {
+function adaptMessage(given: CheckedMessage, traits: TemplateTraits, anyHasReasoning: boolean): object {
+  const { reasoning_content, reasoning, ...message } = given
   const role = message.role === 'developer' && !traits.developerRole ? 'system' : message.role
-  const content = traits.partsFor.has(role) ? (message.content ?? '') : textOf(message.content)
-  const thought = reasoning_content || reasoning
-  const adapted = { ...message, role, content }
-  if (!thought) return adapted
-  if (traits.contentBesideReasoning || !message.tool_calls || !content) return traits.placeReasoning(adapted, thought)
-  return traits.placeReasoning({ ...adapted, content: '' }, `${thought}\n\n${textOf(content)}`)
+  const adapted = { ...message, role, content: adaptContent(message, role, traits) }
+  const thought = reasoning_content || reasoning || ''
+  const { put, isContagious } = traits.reasoningPlaces[message.tool_calls ? 'calls' : 'answer']
+  const needsPlace = role === 'assistant' && (traits.needsReasoning || (isContagious && anyHasReasoning))
+  if (!thought && !needsPlace) return adapted
+  const text = textOf(message.content)
+  if (traits.contentBesideReasoning || !message.tool_calls || !text) return put(adapted, thought)
+  return put({ ...adapted, content: '' }, `${thought}\n\n${text}`)
+}
+
+function adaptContent({ content, tool_calls }: CheckedMessage, role: string, traits: TemplateTraits): unknown {
+  if (tool_calls && (traits.nullContent === 'needed' || (traits.nullContent === 'read' && content == null))) return null
+  const form = traits.contentForms.get(role) ?? 'text'
+  if (form === 'text') return textOf(content)
+  return form === 'parts' && !Array.isArray(content) ? [{ type: 'text', text: content ?? '' }] : (content ?? '')
+}
+
+/** Gives each result the name of the latest call that has its id. */
+function withResultNames(messages: CheckedMessage[]): CheckedMessage[] {
+  const names = new Map<unknown, string>()
+  return messages.map((message) => {
+    for (const call of message.tool_calls ?? []) names.set(call.id, call.function.name)
+    return message.role === 'tool' ? { ...message, name: message.name ?? names.get(message.tool_call_id) } : message
+  })
 }
 
 /** A message's content as one text. */

@@ -72,7 +72,7 @@ export function createModel(given: ModelParts): Model {
   return {
     format,
     chatTemplate,
-    showsTools: template ? template.traits.showsTools : false,
+    ...(template ? template.abilities : { showsTools: false, templateLacks: [] }),
     renderPrompt: (request) => renderWith(request, false),
     encodePrompt: (request) => vocabulary.encode(renderWith(request, true)),
     createParser: (options, onText) =>

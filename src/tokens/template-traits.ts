@@ -1,46 +1,44 @@
-import { merged } from '../common/index.ts'
+import type { TemplateGap } from '../common/index.ts'
 import { OverBudget } from './jinja/budget.ts'
-
-/** Puts reasoning into an assistant message in one of the ways that templates read it. */
-export type ReasoningPlace = (message: { content?: unknown }, reasoning: string) => object
+import { placesFor, type ReasoningPlace, USUAL_PLACE } from './reasoning-places.ts'
 
 /** How one chat template wants a conversation to be given. */
 export interface TemplateTraits {
-  placeReasoning: ReasoningPlace
+  /** Where it reads the reasoning before an answer, and before calls. */
+  reasoningPlaces: { answer: ReasoningPlace; calls: ReasoningPlace }
+  /** It refuses an assistant's message that has no reasoning, even if that is empty. */
+  needsReasoning: boolean
   /** Whether it writes arguments that are given as an object, and JSON text as it is. Many do only one. */
   argumentObjects: boolean
   argumentText: boolean
   /** Whether one message can hold several calls. */
   parallelCalls: boolean
+  /** Whether the content beside calls can be `null`. Some print that as "None", and some write calls only then. */
+  nullContent: 'refused' | 'read' | 'needed'
   /** Whether a message with calls can hold both reasoning and content. */
   contentBesideReasoning: boolean
-  /** The roles whose content it can read as a list of text parts. */
-  partsFor: ReadonlySet<string>
+  /** It refuses a result that does not name its tool. */
+  needsResultName: boolean
+  /** For each role, whether it reads content as text, as a list of text parts, or as either. */
+  contentForms: ReadonlyMap<string, 'text' | 'parts' | 'either'>
   developerRole: boolean
-  showsTools: boolean
+  lacks: readonly TemplateGap[]
 }
 
-const inField =
-  (field: string): ReasoningPlace =>
-  (message, reasoning) =>
-    merged(message, { [field]: reasoning })
-
-const inContentBlock: ReasoningPlace = ({ content, ...message }, thinking) => ({
-  ...message,
-  content: [{ type: 'thinking', thinking }, ...(Array.isArray(content) ? content : [{ type: 'text', text: content }])],
-})
-
-const usualPlace = inField('reasoning_content')
-const PLACES = [usualPlace, inField('reasoning'), inField('thinking'), inContentBlock]
+/** Renders a conversation with one tool. A refusal gives ''. */
+type Attempt = (messages: object[], toolName?: string) => string
 
 const PROBE = 'probe0000'
-const PARAMETERS = { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] }
+const ID = 'a1b2c3d4e'
+const PARAMETERS = { type: 'object', properties: { key: { type: 'string', description: 'A key' } }, required: ['key'] }
+const USER = { role: 'user', content: 'question' }
+const ANSWER = { role: 'assistant', content: 'answer' }
+const RESULT = { role: 'tool', tool_call_id: ID, name: 'tool', content: 'result' }
 
-/** Learns a template's traits by rendering small conversations and looking for what was put in. */
-export function probeTemplate(source: string, render: (variables: object) => string): TemplateTraits {
+function attempting(render: (variables: object) => string): Attempt {
   // A template that runs away on one probe would take as long on each of the others.
   let runsAway = false
-  const attempt = (messages: object[], name = 'tool') => {
+  return (messages, name = 'tool') => {
     if (runsAway) return ''
     const tools = [{ type: 'function', function: { name, description: 'A tool', parameters: PARAMETERS } }]
     try {
@@ -50,37 +48,93 @@ export function probeTemplate(source: string, render: (variables: object) => str
       return ''
     }
   }
-  const user = { role: 'user', content: 'question' }
-  const answer = { role: 'assistant', content: 'answer' }
-  const shows = (message: object, text = PROBE) => attempt([user, message]).includes(text)
-  const call = (args: unknown) => ({ id: 'a1b2c3d4e', type: 'function', function: { name: 'tool', arguments: args } })
-  const calling = (...args: unknown[]) => ({ role: 'assistant', content: '', tool_calls: args.map(call) })
+}
 
-  const argumentObjects = shows(calling({ key: PROBE }))
-  const argumentsWith = (key: string) => (argumentObjects ? { key } : JSON.stringify({ key }))
-  const oneCall = calling(argumentsWith('value'))
-  // Between quotes, the probe shows only because the template printed a list of blocks that it does not know.
-  const reads = (message: object) => new RegExp(`${PROBE}(?!['"])`).test(attempt([user, message]))
-  const placeReasoning = PLACES.find((place) => reads(place(answer, PROBE)) || reads(place(oneCall, PROBE)))
+/** Learns a template's traits by rendering small conversations and looking for what was put in. */
+export function probeTemplate(source: string, render: (variables: object) => string): TemplateTraits {
+  const attempt = attempting(render)
+  const places = placesFor(source)
+  // Between quotes, the probe shows only because the template printed a list of parts that it does not know.
+  const reads = (text: string) => new RegExp(`${PROBE}(?!['"])`).test(text)
+  // Some write a message's reasoning in place of its answer.
+  const keepsAnswer = ({ put }: ReasoningPlace) => attempt([USER, put(ANSWER, PROBE)]).includes(ANSWER.content)
+  const answerPlace = places.find((place) => reads(attempt([USER, place.put(ANSWER, PROBE)])) && keepsAnswer(place))
+  const needsReasoning = answerPlace !== undefined && attempt([USER, ANSWER]) === ''
+  const assistant = (fields: object) => {
+    const message = { ...ANSWER, ...fields }
+    return needsReasoning ? answerPlace.put(message, '') : message
+  }
+
+  const { oneCall, writesCalls, ...calls } = probeCalls(attempt, assistant)
+  const showsReasoning = (message: object) => reads(attempt([USER, message, RESULT])) || reads(attempt([USER, message]))
+  const callPlace = [answerPlace ?? [], places].flat().find(({ put }) => showsReasoning(put(oneCall, PROBE)))
 
   const conversations: Record<string, (content: unknown) => object[]> = {
-    system: (content) => [{ role: 'system', content }, user],
+    system: (content) => [{ role: 'system', content }, USER],
     user: (content) => [{ role: 'user', content }],
-    assistant: (content) => [user, { role: 'assistant', content }],
-    tool: (content) => [user, oneCall, { role: 'tool', tool_call_id: 'a1b2c3d4e', content }],
+    assistant: (content) => [USER, assistant({ content })],
+    tool: (content) => [USER, oneCall, { ...RESULT, content }],
   }
-  const partsFor = Object.entries(conversations)
-    .filter(([, holding]) => attempt(holding([{ type: 'text', text: PROBE }])) === attempt(holding(PROBE)))
-    .map(([role]) => role)
+  const contentForms = new Map<string, 'text' | 'parts' | 'either'>()
+  for (const [role, holding] of Object.entries(conversations)) {
+    const [text, parts] = [attempt(holding(PROBE)), attempt(holding([{ type: 'text', text: PROBE }]))]
+    if (text.includes(PROBE)) contentForms.set(role, text === parts ? 'either' : 'text')
+    else if (reads(parts)) contentForms.set(role, 'parts')
+  }
 
+  const has: Record<TemplateGap, boolean> = {
+    tools: attempt([USER], PROBE).includes(PROBE),
+    calls: writesCalls,
+    results: contentForms.has('tool'),
+    system: contentForms.has('system'),
+  }
   return {
-    placeReasoning: placeReasoning ?? usualPlace,
-    argumentObjects,
-    argumentText: shows(calling(`{"key":  "${PROBE}"`), `{"key":  "${PROBE}"`),
-    parallelCalls: shows(calling(argumentsWith('value'), argumentsWith(PROBE))),
-    contentBesideReasoning: !placeReasoning || shows(placeReasoning({ ...oneCall, content: 'answer' }, PROBE), 'value'),
-    partsFor: new Set(partsFor),
+    ...calls,
+    reasoningPlaces: {
+      answer: answerPlace ?? (callPlace && keepsAnswer(callPlace) ? callPlace : USUAL_PLACE),
+      calls: callPlace ?? answerPlace ?? USUAL_PLACE,
+    },
+    needsReasoning,
+    contentBesideReasoning:
+      !callPlace || attempt([USER, callPlace.put({ ...oneCall, content: 'answer' }, PROBE)]) !== '',
+    needsResultName: has.results && attempt([USER, oneCall, { ...RESULT, name: undefined }]) === '',
+    contentForms,
     developerRole: /['"]developer['"]/.test(source),
-    showsTools: attempt([user], PROBE).includes(PROBE),
+    lacks: (Object.keys(has) as TemplateGap[]).filter((gap) => !has[gap]),
+  }
+}
+
+function probeCalls(attempt: Attempt, assistant: (fields: object) => object) {
+  // Some templates take a last message for the start of the model's own, and leave its calls out.
+  const turn = (message: object) => attempt([USER, message, RESULT]) || attempt([USER, message])
+  const call = (args: unknown) => ({ id: ID, type: 'function', function: { name: 'tool', arguments: args } })
+  const calling = (content: string | null, ...args: unknown[]) => assistant({ content, tool_calls: args.map(call) })
+  const writesBeside = (content: string | null) =>
+    [{ key: PROBE }, `{"key": "${PROBE}"}`].some((args) => turn(calling(content, args)).includes(PROBE))
+  const writesBesideText = writesBeside('')
+  const needsNull = !writesBesideText && writesBeside(null)
+  const nothing = needsNull ? null : ''
+
+  const cutShort = `{"key":  "${PROBE}"`
+  const argumentText = turn(calling(nothing, cutShort)).includes(cutShort)
+  const withObject = turn(calling(nothing, { key: PROBE }))
+  // A template that means to be given text prints an object as Python does.
+  const argumentObjects = withObject.includes(PROBE) && !(argumentText && withObject.includes(`{'key': '${PROBE}'}`))
+  const argumentsWith = (key: string) => (argumentObjects ? { key } : JSON.stringify({ key }))
+
+  const [withEmpty = '', withNull = ''] = ['', null].map((content) =>
+    attempt([USER, calling(content, argumentsWith(PROBE)), RESULT]),
+  )
+  const counts = (text: string) => [PROBE, /none|null/i].map((word) => text.split(word).length).join()
+  const readsNull = withNull !== '' && withNull !== withEmpty && counts(withNull) === counts(withEmpty)
+  const twoCalls = calling(nothing, argumentsWith('value'), argumentsWith(PROBE))
+  const results = withEmpty === '' ? [] : [RESULT, RESULT]
+  return {
+    oneCall: calling(nothing, argumentsWith('value')),
+    writesCalls: writesBesideText || needsNull,
+    argumentObjects,
+    argumentText,
+    nullContent: needsNull ? ('needed' as const) : readsNull ? ('read' as const) : ('refused' as const),
+    parallelCalls: attempt([USER, twoCalls, ...results]).includes(PROBE),
   }
 }
