@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs'
 import { python } from './python.mjs'
 
 const cases = JSON.parse(readFileSync('test/tokens/jinja-cases.json', 'utf8'))
-const jobs = cases.map(([source]) => ({ source, messages: [{ role: 'user', content: '' }], variables: {} }))
+const now = '2027-01-02T15:04:05'
+const jobs = cases.map(([source]) => ({ source, messages: [{ role: 'user', content: '' }], variables: {}, now }))
 assert.deepEqual(
   python('render.py', jobs),
   cases.map(([, text]) => ({ text })),

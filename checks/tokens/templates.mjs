@@ -43,6 +43,8 @@ function reasonFor({ request, ours, plain, hasOwnKey }) {
   if (gained.some((word) => word.startsWith('Value')) && lost.every((word) => word.startsWith('Text')))
     return 'transformers loses a call'
   if (lost.length > 0) return undefined
+  if (request.tools?.some(({ function: { name } }) => count(ours.text, name) > 1 && count(plain.text, name) === 1))
+    return 'transformers loses the tools'
   if (gained.length > 0) return `transformers loses ${gained[0].startsWith('Thought') ? 'reasoning' : 'a message'}`
   if (count(plain.text, /None|null/) > count(ours.text, /None|null/)) return 'transformers prints null content'
   if (count(plain.text, /\{'\w+': /) > count(ours.text, /\{'\w+': /)) return 'transformers prints a Python dict'

@@ -60,11 +60,16 @@ export class ChatTemplate {
   variablesFor(input: PromptRequest): Variables {
     const request = checkRequest(input)
     const continued = request.continue_final_message ?? false
+    const needsSystem =
+      this.traits.toolsNeedSystem &&
+      request.tools?.length &&
+      !/^(system|developer)$/.test(`${request.messages[0]?.role}`)
+    const messages = needsSystem ? [{ role: 'system', content: '' }, ...request.messages] : request.messages
     const variables = {
       documents: null,
       reasoning_effort: request.reasoning_effort ?? undefined,
       ...request.chat_template_kwargs,
-      messages: adaptHistory(continued ? markEnd(request.messages) : request.messages, this.traits),
+      messages: adaptHistory(continued ? markEnd(messages) : messages, this.traits),
       tools: request.tools?.length ? request.tools : null,
       add_generation_prompt: !continued && (request.add_generation_prompt ?? true),
       continue_final_message: continued,

@@ -2,6 +2,7 @@ import { merged } from '../common/index.ts'
 import { messageOf, PromptError } from './errors.ts'
 import { dumps, loads } from './jinja/json.ts'
 import { lift } from './jinja/values.ts'
+import type { ReasoningPlace } from './reasoning-places.ts'
 import type { CheckedCall, CheckedMessage } from './request.ts'
 import type { TemplateTraits } from './template-traits.ts'
 
@@ -14,20 +15,26 @@ export function adaptHistory(messages: CheckedMessage[], traits: TemplateTraits)
   const named = traits.needsResultName ? withResultNames(withArguments) : withArguments
   const isSplit = !traits.parallelCalls && !traits.lacks.includes('calls')
   const hasReasoning = messages.some((message) => message.reasoning_content || message.reasoning)
-  return (isSplit ? oneCallATurn(named) : named).map((each) => adaptMessage(each, traits, hasReasoning))
+  return (isSplit ? oneCallATurn(named) : named).map((message, at, all) => {
+    const place = traits.reasoningPlaces[message.tool_calls ? 'calls' : at === all.length - 1 ? 'last' : 'earlier']
+    const needsPlace = message.role === 'assistant' && (traits.needsReasoning || (place.isContagious && hasReasoning))
+    return adaptMessage(
+      message,
+      traits,
+      message.reasoning_content || message.reasoning || needsPlace ? place : undefined,
+    )
+  })
 }
 
-function adaptMessage(given: CheckedMessage, traits: TemplateTraits, anyHasReasoning: boolean): object {
+function adaptMessage(given: CheckedMessage, traits: TemplateTraits, place?: ReasoningPlace): object {
   const { reasoning_content, reasoning, ...message } = given
   const role = message.role === 'developer' && !traits.developerRole ? 'system' : message.role
   const adapted = { ...message, role, content: adaptContent(message, role, traits) }
+  if (!place) return adapted
   const thought = reasoning_content || reasoning || ''
-  const { put, isContagious } = traits.reasoningPlaces[message.tool_calls ? 'calls' : 'answer']
-  const needsPlace = role === 'assistant' && (traits.needsReasoning || (isContagious && anyHasReasoning))
-  if (!thought && !needsPlace) return adapted
   const text = textOf(message.content)
-  if (traits.contentBesideReasoning || !message.tool_calls || !text) return put(adapted, thought)
-  return put({ ...adapted, content: '' }, `${thought}\n\n${text}`)
+  if (traits.contentBesideReasoning || !message.tool_calls || !text) return place.put(adapted, thought)
+  return place.put({ ...adapted, content: '' }, `${thought}\n\n${text}`)
 }
 
 function adaptContent({ content, tool_calls }: CheckedMessage, role: string, traits: TemplateTraits): unknown {

@@ -4,8 +4,8 @@ import { placesFor, type ReasoningPlace, USUAL_PLACE } from './reasoning-places.
 
 /** How one chat template wants a conversation to be given. */
 export interface TemplateTraits {
-  /** Where it reads the reasoning before an answer, and before calls. */
-  reasoningPlaces: { answer: ReasoningPlace; calls: ReasoningPlace }
+  /** Where it reads the reasoning before the last answer, an earlier one, and calls. */
+  reasoningPlaces: Record<'last' | 'earlier' | 'calls', ReasoningPlace>
   /** It refuses an assistant's message that has no reasoning, even if that is empty. */
   needsReasoning: boolean
   /** Whether it writes arguments that are given as an object, and JSON text as it is. Many do only one. */
@@ -22,6 +22,8 @@ export interface TemplateTraits {
   /** For each role, whether it reads content as text, as a list of text parts, or as either. */
   contentForms: ReadonlyMap<string, 'text' | 'parts' | 'either'>
   developerRole: boolean
+  /** It shows tools only as part of a system message. */
+  toolsNeedSystem: boolean
   lacks: readonly TemplateGap[]
 }
 
@@ -57,7 +59,8 @@ export function probeTemplate(source: string, render: (variables: object) => str
   // Between quotes, the probe shows only because the template printed a list of parts that it does not know.
   const reads = (text: string) => new RegExp(`${PROBE}(?!['"])`).test(text)
   // Some write a message's reasoning in place of its answer.
-  const keepsAnswer = ({ put }: ReasoningPlace) => attempt([USER, put(ANSWER, PROBE)]).includes(ANSWER.content)
+  const keepsAnswer = ({ put }: ReasoningPlace, ...later: object[]) =>
+    attempt([USER, put(ANSWER, PROBE), ...later]).includes(ANSWER.content)
   const answerPlace = places.find((place) => reads(attempt([USER, place.put(ANSWER, PROBE)])) && keepsAnswer(place))
   const needsReasoning = answerPlace !== undefined && attempt([USER, ANSWER]) === ''
   const assistant = (fields: object) => {
@@ -68,6 +71,7 @@ export function probeTemplate(source: string, render: (variables: object) => str
   const { oneCall, writesCalls, ...calls } = probeCalls(attempt, assistant)
   const showsReasoning = (message: object) => reads(attempt([USER, message, RESULT])) || reads(attempt([USER, message]))
   const callPlace = [answerPlace ?? [], places].flat().find(({ put }) => showsReasoning(put(oneCall, PROBE)))
+  const last = answerPlace ?? (callPlace && keepsAnswer(callPlace) ? callPlace : USUAL_PLACE)
 
   const conversations: Record<string, (content: unknown) => object[]> = {
     system: (content) => [{ role: 'system', content }, USER],
@@ -82,23 +86,23 @@ export function probeTemplate(source: string, render: (variables: object) => str
     else if (reads(parts)) contentForms.set(role, 'parts')
   }
 
+  const showsTools = attempt([USER], PROBE).includes(PROBE)
+  const toolsNeedSystem = !showsTools && attempt([{ role: 'system', content: '' }, USER], PROBE).includes(PROBE)
   const has: Record<TemplateGap, boolean> = {
-    tools: attempt([USER], PROBE).includes(PROBE),
+    tools: showsTools || toolsNeedSystem,
     calls: writesCalls,
     results: contentForms.has('tool'),
     system: contentForms.has('system'),
   }
   return {
     ...calls,
-    reasoningPlaces: {
-      answer: answerPlace ?? (callPlace && keepsAnswer(callPlace) ? callPlace : USUAL_PLACE),
-      calls: callPlace ?? answerPlace ?? USUAL_PLACE,
-    },
+    reasoningPlaces: { last, earlier: keepsAnswer(last, USER) ? last : USUAL_PLACE, calls: callPlace ?? last },
     needsReasoning,
     contentBesideReasoning:
       !callPlace || attempt([USER, callPlace.put({ ...oneCall, content: 'answer' }, PROBE)]) !== '',
     needsResultName: has.results && attempt([USER, oneCall, { ...RESULT, name: undefined }]) === '',
     contentForms,
+    toolsNeedSystem,
     developerRole: /['"]developer['"]/.test(source),
     lacks: (Object.keys(has) as TemplateGap[]).filter((gap) => !has[gap]),
   }

@@ -1,7 +1,9 @@
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { compileTemplate } from '../../src/tokens/jinja/interpreter.ts'
 import { loads } from '../../src/tokens/jinja/json.ts'
 import cases from './jinja-cases.json' with { type: 'json' }
+
+vi.setSystemTime('2027-01-02T15:04:05')
 
 // checks/tokens/jinja.mjs holds these same expectations to Python's Jinja2.
 test.each(cases)('%s', (template, expected) => {
@@ -28,4 +30,12 @@ test('a list that a template appends to is its own copy', () => {
   const list = [1]
   expect(compileTemplate('{% set _ = list.append(2) %}{{ list.pop(0) }}{{ list }}')({ list })).toBe('1[2]')
   expect(list).toEqual([1])
+})
+
+test.each([
+  ['a\n{% if x %}', /line 2: expected "endif", but found the end/],
+  ['{{ 1 +', /line 1: a tag is never closed/],
+  ["\n\n{% include 'x' %}", /line 3: .* but found "include"/],
+])('%j is refused with its line', (template, message) => {
+  expect(() => compileTemplate(template)).toThrow(message)
 })

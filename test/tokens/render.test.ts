@@ -19,6 +19,7 @@ describe('history is spelled as the template reads it', () => {
     [asText, '{"n":1.0}', '{"n":1.0}'],
     [asText, { n: 2 }, '{"n": 2}'],
     [asText, '{"n": ', '{"n": '],
+    [eachCall('{{ c.function.arguments }}'), '{"n":true}', '{"n":true}'],
   ])('arguments for %s, given as %j', (template, given, expected) => {
     expect(render(template, [user, calling(call('a', given))])).toBe(expected)
   })
@@ -32,10 +33,14 @@ describe('history is spelled as the template reads it', () => {
   test.each([
     '{{ m.reasoning_content }}',
     '{{ m.thinking }}',
+    "{{ m['inner_thought'] }}",
+    "{{ m.get('tool_plan', '') }}",
+    "{% for block in m.content.blocks if block.type == 'thoughts' %}{{ block.text }}{% endfor %}",
     '{% for block in m.content %}{{ block.thinking }}{% endfor %}',
   ])('reasoning reaches %s', (body) => {
     for (const field of ['reasoning_content', 'reasoning']) {
-      expect(render(each(body), [user, { role: 'assistant', content: 'a', [field]: 'why' }])).toBe('why')
+      const text = '{{ m.content if m.content is string else (m.content.blocks or m.content)[-1].text }}'
+      expect(render(each(body + text), [user, { role: 'assistant', content: 'a', [field]: 'why' }])).toBe('hiwhya')
     }
   })
 
@@ -56,6 +61,39 @@ describe('history is spelled as the template reads it', () => {
     expect(render(each(`${refuse}{{ m.thinking }}`), [user, turn])).toBe('why\n\nso')
   })
 
+  const result = { role: 'tool', tool_call_id: 'a', content: 'ok' }
+  const calls = '{% for c in m.tool_calls %}{{ c.function.arguments | tojson }}{% endfor %}'
+
+  test.each([
+    ['prints it', `{{ m.content }}${calls};`, null, 'hi;{};ok;'],
+    ['tells it from empty text', `{{ '-' if m.content is none else m.content }}${calls};`, null, 'hi;-{};ok;'],
+    [
+      'writes calls only then',
+      `{% if m.content is none %}${calls}{% else %}{{ m.content }}{% endif %};`,
+      '',
+      'hi;{};ok;',
+    ],
+  ])('null content, for a template that %s', (_, body, content, expected) => {
+    expect(render(each(body), [user, { ...calling(call('a', '{}')), content }, result])).toBe(expected)
+  })
+
+  test('reasoning never takes the place of an earlier answer', () => {
+    const template = each('{{ m.thinking ~ m.content if loop.last else m.thinking or m.content }};')
+    const answer = { role: 'assistant', content: 'a', reasoning_content: 'why' }
+    expect(render(template, [user, answer, user, answer])).toBe('hi;a;hi;whya;')
+  })
+
+  test('a template that demands reasoning, or the name of a result, gets it', () => {
+    const template = each(
+      `{{ m.thinking + '|' if m.role == 'assistant' }}{{ m.name + '=' if m.role == 'tool' }}{{ m.content }}${calls};`,
+    )
+    expect(render(template, [user, calling(call('a', '{}')), result])).toBe('hi;|{};f=ok;')
+  })
+
+  test('a template that reads only parts gets text as a part', () => {
+    expect(render(each('{% for part in m.content %}{{ part.text }}{% endfor %}'), [user])).toBe('hi')
+  })
+
   test('text parts, null content, no calls and the developer role suit a plain template', () => {
     const parts = ['a', 'b'].map((text) => ({ type: 'text', text }))
     const template = each("{{ m.role + ':' + m.content }}{{ '!' if 'tool_calls' in m }};")
@@ -67,6 +105,18 @@ test('the request sets the variables, and its kwargs cannot replace the conversa
   const template = '{{ messages | length }} {{ tools }} {{ add_generation_prompt }} {{ reasoning_effort }} {{ deep }}'
   const more = { tools: [], reasoning_effort: 'low', chat_template_kwargs: { deep: true, messages: [] } }
   expect(render(template, [user], more)).toBe('1 None True low True')
+})
+
+test('what a tool leaves out is filled in only for a template that would refuse it', () => {
+  const tools = [{ type: 'function', function: { name: 'f' } }]
+  expect(render('{{ tools[0].function | tojson }}', [user], { tools })).toBe('{"name": "f"}')
+  expect(render("{{ tools[0].function.name + ':' + tools[0].function.description }}", [user], { tools })).toBe('f:')
+})
+
+test('a template that shows tools only in a system message gets one', () => {
+  const template = each("{{ tools[0].function.name if m.role == 'system' }}{{ m.content }};")
+  expect(render(template, [user], { tools: [{ function: { name: 'f' } }] })).toBe('f;hi;')
+  expect(render(template, [user])).toBe('hi;')
 })
 
 test('a continued message is left open', () => {
