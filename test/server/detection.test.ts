@@ -302,7 +302,7 @@ describe('what an engine turns out to do', () => {
     const intercept = (_, body) =>
       body.thinking_token_budget ? refusal('thinking_token_budget is set but reasoning_config is not') : undefined
     const results = []
-    for (const options of [{}, { intercept }, { engine: 'dynamo' }]) {
+    for (const options of [{}, { intercept }, { engine: 'sglang' }]) {
       const { post, engine, logged } = await setUp(options)
       const { status } = await post('/v1/messages', { thinking })
       results.push([status, engine.sent()[0].thinking_token_budget, logged('thinking-budget-ignored').length])
