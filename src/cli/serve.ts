@@ -21,7 +21,7 @@ const choice = (flags: string, description: string, names: readonly string[]) =>
 /** Adds the command's flags and action. */
 export function define(command: Command): void {
   command
-    .description('Serve /v1/chat/completions, /v1/responses and /v1/messages from an engine that has no parser flags.')
+    .description('Serve /v1/chat/completions, /v1/responses and /v1/messages from an inference engine.')
     .option('-u, --upstream <url>', "the engine's address, such as http://127.0.0.1:8000")
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('-p, --port <port>', 'the port to listen on (default: 8080)', wholeNumber(0, 65_535))
@@ -39,6 +39,7 @@ export function define(command: Command): void {
     .option('--structural-tag <json>', 'true, false or an object of settings', json)
     .option('--no-structural-tag', 'send no structural tags')
     .option('--engine-parses-reasoning', 'the engine was started with a reasoning parser')
+    .option('--engine-parses-calls', 'the engine was started with a tool parser')
     .optionsGroup('Operation:')
   for (const option of doorFlags()) command.addOption(option)
   command

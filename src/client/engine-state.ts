@@ -1,10 +1,13 @@
 import { LRUCache } from 'lru-cache'
 import type { Json } from '../common/index.ts'
-import type { Engine } from '../engines/index.ts'
+import type { Conduct, Engine } from '../engines/index.ts'
+import { Findings } from './findings.ts'
 import { identityOf, type Profile, readProfile } from './profile.ts'
+import { Refusals } from './refusals.ts'
 import { OptionalRoutes } from './routes.ts'
 import { StartHistory } from './start-history.ts'
 import { type Send, within } from './transport.ts'
+import type { TemplateGaps } from './trial.ts'
 
 const MODELS = '/v1/models'
 const PROBE_TIMEOUT_MS = 5000
@@ -14,6 +17,8 @@ const GRACE_MS = 1000
 const LIFETIME_MS = 60_000
 /** No engine restarts faster, so one that has answered within this time is still the same. */
 const SILENCE_MS = 3000
+/** An engine that needs a trial takes longer than this to start, and may then differ in nothing that it tells. */
+const RELOAD_MS = 15_000
 
 /** What came of one round of probes. */
 interface Round {
@@ -29,7 +34,13 @@ interface Round {
 const nameSet = () => new LRUCache<string, true>({ max: 1000 })
 
 /** `engineParses` holds the models whose reasoning the engine has been seen to take out itself. */
-const nothingLearned = () => ({ starts: new StartHistory(), engineParses: nameSet() })
+const nothingLearned = () => ({
+  starts: new StartHistory(),
+  engineParses: nameSet(),
+  conduct: new Findings<Conduct>(),
+  templates: new Findings<TemplateGaps>(),
+  refusals: new Refusals(),
+})
 
 /** All that is known of one run of an engine. It is dropped whole when the engine is seen to go away. */
 export class EngineState {
@@ -54,6 +65,7 @@ export class EngineState {
   async profile(model: string, send: Send): Promise<Profile> {
     this.noteModel(model)
     const now = Date.now()
+    if (now > this.#heardAt + RELOAD_MS) this.dropTrials()
     if (!this.#pending && (now > this.#freshUntil || now > this.#heardAt + SILENCE_MS)) this.markStale()
     if (this.#last && !this.#isDue(this.#last)) return this.#last.profile
     const shared = this.#pending && (await this.#pending)
@@ -82,6 +94,12 @@ export class EngineState {
     this.#fresh = new Set()
     this.#heardAt = Date.now()
     this.#freshUntil = this.#heardAt + LIFETIME_MS
+  }
+
+  /** The engine may have been restarted with other flags, so the next request that depends on them tries it anew. */
+  dropTrials(): void {
+    const { conduct, templates, refusals } = nothingLearned()
+    Object.assign(this.learned, { conduct, templates, refusals })
   }
 
   #isDue({ unanswered }: Round): boolean {

@@ -1,18 +1,19 @@
 /** Decides how one chat request goes to its engine, and how the answer is to be read. */
-import { type Diagnostic, type Json, merged, RequestError } from '../common/index.ts'
+import { type Diagnostic, isObject, type Json, merged, RequestError, without } from '../common/index.ts'
 import { givesRawChat } from '../engines/index.ts'
+import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { type Adjusted, forTemplate, writeRequest } from '../request/adjust.ts'
-import { requirementsOf } from '../request/decide.ts'
+import { type Requirements, requirementsOf } from '../request/decide.ts'
 import type { RequestOptions } from '../request/options.ts'
 import type { PreparedRequest } from '../request/prepare.ts'
+import { guess } from '../request/start.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import { mediaIn, type Render } from './prompt.ts'
-import { type ExpectedStart, nameIn, type StartHistory, type TurnKind, turnKindOf } from './start-history.ts'
+import { blame, EFFORT, type Part, type Refusals, withoutEffort } from './refusals.ts'
+import { type ExpectedStart, type StartHistory, type TurnKind, turnKindOf } from './start-history.ts'
 import { lacksGrammars, type Target } from './target.ts'
-
-/** What a request can do without. `stream` is asked for though the client wants none, so that a stop string can cancel. */
-export type OptionalPart = 'budget' | 'stream' | 'tag'
+import { engineParses, toolsHidden } from './warnings.ts'
 
 /** A request for the engine, and how to read its answer. */
 export interface PlannedRequest {
@@ -21,7 +22,7 @@ export interface PlannedRequest {
   options: StreamOptions
   warnings: readonly Diagnostic[]
   /** The optional parts that it has, in the order in which a refusal is blamed on them. */
-  optional: OptionalPart[]
+  optional: Part[]
   /** Nothing will enforce its `response_format`. */
   ignoresFormat: boolean
   /** Set if the turn's start is a guess, which the turn may show to be wrong. */
@@ -31,15 +32,18 @@ export interface PlannedRequest {
 }
 
 /** Writes the request, without the parts that the engine has refused so far. */
-export type Plan = (omitted: readonly OptionalPart[]) => PlannedRequest
+type Plan = (omitted: readonly Part[]) => PlannedRequest
 
 /** A chat request, and what is at hand to plan it. It is `prepared` unless it goes to the engine untouched. */
 export interface ChatJob {
   request: Json
+  /** The request's model, as a key. */
+  model: string
   prepared: PreparedRequest | undefined
   target: Target
   render: Render
   starts: StartHistory
+  refusals: Refusals
 }
 
 type PreparedJob = ChatJob & { prepared: PreparedRequest }
@@ -47,27 +51,56 @@ type PreparedJob = ChatJob & { prepared: PreparedRequest }
 /** These ask for something that engines put only in a whole response, and leave out of a stream without a word. */
 const WHOLE_ONLY = ['kv_transfer_params', 'use_beam_search']
 
+/** Without these, a request would mean something else. */
+const ESSENTIAL = [...'model messages prompt tools tool_choice max_tokens stream stop'.split(' '), ...CONSTRAINT_FIELDS]
+
+const has = (parts: readonly Part[], kind: Part['kind'], name?: string): boolean =>
+  parts.some((part) => part.kind === kind && part.name === name)
+
+/** The effort that the engine is to get, which is the one optional part that the prompt depends on. */
+export function effortIn({ prepared }: ChatJob): Part[] {
+  const value = prepared?.request[EFFORT] ?? (prepared?.request.chat_template_kwargs as Json | undefined)?.[EFFORT]
+  return value === undefined ? [] : [{ kind: 'field', name: EFFORT, value }]
+}
+
+/** Gives the function that writes a request without some parts. It renders anew only if they change prompt or route. */
+export function planner(job: ChatJob): (omitted: readonly Part[]) => Promise<PlannedRequest> {
+  const plans = new Map<string, Promise<Plan>>()
+  return async (omitted) => {
+    const [noEffort, noParser, noChat] = [has(omitted, 'field', EFFORT), has(omitted, 'choice'), has(omitted, 'chat')]
+    const key = [noEffort, noParser, noChat].join()
+    const target = merged(
+      job.target,
+      noParser && { engineParsesCalls: false, lacksParser: true },
+      noChat && { hidesTools: true },
+    )
+    const prepared = noEffort && job.prepared ? lackingEffort(job.prepared) : job.prepared
+    const plan = plans.get(key) ?? planFor(merged(job, { target, prepared }))
+    plans.set(key, plan)
+    return (await plan)(omitted)
+  }
+}
+
+/** Where the effort was the switch, the model is now free to think. */
+function lackingEffort(prepared: PreparedRequest): PreparedRequest {
+  const request = withoutEffort(prepared.request)
+  if (!prepared.guessed.isSwitchedOff || !prepared.format.thinking?.toggles?.[EFFORT]) return { ...prepared, request }
+  const message = 'The engine refuses the switch for thinking, so the model may think all the same.'
+  const warnings = [...prepared.warnings, { code: 'thinking-not-switchable' as const, message }]
+  return { ...prepared, request, warnings, guessed: guess('content', 'fresh') }
+}
+
 /** Chat where that gives raw text; else completions, if the prompt can be had as ids; else the engine's own parser. */
-export async function planFor(job: ChatJob): Promise<Plan> {
-  const { request, prepared, target, render, starts } = job
-  const { mode = 'auto', engine, tokenizer, startsIn } = target
+async function planFor(job: ChatJob): Promise<Plan> {
+  const { request, prepared, target, render } = job
+  const { mode = 'auto', engine, tokenizer } = target
   if (!prepared || mode === 'passthrough') return passThrough(job)
   const { format } = prepared
   const ready = merged(job, { prepared })
-  const seen = forTemplate(prepared)
-  if (mode === 'chat' || (mode === 'auto' && givesRawChat(engine, format))) {
-    const prompt = target.prompt ?? (startsIn ? undefined : (await render(seen, false)).text)
-    if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(ready, { prompt })
-    // With no prompt, the start is guessed from what such turns have done before.
-    const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })
-    const turnKind = turnKindOf(nameIn(request.model), switched, format)
-    const expected = turnKind && starts.of(turnKind)
-    const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
-    return parsed(ready, { assume }, turnKind, expected)
-  }
+  if (mode === 'chat' || (mode === 'auto' && suitsChat(ready))) return onChat(ready)
 
   const media = mediaIn(request)
-  const { text: prompt, ids: promptIds, error, ...told } = media ? {} : await render(seen, true)
+  const { text: prompt, ids: promptIds, error, ...told } = media ? {} : await render(forTemplate(prepared), true)
   if (prompt && (promptIds || mode === 'completions')) {
     const stopTokenIds = format.stops
       .map((stop) => tokenizer?.encode(stop))
@@ -75,7 +108,11 @@ export async function planFor(job: ChatJob): Promise<Plan> {
     const contextLength = target.contextLength ?? told.contextLength
     return parsed(ready, { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
   }
-  if (mode === 'auto') return passThrough(job)
+  if (error instanceof StreamError && blame(error.message, effortIn(job), engine)) throw error
+  if (mode === 'auto') {
+    const parses = !givesRawChat(engine, format) && { engineParsesCalls: true }
+    return onChat(merged(ready, { target: merged(target, parses) }))
+  }
   if (media)
     throw new RequestError(media, 'Only text can be sent in completions mode. Images and files need chat mode.')
   if (error) throw error
@@ -83,41 +120,111 @@ export async function planFor(job: ChatJob): Promise<Plan> {
   throw new StreamError('no-prompt', message)
 }
 
-/** The engine is to give raw text, which we parse. `found` is what has been found out of the prompt and the route. */
+/** Whether chat shows the model this request's tools and gives its text raw, or has what completions would lose. */
+function suitsChat({ prepared, target }: PreparedJob): boolean {
+  const { engine, format, choice, budget, request } = prepared
+  if (!givesRawChat(engine, format)) return false
+  if (target.hidesTools && choice.tools.length > 0) return false
+  if (!target.engineParsesCalls || (choice.tools.length === 0 && !hasOutputFormat(request))) return true
+  const parsesReasoning = target.engineParsesReasoning === true
+  const keeps = (isChat: boolean) =>
+    budget !== undefined && engine.budget?.(budget, { isChat, parsesReasoning }, request)
+  return Boolean(keeps(true)) && !keeps(false)
+}
+
+async function onChat(job: PreparedJob): Promise<Plan> {
+  const { request, model, prepared, target, render, starts } = job
+  const { startsIn } = target
+  const seen = forTemplate(prepared)
+  const prompt = target.prompt ?? (startsIn ? undefined : (await render(seen, false)).text)
+  if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(job, { prompt })
+  // With no prompt, the start is guessed from what such turns have done before.
+  const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })
+  const turnKind = turnKindOf(model, switched, prepared.format)
+  const expected = turnKind && starts.of(turnKind)
+  const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
+  return parsed(job, { assume }, turnKind, expected)
+}
+
+/** We parse what text the engine gives. `found` is what has been found out of the prompt and the route. */
 function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, expected?: ExpectedStart): Plan {
   const { request, prepared, target } = job
-  const { engine, tokenizer: detokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
-  const options = merged(target, found)
-  const required = requirementsOf(prepared, options)
-  const { isChat, settings, constraint } = required
+  const { engine, tokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
+  // An engine that hides the tools under its raw choice may show them under its safe one.
+  const mayShowTools = target.hidesTools && !target.engineParsesCalls && !target.lacksParser
+  const options = merged(target, found, mayShowTools && { engineParsesCalls: undefined })
+  const required = asGrammarStarts(requirementsOf(prepared, options), target)
+  const { isChat, leavesCalls, settings, constraint } = required
   const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
-  const tokenIds = detokenizer && engine.tokenIds?.({ isChat, parsesReasoning })
+  const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
   const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
   const isOfFormat = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
   return (omitted) => {
-    const budget = omitted.includes('budget') ? undefined : required.budget
-    const untagged = omitted.includes('tag') && { settings: merged(settings, { isOn: false }) }
+    const budget = has(omitted, 'budget') ? undefined : required.budget
+    const untagged = has(omitted, 'tag') && { settings: merged(settings, { isRefused: true }) }
     const raw = writeRequest(merged(required, { budget }, untagged), options)
     const { request: adjusted, parserOptions } = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
-    const stream = parserOptions.stop && mayStream && !omitted.includes('stream')
-    const body: Json = merged(adjusted, stream && { stream: true, stream_options: { include_usage: true } })
+    const stream = parserOptions.stop && mayStream && !has(omitted, 'stream')
+    const asked: Json = merged(adjusted, stream && { stream: true, stream_options: { include_usage: true } })
     // A stop string cancels the engine before it has reported usage, so it is asked to count as it goes.
-    const { include_usage, continuous_usage_stats } = (body.stream_options ?? {}) as Json
-    const needsUsage = parserOptions.stop && body.stream && include_usage && !continuous_usage_stats
-    const usage = needsUsage ? engine.runningUsage?.(body) : undefined
+    const { include_usage, continuous_usage_stats } = (asked.stream_options ?? {}) as Json
+    const needsUsage = parserOptions.stop && asked.stream && include_usage && !continuous_usage_stats
+    const usage = needsUsage ? engine.runningUsage?.(asked) : undefined
+    const refused = omitted.flatMap(({ name }) => name ?? [])
+    const body = without(merged(asked, usage, tokenIds), refused)
     // A grammar may have settled the start.
     const guess = expected && parserOptions.assume && guessBy(expected)
-    const has = { budget: budget !== undefined, stream, tag: raw.tagIsOptional }
+    const parts = [budget !== undefined && { kind: 'budget' }, stream && { kind: 'stream' }].filter(Boolean) as Part[]
     return {
       path: isChat ? '/v1/chat/completions' : '/v1/completions',
-      body: merged(body, usage, tokenIds),
-      options: merged(parserOptions, guess, { limits, detokenizer, usageOnce: Boolean(usage) }),
-      warnings: raw.warnings.filter((warning) => !isOfFormat(warning)),
-      optional: (['budget', 'stream', 'tag'] as const).filter((part) => has[part]),
+      body,
+      options: merged(parserOptions, guess, { limits, detokenizer: tokenizer, usageOnce: Boolean(usage) }),
+      warnings: [...raw.warnings.filter((warning) => !isOfFormat(warning)), ...routeWarnings(job, required, body)],
+      optional: [...parts, ...partsOf(body, job).filter(({ kind, name }) => !has(omitted, kind, name))],
       ignoresFormat: raw.warnings.some(isOfFormat),
       turnKind,
     }
   }
+}
+
+/** Sets where the engine lets a grammar start on this route. If that is not known, a tag must allow for both places. */
+function asGrammarStarts(
+  required: Requirements,
+  { engine, holdsGrammar, engineParsesReasoning }: Target,
+): Requirements {
+  const { isChat, settings, start } = required
+  const isHeld = holdsGrammar?.[isChat ? 'chat' : 'completions']
+  if (isHeld !== undefined && engineParsesReasoning) return merged(required, { settings: merged(settings, { isHeld }) })
+  const isUnknown = engine.examine && engineParsesReasoning === undefined && start.state === 'open'
+  return isUnknown ? merged(required, { start: merged(start, { state: 'unknown' as const }) }) : required
+}
+
+/** The parts of a body that are ours, and not the client's. */
+function partsOf(body: Json, job: PreparedJob): Part[] {
+  const { request, target } = job
+  const parts = effortIn(job)
+  const tag = body.response_format as Json | undefined
+  if (tag?.type === 'structural_tag' && (request.response_format as Json | undefined)?.type !== tag.type)
+    parts.push({ kind: 'tag', value: tag })
+  if (body.tools && target.engine.rawChoice)
+    parts.push({ kind: body.tool_choice === target.engine.rawChoice ? 'chat' : 'choice' })
+  for (const name in body)
+    if (!(name in request) && !ESSENTIAL.includes(name) && name !== EFFORT) parts.push({ kind: 'field', name })
+  return parts
+}
+
+/** Says what it costs that a request with tools could not have completions. */
+function routeWarnings({ request, model, target }: PreparedJob, required: Requirements, body: Json): Diagnostic[] {
+  const { engine, mode, hidesTools } = target
+  const why =
+    mode === 'chat'
+      ? 'the mode is set to chat'
+      : mediaIn(request)
+        ? 'images need chat'
+        : "completions need the model's tokenizer (--tokenizer)"
+  if (required.leavesCalls) return engine.rawChoice ? [engineParses(engine, model, why)] : []
+  const isHidden = hidesTools && body.tools && body.tool_choice === engine.rawChoice && required.choice.mode !== 'none'
+  return isHidden ? [toolsHidden(engine, model, why)] : []
 }
 
 /** Calls are held where the model may reason, whatever its switch says, and stream once it is firmly known not to. */
@@ -139,34 +246,38 @@ function afterEngineReasoning(adjusted: Adjusted, { return_prompt_text }: Json):
 /** The request goes as it came, but for a thinking switch that it could not spell itself. */
 function passThrough({ request, prepared, target }: ChatJob): Plan {
   const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
+  const rules = target.mode === 'passthrough' ? undefined : limitsOnCalls(request)
   return () => ({
     path: '/v1/chat/completions',
     body: switched ? { ...request, chat_template_kwargs: switched.chat_template_kwargs } : request,
-    options: { parse: false },
+    options: { parse: false, ...rules },
     warnings: passThroughWarnings(request, target),
     optional: [],
     ignoresFormat: lacksGrammars(target) && hasOutputFormat(request),
-    verbatim: !target.format || target.mode === 'passthrough',
+    verbatim: !rules,
   })
+}
+
+/** What a request rules out of the calls that an engine parses, which needs no format to enforce. */
+function limitsOnCalls({ tools, tool_choice: choice, parallel_tool_calls }: Json): StreamOptions | undefined {
+  if (!Array.isArray(tools) || tools.length === 0) return undefined
+  const name = isObject(choice) && isObject(choice.function) ? choice.function.name : undefined
+  if (typeof name === 'string') return { toolChoice: { type: 'function', function: { name } }, maxCalls: 1 }
+  if (choice === 'none') return { toolChoice: choice }
+  return parallel_tool_calls === false ? { maxCalls: 1 } : undefined
 }
 
 export function hasOutputFormat({ response_format }: Json): boolean {
   return ((response_format as Json | null | undefined)?.type || 'text') !== 'text'
 }
 
-function passThroughWarnings(request: Json, { format, mode, engine, thinking, thinkingBudget }: Target): Diagnostic[] {
+function passThroughWarnings(request: Json, { format, mode, thinking, thinkingBudget }: Target): Diagnostic[] {
   const model = JSON.stringify(String(request.model ?? '').slice(0, 200))
   const warnings: Diagnostic[] = []
   const add = (code: string, message: string) => warnings.push({ code, message })
   if (mode !== 'passthrough' && !format) {
     const fix = 'Name it with --format, or the format option; `unbraid formats` lists them.'
     add('unknown-format', `The format of the model ${model} is not known, so it is passed through untouched. ${fix}`)
-  } else if (mode !== 'passthrough') {
-    const why = mediaIn(request) ? 'images need chat' : "completions need the model's tokenizer (--tokenizer)"
-    add(
-      'engine-parses',
-      `On ${engine.name}, chat cannot give the raw text of ${model}, and ${why}. The engine's own parser is left on.`,
-    )
   }
   if (thinking === false && !format)
     add('thinking-not-switchable', 'Thinking cannot be switched off for an unknown format.')

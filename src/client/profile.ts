@@ -7,6 +7,8 @@ import type { Format } from '../format/index.ts'
 /** What an engine tells of itself. */
 export interface Profile extends EngineDetails {
   engine: Engine | undefined
+  /** It has said itself that it is that engine, so it is no hosted API, which would bill a trial. */
+  isRecognised: boolean
   models: ReturnType<typeof listedModel>[]
   /** The format of its chat template. */
   format: Format | undefined
@@ -21,11 +23,13 @@ export async function readProfile(ask: Ask, named: Engine | undefined): Promise<
   const answers = await Promise.all(candidates.map((engine) => engine.describe?.(ask)))
   const at = answers.findIndex(Boolean)
   const format = detectFormat({ chatTemplate: answers[at]?.chatTemplate })
-  return { ...answers[at], engine: known ?? candidates[at], models, format }
+  const engine = known ?? candidates[at]
+  const isRecognised = at >= 0 || (engine !== undefined && models.some((model) => model.engine === engine))
+  return { ...answers[at], engine, isRecognised, models, format }
 }
 
 function listedModel({ id, root, owned_by, max_model_len, context_window }: Json) {
-  const engine: Engine | undefined = engines.find(({ owner }) => owner && owner === owned_by)
+  const engine: Engine | undefined = engines.find(({ owner }) => [owner ?? []].flat().includes(owned_by as string))
   return { id: textIn(id), source: textIn(root), engine, contextLength: sizeIn(max_model_len ?? context_window) }
 }
 

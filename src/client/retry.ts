@@ -1,57 +1,61 @@
 /** Sends a request again without the part that the engine refused, if it can do without. */
 import { isObject, parseJson } from '../common/index.ts'
-import { engineError } from '../stream/errors.ts'
-import type { OptionalPart, Plan, PlannedRequest } from './plan.ts'
+import { jsonOrText } from '../common/wire.ts'
+import { engineError, StreamError } from '../stream/errors.ts'
+import { type ChatJob, effortIn, type PlannedRequest, planner } from './plan.ts'
+import { blame, isRefusal, type Part, warningOf } from './refusals.ts'
 import { accepted, type Reply, type Send, within } from './transport.ts'
 
 /** A refusal comes with the headers. Waiting longer would only keep the client from its keep-alives. */
 const PEEK_MS = 250
 
-/** The refusals that each part is blamed for, and the warning once it has been left out. */
-const PARTS: Record<OptionalPart, { blamedFor: RegExp; code: string; message: string }> = {
-  budget: {
-    blamedFor: /budget/i,
-    code: 'thinking-budget-ignored',
-    message: 'The engine refused the thinking budget, so the request was sent again without it.',
-  },
-  stream: {
-    blamedFor: /stream/i,
-    code: 'stop-applied-late',
-    message:
-      'The engine refused to stream a request, so it writes on past a stop string, and the answer is cut afterwards. Set max_tokens, or leave out the field that cannot be streamed.',
-  },
-  tag: {
-    blamedFor: /^/,
-    code: 'tag-refused',
-    message:
-      'The engine refused the structural tag, so the request was sent again without it. If it always does, set the grammar backend or the xgrammar version that it has, or turn tags off.',
-  },
-}
-
 /** Gives the last reply, with the request that got it. Each part is left out once at most. */
-export async function sendWithRetries<Answer extends Reply>(plan: Plan, send: Send<Answer>) {
-  const omitted: OptionalPart[] = []
+export async function sendWithRetries<Answer extends Reply>(job: ChatJob, send: Send<Answer>) {
+  const { model, refusals, target } = job
+  const plan = planner(job)
+  const isKnown = (part: Part) => refusals.has(model, part)
+  const omitted = effortIn(job).filter(isKnown)
   for (;;) {
-    const sent = plan(omitted)
+    const sent = await plan(omitted).catch((error) => {
+      // The route that renders the prompt may refuse the effort, as chat would.
+      const parts = effortIn(job).filter(({ name }) => !omitted.some((part) => part.name === name))
+      const blamed = error instanceof StreamError && blame(error.message, parts, target.engine)
+      if (!blamed) throw error
+      omitted.push(blamed)
+    })
+    if (!sent) continue
+    const known = sent.optional.find(isKnown)
+    if (known) {
+      omitted.push(known)
+      continue
+    }
     const reply = await send({ path: sent.path, body: sent.body })
     const refusal = await refusalIn(reply, sent)
-    const blamed = sent.optional.find((part) => refusal !== undefined && PARTS[part].blamedFor.test(refusal))
+    const blamed = refusal !== undefined && blame(refusal, sent.optional, target.engine)
     if (!blamed) {
-      const retried = omitted.map((part) => ({ code: PARTS[part].code, message: PARTS[part].message }))
-      return { reply, sent, warnings: [...sent.warnings, ...retried] }
+      // Only a request that is taken without them shows that these parts were at fault.
+      if (accepted(reply) && refusal === undefined) for (const part of omitted) refusals.add(model, part)
+      return { reply, sent, warnings: [...sent.warnings, ...omitted.flatMap((part) => warningOf(part) ?? [])] }
     }
     reply.cancel()
     omitted.push(blamed)
   }
 }
 
-const isRefusal = (status: number) => status === 400 || status === 422
-
 /** The engine's words, if it refused the request. SGLang reports a bad grammar in the first frame, under a 200. */
 async function refusalIn(reply: Reply, { optional, body }: PlannedRequest): Promise<string | undefined> {
-  if (isRefusal(reply.status)) return reply.text()
-  if (!accepted(reply) || !optional.includes('tag') || !body.stream) return undefined
+  if (isRefusal(reply.status)) return wordsOf(jsonOrText(await reply.text()))
+  if (!accepted(reply) || !body.stream || !optional.some(mayFailLate)) return undefined
   const first = await within(PEEK_MS, reply.peek(), '')
-  const frame = parseJson(/^data:(.*)/.exec(first)?.[1] ?? '')
-  return isObject(frame) && frame.error && isRefusal(engineError(frame).status) ? first : undefined
+  const frame = parseJson(/^data:(.*)/m.exec(first)?.[1] ?? '')
+  const isError = isObject(frame) && (frame.error || frame.object === 'error')
+  return isError && isRefusal(engineError(frame).status) ? wordsOf(frame) : undefined
+}
+
+/** Unknown fields are refused before a stream begins, so most requests need not wait for a first frame. */
+const mayFailLate = ({ kind, value }: Part): boolean => kind === 'budget' || value !== undefined
+
+function wordsOf(body: unknown): string {
+  const { message, detail } = engineError(body)
+  return typeof detail?.param === 'string' ? `${detail.param}: ${message}` : message
 }

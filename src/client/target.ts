@@ -1,7 +1,7 @@
 import { byName } from '../catalog/detect.ts'
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
 import { merged } from '../common/index.ts'
-import { type Engine, enforcesGrammars, engineNamed } from '../engines/index.ts'
+import { type Conduct, type Engine, enforcesGrammars, engineNamed } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
 import type { ModelSettings } from './options.ts'
 import type { Profile } from './profile.ts'
@@ -13,7 +13,11 @@ export interface Configured extends Omit<ModelSettings, 'engine'> {
 }
 
 /** The model that a request is for: its settings, with the gaps filled from what the engine has told. */
-export type Target = Configured & { engine: Engine }
+export interface Target extends Configured, Conduct {
+  engine: Engine
+  /** The engine has refused a `tool_choice` for want of a tool parser. */
+  lacksParser?: boolean
+}
 
 export function configured({ engine, ...settings }: ModelSettings): Configured {
   const { format, chatTemplate, model } = settings
@@ -37,6 +41,18 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
     format: settings.format ?? profile.format ?? settings.tokenizer?.format ?? byName(model ?? '')?.format,
     grammarBackend: settings.grammarBackend ?? profile.grammarBackend,
     contextLength: settings.contextLength ?? listed?.contextLength,
-    engineParsesReasoning: settings.engineParsesReasoning ?? profile.engineParsesReasoning,
+    ...conductOf(settings, profile),
   })
+}
+
+/** What the user has said of an engine's parsers outranks what was found. */
+export function conductOf(settings: Configured, found: Conduct): Conduct {
+  const { engineParsesReasoning, engineParsesCalls, structuralTag } = settings
+  const boundary = typeof structuralTag === 'object' ? structuralTag.reasoningBoundary : undefined
+  return {
+    engineParsesReasoning: engineParsesReasoning ?? found.engineParsesReasoning,
+    engineParsesCalls: engineParsesCalls ?? found.engineParsesCalls,
+    hidesTools: found.hidesTools,
+    holdsGrammar: (boundary ?? 'auto') === 'auto' ? found.holdsGrammar : undefined,
+  }
 }

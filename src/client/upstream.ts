@@ -1,5 +1,6 @@
 import { type Diagnostic, type Json, merged } from '../common/index.ts'
 import type { EngineChunk } from '../common/wire.ts'
+import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { forTemplate } from '../request/adjust.ts'
 import type { AdjustOptions } from '../request/options.ts'
 import { prepareRequest } from '../request/prepare.ts'
@@ -8,13 +9,14 @@ import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { EngineState } from './engine-state.ts'
 import { type ClientSignal, RequestMonitor } from './monitor.ts'
 import type { ClientOptions } from './options.ts'
-import { type ChatJob, hasOutputFormat, planFor } from './plan.ts'
+import { type ChatJob, hasOutputFormat } from './plan.ts'
 import { renderer } from './prompt.ts'
 import { sendWithRetries } from './retry.ts'
 import { nameIn } from './start-history.ts'
-import { type Configured, configured, lacksGrammars, targetOf } from './target.ts'
+import { type Configured, conductOf, configured, lacksGrammars, targetOf } from './target.ts'
 import { accepted, type Reply, type Send } from './transport.ts'
-import { formatNotEnforced, type OnWarning, UNKNOWN_ENGINE, warner } from './warnings.ts'
+import { examineEngine, examineTemplate, type TemplateGaps } from './trial.ts'
+import { formatNotEnforced, type OnWarning, templateWarnings, UNKNOWN_ENGINE, warner } from './warnings.ts'
 
 /** A client's request in OpenAI's terms, with what it asked for that those cannot say. */
 export interface ClientRequest extends Pick<AdjustOptions, 'thinking' | 'thinkingBudget'> {
@@ -34,7 +36,13 @@ export interface Answered<Answer> {
   whole(): Promise<EngineChunk>
 }
 
-type Job = ChatJob & { monitor: RequestMonitor; isEngineGuessed: boolean }
+interface Job extends ChatJob {
+  monitor: RequestMonitor
+  isEngineGuessed: boolean
+  /** Gives the job with what trials have shown, where its request depends on that. */
+  examined(): Promise<Job>
+  gaps?: TemplateGaps | undefined
+}
 
 /** One engine, and what has been learnt of it. The server, `createFetch` and the middleware all ask through this. */
 export class Upstream {
@@ -65,7 +73,7 @@ export class Upstream {
   async chat<Answer extends Reply>(asked: ClientRequest, send: Send<Answer>, signal?: ClientSignal) {
     const job = await this.#jobFor(asked, send, signal)
     const isUntouched = job.target.mode === 'passthrough' && job.target.thinking === undefined
-    return this.#sendChat(asked, isUntouched ? job : withPrepared(job), send)
+    return this.#sendChat(asked, isUntouched ? job : withPrepared(await job.examined()), send)
   }
 
   /** Sends a completions request as it is. */
@@ -83,8 +91,7 @@ export class Upstream {
     const job = withPrepared(await this.#jobFor(asked, send, signal))
     const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true)
     if (ids) return ids.length
-    const prepared = job.prepared && forOneToken(job.prepared)
-    const { whole } = await this.#sendChat(asked, { ...forOneToken(job), prepared }, send)
+    const { whole } = await this.#sendChat(asked, withPrepared(forOneToken(await job.examined())), send)
     const count = (await whole()).usage?.prompt_tokens
     if (typeof count !== 'number') throw engineError('The engine reports no token counts.')
     return count
@@ -93,6 +100,7 @@ export class Upstream {
   /** There is a sign that the engine has restarted, such as a connection that it closed. The next request asks it. */
   markStale(): void {
     this.#state.markStale()
+    this.#state.dropTrials()
   }
 
   readonly #forget = (): void => {
@@ -103,7 +111,7 @@ export class Upstream {
     const state = this.#state
     const model = nameIn(request.model)
     const profile = await state.profile(model, send)
-    const { starts, engineParses } = state.learned
+    const { starts, engineParses, conduct, templates, refusals } = state.learned
     const settings = this.#models.get(request.model) ?? this.#shared
     const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
     const told = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
@@ -111,22 +119,55 @@ export class Upstream {
     const render = renderer(target, profile, (call) => state.routes.ask(send, call))
     const monitor = new RequestMonitor(state, model, signal, this.#warn, this.#forget)
     const isEngineGuessed = !settings.engine && !profile.engine
-    return { request, prepared: undefined, target, render, starts, monitor, isEngineGuessed }
+    const job = {
+      request,
+      model,
+      prepared: undefined,
+      target,
+      render,
+      starts,
+      refusals,
+      monitor,
+      isEngineGuessed,
+      examined,
+    }
+    async function examined(): Promise<Job> {
+      const hasTools = Array.isArray(request.tools) && request.tools.length > 0
+      const hasGrammar = hasTools || CONSTRAINT_FIELDS.some((field) => request[field] != null)
+      if (!hasGrammar || !target.format || target.mode === 'passthrough') return job
+      const mayTry = profile.isRecognised && target.engine === profile.engine && target.engine.examine
+      const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, (call) =>
+        state.routes.ask(send, call),
+      )
+      const [found, gaps] = await Promise.all([
+        mayTry ? conduct.of(model, () => examineEngine(request.model, target, send, byEngine)) : undefined,
+        hasTools ? templates.of(model, () => examineTemplate(request.model, target, render)) : undefined,
+      ])
+      const seen = engineParses.get(model) && { engineParsesReasoning: true }
+      return merged(job, { target: merged(target, found && conductOf(settings, merged(found, seen))), gaps })
+    }
+    return job
   }
 
   /** Only a request that the engine takes is warned about. */
   async #sendChat<Answer extends Reply>(asked: ClientRequest, job: Job, send: Send<Answer>) {
     const { monitor } = job
-    const { reply, sent, warnings } = await sendWithRetries(await planFor(job), monitor.sender(send))
+    const { reply, sent, warnings } = await sendWithRetries(job, monitor.sender(send))
     if (accepted(reply)) {
       if (job.isEngineGuessed && sent.options.parse !== false) this.#warn(UNKNOWN_ENGINE)
       if (sent.ignoresFormat) this.#warn(formatNotEnforced(asked.formatField === 'text.format' ? 'responses' : 'chat'))
-      for (const warning of [...(asked.warnings ?? []), ...warnings]) this.#warn(warning)
+      for (const warning of [
+        ...(asked.warnings ?? []),
+        ...warnings,
+        ...templateWarnings(job.model, job.request, job.gaps),
+      ])
+        this.#warn(warning)
     }
     const { maxEventSize } = this.#streamOptions
     const options = merged(this.#streamOptions, sent.options, monitor.hooks(sent.turnKind))
     // An engine may answer with JSON whatever it was asked for.
-    const streams = sent.optional.includes('stream') && accepted(reply) && !/json/i.test(reply.contentType ?? '')
+    const streams =
+      sent.optional.some(({ kind }) => kind === 'stream') && accepted(reply) && !/json/i.test(reply.contentType ?? '')
     const gathering = streams ? merged(sent.options, impliedBy(job.request), { maxEventSize }) : undefined
     return { reply, options, verbatim: sent.verbatim, whole: () => monitor.whole(reply, gathering) }
   }
@@ -137,7 +178,7 @@ function withPrepared(job: Job): Job {
   return target.format ? merged(job, { prepared: prepareRequest(request, target.engine, target) }) : job
 }
 
-function forOneToken<Holder extends { request: Json }>(holder: Holder): Holder {
-  const { stream_options, stop, ...request } = holder.request
-  return { ...holder, request: { ...request, stream: false, max_tokens: 1 } }
+function forOneToken(job: Job): Job {
+  const { stream_options, stop, ...request } = job.request
+  return { ...job, request: { ...request, stream: false, max_tokens: 1 } }
 }

@@ -7,14 +7,35 @@ export type GrammarBackend = 'xgrammar' | 'llguidance' | 'none'
 /** Asks one of an engine's routes: a GET, unless there is a body. Gives nothing if the route does not answer. */
 export type Ask = (path: string, body?: Json) => Promise<Json | undefined>
 
+/** What an engine does with one model's turns, as far as that is known. It depends on how the engine was started. */
+export interface Conduct {
+  /** On chat, it takes reasoning out of the text. */
+  engineParsesReasoning?: boolean
+  /** On chat, it takes calls out of the text. */
+  engineParsesCalls?: boolean
+  /** Under its `rawChoice`, it leaves the tools out of the prompt. */
+  hidesTools?: boolean
+  /** On each route, it holds a grammar back until reasoning ends. Default: wherever it parses reasoning. */
+  holdsGrammar?: { chat?: boolean; completions?: boolean }
+}
+
+/** What is at hand to try an engine out. */
+export interface Trial {
+  /** A short chat request that declares a tool and lets the model think, as its template must see it. */
+  request: Json
+  /** Gives the answer, or the words of a refusal. It throws on any other failure, and the trial is then void. */
+  post(path: string, body: Json): Promise<{ json?: Json; refusal?: string }>
+  /** The ids of a request's prompt, if the engine gives them. */
+  idsOf(request: Json): Promise<number[] | undefined>
+}
+
 /** What an engine's own routes tell of how it was started. */
-export interface EngineDetails {
+export interface EngineDetails extends Conduct {
   /** Where the weights came from, which says more than a name that the operator chose. */
   source?: string
   chatTemplate?: string
   bosToken?: string
   grammarBackend?: GrammarBackend
-  engineParsesReasoning?: boolean
 }
 
 /** As much of a prompt as could be had. Where there are ids, `text` may be just the tail. */
@@ -30,17 +51,23 @@ type Route = { isChat: boolean; parsesReasoning: boolean }
 export interface Engine<Name extends string = string> {
   name: Name
   /** The `owned_by` of the models that it lists. */
-  owner?: string
+  owner?: string | readonly string[]
   /** Reads routes that only this engine has, so an answer also tells which engine it is. */
   describe?(ask: Ask): Promise<EngineDetails | undefined>
+  /** Finds out, by generating a few tokens, what no route tells. Only an engine that has said what it is gets this. */
+  examine?(trial: Trial): Promise<Conduct>
   /** It serves its one model whatever a request calls it. */
   ignoresModelName?: boolean
   render?(ask: Ask, request: Json, options: RenderOptions): Promise<RenderedPrompt>
 
   /** Whether its chat route cannot give this format's raw text, whatever the request says. */
   altersOnChat?(format: Format): boolean | undefined
-  /** The `tool_choice` under which it shows the tools to the model and leaves calls as text. */
-  rawChoice: 'auto' | 'none'
+  /** The `tool_choice` under which, with no tool parser, it shows the tools and leaves calls as text. Without one, it always parses. */
+  rawChoice?: 'auto' | 'none'
+  /** In place of that, while it may have a tool parser: the `tool_choice` under which no call is lost either way. */
+  safeChoice?: null
+  /** Its words for a `tool_choice` that it refuses for want of a tool parser. */
+  lacksParser?: RegExp
   /** The fields that keep special tokens and put no spaces round them, on each route and as template variables. */
   chat?: Json
   completions?(format: Format): Json

@@ -11,6 +11,8 @@ export const sglang: Engine<'sglang'> = {
     return {
       source: textIn(model.model_path),
       engineParsesReasoning: Boolean(model.reasoning_parser ?? server?.reasoning_parser),
+      engineParsesCalls: Boolean(model.tool_call_parser ?? server?.tool_call_parser),
+      holdsGrammar: { completions: false },
       grammarBackend: (['llguidance', 'none'] as const).find((backend) => backend === server?.grammar_backend),
     }
   },
@@ -25,8 +27,10 @@ export const sglang: Engine<'sglang'> = {
   // It cannot stream ids on chat.
   tokenIds: ({ isChat }) => (isChat ? undefined : { return_token_ids: true }),
   efforts: ALL_EFFORTS,
-  budget: (tokens, { parsesReasoning }, { custom_params }) =>
-    parsesReasoning ? { custom_params: { ...(custom_params as object), thinking_budget: tokens } } : undefined,
+  budget: (tokens, { isChat, parsesReasoning }, { custom_params }) =>
+    isChat && parsesReasoning
+      ? { custom_params: { ...(custom_params as object), thinking_budget: tokens } }
+      : undefined,
   runningUsage: continuousUsage,
   takesStopIds: true,
   needsMaxTokens: true,

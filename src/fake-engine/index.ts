@@ -94,8 +94,12 @@ export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
   const requests: FakeRequest[] = []
   let played = 0
 
-  const nextTurn = (body: FakeRequestBody) =>
-    typeof turns === 'function' ? turns(body) : (turns[played++ % turns.length] as FakeTurn)
+  function nextTurn(body: FakeRequestBody): FakeTurn {
+    // A grammar that allows one text leaves the model nothing to choose, so it uses up no turn.
+    const { choice } = (body.structured_outputs ?? {}) as FakeRequestBody
+    if (Array.isArray(choice) && choice.length === 1) return { text: String(choice[0]) }
+    return typeof turns === 'function' ? turns(body) : (turns[played++ % turns.length] as FakeTurn)
+  }
 
   function generate(request: FakeRequest, route: 'chat' | 'completions', signal: AbortSignal): Response {
     const { body } = request

@@ -47,7 +47,7 @@ export function refusalOf(engine: FakeEngineName, body: FakeRequestBody, chat: b
 
   const choice = hasTools(body) ? (body.tool_choice ?? 'auto') : 'none'
   const tagged = (body.response_format as FakeRequestBody | undefined)?.type === 'structural_tag'
-  if (engine === 'vllm' && choice !== 'none') {
+  if (engine === 'vllm' && choice !== 'none' && body.tool_choice !== null) {
     return `${JSON.stringify(choice)} tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set`
   }
   if (engine === 'trtllm' && choice !== 'none' && choice !== 'auto')

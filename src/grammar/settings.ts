@@ -32,6 +32,8 @@ export interface TagSettings
   isOn: boolean
   /** The engine's xgrammar can compile our tags. */
   isCompilable: boolean
+  /** The engine has refused the tag. */
+  isRefused?: boolean
   /** The engine lets reasoning through before the grammar starts. */
   isHeld: boolean
   excludeSpecialTokens: boolean

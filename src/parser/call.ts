@@ -6,6 +6,7 @@ import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
 import type { CallRules } from './call-rules.ts'
 import { Closing, type ClosingCall } from './closing.ts'
 import { uniqueText } from './ids.ts'
+import type { TurnOptions } from './options.ts'
 import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
 
@@ -259,8 +260,13 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 }
 
 /** Why the request rules a call out, if it does. */
-function reasonToDrop({ options, calls, chosenTool }: Turn, name: string): string | undefined {
-  if (options.tools?.length === 0) return 'The request has no tools'
+function reasonToDrop({ options, calls }: Turn, name: string): string | undefined {
+  return options.tools?.length === 0 ? 'The request has no tools' : ruledOut(options, calls, name)
+}
+
+/** Why the tool choice or the limit rules out a call that follows `calls` others, if either does. */
+export function ruledOut(options: TurnOptions, calls: number, name: string): string | undefined {
+  const chosenTool = typeof options.toolChoice === 'object' ? options.toolChoice?.function?.name : undefined
   if (options.toolChoice === 'none') return 'The tool choice is "none"'
   if (chosenTool !== undefined && name !== chosenTool) return `The tool choice is "${chosenTool}"`
   if (calls >= (options.maxCalls ?? Number.POSITIVE_INFINITY)) return `The request allows ${options.maxCalls} call(s)`

@@ -1,3 +1,4 @@
+export { ruledOut } from './call.ts'
 export { collect } from './collect.ts'
 export { DEFAULT_LIMITS, type Limits, type ToolChoiceOption, type ToolOption, type TurnOptions } from './options.ts'
 export { type Parser, TurnParser } from './parser.ts'

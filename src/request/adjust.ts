@@ -19,8 +19,10 @@ export interface Adjusted {
   tagIsOptional: boolean
 }
 
+const CALL_FIELDS = ['tool_choice', 'parallel_tool_calls']
+
 /** What we enforce ourselves, or spell anew for the engine. */
-const TAKEN_OVER = ['tool_choice', 'parallel_tool_calls', 'stop', 'separate_reasoning', ...CONSTRAINT_FIELDS]
+const TAKEN_OVER = [...CALL_FIELDS, 'stop', 'separate_reasoning', ...CONSTRAINT_FIELDS]
 
 /**
  * Prepares an OpenAI chat request so that the engine returns raw text and the model keeps to the request, and gives
@@ -83,24 +85,30 @@ export function forTemplate(prepared: PreparedRequest): Json {
 function asChat({ request: asked, engine }: PreparedRequest): Json {
   const hasTools = Array.isArray(asked.tools) && asked.tools.length > 0
   const chat: Json = merged(without(asked, hasTools ? TAKEN_OVER : [...TAKEN_OVER, 'tools']), engine.chat)
-  if (hasTools) chat.tool_choice = engine.rawChoice
+  if (hasTools && engine.rawChoice) chat.tool_choice = engine.rawChoice
   if (engine.kwargs) chat.chat_template_kwargs = merged(asked.chat_template_kwargs as Json, engine.kwargs)
   return chat
 }
 
 function forChatRoute(
   chat: Json,
-  { request, format, engine }: Requirements,
+  { request, format, engine, choice, leavesCalls }: Requirements,
   options: RequestOptions,
   warn: Warn,
 ): Json {
-  if (!givesRawChat(engine, format))
+  if (!leavesCalls && !givesRawChat(engine, format))
     warn(
       'chat-not-raw',
       `The chat route of ${engine.name} may not give ${format.id} as raw text. Use route: "completions".`,
     )
   const body = { ...chat }
-  if (request.separate_reasoning === false || !options.engineParsesReasoning) Object.assign(body, engine.rawReasoning)
+  if (leavesCalls && chat.tools) {
+    delete body.tool_choice
+    for (const field of CALL_FIELDS) if (request[field] != null) body[field] = request[field]
+  } else if (chat.tools && choice.mode !== 'none' && options.engineParsesCalls === undefined && 'safeChoice' in engine)
+    body.tool_choice = engine.safeChoice
+  if (request.separate_reasoning === false || !(options.engineParsesReasoning || leavesCalls))
+    Object.assign(body, engine.rawReasoning)
   if ((request.response_format as Json | undefined)?.type === 'text') body.response_format = request.response_format
   // Such a model may be served with no chat template, and the engine then refuses any template variable.
   const isEffortTheSwitch = engine.forwardsEffort && body.reasoning_effort && format.thinking?.toggles?.reasoning_effort

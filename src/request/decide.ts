@@ -26,6 +26,8 @@ export interface Requirements extends PreparedRequest {
   /** A plain schema can reach llguidance, which holds some that xgrammar cannot. */
   hasLlguidance: boolean
   isChat: boolean
+  /** The engine gets the caller's `tool_choice`, and parses the calls itself. */
+  leavesCalls: boolean
   start: TurnStart
   constraint: Constraint | undefined
 }
@@ -45,10 +47,12 @@ const ADVICE = 'Run the engine with xgrammar, which would enforce it, and set gr
 export function requirementsOf(prepared: PreparedRequest, options: RequestOptions): Requirements {
   const warnings = [...prepared.warnings]
   const { grammarBackend } = options
+  const isChat = options.route !== 'completions'
   return merged(prepared, {
     backend: grammarBackend ?? prepared.engine.backend,
     hasLlguidance: grammarBackend ? grammarBackend === 'llguidance' : prepared.engine.turnsToLlguidance === true,
-    isChat: options.route !== 'completions',
+    isChat,
+    leavesCalls: isChat && (options.engineParsesCalls === true || !prepared.engine.rawChoice),
     start: certainStart(prepared.format, options) ?? assuming(options.assume, prepared.guessed),
     constraint: chooseConstraint(prepared, warnInto(warnings)),
     warnings,
@@ -57,6 +61,7 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
 
 export function decide(required: Requirements, warn: Warn): Decision {
   const { backend, choice, constraint } = required
+  if (required.leavesCalls && choice.tools.length > 0) return leftToEngine(required, warn)
   const decision = backend === 'none' ? unenforced(required) : enforce(required, warn)
   const mayBeIgnored = !enforcesGrammars(backend)
   const cause =
@@ -78,6 +83,12 @@ export function decide(required: Requirements, warn: Warn): Decision {
       `${strict.field}: no grammar holds a strict tool to its schema. Force the call, or use an engine with structural tags.`,
     )
   return decision
+}
+
+/** The engine gets no grammar of ours beside its own, so the request is as strong as it is directly. */
+function leftToEngine(required: Requirements, warn: Warn): Decision {
+  const { constraint, start } = required
+  return constraint ? untagged(required, constraint, warn) : { fields: {}, parserOptions: start.options }
 }
 
 /** The caller's constraint, unless a forced call takes its place. */
@@ -130,6 +141,7 @@ function enforce(required: Requirements, warn: Warn): Decision {
 
 function obstacleToTags({ engine, backend, settings }: Requirements): string | undefined {
   if (!engine.takesTags) return `${engine.name} takes no structural tags`
+  if (settings.isRefused) return `${engine.name} refused the structural tag`
   if (backend === 'llguidance') return 'llguidance cannot run structural tags'
   return settings.isCompilable ? undefined : `structural tags need xgrammar ${FIRST_XGRAMMAR}`
 }

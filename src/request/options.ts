@@ -23,6 +23,8 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   engine?: EngineName
   /** Default: the engine's own default. */
   grammarBackend?: GrammarBackend
+  /** `true` leaves calls to the engine's own parser, and `false` says that it has none. Default: allow for either. */
+  engineParsesCalls?: boolean
   /** The rendered prompt, or just its tail. It settles the start state. */
   prompt?: string
   /** The start state, for certain. It outranks `prompt`. */
@@ -57,6 +59,7 @@ export const ADJUST_OPTIONS: Table<AdjustOptions> = {
   ...TAG_OPTIONS,
   engine: inAnyCase(oneOf(engineNames)),
   grammarBackend: oneOf(['xgrammar', 'llguidance', 'none']),
+  engineParsesCalls: FLAG,
   prompt: PARSER_OPTIONS.prompt,
   startsIn: STRAND,
   assume: STRAND,

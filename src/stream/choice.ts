@@ -24,7 +24,7 @@ export class ChoiceReader {
   readonly index: number
   readonly #settings: StreamSettings
   readonly #prompt: EchoedPrompt
-  readonly #calls = new ChoiceCalls()
+  readonly #calls: ChoiceCalls
   /** Begun at the first text or id, when it is known whether the engine takes out the reasoning itself. */
   #run: ParserRun | undefined
   #engineReasons = false
@@ -37,6 +37,7 @@ export class ChoiceReader {
     this.index = index
     this.#settings = settings
     this.#prompt = prompt
+    this.#calls = new ChoiceCalls(settings)
   }
 
   read(choice: EngineChoice): readonly StreamEvent[] {
@@ -92,12 +93,12 @@ export class ChoiceReader {
     const { reason } = parsed.pop() as Finish
     // Ids hold the calls too, so the engine's own reading of them is not needed.
     const passed = this.#calls.end(engineReason === 'stop', run.readsIds ? [] : choice.message?.tool_calls)
-    const finish: Finish = {
-      type: 'finish',
-      reason: reason === 'stop' && passed.some(({ type }) => type === 'call-end') ? 'tool_calls' : reason,
-    }
+    const isCalling = reason === 'stop' && passed.some(({ type }) => type === 'call-end')
+    const finish: Finish = { type: 'finish', reason: isCalling ? 'tool_calls' : reason }
+    // Our parser does not know of the engine's calls.
+    const said = this.#calls.count > 0 ? parsed.filter((event) => !isMissingCall(event)) : parsed
     const stop = choice.stop_reason ?? choice.matched_stop
-    const events = this.#report([...parsed, ...passed, typeof stop === 'string' ? { ...finish, stop } : finish])
+    const events = this.#report([...said, ...passed, typeof stop === 'string' ? { ...finish, stop } : finish])
     this.reasoningTokens = run.parser.reasoningTokens ?? this.#settings.detokenizer?.countTokens(this.#reasoning)
     return events
   }
@@ -115,6 +116,8 @@ export class ChoiceReader {
     return events
   }
 }
+
+const isMissingCall = (event: ParseEvent): boolean => event.type === 'diagnostic' && event.code === 'missing-call'
 
 function plainReason(spelled: string): string {
   return REASONS.get(spelled.toLowerCase()) ?? spelled

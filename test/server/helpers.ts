@@ -27,10 +27,12 @@ export const bodies = {
 }
 export const paths = Object.keys(bodies)
 
-/** A fake engine, with `sent()` for the bodies of the requests that asked it to generate. */
+export const isTrial = (body) => body.structured_outputs?.choice?.length === 1 && body.max_tokens === 3
+
+/** A fake engine, with `sent()` for the bodies of the requests that asked it for a turn. */
 export function fakeEngine(options = {}) {
   const fake = createFakeEngine({ model, turns: [calling, answering], prompt: header, ...options })
-  const generations = () => fake.requests.filter(({ path }) => path.endsWith('/completions'))
+  const generations = () => fake.requests.filter(({ path, body }) => path.endsWith('/completions') && !isTrial(body))
   return { ...fake, generations, sent: () => generations().map(({ body }) => body) }
 }
 

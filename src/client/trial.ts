@@ -1,0 +1,68 @@
+/** Tries an engine and its template out, before the first request that depends on them. */
+import { type Json, merged, without, writeJson } from '../common/index.ts'
+import { jsonOrText } from '../common/wire.ts'
+import type { Conduct, Trial } from '../engines/index.ts'
+import { forTemplate } from '../request/adjust.ts'
+import { prepareRequest } from '../request/prepare.ts'
+import type { Render } from './prompt.ts'
+import { isRefusal, withoutEffort } from './refusals.ts'
+import type { Target } from './target.ts'
+import { jsonIn, refusalOf, type Send } from './transport.ts'
+
+/** A trial waits its turn in the engine's queue, and may be the first to compile a grammar. */
+const TRIAL_TIMEOUT_MS = 20_000
+
+const parameters = { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] }
+const TOOLS = [{ type: 'function', function: { name: 'look_up', description: 'Looks a key up', parameters } }]
+const QUESTION = { role: 'user', content: 'Hello' }
+
+function historyWith(key: string): Json[] {
+  const id = 'abcdefgh1'
+  const call = { id, type: 'function', function: { name: 'look_up', arguments: writeJson({ key }) } }
+  const result = { role: 'tool', tool_call_id: id, content: 'Found' }
+  return [QUESTION, { role: 'assistant', content: '', tool_calls: [call] }, result]
+}
+
+/** A request of our own, as its template must see it. It holds nothing that an engine is likely to refuse. */
+function sample(model: unknown, { engine, format, chatTemplate }: Target, messages: Json[], tools?: Json[]): Json {
+  const prepared = prepareRequest({ model, messages, tools }, engine, { format, chatTemplate, thinking: true })
+  return forTemplate(merged(prepared, { request: withoutEffort(prepared.request) }))
+}
+
+/** What the engine does with the model's turns. It rejects if the engine failed, so that nothing is kept. */
+export async function examineEngine(model: unknown, target: Target, send: Send, render: Render): Promise<Conduct> {
+  const signal = AbortSignal.timeout(TRIAL_TIMEOUT_MS)
+  const post: Trial['post'] = async (path, body) => {
+    const reply = await send({ path, body, signal })
+    if (!isRefusal(reply.status)) return { json: await jsonIn(reply) }
+    return { refusal: refusalOf(jsonOrText(await reply.text()), reply.status).message }
+  }
+  const request = without(sample(model, target, [QUESTION], TOOLS), ['return_prompt_text'])
+  const idsOf = async (request: Json) => (await render(request, true)).ids
+  return (await target.engine.examine?.({ request, post, idsOf })) ?? {}
+}
+
+/** What a chat template leaves out of its prompts. */
+export interface TemplateGaps {
+  ignoresTools: boolean
+  omitsCalls: boolean
+}
+
+/** Compares prompts that should differ, and generates nothing. Gives nothing if no prompt could be had. */
+export async function examineTemplate(model: unknown, target: Target, render: Render) {
+  const promptOf = async (messages: Json[], tools?: Json[]) => {
+    const { ids, text } = await render(sample(model, target, messages, tools), true).catch(() => ({}) as never)
+    return ids?.join() ?? text
+  }
+  const asked = await promptOf([QUESTION], TOOLS)
+  if (asked === undefined) return undefined
+  const [bare, one, other] = await Promise.all([
+    promptOf([QUESTION]),
+    promptOf(historyWith('one'), TOOLS),
+    promptOf(historyWith('another'), TOOLS),
+  ])
+  // Prompts that are all the same say nothing of a template.
+  const isTelling = one !== asked
+  const omitsCalls = isTelling && one !== undefined && one === other
+  return { ignoresTools: isTelling && asked === bare, omitsCalls } satisfies TemplateGaps
+}
