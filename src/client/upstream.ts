@@ -91,7 +91,9 @@ export class Upstream {
     const job = withPrepared(await this.#jobFor(asked, send, signal))
     const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true)
     if (ids) return ids.length
-    const { whole } = await this.#sendChat(asked, withPrepared(forOneToken(await job.examined())), send)
+    const { target } = await job.examined()
+    const prepared = job.prepared && forOneToken(job.prepared)
+    const { whole } = await this.#sendChat(asked, { ...forOneToken(job), prepared, target }, send)
     const count = (await whole()).usage?.prompt_tokens
     if (typeof count !== 'number') throw engineError('The engine reports no token counts.')
     return count
@@ -178,7 +180,7 @@ function withPrepared(job: Job): Job {
   return target.format ? merged(job, { prepared: prepareRequest(request, target.engine, target) }) : job
 }
 
-function forOneToken(job: Job): Job {
-  const { stream_options, stop, ...request } = job.request
-  return { ...job, request: { ...request, stream: false, max_tokens: 1 } }
+function forOneToken<Holder extends { request: Json }>(holder: Holder): Holder {
+  const { stream_options, stop, ...request } = holder.request
+  return { ...holder, request: { ...request, stream: false, max_tokens: 1 } }
 }

@@ -33,7 +33,9 @@ describe('createFetch', () => {
       .replace('{"type":"string"}', '{"type":"integer","enum":[1234567890123456789]}')
     expect((await fetch(`${baseURL}/chat/completions`, { method: 'POST', body })).status).toBe(200)
     expect(sent.at(-1)[1]).toContain('"seed":9223372036854775807')
-    for (const [, text] of sent.filter(([url]) => /\/(tokenize|completions)$/.test(url))) {
+    const withTools = sent.filter(([, text]) => text?.includes('"weather"'))
+    expect(withTools).toHaveLength(2)
+    for (const [, text] of withTools) {
       expect(text).toContain('"enum":[1234567890123456789]')
       expect(text).not.toContain('1234567890123456800')
     }

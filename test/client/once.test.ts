@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest'
-import { model, question } from '../server/helpers.ts'
+import { isTrial, model, question } from '../server/helpers.ts'
 import { connect, ways } from './ways.ts'
 
 describe.each(ways)('through %s, the hook runs once', (way) => {
@@ -15,7 +15,7 @@ describe.each(ways)('through %s, the hook runs once', (way) => {
     const link = await connect(way, {}, { hook })
     const users = []
     link.intercept = (path, body) => {
-      if (path !== '/v1/chat/completions') return undefined
+      if (path !== '/v1/chat/completions' || isTrial(body)) return undefined
       users.push(body.user)
       return body.response_format && Response.json({ error: { message: 'Bad grammar.' } }, { status: 400 })
     }

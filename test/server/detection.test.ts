@@ -9,6 +9,7 @@ import {
   fakeEngine,
   header,
   host,
+  isTrial,
   model,
   proxyTo,
   question,
@@ -51,7 +52,7 @@ describe('the engine', () => {
   })
 
   test.each([
-    ['vllm', { tool_choice: 'none', skip_special_tokens: false }],
+    ['vllm', { skip_special_tokens: false }],
     ['sglang', { tool_choice: 'auto', skip_special_tokens: false }],
     ['llama.cpp', { tool_choice: 'none', reasoning_format: 'none' }],
   ])('%s is sent its own fields, also when it has no /v1/models', async (engine, fields) => {
@@ -209,7 +210,7 @@ describe('the mode', () => {
     const proxy = await setUp({ ...engine, ...parsed })
     const chunks = await proxy.openai.chat.completions.create({ model: oss, messages, stream: true })
     expect(await joinChunks(chunks)).toMatchObject({ reasoning_content: 'Hm.', content: 'Yes.' })
-    expect(proxy.engine.sent()).toEqual([{ model: oss, messages, stream: true }])
+    expect(proxy.engine.sent()).toMatchObject([{ model: oss, messages, stream: true }])
     expect(proxy.logged('engine-parses')).toHaveLength(1)
   })
 
@@ -281,21 +282,15 @@ describe('what an engine turns out to do', () => {
     expect([engine.sent().length, logged('tag-refused').length]).toEqual([1, 1])
   })
 
-  test.each([
-    ['auto', 2],
-    ['required', 1],
-  ])(
-    'a request with the choice %s that it always refuses is sent %i times, with no warning',
-    async (tool_choice, times) => {
-      let tries = 0
-      const { post, logged } = await setUp({
-        intercept: (path) => (path === CHAT ? ++tries && refusal('Too long') : undefined),
-      })
-      const response = await post(CHAT, { tools, tool_choice })
-      expect([response.status, (await response.json()).error.message, tries]).toEqual([400, 'Too long', times])
-      expect(logged('tag-refused')).toEqual([])
-    },
-  )
+  test.each(['auto', 'required'])('a request with the choice %s that is too long is sent once', async (tool_choice) => {
+    let tries = 0
+    const { post, logged } = await setUp({
+      intercept: (path, body) => (path === CHAT && !isTrial(body) ? ++tries && refusal('Too long') : undefined),
+    })
+    const response = await post(CHAT, { tools, tool_choice })
+    expect([response.status, (await response.json()).error.message, tries]).toEqual([400, 'Too long', 1])
+    expect(logged('tag-refused')).toEqual([])
+  })
 
   test('a thinking budget is forwarded, or warned about where it is refused or unknown', async () => {
     const thinking = { type: 'enabled', budget_tokens: 512 }
