@@ -1,7 +1,7 @@
 /** Reads a request's body, within the server's limits. */
 import type { Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
-import type { Api } from '../apis/index.ts'
+import type { Api, Translation } from '../apis/index.ts'
 import { type Json, RequestError, readJson } from '../common/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
 import { type BodyBuffer, countValues, type Memory } from './memory.ts'
@@ -21,11 +21,44 @@ const DECODERS = new Map<string, () => Transform>([
   ['br', createBrotliDecompress],
 ])
 
-/**
- * Reads and translates a request. `free` gives its memory back, once it has been answered.
- * Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream.
- */
-export async function readBody(request: Request, api: Api<Json>, maxSize: number, memory: Memory) {
+/** A request's body. `free` gives its memory back, once it has been answered. */
+interface Admitted<Body> {
+  body: Body
+  free(): void
+}
+
+/** The server's limits on bodies. */
+export interface BodyLimits {
+  maxSize: number
+  memory: Memory
+}
+
+/** Reads and translates a request. */
+export function readBody(request: Request, api: Api<Json>, limits: BodyLimits): Promise<Admitted<Translation<Json>>> {
+  return admit(request, limits, weigh, (bytes) => {
+    const translated = api.translate(parse(bytes))
+    checkNames(translated.request)
+    return translated
+  })
+}
+
+/** Reads a request that is not to be parsed. */
+export function readBytes(request: Request, limits: BodyLimits): Promise<Admitted<Buffer>> {
+  return admit(
+    request,
+    limits,
+    (bytes) => bytes.length,
+    (bytes) => bytes,
+  )
+}
+
+/** Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream. */
+async function admit<Body>(
+  request: Request,
+  { maxSize, memory }: BodyLimits,
+  weightOf: (bytes: Buffer, memory: Memory) => number,
+  read: (bytes: Buffer) => Body,
+): Promise<Admitted<Body>> {
   const encoding = request.headers.get('content-encoding')?.toLowerCase() || 'identity'
   const decoder = encoding === 'identity' ? undefined : decoderOf(encoding)
   const sent = memory.buffer()
@@ -34,10 +67,8 @@ export async function readBody(request: Request, api: Api<Json>, maxSize: number
   try {
     let bytes = await receive(request, maxSize, sent)
     if (decoder && decoded) bytes = await decode(decoder().end(bytes), encoding, maxSize, decoded)
-    free = await memory.admit(weigh(bytes, memory), request.signal)
-    const translated = api.translate(parse(bytes))
-    checkNames(translated.request)
-    return { translated, free }
+    free = await memory.admit(weightOf(bytes, memory), request.signal)
+    return { body: read(bytes), free }
   } catch (error) {
     free?.()
     throw error
@@ -65,15 +96,15 @@ function decoderOf(encoding: string): () => Transform {
   throw new StreamError('unsupported-encoding', message, { status: 415 })
 }
 
-async function receive(request: Request, maxSize: number, into: BodyBuffer): Promise<Uint8Array> {
+async function receive(request: Request, maxSize: number, into: BodyBuffer): Promise<Buffer> {
   const declared = request.headers.has('transfer-encoding') ? null : request.headers.get('content-length')
   checkSize(Number(declared), maxSize)
-  if (declared !== null && Number(declared) <= SMALL_BODY) return new Uint8Array(await request.arrayBuffer())
+  if (declared !== null && Number(declared) <= SMALL_BODY) return Buffer.from(await request.arrayBuffer())
   // Cancelling the body would close the socket before the refusal is sent.
   return gather(request.body?.values({ preventCancel: true }) ?? [], maxSize, into)
 }
 
-async function decode(parts: Transform, encoding: string, maxSize: number, into: BodyBuffer): Promise<Uint8Array> {
+async function decode(parts: Transform, encoding: string, maxSize: number, into: BodyBuffer): Promise<Buffer> {
   try {
     return await gather(parts, maxSize, into)
   } catch (error) {

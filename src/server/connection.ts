@@ -43,13 +43,16 @@ export class Connection {
     this.#base = new BasePath(url.pathname)
   }
 
-  /** Sends one client's requests. `onWait` is told how many milliseconds each took to be answered. */
+  /**
+   * Sends one client's requests. A body that is a `Buffer` goes as it is.
+   * `onWait` is told how many milliseconds each took to be answered.
+   */
   sender(
     given: Record<string, string>,
-    hangUp: AbortSignal,
-    onWait: (path: string, ms: number) => void,
+    hangUp = new AbortController().signal,
+    onWait?: (path: string, ms: number) => void,
   ): Send<EngineReply> {
-    const headers = merged(given, { 'content-type': 'application/json' })
+    const headers = merged({ 'content-type': 'application/json' }, given)
     return async ({ path, body, signal = hangUp }) => {
       const sent = performance.now()
       const reply = await this.#base.reach(path, async (own) => {
@@ -60,7 +63,7 @@ export class Connection {
         await answer.started
         return answer
       })
-      onWait(path, performance.now() - sent)
+      onWait?.(path, performance.now() - sent)
       return reply
     }
   }
@@ -79,6 +82,7 @@ function tooLarge(maxSize: number): StreamError {
 }
 
 function bytesOf(body: object | undefined): Buffer | undefined {
+  if (Buffer.isBuffer(body)) return body
   return body && Buffer.concat(writeJsonParts(body).map((part) => Buffer.from(part)))
 }
 
@@ -92,7 +96,6 @@ type Listener<Data> = (data: Data, end?: { error?: Error }) => void
 export class EngineReply implements Reply, Dispatcher.DispatchHandler {
   status = 0
   contentType: string | undefined
-  retryAfter: string | undefined
   /** Where a redirect points, less its query. */
   redirect: string | undefined
   /** Settles when the status has come. */
@@ -101,6 +104,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
   readonly #safeguards: Safeguards
   #start!: { resolve(): void; reject(error: unknown): void }
   #controller: Dispatcher.DispatchController | undefined
+  #headers: Record<string, string | string[] | undefined> = {}
   #chunks: Buffer[] = []
   #end: { error?: Error } | undefined
   #listener: Listener<Buffer> | undefined
@@ -142,6 +146,17 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     })
   }
 
+  /** Hands over a body of any type, from its start. */
+  followBytes(listener: Listener<Buffer>): void {
+    const redact = this.#safeguards.secret?.byteRedactor()
+    this.#listen(redact ? (bytes, end) => listener(redact(bytes, end !== undefined), end) : listener)
+  }
+
+  header(name: string): string | undefined {
+    const value = this.#headers[name]?.toString()
+    return value && this.#redact(value)
+  }
+
   text(): Promise<string> {
     this.#text ??= this.#readWhole()
     return this.#text
@@ -177,7 +192,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
     if (status < 200) return
     this.status = status
     this.contentType = headers['content-type']?.toString()
-    this.retryAfter = this.#redact(headers['retry-after']?.toString() ?? '') || undefined
+    this.#headers = headers
     if (status >= 300 && status < 400) this.redirect = headers.location?.toString().replace(/[?#].*/, '') ?? ''
     this.#start.resolve()
   }

@@ -10,6 +10,10 @@ const TRACING = ['x-request-id', 'traceparent', 'tracestate']
 
 const digest = (key: string) => createHash('sha256').update(key).digest()
 
+/** The header that carries a key, if there is one. */
+export const bearing = (key: string | undefined): Record<string, string> =>
+  key ? { authorization: `Bearer ${key}` } : {}
+
 /** Gives a function from a client's headers to those that the engine is sent. It throws a 401 for a wrong key. */
 export function authorizer({
   apiKey,
@@ -30,7 +34,7 @@ export function authorizer({
     const keys = [given?.replace(/^bearer\s+/i, ''), anthropicKey]
     if (expected && !keys.some((key) => key && timingSafeEqual(digest(key), expected)))
       throw new StreamError('invalid_api_key', 'The API key is missing or wrong.', { status: 401 })
-    const authorization = expected ? upstreamKey && `Bearer ${upstreamKey}` : given
+    const authorization = expected ? bearing(upstreamKey).authorization : given
     const headers = [['authorization', authorization], ...TRACING.map((name) => [name, header(name)])]
     return Object.fromEntries(headers.filter(([, value]) => value))
   }

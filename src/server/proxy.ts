@@ -1,28 +1,26 @@
-import type { ServerResponse } from 'node:http'
 import type { Context } from 'hono'
+import type { StatusCode } from 'hono/utils/http-status'
 import { type Api, chatApi, completionsApi, copyingRelay, countTokensApi, type Translation } from '../apis/index.ts'
 import { failureOf } from '../client/failure.ts'
-import { accepted, jsonIn, type Send, within } from '../client/transport.ts'
+import { accepted, jsonIn, refusalOf, type Send, within } from '../client/transport.ts'
 import { type Answered, Upstream } from '../client/upstream.ts'
 import { firstOnly } from '../client/warnings.ts'
 import type { Json } from '../common/index.ts'
 import { type ApiFailure, excerpt, StreamError } from '../stream/errors.ts'
 import { streamSettings } from '../stream/options.ts'
-import { readBody } from './body.ts'
+import { type BodyLimits, readBody, readBytes } from './body.ts'
 import { BrowserGuard } from './browser-guard.ts'
 import { Connection, type EngineReply } from './connection.ts'
-import { authorizer } from './credentials.ts'
-import { type EngineStream, type ForwardOptions, forwardToNode, forwardToWeb } from './forward.ts'
+import { authorizer, bearing } from './credentials.ts'
+import { type EngineStream, Forwarder, type ForwardOptions, SSE_HEADERS } from './forward.ts'
 import { guarded, standardLog } from './log.ts'
 import { Memory } from './memory.ts'
 import { Metrics } from './metrics.ts'
 import type { AppOptions, Logger } from './options.ts'
+import { readiness } from './readiness.ts'
 import { Secret } from './secret.ts'
-
-/** `serve` passes Node's response as `direct`. No middleware can follow its app, so streams may be written there. */
-export interface Env {
-  Bindings: { direct?: ServerResponse; incoming?: unknown }
-}
+import { type Env, pumped } from './sink.ts'
+import { copy, headersOf } from './unparsed.ts'
 
 /** A request whose key has been checked. */
 export interface Caller {
@@ -44,8 +42,9 @@ export class ProxyService {
   readonly browserGuard: BrowserGuard
   /** The longest that a client may stall. */
   readonly stallMs: number
-  readonly #memory: Memory
-  readonly #maxBodySize: number
+  /** Says why the engine is not ready, if it is not. */
+  readonly whyNotReady: ReturnType<typeof readiness>
+  readonly #limits: BodyLimits
   readonly #keepAliveMs: number
   readonly #log: Logger
   readonly #engineHeaders: ReturnType<typeof authorizer>
@@ -69,16 +68,15 @@ export class ProxyService {
     } = options
     this.#engineHeaders = authorizer({ apiKey, upstreamKey })
     this.browserGuard = new BrowserGuard({ apiKey, cors, allowedHosts })
-    this.#maxBodySize = maxBodySize
-    this.#memory = new Memory(maxBodySize, maxBytesInFlight)
+    const memory = new Memory(maxBodySize, maxBytesInFlight)
+    this.#limits = { maxSize: maxBodySize, memory }
     this.#keepAliveMs = Math.min(keepAlive * 1000, LONGEST_TIMER_MS)
     this.stallMs = Math.min(stallTimeout * 1000, LONGEST_TIMER_MS)
     this.#log = guarded(logger, [apiKey, upstreamKey])
     const { maxEventSize } = streamSettings({ maxEventSize: client.maxEventSize, parse: false })
     const secret = upstreamKey ? new Secret(upstreamKey) : undefined
-    this.#connection = new Connection(upstream, { memory: this.#memory, secret, maxEventSize }, () =>
-      this.#upstream.markStale(),
-    )
+    this.#connection = new Connection(upstream, { memory, secret, maxEventSize }, () => this.#upstream.markStale())
+    this.whyNotReady = readiness(this.#connection.sender(bearing(upstreamKey)), !apiKey)
     const logWarning = firstOnly(({ code, message }) => this.#log.warn({ code }, message))
     this.#upstream = new Upstream({
       ...client,
@@ -104,7 +102,7 @@ export class ProxyService {
   /** Answers a request for a turn, in its API. */
   async generate(caller: Caller, api: Api<Json>): Promise<Response> {
     const { c } = caller
-    const { translated, free } = await readBody(c.req.raw, api, this.#maxBodySize, this.#memory)
+    const { body: translated, free } = await readBody(c.req.raw, api, this.#limits)
     const copies = ({ verbatim }: Answered<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
     const sourceOf = async (answered: Answered<EngineReply>): Promise<EngineStream> => {
       const { reply, options } = answered
@@ -126,7 +124,8 @@ export class ProxyService {
         return this.#stream(c, asking.then(sourceOf).catch(refused), free)
       }
       const { reply, options } = answered
-      if (reply.retryAfter) c.header('retry-after', reply.retryAfter)
+      const retryAfter = reply.header('retry-after')
+      if (retryAfter) c.header('retry-after', retryAfter)
       if (translated.stream) return this.#stream(c, await sourceOf(answered), free)
       const whole = await answered.whole()
       const text = copies(answered) ? await reply.text() : translated.respond(whole, options)
@@ -140,9 +139,28 @@ export class ProxyService {
 
   async countTokens(caller: Caller): Promise<Response> {
     const { raw } = caller.c.req
-    const { translated, free } = await readBody(raw, countTokensApi, this.#maxBodySize, this.#memory)
+    const { body: translated, free } = await readBody(raw, countTokensApi, this.#limits)
     const counting = this.#upstream.countTokens(translated, this.#sender(caller), raw.signal)
     return caller.c.json({ input_tokens: await counting.finally(free) })
+  }
+
+  /** Sends a request to the same route of the engine, and gives its answer as it is. */
+  async pass({ c, route, headers }: Caller): Promise<Response> {
+    const { body, free } = await readBytes(c.req.raw, this.#limits)
+    const type = c.req.header('content-type')
+    // Engines refuse the types that fetch and curl give JSON by default, which the parsed routes take.
+    const isUpload = type !== undefined && /^multipart\//i.test(type)
+    const send = this.#connection.sender(isUpload ? { ...headers, 'content-type': type } : headers, c.req.raw.signal)
+    const reply = await send({ path: route, body }).finally(free)
+    if (reply.status === 200) {
+      const options = { stallMs: this.stallMs, onClose: this.#countStream() }
+      return pumped(c, headersOf(reply), (sink) => copy(reply, sink, options))
+    }
+    const text = await reply.text()
+    this.#logRedirect(reply)
+    if (reply.redirect !== undefined) throw refusalOf(text, reply.status)
+    if (reply.status >= 500) this.#logFailure('engine-error', 'The engine failed.')
+    return c.newResponse(text || null, reply.status as StatusCode, headersOf(reply))
   }
 
   /** The engine's list of models. */
@@ -171,28 +189,34 @@ export class ProxyService {
     })
     const answered = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
     this.metrics.addedLatency.observe({ route: caller.route }, (performance.now() - since) / 1000)
-    // Only the log says where, as clients are not told the engine's address.
-    const { redirect } = answered.reply
-    if (redirect) this.#logFailure('engine-error', `The engine redirects to ${excerpt(redirect)}; check --upstream.`)
+    this.#logRedirect(answered.reply)
     return answered
   }
 
-  #sender({ c, headers }: Caller, onWait: (path: string, ms: number) => void = () => {}): Send<EngineReply> {
+  #sender({ c, headers }: Caller, onWait?: (path: string, ms: number) => void): Send<EngineReply> {
     return this.#connection.sender(headers, c.req.raw.signal, onWait)
   }
 
   #stream(c: Context<Env>, source: ForwardOptions['source'], free: () => void): Response {
+    const options = { source, keepAliveMs: this.#keepAliveMs, stallMs: this.stallMs, onClose: this.#countStream(free) }
+    return pumped(c, SSE_HEADERS, (sink) => new Forwarder(options, sink))
+  }
+
+  /** Counts a stream as open, and gives the function to call when it has ended. */
+  #countStream(free?: () => void): ForwardOptions['onClose'] {
     this.metrics.openStreams.inc()
-    const onClose = (error: StreamError | undefined) => {
-      free()
+    return (error) => {
+      free?.()
       this.metrics.openStreams.dec()
       if (!error) return
       this.metrics.streamErrors.inc({ code: error.code })
       this.#logFailure(error.code, 'A stream ended in an error.')
     }
-    const options = { source, keepAliveMs: this.#keepAliveMs, stallMs: this.stallMs, onClose }
-    if (!c.env?.direct) return forwardToWeb(options)
-    return forwardToNode(options, c.env.direct, c.req.header('origin') ? c.res.headers : undefined)
+  }
+
+  /** Only the log says where, as clients are not told the engine's address. */
+  #logRedirect({ redirect }: EngineReply): void {
+    if (redirect) this.#logFailure('engine-error', `The engine redirects to ${excerpt(redirect)}; check --upstream.`)
   }
 
   /** An engine that fails, fails every request. The metrics count them all, and the log is spared the flood. */

@@ -3,7 +3,9 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { type Api, chatApi, completionsApi, messagesApi, responsesApi } from '../apis/index.ts'
 import { type Json, RequestError } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
-import type { Caller, Env, ProxyService } from './proxy.ts'
+import type { Caller, ProxyService } from './proxy.ts'
+import type { Env } from './sink.ts'
+import { UNPARSED_ROUTES } from './unparsed.ts'
 
 const TURN_ROUTES = [
   ['/v1/chat/completions', chatApi],
@@ -49,6 +51,7 @@ export function routes(proxy: ProxyService): Hono<Env> {
 
   for (const [route, api] of TURN_ROUTES) add('POST', route, (caller) => proxy.generate(caller, api))
   add('POST', '/v1/messages/count_tokens', (caller) => proxy.countTokens(caller))
+  for (const route of UNPARSED_ROUTES) add('POST', route, (caller) => proxy.pass(caller))
   add('GET', '/v1/models', async (caller) => caller.c.json(await proxy.models(caller)))
   add('GET', '/v1/models/:id{.+}', async (caller) => {
     const cards = [(await proxy.models(caller)).data].flat() as (Json | undefined)[]
@@ -61,6 +64,10 @@ export function routes(proxy: ProxyService): Hono<Env> {
   })
 
   addOwn('/health', async (c) => c.json({ status: 'ok' }))
+  addOwn('/ready', async (c) => {
+    const reason = await proxy.whyNotReady()
+    return reason ? c.json({ status: 'unavailable', reason }, 503) : c.json({ status: 'ok' })
+  })
   addOwn('/metrics', async (c) => {
     const { registry } = proxy.metrics
     return c.body(await registry.metrics(), 200, { 'content-type': registry.contentType })

@@ -5,18 +5,22 @@ const REDACTED = '[redacted]'
 const DISTINCT_LENGTH = 12
 /** A shorter key may be part of a word, even in an error. */
 const WORD_LENGTH = 8
+/** The most characters in which one of a key's is spelled. */
+const LONGEST_SPELLING = 12
 const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' }
 
 /** A key, in each spelling that an error may quote it in: as it is, or escaped for JSON, a URL or HTML. */
 export class Secret {
   readonly #pattern: RegExp
   readonly #isDistinct: boolean
+  readonly #maxLength: number
 
   constructor(key: string) {
     const spelled = [...key].map(spellingsOf).join('')
     const alone = String.raw`(?<![a-z\d](?<!\\.|%..))${spelled}(?![a-z\d])`
     this.#pattern = new RegExp(key.length < WORD_LENGTH ? alone : spelled, 'gi')
     this.#isDistinct = key.length >= DISTINCT_LENGTH
+    this.#maxLength = key.length * LONGEST_SPELLING
   }
 
   redact(text: string): string {
@@ -44,6 +48,18 @@ export class Secret {
       held = text.slice(cut)
       if (lines.search(this.#pattern) < 0) return lines
       return this.#isDistinct ? this.redact(lines) : lines.replace(/[^\r\n]+/g, redactLine)
+    }
+  }
+
+  /** As `streamRedactor`, for a body of any type that has a good status. It keeps only what may be the start of the key. */
+  byteRedactor(): (bytes: Buffer, isLast: boolean) => Buffer {
+    let held = ''
+    return (bytes, isLast) => {
+      const given = held + bytes.toString('latin1')
+      const text = this.#isDistinct || given.includes('"error"') ? this.redact(given) : given
+      const cut = isLast ? text.length : Math.max(text.lastIndexOf('\n') + 1, text.length - this.#maxLength)
+      held = text.slice(cut)
+      return Buffer.from(text.slice(0, cut), 'latin1')
     }
   }
 }
