@@ -52,6 +52,7 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'QwQ', match: /\bqwq/, startsIn: 'reasoning', thinking: {} },
       { name: 'Hermes 2 Pro and 3', match: /hermes-?(2-pro|3)\b/, thinking: false },
       { name: 'Granite 4.0 and 4.1', match: /granite-?4(\.[01])?(?!\.?\d)/, thinking: false },
+      { name: 'SmolLM3', match: /smollm-?3(?![\db])/ },
       { name: 'EXAONE 4', match: /exaone-?4|k-exaone/ },
       { name: 'MiMo-VL, Mellum2, Jamba2 and Baichuan-M3', match: /mimo-vl|mellum-?2|jamba-?2|baichuan-m3/ },
     ],

@@ -8,6 +8,7 @@ export {
   type NestedOptions,
   nested,
   pythonValues,
+  type RecordOptions,
   record,
   type TaggedOptions,
   tagged,
@@ -35,6 +36,7 @@ export type {
   FormatDeclaration,
   HeaderWords,
   Messages,
+  Reasoning,
   Route,
   TurnValue,
 } from './format/index.ts'

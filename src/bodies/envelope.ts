@@ -31,6 +31,8 @@ export interface EnvelopeOptions {
   id?: string
   /** The template writes JSON with no spaces. */
   compact?: boolean
+  /** It may spread the JSON over several lines. */
+  indented?: boolean
 }
 
 type Exit = 'name' | 'id' | 'arguments' | 'label' | 'other' | 'whole' | 'close' | 'stop'
@@ -53,7 +55,7 @@ function stringMember(key: string, filling: 'name' | 'id'): Pattern {
 
 /** The name and the arguments together in a JSON object. */
 export const envelopeKind: BodyKind<EnvelopeOptions> = {
-  options: { name: TEXT, arguments: TEXT, id: TEXT, compact: FLAG },
+  options: { name: TEXT, arguments: TEXT, id: TEXT, compact: FLAG, indented: FLAG },
   syntax,
 }
 

@@ -3,11 +3,11 @@ import { type Check, checkOptions, OBJECT, oneOf, required, shape, type Table } 
 import type { BodyKind, BodySyntax } from './body.ts'
 import { type EnvelopeOptions, envelopeKind } from './envelope.ts'
 import { jsonKind } from './json.ts'
-import { keywordsKind, recordKind } from './literals.ts'
+import { keywordsKind, type RecordOptions, recordKind } from './literals.ts'
 import { type NestedOptions, nestedKind } from './nested.ts'
 import { type TaggedOptions, taggedKind } from './tagged.ts'
 
-export type { EnvelopeOptions, NestedOptions, TaggedOptions }
+export type { EnvelopeOptions, NestedOptions, RecordOptions, TaggedOptions }
 
 const KINDS = {
   json: jsonKind,
@@ -35,7 +35,7 @@ export const nested = (options: NestedOptions): Body<'nested'> => body('nested',
 /** Python's keyword arguments: `(city='Paris', days=2)`. They are parsed, never evaluated. */
 export const keywords = (options?: Record<string, never>): Body<'keywords'> => body('keywords', options)
 /** An object with bare keys, whose strings stand raw between two markers: `{city:<q>Paris<q>,days:2}`. */
-export const record = (options: { quote: string }): Body<'record'> => body('record', options)
+export const record = (options: RecordOptions): Body<'record'> => body('record', options)
 /** For the `values` of `tagged()`: arrays and objects may be written as Python prints them, as well as in JSON. */
 export const pythonValues = 'python'
 

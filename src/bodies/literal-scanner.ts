@@ -79,6 +79,11 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     return this.top && this
   }
 
+  /** The key at the top level whose value begins next. */
+  get dueArgument(): string | undefined {
+    return this.depth === 1 && this.isFresh ? this.key : undefined
+  }
+
   /** What is still held, for a call that was cut. */
   get unwritten(): string {
     return (this.key ?? '') + this.phrase + this.word
@@ -280,7 +285,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   }
 
   /** Writes a value, or its start, after the comma and key that it needs. */
-  private writeValue(json: string): void {
+  writeValue(json: string): void {
     const { top, key } = this
     const isFirst = top === undefined || top.isEmpty
     if (key !== undefined) this.sink.write(`${isFirst ? '"' : ',"'}${key}":${json}`)

@@ -1,5 +1,5 @@
 import { escapeJson, sliceOf } from '../common/index.ts'
-import { required, TEXT } from '../options/index.ts'
+import { FLAG, required, TEXT } from '../options/index.ts'
 import {
   ahead,
   either,
@@ -17,7 +17,9 @@ import {
 } from '../scan/index.ts'
 import type { BodyKind, BodyReader, CallSink, Copier, Surroundings } from './body.ts'
 import { LiteralScanner } from './literal-scanner.ts'
+import { Shape, STRING } from './schema.ts'
 import { type Notation, notate, SPACED_JSON } from './text.ts'
+import { RawValue, type Structures } from './value.ts'
 
 const PYTHON_CONSTANTS = new Map<unknown, string>([
   [true, 'True'],
@@ -28,6 +30,16 @@ const PYTHON_CONSTANTS = new Map<unknown, string>([
 export const PYTHON: Notation = {
   ...SPACED_JSON,
   scalar: (value) => PYTHON_CONSTANTS.get(value) ?? JSON.stringify(value),
+}
+
+export const PYTHON_STRUCTURES: Structures = (sink, depth) => new LiteralScanner(sink, depth)
+
+/** How a record is spelled. */
+export interface RecordOptions {
+  /** Stands on both sides of a string. */
+  quote: string
+  /** It may stand round an argument of any type, so only the schema tells which are strings. */
+  quotesAll?: boolean
 }
 
 /** Python's keyword arguments. */
@@ -47,9 +59,10 @@ export const keywordsKind: BodyKind<object> = {
 }
 
 /** An object with bare keys, whose strings stand raw between two markers. */
-export const recordKind: BodyKind<{ quote: string }> = {
-  options: { quote: required(TEXT) },
-  syntax({ quote }) {
+export const recordKind: BodyKind<RecordOptions> = {
+  options: { quote: required(TEXT), quotesAll: FLAG },
+  syntax(options) {
+    const { quote } = options
     const scalar = (value: unknown): string =>
       typeof value === 'string' ? quote + value + quote : JSON.stringify(value)
     return {
@@ -57,7 +70,7 @@ export const recordKind: BodyKind<{ quote: string }> = {
       lead: () => oneOf(/[{(]/),
       spellings: [quote],
       render: (call) => notate(call.arguments, { comma: ',', colon: ':', key: String, scalar }),
-      compile: (around) => compile(around, quote),
+      compile: (around) => compile(around, options),
     }
   },
 }
@@ -69,8 +82,11 @@ interface Exits {
   inRawString: Markers<Exit>
 }
 
-function compile({ close, fullClose, stop, end }: Surroundings, quote?: string): (call: CallSink) => BodyReader {
-  const marker = quote === undefined ? either() : literal(quote)
+function compile(
+  { close, fullClose, stop, end }: Surroundings,
+  record?: RecordOptions,
+): (call: CallSink) => BodyReader {
+  const marker = record === undefined ? either() : literal(record.quote)
   const exits: Exits = {
     outsideStrings: new Markers<Exit>([
       [marker, 'quote'],
@@ -84,7 +100,8 @@ function compile({ close, fullClose, stop, end }: Surroundings, quote?: string):
     ]),
   }
   const rawFlow = new Flow(exits.inRawString, 'raw')
-  return (call) => new LiteralReader(call, exits, rawFlow)
+  const quotesAll = record?.quotesAll === true
+  return (call) => new LiteralReader(call, exits, rawFlow, quotesAll)
 }
 
 const LITERAL_FLOW = new FreeFlow()
@@ -92,11 +109,14 @@ const LITERAL_FLOW = new FreeFlow()
 class LiteralReader implements BodyReader<Exit> {
   private readonly scanner: LiteralScanner
   private inRawString = false
+  /** A value in quotes that the schema says is no string. */
+  private typed: RawValue | undefined = undefined
 
   constructor(
     private readonly call: CallSink,
     private readonly exits: Exits,
     private readonly rawFlow: Flow,
+    private readonly quotesAll: boolean,
   ) {
     this.scanner = new LiteralScanner(call, 0, exits.outsideStrings)
   }
@@ -107,7 +127,7 @@ class LiteralReader implements BodyReader<Exit> {
   }
 
   get flow(): Flow | undefined {
-    if (this.inRawString) return this.scanner.inKey ? undefined : this.rawFlow
+    if (this.inRawString) return this.scanner.inKey || this.typed !== undefined ? undefined : this.rawFlow
     return this.copier && LITERAL_FLOW
   }
 
@@ -117,9 +137,11 @@ class LiteralReader implements BodyReader<Exit> {
 
   take({ exit }: Match<Exit>): boolean {
     if (exit === 'stop') this.call.halt()
-    else if (!this.inRawString && exit === 'quote') this.inRawString = this.scanner.openString()
+    else if (!this.inRawString && exit === 'quote') this.inRawString = this.openTyped() || this.scanner.openString()
     else {
-      if (this.inRawString) this.scanner.endString()
+      if (this.typed !== undefined) this.typed.close()
+      else if (this.inRawString) this.scanner.endString()
+      this.typed = undefined
       this.inRawString = false
       if (exit !== 'quote') this.finish()
     }
@@ -129,7 +151,8 @@ class LiteralReader implements BodyReader<Exit> {
   read(text: string, at: number): number {
     if (this.inRawString) {
       const end = this.exits.inRawString.skip(text, at + 1)
-      this.scanner.extendString(escapeJson(sliceOf(text, at, end)))
+      if (this.typed !== undefined) this.typed.write(sliceOf(text, at, end))
+      else this.scanner.extendString(escapeJson(sliceOf(text, at, end)))
       return end
     }
     const end = this.scanner.read(text, at)
@@ -138,8 +161,20 @@ class LiteralReader implements BodyReader<Exit> {
   }
 
   end(): boolean {
-    this.call.skipped(`${this.scanner.skipped} ${this.scanner.unwritten}`)
+    this.call.skipped(`${this.scanner.skipped} ${this.typed?.unwritten ?? this.scanner.unwritten}`)
     return false
+  }
+
+  private openTyped(): boolean {
+    const { call, scanner } = this
+    const key = this.quotesAll ? scanner.dueArgument : undefined
+    if (key === undefined) return false
+    const shape = Shape.of(call.parameters, call.parameters).property(key)
+    const { types } = shape
+    if (types === 0 || types & STRING) return false
+    scanner.writeValue('')
+    this.typed = new RawValue(call, { key, shape, types, depth: 1, structures: PYTHON_STRUCTURES })
+    return true
   }
 
   private finish(): void {

@@ -9,12 +9,19 @@ import { NOT_STRING, RawValue, type Structures } from './value.ts'
 export type TaggedExit =
   'argument' | 'bent-argument' | 'unclosed-argument' | 'close' | 'unclosed-close' | 'stray' | 'stop'
 
+/** What ends a value, and how its text flows until then. */
+export interface ValueGrammar {
+  markers: Markers<TaggedExit>
+  stringFlow: Flow
+  jsonFlow: Flow
+}
+
 export interface TaggedGrammar {
   betweenValues: Markers<TaggedExit>
   inStrayText: Markers<TaggedExit>
-  inValue: Markers<TaggedExit>
-  stringFlow: Flow
-  jsonFlow: Flow
+  inValue: ValueGrammar
+  /** For a value whose opener ends with `open`. */
+  verbatim: { open: string; inValue: ValueGrammar } | undefined
   json: JsonExits
   /** Each argument stands on a line of its own. */
   breaksLines: boolean
@@ -28,6 +35,7 @@ const isWrapper = (key: string): boolean => key === 'arguments' || key === 'inpu
 
 export class TaggedReader implements BodyReader<TaggedExit> {
   markers: Markers<TaggedExit>
+  private inValue: ValueGrammar
   private readonly shape: Shape
   private readonly keys = new Set<string>()
   private value: RawValue | undefined = undefined
@@ -40,11 +48,12 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     private readonly grammar: TaggedGrammar,
   ) {
     this.markers = grammar.betweenValues
+    this.inValue = grammar.inValue
     this.shape = Shape.of(call.parameters, call.parameters)
   }
 
   get flow(): Flow | undefined {
-    return this.value?.isString ? this.grammar.stringFlow : this.copier && this.grammar.jsonFlow
+    return this.value?.isString ? this.inValue.stringFlow : this.copier && this.inValue.jsonFlow
   }
 
   get copier(): Copier | undefined {
@@ -62,7 +71,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     else if (exit === 'close' || exit === 'unclosed-close') {
       this.closeArguments()
       call.finish()
-    } else if (exit !== 'stray') this.openArgument(holes)
+    } else if (exit !== 'stray') this.openArgument(holes, text)
     return true
   }
 
@@ -106,13 +115,15 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     return this.shape.declares(key) && !this.keys.has(key)
   }
 
-  private openArgument(holes: Holes): void {
+  private openArgument(holes: Holes, opener: string): void {
+    const { inValue, verbatim } = this.grammar
     this.closeValue()
     const key = this.keyOf(holes)
     const mayWrap = this.keys.size === 0 && isWrapper(key) && this.shape.hasKeys && !this.shape.declares(key)
     if (mayWrap) this.wrapper = holes
     else this.value = this.beginValue(key, holes.type)
-    this.markers = this.grammar.inValue
+    this.inValue = verbatim !== undefined && opener.endsWith(verbatim.open) ? verbatim.inValue : inValue
+    this.markers = this.inValue.markers
   }
 
   private beginValue(key: string, type: string | undefined): RawValue {

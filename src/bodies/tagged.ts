@@ -26,10 +26,9 @@ import {
 } from '../scan/index.ts'
 import type { BodyKind, BodySyntax, Surroundings } from './body.ts'
 import { jsonExits } from './json.ts'
-import { LiteralScanner } from './literal-scanner.ts'
-import { PYTHON } from './literals.ts'
+import { PYTHON, PYTHON_STRUCTURES } from './literals.ts'
 import { typeName } from './schema.ts'
-import { type TaggedExit, type TaggedGrammar, TaggedReader } from './tagged-reader.ts'
+import { type TaggedExit, type TaggedGrammar, TaggedReader, type ValueGrammar } from './tagged-reader.ts'
 import { notate, SPACED_JSON } from './text.ts'
 import { JSON_STRUCTURES } from './value.ts'
 
@@ -41,6 +40,8 @@ export interface TaggedOptions extends Pair {
   types?: { string: string; other?: string }
   /** The language of values other than strings. Default: `'json'`. */
   values?: 'json' | 'python'
+  /** Markers that may stand round a value's text, and are no part of it, as XML's `<![CDATA[` and `]]>` do. */
+  verbatim?: { open: string; close: string }
   /** The `json_schema` style under which xgrammar writes these arguments, if it has one. */
   xgrammar?: string
 }
@@ -51,6 +52,7 @@ const OPTIONS: Table<TaggedOptions> = {
   separator: STRING,
   types: shape<NonNullable<TaggedOptions['types']>>({ string: required(STRING), other: STRING }),
   values: oneOf(['json', 'python']),
+  verbatim: shape<NonNullable<TaggedOptions['verbatim']>>({ open: required(TEXT), close: required(TEXT) }),
   xgrammar: TEXT,
 }
 
@@ -60,7 +62,9 @@ const NEWLINE = literal('\n')
 export const taggedKind: BodyKind<TaggedOptions> = { options: OPTIONS, syntax }
 
 function syntax(options: TaggedOptions): BodySyntax {
-  const { open, close, separator = '', types, values } = options
+  const { open, close, separator = '', types, values, verbatim } = options
+  const raw = (text: string): string =>
+    verbatim && (/[<&\n]/.test(text) || text.startsWith(verbatim.open)) ? verbatim.open + text + verbatim.close : text
   // A slip that begins with another whole marker, such as the call's own opener, proves nothing until it is complete.
   const beginningOf = (spelling: string): string => {
     const first = partsOf(spelling)[0] as string
@@ -73,7 +77,7 @@ function syntax(options: TaggedOptions): BodySyntax {
       const written = Object.entries(call.arguments).map(([key, value]) => {
         const isString = typeof value === 'string'
         const type = isString ? types?.string : (types?.other ?? typeName(value))
-        const text = isString ? value : notate(value, values === 'python' ? PYTHON : SPACED_JSON)
+        const text = isString ? raw(value) : notate(value, values === 'python' ? PYTHON : SPACED_JSON)
         return fill(open, { key: escapeAttribute(key, escapes), type }) + text + close
       })
       return written.join(separator)
@@ -89,14 +93,15 @@ function breaksLines({ separator = '', close }: TaggedOptions): boolean {
   return (separator + close).includes('\n')
 }
 
-function opener(spelling: string): Pattern {
-  return spelling.endsWith('\n') ? sequence(spelled(spelling), optional(NEWLINE)) : spelled(spelling)
+function opener(spelling: string, { verbatim }: TaggedOptions): Pattern {
+  const framing = [...(spelling.endsWith('\n') ? [NEWLINE] : []), ...(verbatim ? [literal(verbatim.open)] : [])]
+  return sequence(spelled(spelling), ...framing.map(optional))
 }
 
 function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
   const openers = (only: (spelling: string) => boolean): Rule<TaggedExit>[] =>
     rulesFor(options, 'open', (spelling, bent) => [
-      only(spelling) ? opener(spelling) : either(),
+      only(spelling) ? opener(spelling, options) : either(),
       bent ? 'bent-argument' : 'argument',
     ])
   const ends: Rule<TaggedExit>[] = [
@@ -104,23 +109,24 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
     [ahead(around.stop), 'stop'],
   ]
   const strayCloser: Rule<TaggedExit> = [spelled(options.close), 'stray']
-  const inValue = new Markers(
-    valueEnds(
-      options,
-      around,
-      openers(() => true),
-    ),
-  )
+  const anyOpener = openers(() => true)
+  const endedBy = (pair: TaggedOptions): ValueGrammar => {
+    const markers = new Markers(valueEnds(pair, around, anyOpener))
+    return { markers, stringFlow: new Flow(markers, 'raw'), jsonFlow: new Flow(markers, 'json') }
+  }
+  const { verbatim, close } = options
   return {
-    betweenValues: new Markers([strayCloser, ...openers(() => true), ...ends]),
+    betweenValues: new Markers([strayCloser, ...anyOpener, ...ends]),
     inStrayText: new Markers([...openers(isMarkup), ...ends]),
-    inValue,
-    stringFlow: new Flow(inValue, 'raw'),
-    jsonFlow: new Flow(inValue, 'json'),
+    inValue: endedBy(options),
+    verbatim: verbatim && {
+      open: verbatim.open,
+      inValue: endedBy({ ...options, close: verbatim.close + close, bent: { close: [close, verbatim.close] } }),
+    },
     json: jsonExits(around),
     breaksLines: breaksLines(options),
     stringType: options.types?.string,
-    structures: options.values === 'python' ? (sink, depth) => new LiteralScanner(sink, depth) : JSON_STRUCTURES,
+    structures: options.values === 'python' ? PYTHON_STRUCTURES : JSON_STRUCTURES,
     escapes: around.escapes,
   }
 }
@@ -134,7 +140,7 @@ function valueEnds(options: TaggedOptions, around: Surroundings, openers: Rule<T
   return [
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
     [decisive(sequence(closer, ahead(either(around.close, around.end, around.runOn)))), 'close'],
-    [sequence(either(mangled, NEWLINE), opener(options.open)), 'unclosed-argument'],
+    [sequence(either(mangled, NEWLINE), opener(options.open, options)), 'unclosed-argument'],
     [sequence(either(mangled, beforeClose), ahead(around.fullClose)), 'unclosed-close'],
     [ahead(around.stop, around.end), 'stop'],
   ]

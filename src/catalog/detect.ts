@@ -76,7 +76,10 @@ export function byName(model: string): Detection | undefined {
     .toLowerCase()
     .replace(/[_:\s]+/g, '-')
     .split(/[/\\]/)
-  const detection = matchName(segments.findLast((segment) => !NAMELESS.test(segment)) ?? '')
+  const telling = segments.findLast((segment) => !NAMELESS.test(segment))
+  // The last part of a Hub id is a model's name, even where it looks like a checkpoint's.
+  const hubName = segments.length <= 2 ? segments.at(-1) : undefined
+  const detection = matchName(telling ?? '') ?? matchName(hubName ?? '')
   if (seen.size >= MAX_SEEN) seen.clear()
   if (model.length <= MAX_SEEN) seen.set(model, detection)
   return detection

@@ -77,10 +77,18 @@ export interface HeaderWords {
   ignored?: readonly string[]
 }
 
+/** Wraps the reasoning. */
+export interface Reasoning extends Pair {
+  /** Calls may take the place of its closer, and that is no slip. */
+  endsAtCall?: boolean
+}
+
 /** Wraps the answer. */
 export interface Content extends Pair {
   /** Where calls stand: `'after'` it even if it is empty (the default), `'inside'` it, or `'instead'` of an empty one. */
   calls?: 'after' | 'inside' | 'instead'
+  /** The model may leave out either marker. */
+  optional?: boolean
 }
 
 /** A further way to write calls. */
@@ -147,7 +155,7 @@ export interface FormatDeclaration extends Partial<CallSyntax> {
   reserved?: readonly string[]
   /** Where the output usually starts when nothing tells. Default: `'content'`. */
   startsIn?: Strand
-  reasoning?: Pair
+  reasoning?: Reasoning
   content?: Content
   messages?: Messages
   otherCalls?: readonly OtherCalls[]

@@ -46,6 +46,12 @@ export function isReserved({ reserved = [], controls }: Format, spelling: string
   return reserved.some(holds) || controls.some(holds)
 }
 
+/** What ends a call's message when another follows, if the call's own closer does not. */
+export function closerAfterCall({ messages, call }: Format): string {
+  const closers = messages?.close ?? []
+  return closers.some((closer) => call?.close.endsWith(closer)) ? '' : (closers[0] ?? '')
+}
+
 /** An id in the shape that the family accepts. */
 export function shapeId({ callId }: Format, call: { name: string; index: number; unique: string }): string {
   if (typeof callId !== 'string') return callId?.(call) ?? `call_${call.unique}`

@@ -2,7 +2,7 @@ import type { CallValue } from '../bodies/body.ts'
 import { syntaxOf } from '../bodies/index.ts'
 import { escapeAttribute, fill, type Pair } from '../scan/index.ts'
 import type { Call, Format, Messages } from './declaration.ts'
-import { shapeId } from './define.ts'
+import { closerAfterCall, shapeId } from './define.ts'
 
 /** A turn in no particular format. */
 export interface TurnValue {
@@ -29,7 +29,7 @@ export function renderTurn(format: Format, turn: TurnValue): string {
 function renderMessages(format: Format, messages: Messages, thought: string, content: string, calls: string[]): string {
   const { open = '', close = '' } = format.content ?? {}
   const answer = content && wrap({ open: (calls.length > 0 && messages.preamble) || open, close }, content)
-  return [thought, answer, ...calls].filter(Boolean).join(messages.open)
+  return [thought, answer, calls.join(closerAfterCall(format) + messages.open)].filter(Boolean).join(messages.open)
 }
 
 function renderCall(format: Format, call: Call, value: CallValue, index: number): string {

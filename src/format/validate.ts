@@ -28,6 +28,7 @@ import type {
   HeaderWords,
   Messages,
   OtherCalls,
+  Reasoning,
   RequestNeeds,
   Thinking,
 } from './declaration.ts'
@@ -42,6 +43,8 @@ const CALL = shape<Call>({
   bare: TEXT,
   identify: FUNCTION,
 })
+
+const SECTION = shape<Pair>({ ...PAIR, close: required(STRING) })
 
 const THINKING = shape<Thinking>({
   toggles: mapOf(
@@ -93,7 +96,7 @@ const DECLARATION: Table<FormatDeclaration & { markers?: unknown; models?: unkno
   turn: required(either(TEXT, SOME_TEXTS)),
   stops: required(TEXTS),
   call: CALL,
-  section: shape<Pair>(PAIR),
+  section: SECTION,
   aliases: TEXTS,
   end: TEXT,
   variant: TEXT,
@@ -101,10 +104,15 @@ const DECLARATION: Table<FormatDeclaration & { markers?: unknown; models?: unkno
   controls: TEXTS,
   reserved: TEXTS,
   startsIn: STRAND,
-  reasoning: shape<Pair>(PAIR),
-  content: shape<Content>({ ...PAIR, calls: oneOf(['after', 'inside', 'instead']) }),
+  reasoning: shape<Reasoning>({ ...PAIR, endsAtCall: FLAG }),
+  content: shape<Content>({
+    ...PAIR,
+    close: required(STRING),
+    calls: oneOf(['after', 'inside', 'instead']),
+    optional: FLAG,
+  }),
   messages: MESSAGES,
-  otherCalls: listOf(shape<OtherCalls>({ call: required(CALL), section: shape<Pair>(PAIR), readOnly: FLAG })),
+  otherCalls: listOf(shape<OtherCalls>({ call: required(CALL), section: SECTION, readOnly: FLAG })),
   escapes: mapOf(TEXT),
   stripped: TEXTS,
   callId: either(

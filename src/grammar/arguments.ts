@@ -1,7 +1,7 @@
 import type { Body } from '../bodies/index.ts'
 import { COMPACT_JSON, SPACED_JSON } from '../bodies/text.ts'
 import { merged } from '../common/index.ts'
-import type { Call, Format } from '../format/index.ts'
+import { type Call, closerAfterCall, type Format } from '../format/index.ts'
 import { literalsOf } from '../scan/index.ts'
 import { takesNothing } from '../schema/branches.ts'
 import { fitsStyle, nestedArguments, taggedArguments } from './elements.ts'
@@ -12,8 +12,8 @@ import { orNothing, type Values } from './values.ts'
 
 /** How one kind of body is written. */
 export interface BodyWriter {
-  /** The text that every call to this tool begins its body with. */
-  lead?(tool: Tool): string
+  /** What every call to this tool begins its body with. */
+  lead?(tool: Tool): Part
   /** The arguments, after the `lead`. */
   write(values: Values): Part
   /** What ends the call after these arguments, where that is not simply its closer. */
@@ -24,25 +24,31 @@ type Maker<Kind extends Body['kind']> = (call: Call & { body: Body<Kind> }, form
 
 const json = ({ root, anyOrder }: Values): Part => (takesNothing(root) ? '{}' : jsonSchema(root, anyOrder))
 
+const GAP = regex('( |\\n {0,16})')
+
 const envelope: Maker<'envelope'> = ({ body, close }, { callId }) => {
-  const { name = 'name', arguments: argumentsKey = 'arguments', id: idKey, compact } = body
-  const { comma, colon, key } = compact ? COMPACT_JSON : SPACED_JSON
-  // A family that cares about its ids may write them itself.
-  const id =
-    callId || idKey
-      ? optional(sequence(`${comma}${key(idKey ?? 'id')}${colon}"`, regex('[A-Za-z0-9_-]{1,40}'), '"'))
-      : ''
-  const [before, after] = [`{${key(name)}${colon}`, `${comma}${key(argumentsKey)}${colon}`]
+  const { name = 'name', arguments: argumentsKey = 'arguments', id: idKey, compact, indented } = body
+  const { colon, key, ...notation } = compact ? COMPACT_JSON : SPACED_JSON
+  const [indent, comma] = indented ? [optional(GAP), sequence(',', GAP)] : ['', notation.comma]
+  // A family that cares about its ids may write them itself: last or, where it names their key, first.
+  const id = sequence(`${key(idKey ?? 'id')}${colon}"`, regex('[A-Za-z0-9_-]{1,40}'), '"')
+  const before = sequence(indent, '{', indent, idKey ? optional(sequence(id, comma)) : '', key(name) + colon)
+  const after = sequence(comma, key(argumentsKey) + colon)
+  const last = sequence(
+    callId || idKey ? optional(sequence(comma, id)) : '',
+    indented ? sequence(indent, '}', indent) : '',
+  )
   return {
-    lead: (tool) => before + key(tool.name) + after,
-    write: (values) => sequence(json(values), id),
-    close: () => `}${close}`,
+    lead: (tool) => sequence(before, key(tool.name), after),
+    write: (values) => sequence(json(values), last),
+    close: () => (indented ? close : `}${close}`),
   }
 }
 
 /** A call's closer with what may follow it. The closer alone is data, and stays allowed in a value. */
-function fullCloses({ open, close, separator = '' }: Call, { section }: Format): string[] {
-  const followers = [separator + literalsOf(open)[0], ...(section ? [section.close] : [])]
+function fullCloses({ open, close, separator = '' }: Call, format: Format): string[] {
+  const { section } = format
+  const followers = [closerAfterCall(format) || separator + literalsOf(open)[0], ...(section ? [section.close] : [])]
   return followers.map((follower) => (close + follower).trim())
 }
 
@@ -77,7 +83,7 @@ const nested: Maker<'nested'> = (call) => {
 }
 
 const record: Maker<'record'> = (call) => {
-  const language = quotedBy(call.body.quote, [call.close.trim()])
+  const language = quotedBy(call.body, [call.close.trim()])
   return { write: (values) => values.arguments((object) => literalOf(object, language, values, 0)) }
 }
 
@@ -98,7 +104,7 @@ const NEEDS_CLOSER = ['tagged', 'nested', 'record']
 export function writerFor(call: Call, format: Format): Required<BodyWriter> | undefined {
   // An engine masks a stop token until the grammar is complete, so a tag cannot demand one.
   const close = format.stops.includes(call.close.trim()) ? '' : call.close
-  if (close.trim() === '' && NEEDS_CLOSER.includes(call.body.kind)) return undefined
+  if (close.trim() + closerAfterCall(format) === '' && NEEDS_CLOSER.includes(call.body.kind)) return undefined
   const writer = (MAKERS[call.body.kind] as Maker<Body['kind']> | undefined)?.({ ...call, close }, format)
   return writer && { lead: () => '', close: () => close, ...writer }
 }

@@ -12,12 +12,22 @@ export function blockTurn(format: Format, rules: TurnRules): Part {
   const rest = format.content
     ? wrappedAnswer(format, format.content, usable, rules)
     : plainAnswer(format, usable, rules)
-  return sequence(beforeAnswer(format, rules), rest, optional(format.end ?? ''))
+  const turns = [sequence(beforeAnswer(format, rules), rest), ...callsInThought(format, usable, rules)]
+  return sequence(either(turns), optional(format.end ?? ''))
+}
+
+/** A turn whose calls take the place of the closer of its reasoning. */
+function callsInThought(format: Format, ways: CallGrammar[], { state }: TurnRules): Part[] {
+  const { reasoning } = format
+  if (!reasoning?.endsAtCall || ways.length === 0 || state === 'closed' || state === 'held') return []
+  const opener = state === 'open' ? '' : either(trimmed(reasoning, 'open'))
+  const thought = anyText(shortest([...triggersOf(format), ...trimmed(reasoning, 'close')]))
+  return [sequence(state === 'unknown' ? optional(opener) : opener, thought, either(ways.map((way) => way.exactly)))]
 }
 
 function triggersOf(format: Format): string[] {
   const openers = rightSyntaxes(format).flatMap(({ section, call }) => rightSpellings(section ?? call, 'open'))
-  return shortest(openers.flatMap((opener) => triggerOf(opener) ?? []))
+  return shortest(openers.flatMap((opener) => triggerOf(opener, format) ?? []))
 }
 
 /** Leaves out each text that holds another, since the shorter one is met first. */
@@ -59,12 +69,17 @@ function beforeAnswer(format: Format, rules: TurnRules): Part {
   const opener = content?.calls === 'instead' ? '' : (content?.open ?? '')
   const isFree = answer === 'free' && content === undefined
   const leading = Math.max(breaksBefore(section?.open), breaksBefore(reasoning?.open))
-  const atOnce = sequence(isFree ? '' : lineBreaks(leading), optional(opener))
+  const space = section && rightSpellings(section, 'open').some((each) => each.startsWith(' ')) ? optional(' ') : ''
+  const atOnce = sequence(isFree ? '' : sequence(lineBreaks(leading), space), optional(opener))
   if (reasoning === undefined || state === 'closed') return atOnce
   const gap = isFree ? '' : lineBreaks(2 + breaksBefore(section?.open))
   if (state === 'held') return sequence(gap, optional(opener))
 
-  const thought = sequence(thoughtFrom(state, format, reasoning, rules), gap, opener)
+  const thought = sequence(
+    thoughtFrom(state, format, reasoning, rules),
+    gap,
+    content?.optional ? optional(opener) : opener,
+  )
   if (state === 'open') return thought
   return atOnce === '' ? optional(thought) : either([thought, atOnce])
 }
@@ -121,10 +136,15 @@ function wrappedAnswer(format: Format, content: Content, ways: CallGrammar[], ru
   const isInstead = content.calls === 'instead'
   const opener = isInstead ? optional(content.open) : ''
   const isInside = content.calls === 'inside'
-  const onlyCalls = isInside ? sequence(calls, content.close) : sequence(isInstead ? '' : content.close, calls)
+  const close = content.optional ? optional(content.close) : content.close
+  const onlyCalls = isInside ? sequence(calls, close) : sequence(isInstead ? '' : close, calls)
   if (answer === 'none') return onlyCalls
-  const closed = answer === 'free' ? tag('', text, content.close) : sequence(answer, content.close)
-  const answers = [sequence(opener, closed, answer === 'free' && !isInside ? optional(calls) : '')]
+  const closed =
+    answer === 'free' && !content.optional
+      ? tag('', text, content.close)
+      : sequence(answer === 'free' ? text : answer, close)
+  const later = calls && sequence(optional(format.call?.before ?? ''), calls)
+  const answers = [sequence(opener, closed, answer === 'free' && !isInside ? optional(later) : '')]
   if (calls !== '' && isInside && answer === 'free') answers.push(sequence(text, onlyCalls))
   else if (calls !== '' && (isInstead || answer !== 'free')) answers.push(onlyCalls)
   return either(answers)

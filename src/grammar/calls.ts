@@ -4,7 +4,7 @@ import { escapeAttribute, isMarkup, literalsOf, partsOf, rightSpellings } from '
 import { mapSubschemas } from '../schema/refs.ts'
 import { type BodyWriter, writerFor } from './arguments.ts'
 import { Fitter } from './fit.ts'
-import { either, type Part, regex, sequence, sequenceOf, series, type Tag, tag } from './nodes.ts'
+import { either, type Part, regex, repeat, sequence, sequenceOf, series, type Tag, tag } from './nodes.ts'
 import type { Allowance } from './size-limit.ts'
 import type { Tool } from './tools.ts'
 
@@ -39,9 +39,14 @@ export function canSpellCalls(format: Format): boolean {
   return format.call !== undefined && writerFor(format.call, format) !== undefined
 }
 
-/** The first marker of an opener. A token is forced whole, so the grammar must take over right after it. */
-export function triggerOf(opener: string): string | undefined {
-  return isMarkup(opener) ? partsOf(opener)[0] : undefined
+/**
+ * The first marker of an opener. A token is forced whole, so the grammar must take over right after it. A word or a stop
+ * token announces no call by itself, so with those it is all of the opener's fixed text.
+ */
+export function triggerOf(opener: string, { stops }: Format): string | undefined {
+  if (!isMarkup(opener)) return undefined
+  const first = partsOf(opener)[0] as string
+  return /^\w/.test(first) || stops.includes(first) ? (literalsOf(opener)[0] as string).trim() : first
 }
 
 /** The ways to write calls that a grammar allows. */
@@ -56,9 +61,14 @@ export function callGrammars(format: Format, calls: Calls): CallGrammar[] {
     const writer = writerFor(call, format)
     if (writer === undefined) return []
     const tags = callTags(call, writer, format, calls, written)
-    const inner = series(tags, call.separator ?? '', calls.isSingle)
+    const { separator = '' } = call
+    // xgrammar refuses its own series in a tag that nothing ends.
+    const inner =
+      section?.close === '' && !calls.isSingle
+        ? sequence(either(tags), repeat(sequence(separator, either(tags))))
+        : series(tags, separator, calls.isSingle)
     const way = (opener: string, prefix: string, outer: Tag[], exactly: Part): CallGrammar => {
-      const trigger = triggerOf(opener)
+      const trigger = triggerOf(opener, format)
       return { tags: outer, exactly, trigger, beginnings: trigger ? [] : tags.map(({ begin }) => prefix + begin) }
     }
     if (section === undefined) return [way(call.open, '', tags, inner)]
@@ -79,7 +89,7 @@ function callTags(
   written: Map<unknown, Part[]>,
 ): Tag[] {
   const spellings = rightSpellings(call, 'open').map((spelling) => (format.messages ? spelling : spelling.trimStart()))
-  const [shared, rests] = splitOpeners(spellings)
+  const [shared, rests] = splitOpeners(spellings, format)
   const known = written.get(call.body) ?? []
   written.set(call.body, known)
   const fitter = new Fitter(writer, (schema) => keyOrders(schema, format), calls.anyOrder, calls.room)
@@ -90,17 +100,19 @@ function callTags(
     known[index] ??= fitter.fit(tool)
     const [begin, rest] = [spell(shared) as string, either(rests.map(spell))]
     const [lead, end] = [writer.lead(tool), writer.close(known[index])]
-    return rest === '' ? tag(begin + lead, known[index], end) : tag(begin, sequence(rest, lead, known[index]), end)
+    return rest === '' && typeof lead === 'string'
+      ? tag(begin + lead, known[index], end)
+      : tag(begin, sequence(rest, lead, known[index]), end)
   })
 }
 
 /** Cuts openers into the fixed text that they all begin with, and the rest of each, as pieces and holes. */
-function splitOpeners(spellings: string[]): [shared: string[], rests: string[][]] {
+function splitOpeners(spellings: string[], format: Format): [shared: string[], rests: string[][]] {
   const all = spellings.map((spelling) => spelling.split(/(\{(?:name|index|id)\})/))
   const [first = []] = all
   const end = first.findIndex((piece, at) => HOLES.has(piece) || all.some((other) => other[at] !== piece))
   if (end < 0) return [first, all.map((pieces) => pieces.slice(first.length))]
-  const trigger = end === 0 ? (triggerOf(spellings[0] as string) ?? '') : ''
+  const trigger = end === 0 ? (triggerOf(spellings[0] as string, format) ?? '') : ''
   if (trigger === '' || !spellings.every((spelling) => spelling.startsWith(trigger)))
     return [first.slice(0, end), all.map((pieces) => pieces.slice(end))]
   return [[trigger], all.map(([head = '', ...pieces]) => [head.slice(trigger.length), ...pieces])]

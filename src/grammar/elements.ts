@@ -1,7 +1,7 @@
 import type { NestedOptions, TaggedOptions } from '../bodies/index.ts'
 import { isCompound } from '../bodies/schema.ts'
 import type { JsonSchema } from '../common/index.ts'
-import { escapeAttribute, fill, literalsOf } from '../scan/index.ts'
+import { escapeAttribute, fill, literalsOf, rightSpellings } from '../scan/index.ts'
 import { type Branch, isFreeString, JSON_TYPES, otherKeys } from '../schema/branches.ts'
 import { literalOf, PYTHON } from './literals.ts'
 import { anyText, either, optional, type Part, sequence, tag } from './nodes.ts'
@@ -50,18 +50,22 @@ export function taggedArguments(
   escapes: Escapes,
   callEnds: readonly string[],
 ): (values: Values, object: Branch) => List {
-  const { types, close, separator = '' } = body
+  const { types, close, separator = '', verbatim } = body
   // The parser takes a line that opens another argument, or the end of the call, for a sign of a forgotten closer.
   const ends = [close.trim(), `\n${literalsOf(body.open)[0]}`, ...callEnds]
   const opener = (type: string): ((key: Key) => Part) => keyed(body.open.replace('{type}', type), escapes)
-  const plain = keyed(body.open, escapes)
+  const spellings = rightSpellings(body, 'open').flatMap((each) => (each.includes('{any}') ? [] : keyed(each, escapes)))
+  const plain = (key: Key): Part => either(spellings.map((spell) => spell(key)))
   const openers = new Map(
     EVERY_TYPE.map(({ type }) => [type, opener((type === 'string' ? types?.string : types?.other) ?? `${type}`)]),
   )
 
   const value = (branch: Branch, values: Values): Part => {
-    if (branch.type === 'string' || branch.type === undefined) return values.raw(branch, ends)
-    return body.values === 'python' ? literalOf(branch, PYTHON, values, 1) : values.json(branch, types === undefined)
+    if (branch.type !== 'string' && branch.type !== undefined)
+      return body.values === 'python' ? literalOf(branch, PYTHON, values, 1) : values.json(branch, types === undefined)
+    if (verbatim === undefined) return values.raw(branch, ends)
+    const wrapped = tag(verbatim.open, values.raw(branch, [verbatim.close, ...callEnds]), verbatim.close)
+    return either([values.raw(branch, [...ends, verbatim.open]), wrapped])
   }
   const typed = (key: Key, branch: Branch, values: Values): Part => {
     if (branch.type === undefined) return either(EVERY_TYPE.map((each) => typed(key, each, values)))

@@ -1,3 +1,4 @@
+import type { RecordOptions } from '../bodies/index.ts'
 import { type Notation, notate, SPACED_JSON } from '../bodies/text.ts'
 import { type Branch, isFreeString } from '../schema/branches.ts'
 import { anyText, either, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
@@ -13,6 +14,8 @@ interface Language {
   string(branch: Branch, values: Values): Part
   notation: Notation
   anyValue: TagFormat
+  /** May stand round an argument that is no string. */
+  quote?: string | undefined
 }
 
 /** The grammar of any value, given the rules `key`, `string` and `word`. Only EBNF can recurse. */
@@ -52,7 +55,7 @@ function singleQuoted(branch: Branch): Part[] {
 }
 
 /** Bare keys, and strings that stand raw between two markers. */
-export function quotedBy(quote: string, ends: readonly string[]): Language {
+export function quotedBy({ quote, quotesAll }: RecordOptions, ends: readonly string[]): Language {
   const marker = JSON.stringify(quote)
   const excludes = [quote, ...ends]
   const anyString = tag(quote, anyText(excludes), quote)
@@ -60,6 +63,7 @@ export function quotedBy(quote: string, ends: readonly string[]): Language {
   return {
     comma: ',',
     isPython: false,
+    quote: quotesAll ? quote : undefined,
     key: (key) => (typeof key === 'string' ? `${key}:` : sequence(key, ':')),
     string: (branch, values) => (isFreeString(branch) ? anyString : tag(quote, values.raw(branch, excludes), quote)),
     notation: { comma: ',', colon: ':', key: String, scalar: spell },
@@ -72,7 +76,12 @@ text ::= TagDispatch(loop_after_dispatch=false, excludes=(${excludes.map((text) 
 
 /** Any value that the schema allows. */
 function literal(schema: unknown, language: Language, values: Values, depth: number): Part {
-  return values.each(schema, depth, (branch) => literalOf(branch, language, values, depth))
+  const quote = depth === 1 ? language.quote : undefined
+  return values.each(schema, depth, (branch) => {
+    const bare = literalOf(branch, language, values, depth)
+    if (quote === undefined || branch.type === undefined || branch.type === 'string') return bare
+    return either([bare, tag(quote, literalOf(branch, PYTHON, values, depth), quote)])
+  })
 }
 
 export function literalOf(branch: Branch, language: Language, values: Values, depth: number): Part {

@@ -1,7 +1,7 @@
-import type { Format, Messages } from '../format/index.ts'
+import { closerAfterCall, type Format, type Messages } from '../format/index.ts'
 import { isMarkup, rightSpellings } from '../scan/index.ts'
 import { callGrammars } from './calls.ts'
-import { anyText, either, optional, type Part, repeat, sequence, tag } from './nodes.ts'
+import { anyText, either, optional, type Part, repeat, sequence, series, tag } from './nodes.ts'
 import { controlsOf, type TurnRules } from './turn.ts'
 
 /** A turn that is a list of messages. Its markers are barred from text whatever the settings, as they are its structure. */
@@ -26,7 +26,10 @@ export function messageTurn(format: Format, messages: Messages, rules: TurnRules
   if (calls.tools.length > 0 && !rules.bansCalls) {
     const call = either(callGrammars(format, calls).flatMap((way) => way.tags))
     const isLast = calls.isSingle || stops.includes(format.call?.close ?? '')
-    endings.push(isLast ? call : sequence(call, repeat(sequence(messages.open, either([...remarks, call])))))
+    const onward = closerAfterCall(format) + messages.open
+    const next = sequence(onward, remarks.length > 0 ? repeat(sequence(either(remarks), messages.open)) : '', call)
+    const lastRemark = remarks.length > 0 ? optional(sequence(onward, series(remarks, messages.open, false))) : ''
+    endings.push(isLast ? call : sequence(call, repeat(next), lastRemark))
   }
   const rest = sequence(remarks.length > 0 ? repeat(sequence(either(remarks), messages.open)) : '', either(endings))
 

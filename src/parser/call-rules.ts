@@ -48,6 +48,7 @@ export type ClosingExit = 'piece' | 'last' | 'bent' | 'junk'
 export class CallRules {
   readonly call: Call
   readonly body: BodySyntax
+  /** A closer is due after the last call. */
   readonly hasSection: boolean
   /** Nothing marks such a call out from prose, so it counts only at the start of the answer. */
   readonly isBare: boolean
@@ -72,7 +73,7 @@ export class CallRules {
     const { section, call } = syntax
     this.call = call
     this.body = syntaxOf(call.body)
-    this.hasSection = section !== undefined
+    this.hasSection = Boolean(section?.close)
     this.isBare = !isMarkup(section?.open ?? call.open)
     this.triggers = [section?.open ?? '', call.open].filter(isMarkup).map(triggerOf)
     this.pieces = call.close.split('\n').filter((piece) => piece.trim() !== '')
@@ -225,7 +226,7 @@ export class CallRules {
   private betweenRules(): Rule<BetweenExit>[] {
     const { section, call } = this.syntax
     const separator = sequence(GAP, optional(sequence(spelled(call.separator ?? ''), GAP)))
-    const sectionClose = section
+    const sectionClose = section?.close
       ? rulesFor<BetweenExit>(section, 'close', (spelling, bent) => [
           sequence(separator, spelled(spelling)),
           { type: 'section-close', bent },

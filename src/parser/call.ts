@@ -193,7 +193,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   endUnclosed(ending: Ending, hasCloser: boolean): void {
     if (ending === 'cut') this.cut('')
     else {
-      if (!this.rules.closesUnseen) this.mended('The call lacks a closer.')
+      if (!this.rules.closesUnseen && this.rules.pieces.length > 0) this.mended('The call lacks a closer.')
       this.complete(hasCloser)
     }
   }

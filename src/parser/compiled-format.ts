@@ -135,9 +135,9 @@ export class CompiledFormat {
     return this.callTokens.some((token) => marker.startsWith(token))
   }
 
-  /** The control token that a text begins with, or nothing. */
+  /** The control or stop token that a text begins with, or nothing. */
   leadingControl(text: string): string {
-    this.controls ??= new Markers([[anyOf(this.format.controls), null]])
+    this.controls ??= new Markers([[anyOf([...this.format.controls, ...this.format.stops]), null]])
     return leadingMarker(this.controls, text)?.text ?? ''
   }
 

@@ -27,7 +27,8 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
     return turn.enter(new StartLookahead(prose, match.text))
 
   if (strands.isThinking) {
-    if (!strands.hasCall) turn.report('call-in-reasoning', 'The model made a call inside its reasoning.')
+    if (!strands.hasCall && !turn.format.reasoning?.endsAtCall)
+      turn.report('call-in-reasoning', 'The model made a call inside its reasoning.')
     if (!thoughtCalls?.reasoningCloses) strands.abandonThought()
   }
   strands.beginCall()

@@ -1,4 +1,5 @@
 import { lengthOf, type Strand, sliceOf } from '../common/index.ts'
+import { isReserved } from '../format/index.ts'
 import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
 import type { Opener } from './call-rules.ts'
 import { isMarkupSign, type ProseExit, type ThinkExit } from './compiled-format.ts'
@@ -83,10 +84,12 @@ export class Prose implements ProseMode {
       case 'answer-close':
         if (strands.isThinking) leaveThoughtUnclosed(this, exit.type === 'answer-close')
         else strands.settle('content')
+        if (exit.type === 'answer-close') this.dropFraming(turn.format.content?.close)
         return strands.swallow(text)
       case 'stop':
         strands.hasStopped = true
         if (!strands.writer.atEdge) this.dropped = text
+        if (!turn.compiled.isStop(text)) this.dropFraming(turn.format.end)
         if (!strands.isThinking) strands.writer.close()
         return strands.swallow(text)
       case 'new-turn':
@@ -106,9 +109,12 @@ export class Prose implements ProseMode {
 
   end(ending: Ending): void {
     const { strands } = this
-    const { messages, end } = this.turn.format
+    const { format } = this.turn
+    const { messages, end } = format
     const hasText = strands.answer.begun || strands.thought.begun
-    const needsMarker = messages ? ending === 'stop' || !strands.isThinking : end && ending === 'stop'
+    const needsMarker = messages
+      ? ending === 'stop' || !strands.isThinking
+      : end && ending === 'stop' && isReserved(format, end)
     strands.code.interrupt()
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
@@ -174,6 +180,11 @@ export class Prose implements ProseMode {
     }
     if (!strands.writer.atEdge) this.dropped = token
     return strands.swallow(token)
+  }
+
+  /** Line breaks before a marker that is spelled with one are no part of the answer. */
+  private dropFraming(spelling: string | undefined): void {
+    if (spelling?.startsWith('\n')) this.strands.writer.discard()
   }
 
   private reportStripped(): false {

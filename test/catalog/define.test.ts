@@ -141,6 +141,28 @@ const own = [
   ],
   [
     {
+      id: 'verbatim',
+      call: {
+        ...base.call,
+        body: tagged({ open: '<p k="{key}">', close: '</p>', verbatim: { open: '<[', close: ']>' } }),
+      },
+    },
+    '<muse>Hm.</muse>Wait.<use tool="run"><p k="text"><[a]></p></use>',
+  ],
+  [
+    { id: 'quotes all', call: { ...base.call, body: record({ quote: '~~', quotesAll: true }) } },
+    '<muse>Hm.</muse>Wait.<use tool="run">{text:~~a~~}</use>',
+  ],
+  [
+    { id: 'unclosed section', section: { open: '<uses>', close: '' } },
+    '<muse>Hm.</muse>Wait.<uses><use tool="run">{"text": "a"}</use>',
+  ],
+  [
+    { id: 'answer on lines', content: { open: '<a>\n', close: '\n</a>', calls: 'instead', optional: true } },
+    '<muse>Hm.</muse><a>\nWait.\n</a><use tool="run">{"text": "a"}</use>',
+  ],
+  [
+    {
       id: 'hy3',
       section: { open: '<tool_calls:o>\n', close: '\n</tool_calls:o>' },
       call: {
