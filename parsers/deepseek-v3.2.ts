@@ -11,5 +11,5 @@ export const deepseekV32 = defineFormat({
   id: 'deepseek-v3.2',
   aliases: ['deepseek32'],
   turn: ['<｜Assistant｜>', '</function_results>'],
-  thinking: { ...deepseekV31.thinking, byDefault: 'varies', opensAfter: ['user', 'tool'] },
+  thinking: { ...deepseekV31.thinking, byDefault: 'varies', onIn: ['dynamo'], opensAfter: ['user', 'tool'] },
 })

@@ -10,5 +10,9 @@ export const deepseekV4 = defineFormat({
   id: 'deepseek-v4',
   aliases: ['deepseek4'],
   turn: '<｜Assistant｜>',
-  thinking: { ...deepseekV32.thinking, effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] } },
+  thinking: {
+    ...deepseekV32.thinking,
+    onIn: ['vllm', 'dynamo'],
+    effort: { variable: 'reasoning_effort', levels: ['low', 'high', 'max'] },
+  },
 })

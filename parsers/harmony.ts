@@ -45,6 +45,12 @@ export const harmony = defineFormat({
     },
     body: json(),
   },
-  thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'medium', 'high'] } },
-  request: { stops: [200002, 200012], specialMarkers: true, builtIntoEngines: true },
+  thinking: { effort: { variable: 'reasoning_effort', levels: ['low', 'medium', 'high'] }, earlierIn: 'content' },
+  request: {
+    stops: [200002, 200012],
+    specialMarkers: true,
+    builtIntoEngines: true,
+    oneCallATurn: true,
+    needsDescriptions: true,
+  },
 })

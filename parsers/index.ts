@@ -190,7 +190,17 @@ export const catalog: readonly CatalogEntry[] = [
         name: 'Mistral-7B v0.3 and Mixtral-8x22B',
         match: /mistral-7b(-instruct)?-v0\.3|mixtral-8x22b|^mistral(-7b|-latest)?(-instruct)?(-(q\d|fp16).*)?$/,
       },
-      { name: 'Ministral, Magistral and Devstral', match: /ministral|magistral|devstral/ },
+      { name: 'Ministral, Magistral and Devstral', match: /ministral|magistral|devstral/, thinking: {} },
+      {
+        name: 'Ministral Reasoning, and Magistral since 2507',
+        match: /ministral.*reasoning|magistral.*-2(50[7-9]|51|[6-9])/,
+        thinking: { earlierIn: 'part' },
+      },
+      {
+        name: 'Mistral Small 4 and Medium 3.5',
+        match: /mistral-(small-4|medium-3[.-]5)\b/,
+        thinking: { ...mistral.thinking, earlierIn: 'part' },
+      },
     ],
     template: [/\[TOOL_CALLS\]/],
   },

@@ -97,10 +97,15 @@ async function planFor(job: ChatJob): Promise<Plan> {
   if (!prepared || mode === 'passthrough') return passThrough(job)
   const { format } = prepared
   const ready = merged(job, { prepared })
-  if (mode === 'chat' || (mode === 'auto' && suitsChat(ready))) return onChat(ready)
+  if (mode === 'chat' || (mode === 'auto' && suitsChat(ready) && !(await closesPrefill(ready)))) return onChat(ready)
 
   const media = mediaIn(request)
-  const { text: prompt, ids: promptIds, error, ...told } = media ? {} : await render(forTemplate(prepared), true)
+  const {
+    text: prompt,
+    ids: promptIds,
+    error,
+    ...told
+  } = media ? {} : await render(forTemplate(prepared), true, prepared)
   if (prompt && (promptIds || mode === 'completions')) {
     const stopTokenIds = format.stops
       .map((stop) => tokenizer?.encode(stop))
@@ -132,11 +137,16 @@ function suitsChat({ prepared, target }: PreparedJob): boolean {
   return Boolean(keeps(true)) && !keeps(false)
 }
 
+async function closesPrefill({ request, prepared, render }: PreparedJob): Promise<boolean | undefined> {
+  if (prepared.prefill === undefined || !prepared.engine.encode || mediaIn(request)) return false
+  return (await render(forTemplate(prepared), false, prepared)).isOurs
+}
+
 async function onChat(job: PreparedJob): Promise<Plan> {
   const { request, model, prepared, target, render, starts } = job
   const { startsIn } = target
   const seen = forTemplate(prepared)
-  const prompt = target.prompt ?? (startsIn ? undefined : (await render(seen, false)).text)
+  const prompt = target.prompt ?? (startsIn ? undefined : (await render(seen, false, prepared)).text)
   if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(job, { prompt })
   // With no prompt, the start is guessed from what such turns have done before.
   const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })

@@ -1,13 +1,24 @@
 import { type Json, merged } from '../common/index.ts'
 import type { Ask, RenderedPrompt } from '../engines/index.ts'
 import { tailOf } from '../engines/shared.ts'
+import { forEngine } from '../request/adjust.ts'
+import { asWritten, beforePrefill, leavesOpen, type Prefill, prefillOf } from '../request/prefill.ts'
+import type { PreparedRequest } from '../request/prepare.ts'
+import { certainStart } from '../request/start.ts'
 import type { Profile } from './profile.ts'
 import type { RouteAnswer } from './routes.ts'
 import type { Target } from './target.ts'
 import type { EngineRequest } from './transport.ts'
 
-/** Gives as much of a request's prompt as can be had, and the engine's error if it refused to give more. */
-export type Render = (request: Json, needsIds: boolean) => Promise<RenderedPrompt & { error?: unknown }>
+interface Rendered extends RenderedPrompt {
+  /** The engine's error, if it refused to give more. */
+  error?: unknown
+  /** The engine would not leave the prefill open, so this prompt is not the one that its chat route gives. */
+  isOurs?: boolean
+}
+
+/** Gives as much of a request's prompt as can be had. `prepared` is what the request was written from. */
+export type Render = (request: Json, needsIds: boolean, prepared?: PreparedRequest) => Promise<Rendered>
 
 const TEMPLATE_FIELDS = (
   'model messages tools tool_choice documents chat_template chat_template_kwargs reasoning_effort ' +
@@ -19,7 +30,7 @@ const TEMPLATE_FIELDS = (
  * Otherwise the engine is asked first, since it is the engine that will render.
  */
 export function renderer(target: Target, profile: Profile, ask: (call: EngineRequest) => Promise<RouteAnswer>): Render {
-  return async (request, needsIds) => {
+  return async function render(request: Json, needsIds: boolean, prepared?: PreparedRequest): Promise<Rendered> {
     const tokenizer = target.tokenizer?.chatTemplate && !mediaIn(request) ? target.tokenizer : undefined
     if (tokenizer && needsIds) {
       const ids = tokenizer.encodePrompt(request as never)
@@ -31,10 +42,30 @@ export function renderer(target: Target, profile: Profile, ask: (call: EngineReq
       error ??= answer.error
       return answer.json
     }
-    const fields = Object.fromEntries(TEMPLATE_FIELDS.map((field) => [field, request[field] ?? undefined]))
+    const sent = prepared ? forEngine(request, prepared) : request
+    const fields = Object.fromEntries(TEMPLATE_FIELDS.map((field) => [field, sent[field] ?? undefined]))
     const prompt = await target.engine.render?.(post, fields, merged(profile, { format: target.format, needsIds }))
+    const prefill = target.engine.encode && prefillOf(request)
+    const isClosed = prefill && prepared && (prompt?.text ? !leavesOpen(prompt.text, prefill, prepared.format) : error)
+    const ours = isClosed && (await withPrefill(await render(beforePrefill(request), true), prefill, prepared, post))
+    if (ours) return ours
     return merged(prompt, { text: prompt?.text ?? tokenizer?.renderPrompt(request as never), error })
   }
+}
+
+/** The prompt of a new turn, with a prefill written after it. */
+async function withPrefill(
+  turn: Rendered,
+  prefill: Prefill,
+  prepared: PreparedRequest,
+  ask: Ask,
+): Promise<Rendered | undefined> {
+  const { format, engine, request } = prepared
+  const start = certainStart(format, { prompt: turn.text })
+  if (!start || !turn.ids) return undefined
+  const written = asWritten(prefill, format, start)
+  const ids = written ? await engine.encode?.(ask, request.model, written) : []
+  return ids && { ...turn, text: turn.text + written, ids: [...turn.ids, ...ids], isOurs: true }
 }
 
 /** The place of the request's first image, sound or file, which only the chat route can carry. */

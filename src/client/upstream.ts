@@ -89,7 +89,7 @@ export class Upstream {
   /** The size of a chat request's prompt. An engine that will not tokenize it is asked for one token, and its usage. */
   async countTokens(asked: ClientRequest, send: Send, signal?: ClientSignal): Promise<number> {
     const job = withPrepared(await this.#jobFor(asked, send, signal))
-    const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true)
+    const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true, job.prepared)
     if (ids) return ids.length
     const { target } = await job.examined()
     const prepared = job.prepared && forOneToken(job.prepared)

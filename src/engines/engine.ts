@@ -59,6 +59,8 @@ export interface Engine<Name extends string = string> {
   /** It serves its one model whatever a request calls it. */
   ignoresModelName?: boolean
   render?(ask: Ask, request: Json, options: RenderOptions): Promise<RenderedPrompt>
+  /** The ids of a text that is to follow a prompt. */
+  encode?(ask: Ask, model: unknown, text: string): Promise<number[] | undefined>
 
   /** Whether its chat route cannot give this format's raw text, whatever the request says. */
   altersOnChat?(format: Format): boolean | undefined
@@ -79,6 +81,15 @@ export interface Engine<Name extends string = string> {
 
   /** It reads an earlier turn's reasoning as `reasoning`. Its older builds, like the others, read `reasoning_content`. */
   readsReasoning?: boolean
+  /** It hands earlier reasoning to a template only in that field, wherever the template looks for it. */
+  keepsReasoningInField?: boolean
+  /**
+   * What it does with a message to be continued, if it does not have the template leave it open: it is `'appended'` to
+   * the prompt of a new turn, or the template must be told by a `'variable'`.
+   */
+  prefill?: 'appended' | 'variable'
+  /** It refuses a template variable that the template does not read, other than these. */
+  unreadVariables?: readonly string[]
   /** The values that its top-level `reasoning_effort` takes. */
   efforts?: readonly string[]
   /** It hands that effort on to the template. */

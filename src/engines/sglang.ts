@@ -26,6 +26,8 @@ export const sglang: Engine<'sglang'> = {
   rawReasoning: { separate_reasoning: false },
   // It cannot stream ids on chat.
   tokenIds: ({ isChat }) => (isChat ? undefined : { return_token_ids: true }),
+  keepsReasoningInField: true,
+  prefill: 'appended',
   efforts: ALL_EFFORTS,
   budget: (tokens, { isChat, parsesReasoning }, { custom_params }) =>
     isChat && parsesReasoning

@@ -9,6 +9,8 @@ export const trtllm: Engine<'trtllm'> = {
   rawChoice: 'auto',
   chat: KEEP_UNSPACED,
   completions: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),
+  prefill: 'variable',
+  unreadVariables: ['enable_thinking', 'thinking'],
   efforts: OPENAI_EFFORTS,
   budget: (tokens) => ({ thinking_token_budget: tokens }),
   runningUsage: continuousUsage,

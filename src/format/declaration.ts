@@ -101,8 +101,12 @@ export interface OtherCalls extends CallSyntax {
 export interface Thinking {
   /** Template variables, each with its values for off and on. The first is written. One that is off at 0 is a budget. */
   toggles?: Readonly<Record<string, readonly [off: unknown, on: unknown]>>
-  /** What holds when no toggle is set, where that is not "on". If it `'varies'` by engine, the toggle is always sent. */
+  /** What holds when no toggle is set, where that is not "on". It `'varies'` if engines disagree with the template. */
   byDefault?: 'off' | 'varies'
+  /** Where it varies, the engines that think unless told not to. */
+  onIn?: readonly string[]
+  /** Where the template reads earlier reasoning, if not in the usual field: as a calling message's content, or as a `thinking` part. */
+  earlierIn?: 'content' | 'part'
   /** With thinking on, the prompt opens reasoning itself after a message of these roles. */
   opensAfter?: readonly ('user' | 'tool')[]
   /** The template's variable for the effort, and the levels of `reasoning_effort` that it takes. */
@@ -122,6 +126,10 @@ export interface RequestNeeds {
   builtIntoEngines?: boolean
   /** Further engines whose chat route cannot give this format's raw text. */
   completionsOn?: readonly string[]
+  /** The template writes only the first call of a message. */
+  oneCallATurn?: boolean
+  /** The template fails on a tool with no description. */
+  needsDescriptions?: boolean
   /** The template sorts the keys of arguments, so the model writes them sorted. */
   sortsKeys?: 'by-code' | 'ignoring-case'
   /** The choices that keep their structural tag even when tags are off, since plain JSON derails the model. */

@@ -53,6 +53,8 @@ const THINKING = shape<Thinking>({
   effort: shape<NonNullable<Thinking['effort']>>({ variable: required(TEXT), levels: required(TEXTS) }),
   opensAfter: listOf(oneOf(['user', 'tool'])),
   byDefault: oneOf(['off', 'varies']),
+  onIn: TEXTS,
+  earlierIn: oneOf(['content', 'part']),
 })
 
 const MESSAGES = shape<Messages>({
@@ -78,6 +80,8 @@ const REQUEST_NEEDS = shape<RequestNeeds>({
   specialMarkers: FLAG,
   builtIntoEngines: FLAG,
   completionsOn: TEXTS,
+  oneCallATurn: FLAG,
+  needsDescriptions: FLAG,
   sortsKeys: oneOf(['by-code', 'ignoring-case']),
   alwaysTagged: listOf(oneOf(['required', 'named'])),
 })

@@ -7,7 +7,9 @@ import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { checkOptions } from '../options/index.ts'
 import { asCompletions } from './completions.ts'
 import { decide, type Requirements, requirementsOf } from './decide.ts'
+import { placeReasoning } from './history.ts'
 import { ADJUST_OPTIONS, type AdjustOptions, checkTogether, type RequestOptions } from './options.ts'
+import { continuing } from './prefill.ts'
 import { type PreparedRequest, prepareRequest } from './prepare.ts'
 
 /** A request for the engine, and the options for the parser that reads its answer. */
@@ -46,7 +48,9 @@ export function writeRequest(required: Requirements, options: RequestOptions): A
   const warn = warnInto(warnings)
   const decision = decide(required, warn)
   const chat = merged(asChat(required), stopTokens(required, options), budgetFields(required, options, warn))
-  const body = isChat ? forChatRoute(chat, required, options, warn) : asCompletions(chat, format, engine, options, warn)
+  const body = isChat
+    ? forChatRoute(forEngine(chat, required), required, options, warn)
+    : asCompletions(chat, format, engine, options, warn)
 
   const stop = readStop(asked.stop)
   const parserOptions: ParserOptions = {
@@ -80,6 +84,13 @@ export function promptRequest(
 
 export function forTemplate(prepared: PreparedRequest): Json {
   return without(asChat(prepared), prepared.engine.refuses ?? [])
+}
+
+/** Makes up for what the engine does to a conversation before its template sees it. */
+export function forEngine(chat: Json, { prefill, reasoningPlace, engine }: PreparedRequest): Json {
+  const body = prefill === undefined ? chat : continuing(chat, prefill, engine)
+  if (!reasoningPlace) return body
+  return { ...body, messages: (body.messages as Json[]).map((message) => placeReasoning(message, reasoningPlace)) }
 }
 
 function asChat({ request: asked, engine }: PreparedRequest): Json {

@@ -3,11 +3,12 @@ import { resolveModel } from '../catalog/resolve.ts'
 import { isObject, type Json, OptionsError, RequestError } from '../common/index.ts'
 import { type Warning, warnInto } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
-import type { Format, RequestHook } from '../format/index.ts'
+import type { Format, RequestHook, Thinking } from '../format/index.ts'
 import { type TagSettings, tagSettings } from '../grammar/settings.ts'
 import { readToolRules, type ToolRules } from '../grammar/tools.ts'
 import { mendHistory } from './history.ts'
 import type { RequestOptions } from './options.ts'
+import { asWritten, beforePrefill, isAnswerOnly, prefillOf } from './prefill.ts'
 import { certainStart, guessedStart, type TurnStart } from './start.ts'
 import { isSwitchedOn, knownModel, needsEngineBudget, switchThinking } from './thinking.ts'
 
@@ -20,6 +21,10 @@ export interface PreparedRequest {
   settings: TagSettings
   /** The start by the request alone. */
   guessed: TurnStart
+  /** The message to be continued, as it would follow the prompt of a new turn. */
+  prefill: string | undefined
+  /** Where earlier reasoning must be put, if the engine would not bring it to the template from its field. */
+  reasoningPlace: Thinking['earlierIn']
   choice: ToolRules
   /** A cap on reasoning that is left for the engine to keep. */
   budget: number | undefined
@@ -34,16 +39,36 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   const known = knownModel(format, model, chatTemplate)
   const warnings: Warning[] = []
   const warn = warnInto(warnings)
-  const startsInReasoning = () => certainStart(format, options)?.strand === 'reasoning'
-  const switched = switchThinking(given, known, engine, { thinking, thinkingBudget, startsInReasoning }, warn)
+  const prefill = prefillOf(given)
+  const startsInReasoning = () => {
+    const start = prefill ? undefined : certainStart(format, options)
+    return start && start.strand === 'reasoning'
+  }
+  // With no thought to finish, the surest way out of the reasoning that a prompt opens is to have it open none.
+  const skipsThought =
+    engine.prefill === 'appended' && known.thinking?.opensAfter && known.isSwitchable && isAnswerOnly(prefill, format)
+  const switched = switchThinking(
+    given,
+    known,
+    engine,
+    { thinking: skipsThought ? false : thinking, thinkingBudget, startsInReasoning },
+    warn,
+  )
   const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
-  const request = [format.request?.hook, options.hook].reduce(runHook, withVariables(mended, format))
+  const request = [format.request?.hook, options.hook].reduce(
+    runHook,
+    withDescriptions(withVariables(mended, format), format),
+  )
   // A hook may have switched thinking too.
   const isOn = isSwitchedOn(request, known)
   const settings = tagSettings(options)
   const choice = readToolRules(request, settings.schema === 'strict')
   const budget = needsEngineBudget(known, isOn) ? thinkingBudget : undefined
-  return { request, format, engine, settings, guessed: guessedStart(known, isOn, request), choice, budget, warnings }
+  const guessed = guessedStart(known, isOn, request, engine)
+  const continued = prefillOf(request)
+  const written = continued && asWritten(continued, format, guessedStart(known, isOn, beforePrefill(request), engine))
+  const reasoningPlace = engine.keepsReasoningInField ? known.thinking?.earlierIn : undefined
+  return { request, format, engine, settings, guessed, prefill: written, reasoningPlace, choice, budget, warnings }
 }
 
 /** Some templates tell the model of the caller's choice and format, which the engine is not sent as they are. */
@@ -56,6 +81,15 @@ function withVariables(request: Json, format: Format): Json {
     ...request,
     chat_template_kwargs: { ...Object.fromEntries(told), ...(request.chat_template_kwargs as Json) },
   }
+}
+
+function withDescriptions(request: Json, format: Format): Json {
+  if (!format.request?.needsDescriptions || !Array.isArray(request.tools)) return request
+  const described = (tool: unknown) =>
+    isObject(tool) && isObject(tool.function) && tool.function.description == null
+      ? { ...tool, function: { ...tool.function, description: '' } }
+      : tool
+  return { ...request, tools: request.tools.map(described) }
 }
 
 function runHook(request: Json, hook: RequestHook | undefined): Json {

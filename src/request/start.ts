@@ -1,7 +1,9 @@
 import { createParser, modelsOf, type ParserOptions, promptTail } from '../catalog/index.ts'
 import type { Json, Strand } from '../common/index.ts'
+import type { Engine } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
 import type { KnownStart } from '../grammar/turn.ts'
+import { asWritten, prefillOf } from './prefill.ts'
 import type { KnownModel } from './thinking.ts'
 
 /** Where the output starts if no grammar interferes. */
@@ -44,15 +46,23 @@ export function assuming(strand: Strand | undefined, ours: TurnStart): TurnStart
 const NO_REASONING: TurnStart = { ...guess('content', 'closed'), options: { assume: 'content', holdDrafts: false } }
 
 /** The start by the request's toggles, else the template, else what the model usually does. */
-export function guessedStart(known: KnownModel, isOn: boolean | undefined, request: Json): TurnStart {
+export function guessedStart(known: KnownModel, isOn: boolean | undefined, request: Json, engine: Engine): TurnStart {
   const { format, model, chatTemplate, thinking } = known
   const isContinued = request.continue_final_message === true
+  // Only a prompt can tell the parser that the answer's own opener is behind it.
+  const prefill = format.messages && prefillOf(request)
+  if (prefill)
+    return certainStart(format, {
+      prompt: [format.turn].flat()[0] + asWritten(prefill, format, guess('content', 'fresh')),
+    }) as TurnStart
   if (format.messages && !isContinued) return guess('content', 'fresh')
   if (isOn === false) return { ...NO_REASONING, isSwitchedOff: true }
   if (thinking === undefined) return NO_REASONING
   if (isContinued) return guess('content', 'closed')
   // The engine's own default may have thinking on, so the model is left free to open it.
   if (isOn === undefined && thinking.byDefault === 'off') return guess('content', 'fresh')
+  if (isOn === undefined && thinking.byDefault === 'varies')
+    return guess(thinking.onIn?.includes(engine.name) ? 'reasoning' : 'content', 'unknown')
 
   const lastRole = (request.messages as Json[]).at(-1)?.role === 'tool' ? 'tool' : 'user'
   const switchOpens = thinking.opensAfter?.includes(lastRole)

@@ -21,7 +21,7 @@ export interface KnownModel {
   isSwitchable: boolean
 }
 
-type Wishes = { thinking?: boolean; thinkingBudget?: number; startsInReasoning(): boolean }
+type Wishes = { thinking?: boolean; thinkingBudget?: number; startsInReasoning(): boolean | undefined }
 
 export function knownModel(format: Format, model: ModelLine | undefined, chatTemplate: string | undefined): KnownModel {
   const thinking = (format.reasoning && (model?.thinking ?? format.thinking ?? {})) || undefined
@@ -39,20 +39,41 @@ export function switchThinking(request: Json, known: KnownModel, engine: Engine,
   const effort = readEffort(request.reasoning_effort)
   const given = variablesOf(request)
   const { thinking } = known
-  // Where engines disagree on the default, it is always sent.
-  const unsaid = thinking?.byDefault === 'varies' ? wishes.startsInReasoning() : undefined
+  const unsaid =
+    thinking?.byDefault === 'varies' ? (wishes.startsInReasoning() ?? defaultToSay(known, engine)) : undefined
   const byEffort = effort === undefined ? unsaid : effort !== 'none' && effort !== 0
   const isOn = readToggles(given, thinking) ?? wishes.thinking ?? byEffort
   if (isOn === false && thinking && !known.isSwitchable && !thinking.effort?.levels.includes('none'))
     warn('thinking-not-switchable', 'This model has no switch for thinking, so it may think all the same.')
 
-  const variables = { ...variablesFor(thinking ?? {}, isOn, effort, wishes.thinkingBudget), ...given }
+  const ours = variablesFor(thinking ?? {}, isOn, effort, wishes.thinkingBudget)
+  const variables = { ...withoutUnread(ours, known, engine, warn), ...given }
   const switched = { ...without(request, ['reasoning_effort', ...VARIABLE_FIELDS]) }
   // Engines that render a family without its template read the effort only at the top level.
-  const level = known.format.thinking ? variables.reasoning_effort : effort
+  const level = known.format.thinking ? (given.reasoning_effort ?? ours.reasoning_effort) : effort
   if (engine.efforts?.includes(level as string)) switched.reasoning_effort = level
   if (Object.keys(variables).length > 0) switched.chat_template_kwargs = variables
   return switched
+}
+
+/** The engine's default is left to the engine, unless the prompt may be rendered from a template whose own is off. */
+function defaultToSay({ thinking, chatTemplate }: KnownModel, engine: Engine): true | undefined {
+  return (chatTemplate !== undefined && thinking?.onIn?.includes(engine.name)) || undefined
+}
+
+/** For an engine that refuses what a template does not read. Where a family has a toggle, only some of it reads an effort. */
+function withoutUnread(variables: Json, { chatTemplate, thinking }: KnownModel, engine: Engine, warn: Warn): Json {
+  const isRead = (name: string) =>
+    chatTemplate?.includes(name) ?? !(name === 'reasoning_effort' && thinking?.toggles !== undefined)
+  const unread = Object.keys(variables).filter(
+    (name) => engine.unreadVariables?.includes(name) === false && !isRead(name),
+  )
+  if (unread.length > 0 && chatTemplate === undefined)
+    warn(
+      'field-dropped',
+      `${unread} is not sent as a variable, which ${engine.name} refuses unless the template reads it. Give the model's tokenizer or template.`,
+    )
+  return without(variables, unread)
 }
 
 /** Whether a budget is the engine's to keep: the model may think, and its template keeps none. */

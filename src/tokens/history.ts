@@ -1,4 +1,4 @@
-import { merged } from '../common/index.ts'
+import { merged, oneCallATurn } from '../common/index.ts'
 import { messageOf, PromptError } from './errors.ts'
 import { dumps, loads } from './jinja/json.ts'
 import { lift } from './jinja/values.ts'
@@ -76,22 +76,4 @@ function adaptArguments(given: string | object, path: string, traits: TemplateTr
     if (traits.argumentText) return json
     throw new PromptError(`${path}.function.arguments must be a JSON object for this template: ${messageOf(error)}`)
   }
-}
-
-/** Turns parallel calls into a call and its result, then the next, so that the template loses none. */
-function oneCallATurn(messages: CheckedMessage[]): CheckedMessage[] {
-  const turns: { lead: CheckedMessage; results: CheckedMessage[] }[] = []
-  for (const message of messages) {
-    const last = turns.at(-1)
-    if (last && message.role === 'tool') last.results.push(message)
-    else turns.push({ lead: message, results: [] })
-  }
-  return turns.flatMap(({ lead, results }) => {
-    const pairs = lead.tool_calls?.flatMap((call, n) => {
-      const answered = results.findIndex((result) => (result.tool_call_id ?? call.id) === call.id)
-      const result = answered < 0 ? [] : results.splice(answered, 1)
-      return [{ ...(n === 0 ? lead : { role: lead.role }), tool_calls: [call] }, ...result]
-    })
-    return [...(pairs ?? [lead]), ...results]
-  })
 }

@@ -82,9 +82,9 @@ describe('the start state', () => {
     expect(guessOf({ chat_template_args: { enable_thinking: false } }, { format: 'glm-4.7' })).toBe('content')
   })
 
-  test('where engines disagree on the default, the toggle is sent, in line with any prompt', () => {
+  test('where engines disagree on the default, the toggle is sent in line with any prompt', () => {
     const sent = (options) => adjust({}, { format: 'deepseek-v4', ...options }).request.chat_template_kwargs
-    expect(sent({})).toEqual({ thinking: false })
+    expect(sent({ prompt: '<｜Assistant｜></think>' })).toEqual({ thinking: false })
     expect(sent({ prompt: '<｜Assistant｜><think>' })).toEqual({ thinking: true })
   })
 
