@@ -14,6 +14,7 @@ export const dynamo: Engine<'dynamo'> = {
   needsMaxTokens: true,
   refuses: [...FOREIGN_FIELDS, 'spaces_between_special_tokens', 'add_special_tokens'],
   backend: 'xgrammar',
+  mayBindAtOnce: true,
   constraintFields: ['guided_json', 'guided_regex', 'guided_grammar', 'guided_choice'],
   completionsSchema: (schema) => ({ guided_json: schema }),
   regex: (regex) => ({ guided_regex: regex }),

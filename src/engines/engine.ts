@@ -106,6 +106,8 @@ export interface Engine<Name extends string = string> {
 
   /** `'own'` is a grammar engine of its own. With `'unset'`, it ignores constraints unless its operator chose a backend. */
   backend: GrammarBackend | 'own' | 'unset'
+  /** A worker applies the grammar, and may do so from the first token even where the front end parses reasoning. */
+  mayBindAtOnce?: boolean
   takesTags?: boolean
   /** Unless its operator chose a backend, it gives llguidance a plain schema that xgrammar cannot hold. Never a tag. */
   turnsToLlguidance?: boolean

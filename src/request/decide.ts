@@ -175,14 +175,15 @@ function inAnswer({ start, settings, backend }: Requirements): ParserOptions {
 }
 
 /** Whether a grammar with no room for reasoning takes it from a model that would have had some. */
-function skipsReasoning({ start, guessed, settings, backend }: Requirements): boolean {
+function skipsReasoning({ start, guessed, settings, backend, engine }: Requirements): boolean {
   const mayReason = start.strand === 'reasoning' || (start.state !== 'closed' && guessed.state !== 'closed')
-  return mayReason && !settings.isHeld && backend !== 'unset'
+  return mayReason && (!settings.isHeld || engine.mayBindAtOnce === true) && backend !== 'unset'
 }
 
 function warnIfSkipped(required: Requirements, field: string, warn: Warn): void {
-  if (skipsReasoning(required))
-    warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning.`)
+  if (!skipsReasoning(required)) return
+  const unless = required.engine.mayBindAtOnce ? ", unless the engine's worker runs a reasoning parser" : ''
+  warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning${unless}.`)
 }
 
 function forcedAsJson(required: Requirements, reason: string, warn: Warn): Decision {

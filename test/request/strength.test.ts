@@ -99,3 +99,8 @@ test.each([
   for (const asked of [asFormat(holding(string)), { tools: [weather], tool_choice: 'required' }])
     expect(adjust(asked, { ...options, engine: 'dynamo' }).codes.includes('reasoning-skipped')).toBe(isSkipped)
 })
+
+test("Dynamo's worker may bind a grammar at once, whatever its front end parses", () => {
+  const { codes } = adjust(asFormat(holding(string)), { engine: 'dynamo', engineParsesReasoning: true })
+  expect(codes).toEqual(['reasoning-skipped'])
+})
