@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import type { Json } from '../common/index.ts'
+import type { Json, TemplateGap } from '../common/index.ts'
 import type { Conduct, Engine } from '../engines/index.ts'
 import { Findings } from './findings.ts'
 import { identityOf, type Profile, readProfile } from './profile.ts'
@@ -7,7 +7,6 @@ import { Refusals } from './refusals.ts'
 import { OptionalRoutes } from './routes.ts'
 import { StartHistory } from './start-history.ts'
 import { type Send, within } from './transport.ts'
-import type { TemplateGaps } from './trial.ts'
 
 const MODELS = '/v1/models'
 const PROBE_TIMEOUT_MS = 5000
@@ -38,7 +37,7 @@ const nothingLearned = () => ({
   starts: new StartHistory(),
   engineParses: nameSet(),
   conduct: new Findings<Conduct>(),
-  templates: new Findings<TemplateGaps>(),
+  templates: new Findings<TemplateGap[]>(),
   refusals: new Refusals(),
 })
 

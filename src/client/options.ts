@@ -1,4 +1,4 @@
-import { type Diagnostic, OptionsError } from '../common/index.ts'
+import { type Diagnostic, OptionsError, type TemplateGap } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { checkOptions, FUNCTION, mapOf, oneOf, shape, shown, type Table, withMethods } from '../options/index.ts'
 import { ADJUST_OPTIONS, type AdjustOptions, checkTogether } from '../request/options.ts'
@@ -12,6 +12,7 @@ export const modes = ['auto', 'chat', 'completions', 'passthrough'] as const
 export interface Tokenizer extends Detokenizer {
   readonly format?: Format | undefined
   readonly chatTemplate?: string | undefined
+  readonly templateLacks?: readonly TemplateGap[]
   encode(text: string): number[]
   encodePrompt(request: never): number[]
   renderPrompt(request: never): string

@@ -5,7 +5,7 @@ import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { type Adjusted, forTemplate, writeRequest } from '../request/adjust.ts'
 import { type Requirements, requirementsOf } from '../request/decide.ts'
 import type { RequestOptions } from '../request/options.ts'
-import type { PreparedRequest } from '../request/prepare.ts'
+import { type PreparedRequest, prepareRequest } from '../request/prepare.ts'
 import { guess } from '../request/start.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
@@ -100,18 +100,19 @@ async function planFor(job: ChatJob): Promise<Plan> {
   if (mode === 'chat' || (mode === 'auto' && suitsChat(ready) && !(await closesPrefill(ready)))) return onChat(ready)
 
   const media = mediaIn(request)
+  const own = forTokenizer(ready)
   const {
     text: prompt,
     ids: promptIds,
     error,
     ...told
-  } = media ? {} : await render(forTemplate(prepared), true, prepared)
+  } = media ? {} : await render(forTemplate(own.prepared), true, own.prepared)
   if (prompt && (promptIds || mode === 'completions')) {
     const stopTokenIds = format.stops
       .map((stop) => tokenizer?.encode(stop))
       .flatMap((ids) => (ids?.length === 1 ? ids : []))
     const contextLength = target.contextLength ?? told.contextLength
-    return parsed(ready, { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
+    return parsed(own, { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
   }
   if (error instanceof StreamError && blame(error.message, effortIn(job), engine)) throw error
   if (mode === 'auto') {
@@ -125,11 +126,20 @@ async function planFor(job: ChatJob): Promise<Plan> {
   throw new StreamError('no-prompt', message)
 }
 
+/** On completions it is the tokenizer's template that renders, which may lack more than the engine's. */
+function forTokenizer(job: PreparedJob): PreparedJob {
+  const { request, target } = job
+  const { templateLacks: known = [], tokenizer } = target
+  const templateLacks = [...new Set([...known, ...(tokenizer?.templateLacks ?? [])])]
+  if (templateLacks.length === known.length) return job
+  return merged(job, { prepared: prepareRequest(request, target.engine, merged(target, { templateLacks })) })
+}
+
 /** Whether chat shows the model this request's tools and gives its text raw, or has what completions would lose. */
 function suitsChat({ prepared, target }: PreparedJob): boolean {
   const { engine, format, choice, budget, request } = prepared
   if (!givesRawChat(engine, format)) return false
-  if (target.hidesTools && choice.tools.length > 0) return false
+  if (target.hidesTools && choice.tools.length > 0 && !prepared.describesTools) return false
   if (!target.engineParsesCalls || (choice.tools.length === 0 && !hasOutputFormat(request))) return true
   const parsesReasoning = target.engineParsesReasoning === true
   const keeps = (isChat: boolean) =>

@@ -1,8 +1,10 @@
 import { byName } from '../catalog/detect.ts'
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
-import { merged } from '../common/index.ts'
+import { plainFormat } from '../catalog/plain.ts'
+import { merged, type TemplateGap } from '../common/index.ts'
 import { type Conduct, type Engine, enforcesGrammars, engineNamed } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
+import { gapsIn } from '../request/template-gaps.ts'
 import type { ModelSettings } from './options.ts'
 import type { Profile } from './profile.ts'
 
@@ -43,6 +45,18 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
     contextLength: settings.contextLength ?? listed?.contextLength,
     ...conductOf(settings, profile),
   })
+}
+
+/**
+ * Settles what the engine's template lacks, by what was `found` in a trial, else by the tokenizer, else by its source.
+ * A model that cannot be shown tools is told of plain calls, so for a request with tools it needs no format.
+ */
+export function withGaps(target: Target, found: readonly TemplateGap[] | undefined): Target {
+  const { chatTemplate, tokenizer } = target
+  const byTokenizer = chatTemplate && chatTemplate === tokenizer?.chatTemplate ? tokenizer.templateLacks : undefined
+  const templateLacks = target.templateLacks ?? found ?? byTokenizer ?? gapsIn(chatTemplate)
+  const format = target.format ?? (templateLacks.includes('tools') ? plainFormat(chatTemplate) : undefined)
+  return merged(target, { templateLacks, format })
 }
 
 /** What the user has said of an engine's parsers outranks what was found. */

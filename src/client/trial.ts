@@ -1,5 +1,6 @@
 /** Tries an engine and its template out, before the first request that depends on them. */
-import { type Json, merged, without, writeJson } from '../common/index.ts'
+import { plainFormat } from '../catalog/plain.ts'
+import { type Json, merged, TEMPLATE_GAPS, without, writeJson } from '../common/index.ts'
 import { jsonOrText } from '../common/wire.ts'
 import type { Conduct, Trial } from '../engines/index.ts'
 import { forTemplate } from '../request/adjust.ts'
@@ -16,16 +17,17 @@ const parameters = { type: 'object', properties: { key: { type: 'string' } }, re
 const TOOLS = [{ type: 'function', function: { name: 'look_up', description: 'Looks a key up', parameters } }]
 const QUESTION = { role: 'user', content: 'Hello' }
 
-function historyWith(key: string): Json[] {
+function historyWith(key: string, content = 'Found'): Json[] {
   const id = 'abcdefgh1'
   const call = { id, type: 'function', function: { name: 'look_up', arguments: writeJson({ key }) } }
-  const result = { role: 'tool', tool_call_id: id, content: 'Found' }
+  const result = { role: 'tool', tool_call_id: id, content }
   return [QUESTION, { role: 'assistant', content: '', tool_calls: [call] }, result]
 }
 
 /** A request of our own, as its template must see it. It holds nothing that an engine is likely to refuse. */
 function sample(model: unknown, { engine, format, chatTemplate }: Target, messages: Json[], tools?: Json[]): Json {
-  const prepared = prepareRequest({ model, messages, tools }, engine, { format, chatTemplate, thinking: true })
+  const options = { format: format ?? plainFormat(), chatTemplate, templateLacks: [], thinking: true }
+  const prepared = prepareRequest({ model, messages, tools }, engine, options)
   return forTemplate(merged(prepared, { request: withoutEffort(prepared.request) }))
 }
 
@@ -42,13 +44,7 @@ export async function examineEngine(model: unknown, target: Target, send: Send, 
   return (await target.engine.examine?.({ request, post, idsOf })) ?? {}
 }
 
-/** What a chat template leaves out of its prompts. */
-export interface TemplateGaps {
-  ignoresTools: boolean
-  omitsCalls: boolean
-}
-
-/** Compares prompts that should differ, and generates nothing. Gives nothing if no prompt could be had. */
+/** What a chat template cannot write, from prompts that should differ. Gives nothing if no prompt could be had. */
 export async function examineTemplate(model: unknown, target: Target, render: Render) {
   const promptOf = async (messages: Json[], tools?: Json[]) => {
     const { ids, text } = await render(sample(model, target, messages, tools), true).catch(() => ({}) as never)
@@ -61,8 +57,13 @@ export async function examineTemplate(model: unknown, target: Target, render: Re
     promptOf(historyWith('one'), TOOLS),
     promptOf(historyWith('another'), TOOLS),
   ])
-  // Prompts that are all the same say nothing of a template.
-  const isTelling = one !== asked
-  const omitsCalls = isTelling && one !== undefined && one === other
-  return { ignoresTools: isTelling && asked === bare, omitsCalls } satisfies TemplateGaps
+  const [tools, calls] = [asked === bare, one === other]
+  // Prompts that are all the same say nothing of a template. Nor does a refusal alone, which may be the engine's.
+  if (one === asked || (!tools && (!calls || one === undefined))) return []
+  const [otherResult, ...withSystem] = await Promise.all([
+    promptOf(historyWith('one', 'Not found'), TOOLS),
+    ...['one', 'another'].map((content) => promptOf([{ role: 'system', content }, QUESTION])),
+  ])
+  const lacks = { tools, calls, results: one === otherResult, system: withSystem[0] === withSystem[1] }
+  return TEMPLATE_GAPS.filter((gap) => lacks[gap])
 }

@@ -13,10 +13,10 @@ import { type ChatJob, hasOutputFormat } from './plan.ts'
 import { renderer } from './prompt.ts'
 import { sendWithRetries } from './retry.ts'
 import { nameIn } from './start-history.ts'
-import { type Configured, conductOf, configured, lacksGrammars, targetOf } from './target.ts'
+import { type Configured, conductOf, configured, lacksGrammars, targetOf, withGaps } from './target.ts'
 import { accepted, type Reply, type Send } from './transport.ts'
-import { examineEngine, examineTemplate, type TemplateGaps } from './trial.ts'
-import { formatNotEnforced, type OnWarning, templateWarnings, UNKNOWN_ENGINE, warner } from './warnings.ts'
+import { examineEngine, examineTemplate } from './trial.ts'
+import { formatNotEnforced, type OnWarning, UNKNOWN_ENGINE, warner } from './warnings.ts'
 
 /** A client's request in OpenAI's terms, with what it asked for that those cannot say. */
 export interface ClientRequest extends Pick<AdjustOptions, 'thinking' | 'thinkingBudget'> {
@@ -41,7 +41,8 @@ interface Job extends ChatJob {
   isEngineGuessed: boolean
   /** Gives the job with what trials have shown, where its request depends on that. */
   examined(): Promise<Job>
-  gaps?: TemplateGaps | undefined
+  /** The same, but only with what its template lacks, which takes no generation. */
+  fitted(): Promise<Job>
 }
 
 /** One engine, and what has been learnt of it. The server, `createFetch` and the middleware all ask through this. */
@@ -88,7 +89,7 @@ export class Upstream {
 
   /** The size of a chat request's prompt. An engine that will not tokenize it is asked for one token, and its usage. */
   async countTokens(asked: ClientRequest, send: Send, signal?: ClientSignal): Promise<number> {
-    const job = withPrepared(await this.#jobFor(asked, send, signal))
+    const job = withPrepared(await (await this.#jobFor(asked, send, signal)).fitted())
     const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true, job.prepared)
     if (ids) return ids.length
     const { target } = await job.examined()
@@ -132,21 +133,27 @@ export class Upstream {
       monitor,
       isEngineGuessed,
       examined,
+      fitted,
+    }
+    const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, (call) => state.routes.ask(send, call))
+    const hasTools = Array.isArray(request.tools) && request.tools.length > 0
+    async function fitted(): Promise<Job> {
+      const hasResults = Array.isArray(request.messages) && request.messages.some((each) => each?.role === 'tool')
+      if (!(hasTools || hasResults) || target.mode === 'passthrough') return job
+      const isSettled = target.templateLacks || (target.mode === 'completions' && target.tokenizer?.chatTemplate)
+      const found = isSettled
+        ? undefined
+        : await templates.of(model, () => examineTemplate(request.model, target, byEngine))
+      return merged(job, { target: withGaps(target, found) })
     }
     async function examined(): Promise<Job> {
-      const hasTools = Array.isArray(request.tools) && request.tools.length > 0
       const hasGrammar = hasTools || CONSTRAINT_FIELDS.some((field) => request[field] != null)
-      if (!hasGrammar || !target.format || target.mode === 'passthrough') return job
-      const mayTry = profile.isRecognised && target.engine === profile.engine && target.engine.examine
-      const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, (call) =>
-        state.routes.ask(send, call),
-      )
-      const [found, gaps] = await Promise.all([
-        mayTry ? conduct.of(model, () => examineEngine(request.model, target, send, byEngine)) : undefined,
-        hasTools ? templates.of(model, () => examineTemplate(request.model, target, render)) : undefined,
-      ])
+      const known = (await fitted()).target
+      if (!hasGrammar || !known.format || known.mode === 'passthrough') return merged(job, { target: known })
+      const mayTry = profile.isRecognised && known.engine === profile.engine && known.engine.examine
+      const found = mayTry && (await conduct.of(model, () => examineEngine(request.model, known, send, byEngine)))
       const seen = engineParses.get(model) && { engineParsesReasoning: true }
-      return merged(job, { target: merged(target, found && conductOf(settings, merged(found, seen))), gaps })
+      return merged(job, { target: merged(known, found && conductOf(settings, merged(found, seen))) })
     }
     return job
   }
@@ -158,12 +165,7 @@ export class Upstream {
     if (accepted(reply)) {
       if (job.isEngineGuessed && sent.options.parse !== false) this.#warn(UNKNOWN_ENGINE)
       if (sent.ignoresFormat) this.#warn(formatNotEnforced(asked.formatField === 'text.format' ? 'responses' : 'chat'))
-      for (const warning of [
-        ...(asked.warnings ?? []),
-        ...warnings,
-        ...templateWarnings(job.model, job.request, job.gaps),
-      ])
-        this.#warn(warning)
+      for (const warning of [...(asked.warnings ?? []), ...warnings]) this.#warn(warning)
     }
     const { maxEventSize } = this.#streamOptions
     const options = merged(this.#streamOptions, sent.options, monitor.hooks(sent.turnKind))

@@ -1,14 +1,13 @@
 import { LRUCache } from 'lru-cache'
-import type { Diagnostic, Json, Strand } from '../common/index.ts'
+import type { Diagnostic, Strand } from '../common/index.ts'
 import type { Engine } from '../engines/index.ts'
 import { observe } from '../stream/options.ts'
-import type { TemplateGaps } from './trial.ts'
 
 export type OnWarning = (warning: Diagnostic) => void
 
 /** These are true of the engine or the model, not of one request, so they are said once. */
 const SAID_ONCE =
-  'unknown-format unknown-engine engine-parses format-not-enforced chat-not-raw start-learned template-ignores-tools template-omits-calls'
+  'unknown-format unknown-engine engine-parses format-not-enforced chat-not-raw start-learned words-added'
 /** Messages name the clients' models and tools, so there must be limits. */
 const MAX_REMEMBERED = 1000
 const MAX_LENGTH = 1000
@@ -44,24 +43,6 @@ export function engineParses({ name }: Engine, model: string, why: string): Diag
 export function toolsHidden({ name }: Engine, model: string, why: string): Diagnostic {
   const message = `On ${name}, chat leaves the tools out of the prompt of ${JSON.stringify(model)}, and ${why}. Start the engine with its tool parser.`
   return { code: 'tools-hidden', message }
-}
-
-/** What a template's gaps cost this request. */
-export function templateWarnings(model: string, { messages }: Json, gaps: TemplateGaps | undefined): Diagnostic[] {
-  const warning = (code: string, fault: string) => ({
-    code,
-    message: `The chat template of ${JSON.stringify(model)} ${fault}. Give the engine a template that is made for tools.`,
-  })
-  const hasCalls = () =>
-    (messages as Json[]).some(({ tool_calls }) => Array.isArray(tool_calls) && tool_calls.length > 0)
-  return [
-    ...(gaps?.ignoresTools
-      ? [warning('template-ignores-tools', 'ignores tools, so the model is not told of them')]
-      : []),
-    ...(gaps?.omitsCalls && hasCalls()
-      ? [warning('template-omits-calls', "leaves the model's earlier calls out")]
-      : []),
-  ]
 }
 
 export function startLearned(model: string, strand: Strand): Diagnostic {

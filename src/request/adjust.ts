@@ -1,5 +1,6 @@
 import type { ParserOptions } from '../catalog/index.ts'
-import { type ChatTool, type Json, merged, RequestError, without } from '../common/index.ts'
+import { formatNamed } from '../catalog/resolve.ts'
+import { type Json, merged, RequestError, without } from '../common/index.ts'
 import { type Warn, type Warning, warnInto } from '../common/warnings.ts'
 import { type Engine, engineNamed, givesRawChat } from '../engines/index.ts'
 import { nameOf } from '../format/index.ts'
@@ -54,12 +55,14 @@ export function writeRequest(required: Requirements, options: RequestOptions): A
 
   const stop = readStop(asked.stop)
   const parserOptions: ParserOptions = {
-    format: typeof options.format === 'object' ? format : nameOf(format),
-    tools: (asked.tools ?? []) as ChatTool[],
+    format: typeof options.format !== 'object' && formatNamed(nameOf(format)) === format ? nameOf(format) : format,
+    tools: required.tools,
     toolChoice: choice.toolChoice,
     ...(choice.isSingle && { maxCalls: 1 }),
     ...(stop.length > 0 && { stop }),
     ...(asked.separate_reasoning === false && { separateReasoning: false }),
+    // A model that was shown markers as text may spell them in ordinary tokens.
+    ...(required.describesTools && { constrained: true }),
     ...decision.parserOptions,
   }
   return {

@@ -52,7 +52,8 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
     backend: grammarBackend ?? prepared.engine.backend,
     hasLlguidance: grammarBackend ? grammarBackend === 'llguidance' : prepared.engine.turnsToLlguidance === true,
     isChat,
-    leavesCalls: isChat && (options.engineParsesCalls === true || !prepared.engine.rawChoice),
+    leavesCalls:
+      isChat && !prepared.describesTools && (options.engineParsesCalls === true || !prepared.engine.rawChoice),
     start: certainStart(prepared.format, options) ?? assuming(options.assume, prepared.guessed),
     constraint: chooseConstraint(prepared, warnInto(warnings)),
     warnings,

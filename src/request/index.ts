@@ -1,4 +1,4 @@
-export { RequestError, readJson, writeJson } from '../common/index.ts'
+export { RequestError, readJson, type TemplateGap, writeJson } from '../common/index.ts'
 export type { Warning, WarningCode } from '../common/warnings.ts'
 export { type EngineName, engineNames, type GrammarBackend, isChatRaw } from '../engines/index.ts'
 export type { RequestHook, RequestNeeds, Thinking } from '../format/index.ts'

@@ -1,6 +1,6 @@
 import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
 import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
-import type { Strand } from '../common/index.ts'
+import { type Strand, TEMPLATE_GAPS, type TemplateGap } from '../common/index.ts'
 import { type EngineName, engineNames, type GrammarBackend } from '../engines/index.ts'
 import type { RequestHook } from '../format/index.ts'
 import { checkTagSettings, TAG_OPTIONS, type TagOptions } from '../grammar/settings.ts'
@@ -10,6 +10,7 @@ import {
   FLAG,
   FUNCTION,
   inAnyCase,
+  listOf,
   oneOf,
   STRAND,
   STRING,
@@ -33,6 +34,8 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   assume?: Strand
   /** The source of the model's chat template. It tells the format, and helps to guess the start state. */
   chatTemplate?: string
+  /** What the chat template cannot write, and so goes into the messages. Default: what `chatTemplate` shows. */
+  templateLacks?: readonly TemplateGap[]
   /** Switches thinking, where the request sets no toggle of the template's. */
   thinking?: boolean
   /** The most tokens that reasoning may take. */
@@ -64,6 +67,7 @@ export const ADJUST_OPTIONS: Table<AdjustOptions> = {
   startsIn: STRAND,
   assume: STRAND,
   chatTemplate: STRING,
+  templateLacks: listOf(oneOf(TEMPLATE_GAPS)),
   thinking: FLAG,
   thinkingBudget: COUNT,
   hook: FUNCTION,

@@ -1,6 +1,7 @@
 import { detectFormat } from '../catalog/index.ts'
+import { plainFormat } from '../catalog/plain.ts'
 import { resolveModel } from '../catalog/resolve.ts'
-import { isObject, type Json, OptionsError, RequestError } from '../common/index.ts'
+import { type ChatTool, isObject, type Json, merged, OptionsError, RequestError } from '../common/index.ts'
 import { type Warning, warnInto } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import type { Format, RequestHook, Thinking } from '../format/index.ts'
@@ -10,13 +11,15 @@ import { mendHistory } from './history.ts'
 import type { RequestOptions } from './options.ts'
 import { asWritten, beforePrefill, isAnswerOnly, prefillOf } from './prefill.ts'
 import { certainStart, guessedStart, type TurnStart } from './start.ts'
+import { gapsIn } from './template-gaps.ts'
 import { isSwitchedOn, knownModel, needsEngineBudget, switchThinking } from './thinking.ts'
+import { putInWords, type Worded } from './tools-in-words.ts'
 
 /** All that can be known of a request before its prompt is rendered. It is worked out once, however often it is sent. */
-export interface PreparedRequest {
+export interface PreparedRequest extends Worded {
   /** With thinking switched, the history mended and the hooks run, but not yet in the engine's terms. */
   request: Json
-  format: Format
+  tools: ChatTool[]
   engine: Engine
   settings: TagSettings
   /** The start by the request alone. */
@@ -35,7 +38,10 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   if (!isObject(given)) throw new RequestError(undefined, 'expected an object')
   const { thinking, thinkingBudget, chatTemplate } = options
   const { model: name = typeof given.model === 'string' ? given.model : undefined } = options
-  const { format, model } = resolveModel({ format: options.format ?? detectFormat({ chatTemplate }), model: name })
+  const lacks = options.templateLacks ?? gapsIn(chatTemplate)
+  const found = options.format ?? detectFormat({ chatTemplate, model: name })
+  const fallback = lacks.includes('tools') ? plainFormat(chatTemplate) : undefined
+  const { format, model } = resolveModel({ format: found ?? fallback, model: name })
   const known = knownModel(format, model, chatTemplate)
   const warnings: Warning[] = []
   const warn = warnInto(warnings)
@@ -64,11 +70,23 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   const settings = tagSettings(options)
   const choice = readToolRules(request, settings.schema === 'strict')
   const budget = needsEngineBudget(known, isOn) ? thinkingBudget : undefined
-  const guessed = guessedStart(known, isOn, request, engine)
+  const tools = (request.tools ?? []) as ChatTool[]
+  const worded = putInWords(request, format, lacks, warn)
+  const guessed = guessedStart(known, isOn, worded.request, engine)
   const continued = prefillOf(request)
   const written = continued && asWritten(continued, format, guessedStart(known, isOn, beforePrefill(request), engine))
   const reasoningPlace = engine.keepsReasoningInField ? known.thinking?.earlierIn : undefined
-  return { request, format, engine, settings, guessed, prefill: written, reasoningPlace, choice, budget, warnings }
+  return merged(worded, {
+    tools,
+    engine,
+    settings,
+    guessed,
+    prefill: written,
+    reasoningPlace,
+    choice,
+    budget,
+    warnings,
+  })
 }
 
 /** Some templates tell the model of the caller's choice and format, which the engine is not sent as they are. */

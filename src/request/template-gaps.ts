@@ -14,7 +14,7 @@ const WRITES_SYSTEM = /['"]system['"]|\brole\b(?!['"]?[\])]?\s*(?:[=!]=|in\b|not
 const REFUSES_SYSTEM = /['"]system['"]\s*-?%\}\{\{-?\s*raise_exception/
 
 /** The gaps that a template's source shows without being run. `unbraid/tokens` runs it, and so finds them all. */
-export function gapsIn(chatTemplate: string): TemplateGap[] {
+export function gapsIn(chatTemplate = ''): TemplateGap[] {
   if (last?.chatTemplate === chatTemplate) return last.gaps
   const code = Array.from(chatTemplate.matchAll(TAGS), ([, tag]) => tag ?? '').join('')
   const isMissing = (gap: TemplateGap) =>
