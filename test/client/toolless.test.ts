@@ -1,0 +1,65 @@
+import { describe, expect, test } from 'vitest'
+import { createRenderer } from '../../src/tokens/index.ts'
+import { call, question } from '../server/helpers.ts'
+import { connect, ways } from './ways.ts'
+
+const chatTemplate = `{% for m in messages %}
+{% if m.role != loop.cycle('user', 'assistant') %}{{ raise_exception('Roles must alternate') }}{% endif %}
+<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}<|im_start|>assistant\n\n`
+const { renderPrompt } = createRenderer(chatTemplate)
+const model = 'acme/tiny-chat'
+const loop = [
+  { role: 'system', content: 'Be brief.' },
+  question,
+  {
+    role: 'assistant',
+    tool_calls: [{ id: 'a', type: 'function', function: { name: 'weather', arguments: '{"city":"Zürich"}' } }],
+  },
+  { role: 'tool', tool_call_id: 'a', content: '3 °C' },
+]
+
+/** An engine with a model of no known format. It refuses what the template does. */
+async function toolless(way, engine, options = {}) {
+  const link = await connect(
+    way,
+    { engine, model, chatTemplate, prompt: renderPrompt, turns: [{ text: call }] },
+    options,
+  )
+  link.intercept = (_, body) => {
+    try {
+      if (body.messages) renderPrompt(body)
+    } catch ({ message }) {
+      return Response.json({ error: { message } }, { status: 400 })
+    }
+  }
+  return link
+}
+
+describe.each(['vllm', 'sglang', 'llama.cpp'])('on %s, with no flags,', (engine) => {
+  test.each(ways)('a model whose template has no tools calls one through %s', async (way) => {
+    const link = await toolless(way, engine)
+    const { content, calls } = await link.ask({ withTools: true, stream: true })
+    expect([content, ...calls.map((json) => JSON.parse(json))]).toEqual(['', { city: 'Zürich' }])
+    expect(link.engine.sent().at(-1)).not.toHaveProperty('tools')
+    expect(renderPrompt(link.engine.sent().at(-1))).toContain('"name":"weather"')
+    expect(link.warnings.map(({ code }) => code)).toContain('words-added')
+  })
+
+  test('it is shown its call and the result, even once the tools are withdrawn', async () => {
+    const link = await toolless('createFetch', engine)
+    for (const withTools of [true, false]) {
+      await link.ask({ withTools, messages: loop })
+      const prompt = renderPrompt(link.engine.sent().at(-1))
+      for (const text of ['Be brief.', call, '3 °C']) expect(prompt).toContain(text)
+    }
+  })
+})
+
+test('an engine that shows no prompt can be told', async () => {
+  const link = await connect(
+    'createFetch',
+    { engine: 'dynamo', model, turns: [{ text: call }] },
+    { templateLacks: ['tools'] },
+  )
+  expect((await link.ask({ withTools: true })).calls).toHaveLength(1)
+})
