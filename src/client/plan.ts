@@ -190,8 +190,9 @@ function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, ex
     const { include_usage, continuous_usage_stats } = (asked.stream_options ?? {}) as Json
     const needsUsage = parserOptions.stop && asked.stream && include_usage && !continuous_usage_stats
     const usage = needsUsage ? engine.runningUsage?.(asked) : undefined
-    const refused = omitted.flatMap(({ name }) => name ?? [])
-    const body = without(merged(asked, usage, tokenIds), refused)
+    // We leave the reasoning out ourselves, and need to see it to find where it ends.
+    const unsent = ['include_reasoning', ...omitted.flatMap(({ name }) => name ?? [])]
+    const body = without(merged(asked, usage, tokenIds), unsent)
     // A grammar may have settled the start.
     const guess = expected && parserOptions.assume && guessBy(expected)
     const parts = [budget !== undefined && { kind: 'budget' }, stream && { kind: 'stream' }].filter(Boolean) as Part[]
@@ -212,12 +213,17 @@ function asGrammarStarts(
   required: Requirements,
   { engine, holdsGrammar, engineParsesReasoning }: Target,
 ): Requirements {
-  const { isChat, settings, start } = required
-  const isHeld = holdsGrammar?.[isChat ? 'chat' : 'completions']
+  const { isChat, settings, start, format, constraint, request } = required
+  // An engine may take the end of an earlier thought for the end of this turn's. A tag that lets one begin suits both.
+  const mayBeMisled =
+    start.state === 'fresh' && !format.messages && !constraint && (request.messages as Json[]).some(hasThought)
+  const isHeld = holdsGrammar && mayBeMisled ? false : holdsGrammar?.[isChat ? 'chat' : 'completions']
   if (isHeld !== undefined && engineParsesReasoning) return merged(required, { settings: merged(settings, { isHeld }) })
   const isUnknown = engine.examine && engineParsesReasoning === undefined && start.state === 'open'
   return isUnknown ? merged(required, { start: merged(start, { state: 'unknown' as const }) }) : required
 }
+
+const hasThought = (message: Json) => Boolean(message.reasoning_content ?? message.reasoning)
 
 /** The parts of a body that are ours, and not the client's. */
 function partsOf(body: Json, job: PreparedJob): Part[] {

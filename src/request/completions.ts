@@ -7,7 +7,7 @@ import type { RequestOptions } from './options.ts'
 /** What the prompt already holds, and what only chat knows. */
 const CHAT_FIELDS = (
   'messages tools tool_choice chat_template chat_template_kwargs documents reasoning_effort add_generation_prompt ' +
-  'continue_final_message max_completion_tokens logprobs top_logprobs return_prompt_text store metadata service_tier'
+  'continue_final_message max_completion_tokens logprobs top_logprobs return_prompt_text store metadata service_tier echo'
 ).split(' ')
 
 /** Small enough for any current model's context to have room for it beside a prompt. */
@@ -21,6 +21,7 @@ export function asCompletions(chat: Json, format: Format, engine: Engine, option
   const own = engine.completions?.(format)
   const prompt = promptFor(options, own?.add_special_tokens !== false)
   const body: Json = merged(without(chat, CHAT_FIELDS), own, { prompt })
+  if (chat.echo) warn('field-dropped', 'echo is not sent, since completions would repeat the whole prompt.')
   if (chat.logprobs === true) body.logprobs = chat.top_logprobs ?? 0
   const limit =
     chat.max_completion_tokens ?? chat.max_tokens ?? (engine.needsMaxTokens ? tokensLeft(options, warn) : undefined)
@@ -35,10 +36,15 @@ function promptFor({ prompt, promptIds, bosToken }: RequestOptions, addsBos: boo
 }
 
 function tokensLeft({ prompt, promptIds, contextLength }: RequestOptions, warn: Warn): number {
+  const room = (used: number) => (contextLength ?? 0) - used
+  // With no room at all, it is for the engine to say that the prompt is too long.
+  if (promptIds && contextLength != null) {
+    const left = room(promptIds.length)
+    return Math.max(left - RESERVED_TOKENS, Math.min(left, RESERVED_TOKENS), 1)
+  }
   // No token is shorter than a byte.
-  const left =
-    contextLength == null ? 0 : contextLength - RESERVED_TOKENS - (promptIds ?? new TextEncoder().encode(prompt)).length
-  if (left > 0 && (promptIds != null || left >= ASSUMED_MAX_TOKENS)) return left
+  const left = room(new TextEncoder().encode(prompt).length + RESERVED_TOKENS)
+  if (left >= ASSUMED_MAX_TOKENS) return left
   warn(
     'max-tokens-assumed',
     `The engine needs max_tokens on completions, so ${ASSUMED_MAX_TOKENS} is sent. Set max_tokens.`,
