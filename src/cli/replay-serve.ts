@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net'
 import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { modelsOf } from '../catalog/index.ts'
-import { createFakeEngine, type FakeEngineName } from '../fake-engine/index.ts'
+import { createFakeEngine, type FakeEngineName, type FakeStartup } from '../fake-engine/index.ts'
 import { blame } from '../files/errors.ts'
 import { noCaseIn } from '../replay/replay.ts'
 import { BrowserGuard } from '../server/browser-guard.ts'
@@ -15,7 +15,7 @@ import type { DoorFlags } from './flags.ts'
 import { print } from './terminal.ts'
 
 /** The flags of `unbraid replay --serve`. */
-export interface ServeFlags extends DoorFlags {
+export interface ServeFlags extends DoorFlags, FakeStartup {
   engine: FakeEngineName
   pace: number
   host: string
@@ -35,6 +35,10 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
   const { fetch } = createFakeEngine({
     engine: flags.engine,
     pace: flags.pace,
+    toolParser: flags.toolParser,
+    reasoningParser: flags.reasoningParser,
+    excludeTools: flags.excludeTools,
+    rustFrontEnd: flags.rustFrontEnd,
     model: modelOf(first),
     keepRequests: 0,
     turns(body) {

@@ -1,4 +1,5 @@
 import type { EngineChunk } from '../common/wire.ts'
+import type { Conduct } from '../engines/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { TurnReport } from '../stream/hooks.ts'
 import type { StreamOptions } from '../stream/options.ts'
@@ -46,11 +47,17 @@ export class RequestMonitor {
     }
   }
 
-  /** What the reader of the response is to call. */
-  hooks(kind?: TurnKind): StreamOptions {
+  /** What the reader of the response is to call. A turn that belies what a trial found brings on another trial. */
+  hooks(kind?: TurnKind, { engineParsesReasoning, engineParsesCalls }: Conduct = {}): StreamOptions {
     return {
-      onEngineReasoning: () => this.#learned.engineParses.set(this.model, true),
-      onTurn: (report) => this.#ended(report, kind),
+      onEngineReasoning: () => {
+        this.#learned.engineParses.set(this.model, true)
+        if (engineParsesReasoning === false) this.#learned.conduct.drop(this.model)
+      },
+      onTurn: (report) => {
+        if (report.isEmpty && engineParsesCalls === false) this.#learned.conduct.drop(this.model)
+        this.#ended(report, kind)
+      },
       onFailure: (error) => this.#failed(error),
     }
   }

@@ -177,6 +177,7 @@ function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, ex
   const { isChat, leavesCalls, settings, constraint } = required
   const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
   const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
+  const includeReasoning = request.include_reasoning !== false
   const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
   const isOfFormat = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
   return (omitted) => {
@@ -199,7 +200,12 @@ function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, ex
     return {
       path: isChat ? '/v1/chat/completions' : '/v1/completions',
       body,
-      options: merged(parserOptions, guess, { limits, detokenizer: tokenizer, usageOnce: Boolean(usage) }),
+      options: merged(parserOptions, guess, {
+        limits,
+        detokenizer: tokenizer,
+        usageOnce: Boolean(usage),
+        includeReasoning,
+      }),
       warnings: [...raw.warnings.filter((warning) => !isOfFormat(warning)), ...routeWarnings(job, required, body)],
       optional: [...parts, ...partsOf(body, job).filter(({ kind, name }) => !has(omitted, kind, name))],
       ignoresFormat: raw.warnings.some(isOfFormat),

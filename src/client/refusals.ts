@@ -2,6 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import { type Diagnostic, isObject, type Json, without, writeJson } from '../common/index.ts'
 import type { Engine } from '../engines/index.ts'
+import { LIFETIME_MS } from './findings.ts'
 
 /**
  * Something that a request can do without, or have another way.
@@ -79,11 +80,15 @@ const MAX_REMEMBERED = 4 * 2 ** 20
 
 /** The parts that an engine has refused, and then done without. */
 export class Refusals {
-  readonly #keys = new LRUCache<string, true>({ maxSize: MAX_REMEMBERED, sizeCalculation: (_, key) => key.length })
+  readonly #keys = new LRUCache<string, true>({
+    ttl: LIFETIME_MS,
+    maxSize: MAX_REMEMBERED,
+    sizeCalculation: (_, key) => key.length,
+  })
 
   add(model: string, { kind, name, value }: Part): void {
     // Whether a request can be streamed depends on its other fields.
-    if (kind === 'stream') return
+    if (kind === 'stream' || this.has(model, { kind, name, value })) return
     if (value !== undefined) this.#keys.set(writeJson([model, kind, name, 'some']), true)
     this.#keys.set(writeJson([model, kind, name, [value]]), true)
   }

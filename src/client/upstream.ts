@@ -168,7 +168,7 @@ export class Upstream {
       for (const warning of [...(asked.warnings ?? []), ...warnings]) this.#warn(warning)
     }
     const { maxEventSize } = this.#streamOptions
-    const options = merged(this.#streamOptions, sent.options, monitor.hooks(sent.turnKind))
+    const options = merged(this.#streamOptions, sent.options, monitor.hooks(sent.turnKind, job.target))
     // An engine may answer with JSON whatever it was asked for.
     const streams =
       sent.optional.some(({ kind }) => kind === 'stream') && accepted(reply) && !/json/i.test(reply.contentType ?? '')

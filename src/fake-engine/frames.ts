@@ -1,5 +1,5 @@
 import type { Json } from '../common/index.ts'
-import { checkOptions, FLAG, oneOf, STRING, type Table, TOKEN_IDS } from '../options/index.ts'
+import { COUNT, checkOptions, FLAG, oneOf, STRING, type Table, TOKEN_IDS } from '../options/index.ts'
 
 /** The engines that the fake engine can imitate. */
 export const fakeEngineNames = ['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'] as const
@@ -18,6 +18,8 @@ export interface FakeTurn {
   tokenIds?: readonly number[]
   /** Deltas that the engine's own reasoning parser took out; they come first. */
   parsedReasoning?: readonly string[]
+  /** Calls that the engine's own tool parser took out; they come last. */
+  parsedCalls?: readonly { name: string; arguments: string }[]
   failure?: FakeFailure
 }
 
@@ -49,6 +51,8 @@ export interface FrameOptions {
   /** The rendered prompt, which vLLM sends when asked. */
   promptText?: string
   promptIds?: readonly number[]
+  /** The size of the prompt. Default 12. */
+  promptTokens?: number
 }
 
 const FRAME_OPTIONS: Table<FrameOptions> = {
@@ -60,6 +64,7 @@ const FRAME_OPTIONS: Table<FrameOptions> = {
   includeIds: FLAG,
   promptText: STRING,
   promptIds: TOKEN_IDS,
+  promptTokens: COUNT,
 }
 
 /** What one frame says of one choice: `payload` is its `delta`, `message` or `text`. */
@@ -207,7 +212,7 @@ export function engineFrames(turns: FakeTurn | readonly FakeTurn[], given?: Fram
   if (chunks[0]) addPrompt(chunks[0], options)
 
   const failure = choices.find((turn) => turn.failure)?.failure
-  if (!failure) addUsage(chunks, usageOf(choices), envelope, options)
+  if (!failure) addUsage(chunks, usageOf(choices, options), envelope, options)
   const frames = chunks.map((chunk, at) => (engine === 'trtllm' ? trtllmFrame(chunk, at, route) : frame(chunk)))
   return frames.concat(failure ? failureFrames(failure, wire) : DONE)
 }
@@ -220,6 +225,7 @@ export function engineResponse(turns: FakeTurn | readonly FakeTurn[], given?: Fr
   const choices = all.map((turn, index) => {
     const text = deltasOf(turn).join('')
     const message = { role: 'assistant', content: text, [wire.reasoningField]: turn.parsedReasoning?.join('') ?? null }
+    if (turn.parsedCalls) Object.assign(message, { content: text || null, tool_calls: turn.parsedCalls.map(wireCall) })
     return wire.choice({
       index,
       payload: options.route === 'completions' ? { text } : { message },
@@ -227,7 +233,7 @@ export function engineResponse(turns: FakeTurn | readonly FakeTurn[], given?: Fr
       ids: (options.includeIds && turn.tokenIds) || null,
     })
   })
-  const response = { ...wire.chunk(envelopeOf(options, 'chat.completion'), choices), usage: usageOf(all) }
+  const response = { ...wire.chunk(envelopeOf(options, 'chat.completion'), choices), usage: usageOf(all, options) }
   addPrompt(response, options)
   return response
 }
@@ -251,6 +257,10 @@ function updatesOf(turn: FakeTurn, index: number, { engine = 'vllm', route, incl
   const deltas = [
     ...(turn.parsedReasoning ?? []).map((text) => ({ [wire.reasoningField]: text })),
     ...deltasOf(turn).map((content) => ({ content })),
+    ...(turn.parsedCalls ?? []).flatMap((call, index) => [
+      { tool_calls: [{ index, ...wireCall({ ...call, arguments: '' }, index) }] },
+      { tool_calls: [{ index, function: { arguments: call.arguments } }] },
+    ]),
   ]
   const ids = (includeIds && turn.tokenIds) || null
   const idsBefore = (at: number) => Math.ceil((at * (ids?.length ?? 0)) / deltas.length)
@@ -267,6 +277,10 @@ function updatesOf(turn: FakeTurn, index: number, { engine = 'vllm', route, incl
   return [...updates, { ...last, finish: turn.finishReason ?? 'stop' }]
 }
 
+function wireCall({ name, arguments: text }: { name: string; arguments: string }, index: number): Json {
+  return { id: `chatcmpl-tool-${index}`, type: 'function', function: { name, arguments: text } }
+}
+
 function interleave<T>(lists: T[][]): T[] {
   const length = Math.max(...lists.map((list) => list.length))
   return Array.from({ length }, (_, at) => lists.flatMap((list) => list[at] ?? [])).flat()
@@ -280,14 +294,20 @@ function addPrompt(chunk: Json, { engine = 'vllm', route, includeIds, promptText
   else Object.assign(chunk, ids, { prompt_text: promptText ?? null })
 }
 
-function usageOf(turns: readonly FakeTurn[]): Json {
+/** SGLang always counts reasoning tokens, though only those that its own parser took out. */
+function usageOf(turns: readonly FakeTurn[], { engine, promptTokens }: FrameOptions): Json {
   const tokens = (turn: FakeTurn) =>
     turn.tokenIds?.length ?? deltasOf(turn).length + (turn.parsedReasoning?.length ?? 0)
-  return usageAfter(turns.reduce((sum, turn) => sum + tokens(turn), 0))
+  const usage = usageAfter(
+    turns.reduce((sum, turn) => sum + tokens(turn), 0),
+    promptTokens,
+  )
+  const reasoning_tokens = turns.flatMap((turn) => turn.parsedReasoning ?? []).length
+  return engine === 'sglang' ? { ...usage, reasoning_tokens, completion_tokens_details: { reasoning_tokens } } : usage
 }
 
-function usageAfter(written: number): Json {
-  return { prompt_tokens: PROMPT_TOKENS, completion_tokens: written, total_tokens: PROMPT_TOKENS + written }
+function usageAfter(written: number, read = PROMPT_TOKENS): Json {
+  return { prompt_tokens: read, completion_tokens: written, total_tokens: read + written }
 }
 
 /** Each choice counts its own tokens, but Dynamo keeps one count for all. */

@@ -21,13 +21,15 @@ import {
   fakeEngineNames,
 } from './frames.ts'
 import { type FakeRequestBody, type FakeVocabulary, outputOf, refusalOf } from './requests.ts'
+import { checkStartup, choiceOf, type FakeStartup, forcedTurn, parsedBy } from './startup.ts'
 
 export type { FakeEngineName, FakeFailure, FakeTurn, FrameOptions } from './frames.ts'
 export { engineFrames, engineResponse, fakeEngineNames } from './frames.ts'
 export type { FakeRequestBody, FakeVocabulary } from './requests.ts'
+export type { FakeStartup } from './startup.ts'
 
 /** What a fake engine plays, and how. */
-export interface FakeEngineOptions extends FakeVocabulary {
+export interface FakeEngineOptions extends FakeVocabulary, FakeStartup {
   /** Played one a choice, in order and then round again; or a function that picks the turn for a request. */
   turns: readonly FakeTurn[] | ((body: FakeRequestBody) => FakeTurn)
   /** Default `vllm`. */
@@ -78,12 +80,16 @@ const OPTIONS: Table<FakeEngineOptions> = {
   specialTokens: STRINGS,
   stopTokens: STRINGS,
   alwaysSpecial: FLAG,
+  toolParser: STRING,
+  reasoningParser: STRING,
+  excludeTools: FLAG,
+  rustFrontEnd: FLAG,
 }
 
 const OWNERS = { vllm: 'vllm', sglang: 'sglang', trtllm: 'tensorrt_llm', dynamo: 'nvidia', 'llama.cpp': 'llamacpp' }
 
 /**
- * Plays transcripts as an engine started with no parser flags would: with its frames, probe routes and refusals.
+ * Plays transcripts as an engine would: with its frames, probe routes and refusals.
  *
  *     const engine = createFakeEngine({ engine: 'sglang', turns: [{ text: 'Hello' }] })
  *     const client = new OpenAI({ apiKey: 'none', baseURL: 'http://engine.test/v1', fetch: engine.fetch })
@@ -91,21 +97,22 @@ const OWNERS = { vllm: 'vllm', sglang: 'sglang', trtllm: 'tensorrt_llm', dynamo:
 export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
   const options = checkOptions(given, OPTIONS)
   const { turns, engine = 'vllm', model = 'fake-model', keepRequests = 100 } = options
+  const started = checkStartup({ ...options, engine })
   const requests: FakeRequest[] = []
   let played = 0
 
-  function nextTurn(body: FakeRequestBody): FakeTurn {
-    // A grammar that allows one text leaves the model nothing to choose, so it uses up no turn.
-    const { choice } = (body.structured_outputs ?? {}) as FakeRequestBody
-    if (Array.isArray(choice) && choice.length === 1) return { text: String(choice[0]) }
-    return typeof turns === 'function' ? turns(body) : (turns[played++ % turns.length] as FakeTurn)
-  }
+  const nextTurn = (body: FakeRequestBody) =>
+    forcedTurn(body, started) ??
+    (typeof turns === 'function' ? turns(body) : (turns[played++ % turns.length] as FakeTurn))
 
   function generate(request: FakeRequest, route: 'chat' | 'completions', signal: AbortSignal): Response {
     const { body } = request
-    const refusal = refusalOf(engine, body, route === 'chat')
-    if (refusal) return errorResponse(400, refusal)
-    const choices = Array.from({ length: Number(body.n ?? 1) }, () => outputOf(nextTurn(body), engine, body, options))
+    const refusal = refusalOf(started, body, route === 'chat')
+    if (refusal) return errorResponse(400, refusal, engine === 'sglang' && !options.rustFrontEnd)
+    const outputs = Array.from({ length: Number(body.n ?? 1) }, () => outputOf(nextTurn(body), engine, body, options))
+    const hidesTools = choiceOf(body, started) === 'none' && (options.excludeTools || engine === 'sglang')
+    const prompt = route === 'chat' ? promptOf(options, hidesTools ? { ...body, tools: undefined } : body) : undefined
+    const choices = route === 'chat' ? outputs.map((turn) => parsedBy(started, turn, body, prompt)) : outputs
     const failure = choices.find((turn) => turn.failure)?.failure
     if (failure && (failure.kind === 'status' || !body.stream))
       return errorResponse(500, failure.message ?? 'The engine failed.')
@@ -118,7 +125,8 @@ export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
       includeUsage: include_usage === true,
       runningUsage: Boolean(engine === 'llama.cpp' ? body.timings_per_token : include_usage && continuous_usage_stats),
       includeIds: body.return_token_ids === true,
-      promptText: body.return_prompt_text ? promptOf(options, body) : undefined,
+      promptText: body.return_prompt_text ? prompt : undefined,
+      promptTokens: options.excludeTools && prompt !== undefined ? [...prompt].length : undefined,
     }
     if (!body.stream) return Response.json(engineResponse(choices, wire))
     const ending = engine === 'trtllm' && failure?.kind === 'error' ? 'reset' : failure?.kind
@@ -146,8 +154,10 @@ export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
   return { fetch, requests }
 }
 
-function promptOf({ prompt }: FakeEngineOptions, body: FakeRequestBody): string | undefined {
-  return typeof prompt === 'function' ? prompt(body) : prompt
+/** Where tools can be left out, they must show when they are not. */
+function promptOf({ prompt, excludeTools }: FakeEngineOptions, body: FakeRequestBody): string | undefined {
+  const text = typeof prompt === 'function' ? prompt(body) : prompt
+  return excludeTools && body.tools && text ? `${JSON.stringify(body.tools)}\n${text}` : text
 }
 
 /** The routes that tell of an engine and its prompt. The fake vocabulary has one id for each code point. */
@@ -155,21 +165,21 @@ function probes(
   options: FakeEngineOptions & { engine: FakeEngineName },
   body: FakeRequestBody,
 ): Record<string, unknown> {
-  const { engine, model, chatTemplate } = options
+  const { engine, model, chatTemplate, toolParser = null, reasoningParser = null, rustFrontEnd } = options
   const prompt = body.messages ? promptOf(options, body) : (body.prompt ?? body.content)
   const tokens = typeof prompt === 'string' && Array.from(prompt, (character) => character.codePointAt(0))
   const tokenized = tokens && { count: tokens.length, max_model_len: 131072, tokens }
   const text = Array.isArray(body.tokens) && body.tokens.map((id) => String.fromCodePoint(id)).join('')
   const own = {
     vllm: {
-      'GET /version': { version: '0.33.0' },
+      'GET /version': { version: '0.36.0' },
       'GET /tokenizer_info': chatTemplate && { chat_template: chatTemplate },
       'POST /tokenize': tokenized,
       'POST /detokenize': text !== false && { prompt: text },
     },
     sglang: {
-      'GET /model_info': { model_path: model, reasoning_parser: null, tool_call_parser: null },
-      'GET /server_info': { version: '0.5.23' },
+      'GET /model_info': { model_path: model, reasoning_parser: reasoningParser, tool_call_parser: toolParser },
+      'GET /server_info': { version: '1.0.1', grammar_backend: 'xgrammar', frontend: rustFrontEnd ? 'rust' : 'python' },
       'POST /v1/tokenize': tokenized,
       'POST /v1/detokenize': text !== false && { text },
     },
@@ -182,13 +192,16 @@ function probes(
       'POST /detokenize': text !== false && { content: text },
     },
   }
-  const models = { object: 'list', data: [{ id: model, object: 'model', created: 0, owned_by: OWNERS[engine] }] }
+  const owned_by = engine === 'vllm' && rustFrontEnd ? 'vllm-frontend-rs' : OWNERS[engine]
+  const models = { object: 'list', data: [{ id: model, object: 'model', created: 0, owned_by }] }
   return { 'GET /health': { status: 'ok' }, 'GET /v1/models': models, ...own[engine] }
 }
 
-function errorResponse(status: number, message: string): Response {
+/** SGLang's Python server puts an error's fields at the top level. */
+function errorResponse(status: number, message: string, isFlat = false): Response {
   const type = status < 500 ? 'invalid_request_error' : 'server_error'
-  return Response.json({ error: { message, type, param: null, code: status } }, { status })
+  const error = { message, type, param: null, code: status }
+  return Response.json(isFlat ? { object: 'error', ...error } : { error }, { status })
 }
 
 interface Playback {

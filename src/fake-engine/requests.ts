@@ -1,5 +1,6 @@
 /** What each engine does with a request: what it refuses, and what it takes out of the output. */
 import { deltasOf, type FakeEngineName, type FakeTurn } from './frames.ts'
+import { choiceOf, type Started } from './startup.ts'
 
 /** A request's JSON body, as the fake engine received it. */
 export type FakeRequestBody = Record<string, unknown>
@@ -35,8 +36,14 @@ const KNOWN_FIELDS: Partial<Record<FakeEngineName, Set<string>>> = {
   ]),
 }
 
-/** Why an engine that was started with no parser flags would answer this request with a 400. */
-export function refusalOf(engine: FakeEngineName, body: FakeRequestBody, chat: boolean): string | undefined {
+const UNKNOWN_VARIANT =
+  'Failed to deserialize the JSON body into the target type: response_format.type: unknown variant `structural_tag`, expected one of `text`, `json_object`, `json_schema`'
+
+/** Why the engine would answer this request with a 400. */
+export function refusalOf(started: Started, body: FakeRequestBody, chat: boolean): string | undefined {
+  const { engine, toolParser, rustFrontEnd } = started
+  const tagged = (body.response_format as FakeRequestBody | undefined)?.type === 'structural_tag'
+  if (engine === 'sglang' && rustFrontEnd && tagged) return UNKNOWN_VARIANT
   const known = KNOWN_FIELDS[engine]
   const unknown = known ? Object.keys(body).filter((field) => !known.has(field)) : []
   if (unknown.length > 0) {
@@ -45,10 +52,12 @@ export function refusalOf(engine: FakeEngineName, body: FakeRequestBody, chat: b
   if (!chat) return body.prompt === undefined ? 'prompt is required' : undefined
   if (!Array.isArray(body.messages)) return 'messages is required'
 
-  const choice = hasTools(body) ? (body.tool_choice ?? 'auto') : 'none'
-  const tagged = (body.response_format as FakeRequestBody | undefined)?.type === 'structural_tag'
-  if (engine === 'vllm' && choice !== 'none' && body.tool_choice !== null) {
-    return `${JSON.stringify(choice)} tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set`
+  const choice = choiceOf(body, started)
+  if (engine === 'vllm' && choice !== 'none' && choice !== null && !toolParser) {
+    if (rustFrontEnd) return 'tool parsing is disabled by frontend configuration'
+    if (choice === 'auto')
+      return '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'
+    return `tool_choice=${JSON.stringify(choice)} requires --tool-call-parser to be set`
   }
   if (engine === 'trtllm' && choice !== 'none' && choice !== 'auto')
     return 'A forced tool_choice requires --tool_parser'

@@ -1,5 +1,5 @@
 import { type ParserOptions, ruledOut } from '../catalog/index.ts'
-import { isObject, type ParseEvent, writeJson } from '../common/index.ts'
+import { isObject, type ParseEvent, parseJson, writeJson } from '../common/index.ts'
 import { type EngineCall, mintId } from '../common/wire.ts'
 import { brokenFrame } from './errors.ts'
 
@@ -10,20 +10,32 @@ interface CallFromEngine {
   index?: number
   /** Why the request rules it out. */
   dropReason?: string | undefined
+  arguments: string
   /** Arguments that have not gone out. */
   early: string
-  empty: boolean
 }
+
+/** A call that our parser found. */
+interface CallFromText {
+  name: string
+  arguments: string
+  /** Its place among all the choice's calls, once it has gone out. */
+  index?: number
+  /** Its events, while it may turn out to repeat a call of the engine's. */
+  held?: ParseEvent[]
+}
+
+type Call = { name?: string; arguments: string }
 
 /**
  * Numbers a choice's calls from 0 with no gap, as clients need, whether our parser found them or the engine's did,
  * and turns the engine's into events. The request's tool choice and limit hold for all of them together.
+ * A call that the engine parses and also leaves in the text goes out once.
  */
 export class ChoiceCalls {
   /** How many calls have gone out. */
   count = 0
-  /** The place of each of our parser's calls. One that is dropped has none. */
-  readonly #parsed: (number | undefined)[] = []
+  readonly #parsed: CallFromText[] = []
   readonly #passed: CallFromEngine[] = []
   readonly #byEngineIndex = new Map<number, CallFromEngine>()
 
@@ -32,21 +44,17 @@ export class ChoiceCalls {
   /** The calls that a stream's pieces come to, as a whole message has them. */
   static joined(pieces: readonly EngineCall[]): EngineCall[] {
     const calls = new ChoiceCalls()
-    const texts: string[] = []
-    for (const event of calls.pass(pieces)) {
-      if (event.type === 'call-arguments') texts[event.index] = (texts[event.index] ?? '') + event.text
-    }
-    return calls.#passed.map(({ id, name, index = -1, early }) => ({
-      id,
-      function: { name, arguments: texts[index] ?? early },
-    }))
+    calls.pass(pieces)
+    return calls.#passed.map(({ id, name, arguments: text }) => ({ id, function: { name, arguments: text } }))
   }
 
   /** Gives our parser's calls their places, which differ from its own numbers only after a call of the engine's. */
   number(events: readonly ParseEvent[]): readonly ParseEvent[] {
     if (this.#passed.length > 0) return events.flatMap((event) => this.#placed(event))
     for (let at = 0; at < events.length; at++) {
-      if ((events[at] as ParseEvent).type === 'call-start') this.#parsed.push(this.count++)
+      const event = events[at] as ParseEvent
+      if (event.type === 'call-arguments') (this.#parsed[event.index] as CallFromText).arguments += event.text
+      else if (event.type === 'call-start') this.#parsed.push({ name: event.name, arguments: '', index: this.count++ })
     }
     return events
   }
@@ -59,21 +67,31 @@ export class ChoiceCalls {
   /** Ends the engine's calls, and reads those of a whole message. Unless it stopped by itself, the last one was cut. */
   end(stopped: boolean, whole?: readonly EngineCall[] | null): ParseEvent[] {
     const read = new Map(checked(whole ?? []).map((piece) => [this.#add(piece), piece]))
-    return this.#passed.flatMap((call, at, all) => [
-      ...this.#read(call, read.get(call) ?? {}),
-      ...endOf(call, stopped || at < all.length - 1),
-    ])
+    return this.#passed.flatMap((call, at, all) => {
+      const events = this.#read(call, read.get(call) ?? {})
+      const isRepeat = this.#parsed.some((ours) => ours.index !== undefined && isSame(ours, call))
+      if (call.index === undefined && isRepeat) return events
+      return [...events, ...this.#release(call), ...endOf(call, stopped || at < all.length - 1)]
+    })
   }
 
   #placed(event: ParseEvent): ParseEvent[] {
-    if (event.type === 'call-start') {
-      const reason = ruledOut(this.rules, this.count, event.name)
-      this.#parsed.push(reason ? undefined : this.count++)
-      if (reason) return [dropped(reason, event.name)]
-    }
     if (!('index' in event)) return [event]
-    const index = this.#parsed[event.index]
-    return index === undefined ? [] : [{ ...event, index }]
+    if (event.type === 'call-start') this.#parsed.push({ name: event.name, arguments: '', held: [] })
+    const call = this.#parsed[event.index] as CallFromText
+    if (event.type === 'call-arguments') call.arguments += event.text
+    const { held, index, name } = call
+    if (!held) return index === undefined ? [] : [{ ...event, index }]
+
+    held.push(event)
+    const namesakes = this.#passed.filter((theirs) => theirs.index !== undefined && theirs.name === name)
+    if (namesakes.length > 0 && event.type !== 'call-end') return []
+    call.held = undefined
+    if (namesakes.some((theirs) => isSame(theirs, call))) return []
+    const reason = ruledOut(this.rules, this.count, name)
+    if (reason) return [dropped(reason, `${name}(${call.arguments})`)]
+    call.index = this.count++
+    return held.map((each) => ({ ...each, index: call.index }) as ParseEvent)
   }
 
   /** Some engines give every call the same index, or none, so a new id also starts a new call if it has a name. */
@@ -83,42 +101,54 @@ export class ChoiceCalls {
   }
 
   #add({ index, id }: EngineCall): CallFromEngine {
-    const call = { id: id || mintId('call_'), early: '', empty: true }
+    const call = { id: id || mintId('call_'), arguments: '', early: '' }
     this.#passed.push(call)
     if (index !== undefined) this.#byEngineIndex.set(index, call)
     return call
   }
 
+  /** A call that may repeat one of our parser's waits for the end. */
   #read(call: CallFromEngine, { function: called }: EngineCall): ParseEvent[] {
-    const events: ParseEvent[] = []
     const piece = called?.arguments ?? ''
-    call.early += typeof piece === 'string' ? piece : writeJson(piece)
-    if (call.name === undefined && called?.name) {
-      call.name = called.name
-      call.dropReason = ruledOut(this.rules, this.count, call.name)
+    const text = typeof piece === 'string' ? piece : writeJson(piece)
+    call.arguments += text
+    call.early += text
+    call.name ??= called?.name || undefined
+    const mayRepeat = call.index === undefined && this.#parsed.some(({ name }) => name === call.name)
+    return mayRepeat ? [] : this.#release(call)
+  }
+
+  #release(call: CallFromEngine): ParseEvent[] {
+    const events: ParseEvent[] = []
+    if (call.index === undefined) {
+      if (call.name === undefined) return events
+      call.dropReason ??= ruledOut(this.rules, this.count, call.name)
       if (call.dropReason) return events
       call.index = this.count++
       events.push({ type: 'call-start', index: call.index, id: call.id, name: call.name })
     }
-    if (call.index === undefined) return events
     if (call.early) events.push({ type: 'call-arguments', index: call.index, text: call.early })
-    call.empty &&= !call.early
     call.early = ''
     return events
   }
+}
+
+function isSame(one: Call, other: Call): boolean {
+  const spelled = ({ arguments: text }: Call) => writeJson(parseJson(text || '{}') ?? text)
+  return one.name === other.name && spelled(one) === spelled(other)
 }
 
 function dropped(reason: string, call: string): ParseEvent {
   return { type: 'diagnostic', code: 'dropped-call', message: `${reason}, so this was dropped: ${call}` }
 }
 
-function endOf({ index, name, dropReason, early, empty }: CallFromEngine, complete: boolean): ParseEvent[] {
-  if (dropReason) return [dropped(dropReason, `${name}(${early})`)]
+function endOf({ index, name, dropReason, arguments: text }: CallFromEngine, complete: boolean): ParseEvent[] {
+  if (dropReason) return [dropped(dropReason, `${name}(${text})`)]
   if (index === undefined) {
-    return [{ type: 'diagnostic', code: 'nameless-call', message: `The engine sent a call with no name: ${early}` }]
+    return [{ type: 'diagnostic', code: 'nameless-call', message: `The engine sent a call with no name: ${text}` }]
   }
   const end = { type: 'call-end', index, complete } as const
-  return empty && complete ? [{ type: 'call-arguments', index, text: '{}' }, end] : [end]
+  return !text && complete ? [{ type: 'call-arguments', index, text: '{}' }, end] : [end]
 }
 
 function checked(calls: readonly EngineCall[]): readonly EngineCall[] {

@@ -1,3 +1,4 @@
+import { parse, resolveFormat } from '../catalog/index.ts'
 import { type ParseEvent, STOP_REASONS } from '../common/index.ts'
 import type { EngineChoice } from '../common/wire.ts'
 import { ChoiceCalls } from './calls.ts'
@@ -21,6 +22,8 @@ export class ChoiceReader {
   stoppedEarly = false
   /** Known once the choice has finished, given a detokenizer. */
   reasoningTokens: number | undefined
+  /** Some of its text was reasoning. */
+  hasReasoned = false
   readonly index: number
   readonly #settings: StreamSettings
   readonly #prompt: EchoedPrompt
@@ -32,6 +35,8 @@ export class ChoiceReader {
   #blank = true
   /** The reasoning, kept only to count its tokens. */
   #reasoning = ''
+  /** The reasoning that the engine took out, kept while it may end in the turn's only call. */
+  #thought = ''
 
   constructor(index: number, settings: StreamSettings, prompt: EchoedPrompt) {
     this.index = index
@@ -64,6 +69,7 @@ export class ChoiceReader {
   #readDelta(reasoning: string, text: string, { delta }: EngineChoice): readonly ParseEvent[] {
     let events = text ? this.#calls.number(this.#textRun().push(text)) : NO_EVENTS
     if (reasoning) events = [{ type: 'reasoning', text: reasoning }, ...events]
+    if (reasoning && this.#settings.tools?.length) this.#thought += reasoning
     this.#blank &&= text.trim() === ''
     return delta?.tool_calls ? [...events, ...this.#calls.pass(delta.tool_calls)] : events
   }
@@ -93,6 +99,7 @@ export class ChoiceReader {
     const { reason } = parsed.pop() as Finish
     // Ids hold the calls too, so the engine's own reading of them is not needed.
     const passed = this.#calls.end(engineReason === 'stop', run.readsIds ? [] : choice.message?.tool_calls)
+    if (engineReason === 'stop' && this.#blank && passed.length === 0) passed.push(...this.#callsInThought())
     const isCalling = reason === 'stop' && passed.some(({ type }) => type === 'call-end')
     const finish: Finish = { type: 'finish', reason: isCalling ? 'tool_calls' : reason }
     // Our parser does not know of the engine's calls.
@@ -103,19 +110,38 @@ export class ChoiceReader {
     return events
   }
 
+  /** An engine's parser leaves a call in the reasoning if the model never closed that. Only one that ends it is real. */
+  #callsInThought(): readonly ParseEvent[] {
+    const { parser } = this.#settings
+    const close = parser && this.#thought && resolveFormat(parser).reasoning?.close
+    if (!close) return NO_EVENTS
+    const { toolCalls } = parse(this.#thought + close, { ...parser, startsIn: 'reasoning', stop: undefined })
+    return this.#calls.end(
+      true,
+      toolCalls.map((call) => ({ id: call.id, function: call })),
+    )
+  }
+
   #report(parsed: readonly StreamEvent[]): readonly StreamEvent[] {
     const events = this.#run?.relabel(parsed) ?? parsed
+    const { onDiagnostic, detokenizer, includeReasoning } = this.#settings
+    this.hasReasoned ||= events.some(isReasoning)
+    if (onDiagnostic || detokenizer) this.#observe(events)
+    return includeReasoning === false ? events.filter((event) => !isReasoning(event)) : events
+  }
+
+  #observe(events: readonly StreamEvent[]): void {
     const { onDiagnostic, detokenizer } = this.#settings
-    if (!onDiagnostic && !detokenizer) return events
     for (const event of events) {
       if (event.type === 'reasoning' && detokenizer && !this.#run?.readsIds) this.#reasoning += event.text
       if (event.type !== 'diagnostic') continue
       const { code, message } = event
       observe(() => onDiagnostic?.({ code, message }, this.index))
     }
-    return events
   }
 }
+
+const isReasoning = (event: StreamEvent): boolean => event.type === 'reasoning'
 
 const isMissingCall = (event: ParseEvent): boolean => event.type === 'diagnostic' && event.code === 'missing-call'
 

@@ -47,6 +47,8 @@ export interface TurnReport {
   wasCorrected: boolean
   /** The output began with reasoning, which the engine had not taken out. */
   hasReasoning: boolean
+  /** Tools were offered and the model ended its turn, yet no answer or call was found, as when an engine discards calls. */
+  isEmpty: boolean
   /** No call was found, but the answer holds markup and a declared tool's name, as a call in another format would. */
   mayHideCall: boolean
 }

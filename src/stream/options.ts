@@ -18,6 +18,8 @@ import type { Detokenizer, Recorder, TurnReport } from './hooks.ts'
 export interface StreamOptions extends ParserOptions {
   /** Where the reasoning goes in the output. Default `reasoning_content`. */
   reasoningField?: 'reasoning_content' | 'reasoning' | 'both'
+  /** `false` leaves the reasoning out of the output. */
+  includeReasoning?: boolean
   /** Is told of all that was repaired, dropped or not trusted, with the choice's index. A throw is ignored. */
   onDiagnostic?: (diagnostic: Diagnostic, choice: number) => void
   /** Is told, once a choice, when the engine turns out to take out the reasoning itself. A throw is ignored. */
@@ -52,6 +54,7 @@ const DEFAULTS = { n: 1, maxEventSize: 64 * 2 ** 20 }
 
 const OWN_OPTIONS: Table<Omit<StreamOptions, keyof ParserOptions>> = {
   reasoningField: oneOf(['reasoning_content', 'reasoning', 'both']),
+  includeReasoning: FLAG,
   onDiagnostic: FUNCTION,
   onEngineReasoning: FUNCTION,
   onTurn: FUNCTION,

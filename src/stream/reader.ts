@@ -103,10 +103,18 @@ export class ChunkReader {
   #withReasoningTokens(usage: Usage): Usage {
     let total = 0
     for (const { reasoningTokens } of this.#choices.values()) {
-      if (reasoningTokens === undefined) return usage
+      if (reasoningTokens === undefined) return this.#withoutFalseCount(usage)
       total += reasoningTokens
     }
     return { ...usage, completion_tokens_details: { ...usage.completion_tokens_details, reasoning_tokens: total } }
+  }
+
+  /** An engine that parses no reasoning may still count it, as 0. No count is better than a wrong one. */
+  #withoutFalseCount(usage: Usage): Usage {
+    const { reasoning_tokens: flat, ...rest } = usage as Usage & { reasoning_tokens?: number }
+    const { reasoning_tokens: counted = flat, ...details } = usage.completion_tokens_details ?? {}
+    if (counted !== 0 || ![...this.#choices.values()].some((choice) => choice.hasReasoned)) return usage
+    return usage.completion_tokens_details ? { ...rest, completion_tokens_details: details } : rest
   }
 }
 

@@ -62,6 +62,7 @@ export class TurnWatcher {
       startedIn: this.#isGuessed ? this.#start(isWhole) : undefined,
       wasCorrected: this.#first !== this.#guessed,
       hasReasoning: this.#first === 'reasoning',
+      isEmpty: isWhole && this.#tools.length > 0 && !this.#hasCall && answer === '',
       mayHideCall: !this.#hasCall && /[<[{]/.test(answer) && namesTool(),
     }
     observe(() => this.#onEnd(report))
