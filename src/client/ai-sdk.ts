@@ -10,7 +10,7 @@ interface Configured extends LanguageModelV3 {
 }
 
 /**
- * Makes a chat model of `@ai-sdk/openai-compatible` give right reasoning and tool calls from an engine with no parser.
+ * Makes a chat model of `@ai-sdk/openai-compatible` give right reasoning and tool calls from an inference engine.
  * It works on the provider's own requests, so it must be the last in a list of middlewares.
  *
  *     const model = wrapLanguageModel({ model: provider('Qwen/Qwen3-32B'), middleware: unbraidMiddleware() })

@@ -61,7 +61,7 @@ export function warningOf({ kind, name }: Part): Diagnostic | undefined {
 const WARNINGS = {
   budget: {
     code: 'thinking-budget-ignored',
-    message: 'The engine refused the thinking budget, so the request was sent again without it.',
+    message: 'The engine refused the thinking budget, so the request goes without it.',
   },
   stream: {
     code: 'stop-applied-late',
@@ -71,7 +71,7 @@ const WARNINGS = {
   tag: {
     code: 'tag-refused',
     message:
-      'The engine refused the structural tag, so the request was sent again without it. If it always does, set the grammar backend or the xgrammar version that it has, or turn tags off.',
+      'The engine refused the structural tag, so the request goes without it. If it always does, set the grammar backend or the xgrammar version that it has, or turn tags off.',
   },
 }
 
