@@ -1,5 +1,5 @@
 /** Sends a request again without the part that the engine refused, if it can do without. */
-import { isObject, parseJson } from '../common/index.ts'
+import { isObject, parseJson, writeJson } from '../common/index.ts'
 import { jsonOrText } from '../common/wire.ts'
 import { engineError, StreamError } from '../stream/errors.ts'
 import { type ChatJob, effortIn, type PlannedRequest, planner } from './plan.ts'
@@ -15,6 +15,7 @@ export async function sendWithRetries<Answer extends Reply>(job: ChatJob, send: 
   const plan = planner(job)
   const isKnown = (part: Part) => refusals.has(model, part)
   const omitted = effortIn(job).filter(isKnown)
+  let refused: { reply: Answer; sent: PlannedRequest } | undefined
   for (;;) {
     const sent = await plan(omitted).catch((error) => {
       // The route that renders the prompt may refuse the effort, as chat would.
@@ -29,6 +30,9 @@ export async function sendWithRetries<Answer extends Reply>(job: ChatJob, send: 
       omitted.push(known)
       continue
     }
+    // There turned out to be no other way.
+    if (refused && writeJson(sent.body) === writeJson(refused.sent.body)) return { ...refused, warnings: [] }
+    refused?.reply.cancel()
     const reply = await send({ path: sent.path, body: sent.body })
     const refusal = await refusalIn(reply, sent)
     const blamed = refusal !== undefined && blame(refusal, sent.optional, target.engine)
@@ -37,7 +41,7 @@ export async function sendWithRetries<Answer extends Reply>(job: ChatJob, send: 
       if (accepted(reply) && refusal === undefined) for (const part of omitted) refusals.add(model, part)
       return { reply, sent, warnings: [...sent.warnings, ...omitted.flatMap((part) => warningOf(part) ?? [])] }
     }
-    reply.cancel()
+    refused = { reply, sent }
     omitted.push(blamed)
   }
 }

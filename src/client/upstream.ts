@@ -150,7 +150,8 @@ export class Upstream {
       const hasGrammar = hasTools || CONSTRAINT_FIELDS.some((field) => request[field] != null)
       const known = (await fitted()).target
       if (!hasGrammar || !known.format || known.mode === 'passthrough') return merged(job, { target: known })
-      const mayTry = profile.isRecognised && known.engine === profile.engine && known.engine.examine
+      const isSaid = settings.engineParsesCalls !== undefined && settings.engineParsesReasoning !== undefined
+      const mayTry = !isSaid && profile.isRecognised && known.engine === profile.engine && known.engine.examine
       const found = mayTry && (await conduct.of(model, () => examineEngine(request.model, known, send, byEngine)))
       const seen = engineParses.get(model) && { engineParsesReasoning: true }
       return merged(job, { target: merged(known, found && conductOf(settings, merged(found, seen))) })

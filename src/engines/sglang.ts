@@ -20,6 +20,8 @@ export const sglang: Engine<'sglang'> = {
   // Its chat route ignores add_generation_prompt, so this route must not be given it either.
   render: (ask, { add_generation_prompt, ...request }) => tokenize(ask, '/v1', request, KEEP_SPECIAL),
   rawChoice: 'auto',
+  // Only its Rust server says this.
+  lacksParser: /require --tool-call-parser/,
   chat: KEEP_SPECIAL,
   completions: () => KEEP_SPECIAL,
   kwargs: { spaces_between_special_tokens: false },

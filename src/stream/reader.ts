@@ -111,10 +111,14 @@ export class ChunkReader {
 
   /** An engine that parses no reasoning may still count it, as 0. No count is better than a wrong one. */
   #withoutFalseCount(usage: Usage): Usage {
-    const { reasoning_tokens: flat, ...rest } = usage as Usage & { reasoning_tokens?: number }
-    const { reasoning_tokens: counted = flat, ...details } = usage.completion_tokens_details ?? {}
+    const {
+      reasoning_tokens: flat,
+      completion_tokens_details,
+      ...rest
+    } = usage as Usage & { reasoning_tokens?: number }
+    const { reasoning_tokens: counted = flat, ...details } = completion_tokens_details ?? {}
     if (counted !== 0 || ![...this.#choices.values()].some((choice) => choice.hasReasoned)) return usage
-    return usage.completion_tokens_details ? { ...rest, completion_tokens_details: details } : rest
+    return Object.keys(details).length > 0 ? { ...rest, completion_tokens_details: details } : rest
   }
 }
 

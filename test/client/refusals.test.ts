@@ -49,7 +49,7 @@ test('a tag that does not compile is not sent again, but another is', async () =
 
 describe('an effort that the model lacks', () => {
   const mistral = {
-    model: 'mistralai/Mistral-Small-3.2-24B-Instruct-2506',
+    model: 'mistralai/Mistral-Small-4-119B-2603',
     turns: [{ text: 'Yes.' }],
     prompt: '[/INST]',
   }
@@ -100,4 +100,15 @@ test.each([
   const asked = { tools, top_a: 1, stop: ['END'], reasoning_effort: 'high' }
   await expect(link.ask(asked)).rejects.toMatchObject({ status: 400, error: { message: words } })
   expect([link.tried.length, codes(link)]).toEqual([1, []])
+})
+
+test("tools that SGLang's chat refuses for want of a parser go by completions, or else the refusal stands", async () => {
+  const refuse = (body) => body.tool_choice && body.stream && refusal('tool calls require --tool-call-parser')
+  const link = await refusing(refuse, { engine: 'sglang' })
+  for (const _ of [1, 2]) expect((await link.ask({ tools, stream: true })).calls).toHaveLength(1)
+  expect(link.tried).toHaveLength(1)
+
+  const onChat = await refusing(refuse, { engine: 'sglang' }, { mode: 'chat' })
+  await expect(onChat.ask({ tools, stream: true })).rejects.toThrow('--tool-call-parser')
+  expect(onChat.tried).toHaveLength(1)
 })

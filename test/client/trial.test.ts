@@ -147,8 +147,8 @@ describe('a template', () => {
 
   test.each([
     ['is whole', ({ tools, messages }) => [tools, messages], history, []],
-    ['ignores tools', ({ messages }) => messages, history, ['template-ignores-tools']],
-    ['writes no calls', ({ tools, messages }) => [tools, texts(messages)], history, ['template-omits-calls']],
+    ['ignores tools', ({ messages }) => messages, history, ['words-added']],
+    ['writes no calls', ({ tools, messages }) => [tools, texts(messages)], history, ['words-added']],
     ['writes no calls, of which there are none', ({ tools, messages }) => [tools, texts(messages)], [question], []],
   ])('that %s', async (_, shown, messages, expected) => {
     const link = await start({ prompt: (body) => JSON.stringify(shown(body)) + header })

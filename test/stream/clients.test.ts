@@ -70,7 +70,9 @@ describe.each(fakeEngineNames)('from %s', (engine) => {
         content: 'Here: "é".',
         tool_calls: [{ id: expect.any(String), type: 'function', function: called }],
       })
-      expect([object, choices[0].finish_reason, usage]).toEqual(['chat.completion', 'tool_calls', response.usage])
+      const { prompt_tokens, completion_tokens, total_tokens } = response.usage
+      expect([object, choices[0].finish_reason]).toEqual(['chat.completion', 'tool_calls'])
+      expect(usage).toEqual({ prompt_tokens, completion_tokens, total_tokens })
     }
   })
 
