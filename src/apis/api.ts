@@ -51,6 +51,8 @@ export interface Translation<Request = ChatRequest> {
   thinkingBudget?: number
   /** The field in which the client asked for an output format, if it did. */
   formatField?: 'response_format' | 'text.format' | 'output_config.format'
+  /** The fields that it wrote and OpenAI does not know. */
+  extensions?: readonly string[]
   /** What the translation had to leave out. */
   warnings: Diagnostic[]
   /** Answers from the engine's stream. */

@@ -116,6 +116,7 @@ function apiOf(schema: z.ZodType<MessagesRequest>): Api {
         stream: asked.stream ?? false,
         thinking: thinking ? thinking.type !== 'disabled' : undefined,
         thinkingBudget: thinking?.budget_tokens ?? undefined,
+        extensions: ['top_k', 'continue_final_message', 'add_generation_prompt'],
         formatField: request.response_format ? 'output_config.format' : undefined,
         warnings: (tools ?? []).flatMap(({ type }) => (isHosted(type) ? hostedToolWarning(type) : [])),
         relay: (options) => new Relay(streamSettings(options), writer()),

@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache'
-import type { Json, TemplateGap } from '../common/index.ts'
-import type { Conduct, Engine } from '../engines/index.ts'
+import { type Json, merged, type TemplateGap } from '../common/index.ts'
+import type { Ask, Conduct, Engine } from '../engines/index.ts'
 import { Findings } from './findings.ts'
-import { identityOf, type Profile, readProfile } from './profile.ts'
+import { identityOf, type Profile, readModel, readProfile } from './profile.ts'
 import { Refusals } from './refusals.ts'
 import { OptionalRoutes } from './routes.ts'
 import { StartHistory } from './start-history.ts'
@@ -10,6 +10,8 @@ import { type Send, within } from './transport.ts'
 
 const MODELS = '/v1/models'
 const PROBE_TIMEOUT_MS = 5000
+/** An engine may load a model in order to tell of it. */
+const LOAD_TIMEOUT_MS = 300_000
 /** How long requests wait for a busy engine to confirm what it has already told. */
 const GRACE_MS = 1000
 /** Behind a load balancer, one engine can take another's place with no pause. */
@@ -48,6 +50,8 @@ export class EngineState {
   learned = nothingLearned()
   /** The names that the engine does not list, and has been asked anew for. */
   readonly #unlisted = nameSet()
+  /** What the engine has told of each model. It goes stale with the rest. */
+  #described = new Findings<Partial<Profile>>()
   /** Each route's latest answer, which also stands in for one that fails. */
   readonly #answers = new Map<string, Json>()
   /** The routes whose answers are not stale. */
@@ -61,7 +65,16 @@ export class EngineState {
   constructor(private readonly engine: Engine | undefined) {}
 
   /** The profile, for a request to `model`. Requests share a round of probes, which asks only for what is stale. */
-  async profile(model: string, send: Send): Promise<Profile> {
+  async profile(model: string, send: Send, engine = this.engine): Promise<Profile> {
+    const profile = await this.#shared(model, send)
+    const describer = engine ?? profile.engine
+    if (!describer?.describeModel) return profile
+    const ask: Ask = async (path, body) =>
+      (await this.routes.ask(send, { path, body, signal: AbortSignal.timeout(LOAD_TIMEOUT_MS) })).json
+    return merged(profile, await this.#described.of(model, () => readModel(ask, describer, model, profile)))
+  }
+
+  async #shared(model: string, send: Send): Promise<Profile> {
     this.noteModel(model)
     const now = Date.now()
     if (now > this.#heardAt + RELOAD_MS) this.dropTrials()
@@ -91,6 +104,7 @@ export class EngineState {
   /** The engine may have been replaced, so the next request asks it anew. */
   markStale(): void {
     this.#fresh = new Set()
+    this.#described = new Findings()
     this.#heardAt = Date.now()
     this.#freshUntil = this.#heardAt + LIFETIME_MS
   }

@@ -73,7 +73,7 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
   return async ({ path, body, signal = init.signal }) => {
     const url = path.startsWith('/v1/') ? base + path.slice('/v1'.length) : base.replace(/\/v1$/, '') + path
     const sent = merged(init, { headers, signal, method: body ? 'POST' : 'GET', body: body && writeJson(body) })
-    return new WebReply(await fetch(url + query, sent))
+    return new WebReply(await fetch(url + (url.includes('?') ? query.replace('?', '&') : query), sent))
   }
 }
 
@@ -81,7 +81,8 @@ async function answer(request: Json, { reply, options: read, verbatim, whole }: 
   if (!accepted(reply)) return reply.with(await reply.text())
   if (verbatim) return reply.with(reply.body && reportingFailure(reply.body, read))
   const options = merged(read, impliedBy(request))
-  if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options))
+  const streamType = options.readLine && 'text/event-stream'
+  if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options), streamType)
   return reply.with(JSON.stringify(wrapResponse(await whole(), options)), 'application/json')
 }
 

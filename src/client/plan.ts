@@ -1,23 +1,25 @@
 /** Decides how one chat request goes to its engine, and how the answer is to be read. */
 import { type Diagnostic, isObject, type Json, merged, RequestError, without } from '../common/index.ts'
-import { givesRawChat } from '../engines/index.ts'
+import { givesRawChat, type RenderedPrompt } from '../engines/index.ts'
 import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { type Adjusted, forTemplate, writeRequest } from '../request/adjust.ts'
 import { type Requirements, requirementsOf } from '../request/decide.ts'
+import { needsOf } from '../request/needs.ts'
 import type { RequestOptions } from '../request/options.ts'
-import { type PreparedRequest, prepareRequest } from '../request/prepare.ts'
+import { asItCame, type PreparedRequest, prepareRequest } from '../request/prepare.ts'
 import { guess } from '../request/start.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import { mediaIn, type Render } from './prompt.ts'
 import { blame, EFFORT, type Part, type Refusals, withoutEffort } from './refusals.ts'
+import { thoughtsIn, withoutRefused } from './standard.ts'
 import { type ExpectedStart, type StartHistory, type TurnKind, turnKindOf } from './start-history.ts'
 import { lacksGrammars, type Target } from './target.ts'
-import { engineParses, toolsHidden } from './warnings.ts'
+import { engineParses, historyTruncated, toolsHidden } from './warnings.ts'
 
 /** A request for the engine, and how to read its answer. */
 export interface PlannedRequest {
-  path: '/v1/chat/completions' | '/v1/completions'
+  path: string
   body: Json
   options: StreamOptions
   warnings: readonly Diagnostic[]
@@ -27,6 +29,8 @@ export interface PlannedRequest {
   ignoresFormat: boolean
   /** Set if the turn's start is a guess, which the turn may show to be wrong. */
   turnKind?: TurnKind
+  /** The engine's parsers are on only because this request left them so. */
+  leavesGrammar?: boolean
   /** The answer is to reach a chat client exactly as the engine gave it. */
   verbatim?: boolean
 }
@@ -97,7 +101,8 @@ async function planFor(job: ChatJob): Promise<Plan> {
   if (!prepared || mode === 'passthrough') return passThrough(job)
   const { format } = prepared
   const ready = merged(job, { prepared })
-  if (mode === 'chat' || (mode === 'auto' && suitsChat(ready) && !(await closesPrefill(ready)))) return onChat(ready)
+  const route = mode === 'auto' ? engine.routeFor?.(needsOf(prepared), target.details) : mode
+  if (route ? route === 'chat' : suitsChat(ready) && !(await closesPrefill(ready))) return onChat(ready)
 
   const media = mediaIn(request)
   const own = forTokenizer(ready)
@@ -107,12 +112,12 @@ async function planFor(job: ChatJob): Promise<Plan> {
     error,
     ...told
   } = media ? {} : await render(forTemplate(own.prepared), true, own.prepared)
-  if (prompt && (promptIds || mode === 'completions')) {
+  if (prompt && (promptIds || mode === 'completions' || engine.completionsApi)) {
     const stopTokenIds = format.stops
       .map((stop) => tokenizer?.encode(stop))
       .flatMap((ids) => (ids?.length === 1 ? ids : []))
     const contextLength = target.contextLength ?? told.contextLength
-    return parsed(own, { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
+    return parsed(noting(told, own), { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
   }
   if (error instanceof StreamError && blame(error.message, effortIn(job), engine)) throw error
   if (mode === 'auto') {
@@ -156,14 +161,23 @@ async function onChat(job: PreparedJob): Promise<Plan> {
   const { request, model, prepared, target, render, starts } = job
   const { startsIn } = target
   const seen = forTemplate(prepared)
-  const prompt = target.prompt ?? (startsIn ? undefined : (await render(seen, false, prepared)).text)
-  if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(job, { prompt })
+  const rendered = (target.prompt ?? startsIn) === undefined ? await render(seen, false, prepared) : {}
+  const prompt = target.prompt ?? rendered.text
+  if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(noting(rendered, job), { prompt })
   // With no prompt, the start is guessed from what such turns have done before.
   const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })
   const turnKind = turnKindOf(model, switched, prepared.format)
   const expected = turnKind && starts.of(turnKind)
   const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
   return parsed(job, { assume }, turnKind, expected)
+}
+
+/** The job, with a warning of what its prompt has lost. */
+function noting({ isTruncated }: RenderedPrompt, job: PreparedJob): PreparedJob {
+  if (!isTruncated) return job
+  const { prepared, model, target } = job
+  const warnings = [...prepared.warnings, historyTruncated(target.engine, model, target.contextLength)]
+  return merged(job, { prepared: merged(prepared, { warnings }) })
 }
 
 /** We parse what text the engine gives. `found` is what has been found out of the prompt and the route. */
@@ -174,7 +188,9 @@ function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, ex
   const mayShowTools = target.hidesTools && !target.engineParsesCalls && !target.lacksParser
   const options = merged(target, found, mayShowTools && { engineParsesCalls: undefined })
   const required = asGrammarStarts(requirementsOf(prepared, options), target)
-  const { isChat, leavesCalls, settings, constraint } = required
+  const { isChat, leavesCalls, leavesGrammar, settings, constraint } = required
+  const api = isChat ? undefined : engine.completionsApi
+  const wouldRepeat = isChat && engine.repeatsPrompt && needsOf(prepared).continues
   const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
   const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
   const includeReasoning = request.include_reasoning !== false
@@ -185,31 +201,32 @@ function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, ex
     const untagged = has(omitted, 'tag') && { settings: merged(settings, { isRefused: true }) }
     const raw = writeRequest(merged(required, { budget }, untagged), options)
     const { request: adjusted, parserOptions } = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
-    const stream = parserOptions.stop && mayStream && !has(omitted, 'stream')
+    const stream = (parserOptions.stop || wouldRepeat) && mayStream && !has(omitted, 'stream')
     const asked: Json = merged(adjusted, stream && { stream: true, stream_options: { include_usage: true } })
     // A stop string cancels the engine before it has reported usage, so it is asked to count as it goes.
     const { include_usage, continuous_usage_stats } = (asked.stream_options ?? {}) as Json
     const needsUsage = parserOptions.stop && asked.stream && include_usage && !continuous_usage_stats
     const usage = needsUsage ? engine.runningUsage?.(asked) : undefined
     // We leave the reasoning out ourselves, and need to see it to find where it ends.
-    const unsent = ['include_reasoning', ...omitted.flatMap(({ name }) => name ?? [])]
-    const body = without(merged(asked, usage, tokenIds), unsent)
+    const body = withoutRefused(without(merged(asked, usage, tokenIds), ['include_reasoning']), omitted)
     // A grammar may have settled the start.
     const guess = expected && parserOptions.assume && guessBy(expected)
     const parts = [budget !== undefined && { kind: 'budget' }, stream && { kind: 'stream' }].filter(Boolean) as Part[]
     return {
-      path: isChat ? '/v1/chat/completions' : '/v1/completions',
-      body,
+      path: api?.path ?? (isChat ? '/v1/chat/completions' : '/v1/completions'),
+      body: api ? api.request(body) : body,
       options: merged(parserOptions, guess, {
         limits,
         detokenizer: tokenizer,
         usageOnce: Boolean(usage),
         includeReasoning,
+        readLine: api?.reader(body),
       }),
       warnings: [...raw.warnings.filter((warning) => !isOfFormat(warning)), ...routeWarnings(job, required, body)],
       optional: [...parts, ...partsOf(body, job).filter(({ kind, name }) => !has(omitted, kind, name))],
       ignoresFormat: raw.warnings.some(isOfFormat),
       turnKind,
+      leavesGrammar,
     }
   }
 }
@@ -234,7 +251,7 @@ const hasThought = (message: Json) => Boolean(message.reasoning_content ?? messa
 /** The parts of a body that are ours, and not the client's. */
 function partsOf(body: Json, job: PreparedJob): Part[] {
   const { request, target } = job
-  const parts = effortIn(job)
+  const parts = [...effortIn(job), ...thoughtsIn(body)]
   const tag = body.response_format as Json | undefined
   if (tag?.type === 'structural_tag' && (request.response_format as Json | undefined)?.type !== tag.type)
     parts.push({ kind: 'tag', value: tag })
@@ -254,7 +271,7 @@ function routeWarnings({ request, model, target }: PreparedJob, required: Requir
       : mediaIn(request)
         ? 'images need chat'
         : "completions need the model's tokenizer (--tokenizer)"
-  if (required.leavesCalls) return engine.rawChoice ? [engineParses(engine, model, why)] : []
+  if (required.leavesCalls) return engine.rawChoice && !required.leavesGrammar ? [engineParses(engine, model, why)] : []
   const isHidden = hidesTools && body.tools && body.tool_choice === engine.rawChoice && required.choice.mode !== 'none'
   return isHidden ? [toolsHidden(engine, model, why)] : []
 }
@@ -279,12 +296,21 @@ function afterEngineReasoning(adjusted: Adjusted, { return_prompt_text }: Json):
 function passThrough({ request, prepared, target }: ChatJob): Plan {
   const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
   const rules = target.mode === 'passthrough' ? undefined : limitsOnCalls(request)
-  return () => ({
+  const { engine, thinking } = target
+  const byEffort = engine.isStandard || engine.switchesByEffort
+  const body = byEffort
+    ? asItCame(request, thinking)
+    : switched
+      ? { ...request, chat_template_kwargs: switched.chat_template_kwargs }
+      : request
+  const effort: Part[] = body[EFFORT] === request[EFFORT] ? [] : [{ kind: 'field', name: EFFORT, value: body[EFFORT] }]
+  const parts = target.mode === 'passthrough' ? effort : [...effort, ...thoughtsIn(body)]
+  return (omitted) => ({
     path: '/v1/chat/completions',
-    body: switched ? { ...request, chat_template_kwargs: switched.chat_template_kwargs } : request,
+    body: omitted.length > 0 ? withoutRefused(body, omitted) : body,
     options: { parse: false, ...rules },
     warnings: passThroughWarnings(request, target),
-    optional: [],
+    optional: parts.filter(({ kind, name }) => !has(omitted, kind, name)),
     ignoresFormat: lacksGrammars(target) && hasOutputFormat(request),
     verbatim: !rules,
   })
@@ -303,7 +329,7 @@ export function hasOutputFormat({ response_format }: Json): boolean {
   return ((response_format as Json | null | undefined)?.type || 'text') !== 'text'
 }
 
-function passThroughWarnings(request: Json, { format, mode, thinking, thinkingBudget }: Target): Diagnostic[] {
+function passThroughWarnings(request: Json, { format, mode, engine, thinking, thinkingBudget }: Target): Diagnostic[] {
   const model = JSON.stringify(String(request.model ?? '').slice(0, 200))
   const warnings: Diagnostic[] = []
   const add = (code: string, message: string) => warnings.push({ code, message })
@@ -311,7 +337,7 @@ function passThroughWarnings(request: Json, { format, mode, thinking, thinkingBu
     const fix = 'Name it with --format, or the format option; `unbraid formats` lists them.'
     add('unknown-format', `The format of the model ${model} is not known, so it is passed through untouched. ${fix}`)
   }
-  if (thinking === false && !format)
+  if (thinking === false && !format && !engine.switchesByEffort)
     add('thinking-not-switchable', 'Thinking cannot be switched off for an unknown format.')
   if (thinkingBudget !== undefined)
     add('thinking-budget-ignored', 'A request that is passed through has no thinking budget.')

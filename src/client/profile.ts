@@ -28,6 +28,12 @@ export async function readProfile(ask: Ask, named: Engine | undefined): Promise<
   return { ...answers[at], engine, isRecognised, models, format }
 }
 
+/** What an engine tells of one model, which outranks what it has told of itself. */
+export async function readModel(ask: Ask, engine: Engine, model: string, known: Profile) {
+  const details = await engine.describeModel?.(ask, model, known)
+  return details?.chatTemplate ? { ...details, format: detectFormat({ chatTemplate: details.chatTemplate }) } : details
+}
+
 function listedModel({ id, root, owned_by, max_model_len, context_window }: Json) {
   const engine: Engine | undefined = engines.find(({ owner }) => [owner ?? []].flat().includes(owned_by as string))
   return { id: textIn(id), source: textIn(root), engine, contextLength: sizeIn(max_model_len ?? context_window) }

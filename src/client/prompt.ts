@@ -32,7 +32,7 @@ const TEMPLATE_FIELDS = (
 export function renderer(target: Target, profile: Profile, ask: (call: EngineRequest) => Promise<RouteAnswer>): Render {
   return async function render(request: Json, needsIds: boolean, prepared?: PreparedRequest): Promise<Rendered> {
     const tokenizer = target.tokenizer?.chatTemplate && !mediaIn(request) ? target.tokenizer : undefined
-    if (tokenizer && needsIds) {
+    if (tokenizer && needsIds && !target.engine.completionsApi) {
       const ids = tokenizer.encodePrompt(request as never)
       return { ids, text: tokenizer.decode(tailOf(ids, request)) }
     }

@@ -22,7 +22,8 @@ export class OptionalRoutes {
 
   /** It never rejects. An answer that fails `isUseful` counts as a miss. */
   async ask(send: Send, call: EngineRequest, isUseful: (json: Json) => boolean = () => true): Promise<RouteAnswer> {
-    const { path } = call
+    // A query may hold a client's words, like a body.
+    const [path = '', query] = call.path.split('?')
     if (this.isPaused(path)) return {}
     const { isUp } = this
     const count = (this.misses.get(path)?.count ?? 0) + 1
@@ -45,7 +46,7 @@ export class OptionalRoutes {
       const isMissing = accepted(reply) || ([404, 405, 501].includes(status) && !isOfModel(text))
       const failed = status >= 500 || [401, 403, 408, 429].includes(status)
       // A body may be refused for what it holds, but a route that refuses a bare GET is as good as missing.
-      if (isUp && (isMissing || (!call.body && !failed))) this.#missed(path, count)
+      if (isUp && (isMissing || (!call.body && !query && !failed))) this.#missed(path, count)
       return isMissing ? {} : { failed, error: refusalOf(json ?? text, status) }
     } catch (error) {
       return { failed: true, error }

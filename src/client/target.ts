@@ -2,7 +2,8 @@ import { byName } from '../catalog/detect.ts'
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
 import { plainFormat } from '../catalog/plain.ts'
 import { merged, type TemplateGap } from '../common/index.ts'
-import { type Conduct, type Engine, enforcesGrammars, engineNamed } from '../engines/index.ts'
+import { generic } from '../engines/generic.ts'
+import { type Conduct, type Engine, type EngineDetails, enforcesGrammars, engineNamed } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
 import { gapsIn } from '../request/template-gaps.ts'
 import type { ModelSettings } from './options.ts'
@@ -19,6 +20,9 @@ export interface Target extends Configured, Conduct {
   engine: Engine
   /** The engine has refused a `tool_choice` for want of a tool parser. */
   lacksParser?: boolean
+  hasThinkingSwitch?: boolean | undefined
+  /** What the engine has told of itself and of this model. */
+  details: EngineDetails
 }
 
 export function configured({ engine, ...settings }: ModelSettings): Configured {
@@ -33,7 +37,7 @@ export const lacksGrammars = ({ engine, grammarBackend }: Target) => !enforcesGr
 export function targetOf(asked: string | undefined, settings: Configured, profile: Profile): Target {
   const { models } = profile
   const named = models.find(({ id }) => id === asked)
-  const engine = settings.engine ?? named?.engine ?? profile.engine ?? engineNamed()
+  const engine = settings.engine ?? named?.engine ?? profile.engine ?? generic
   const listed = named ?? (models.length === 1 && (!asked || engine.ignoresModelName) ? models[0] : undefined)
   const model = [settings.model, listed?.source, profile.source, listed?.id, asked].find((name) => name && byName(name))
   return merged(settings, {
@@ -42,7 +46,9 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
     chatTemplate: settings.chatTemplate ?? profile.chatTemplate ?? settings.tokenizer?.chatTemplate,
     format: settings.format ?? profile.format ?? settings.tokenizer?.format ?? byName(model ?? '')?.format,
     grammarBackend: settings.grammarBackend ?? profile.grammarBackend,
-    contextLength: settings.contextLength ?? listed?.contextLength,
+    contextLength: settings.contextLength ?? listed?.contextLength ?? profile.contextLength,
+    hasThinkingSwitch: profile.hasThinkingSwitch,
+    details: profile,
     ...conductOf(settings, profile),
   })
 }

@@ -12,6 +12,7 @@ import type { ClientOptions } from './options.ts'
 import { type ChatJob, hasOutputFormat } from './plan.ts'
 import { renderer } from './prompt.ts'
 import { sendWithRetries } from './retry.ts'
+import { estimateTokens, inStandardTerms, TOKENS_ESTIMATED } from './standard.ts'
 import { nameIn } from './start-history.ts'
 import { type Configured, conductOf, configured, lacksGrammars, targetOf, withGaps } from './target.ts'
 import { accepted, type Reply, type Send } from './transport.ts'
@@ -23,6 +24,8 @@ export interface ClientRequest extends Pick<AdjustOptions, 'thinking' | 'thinkin
   request: Json
   /** The field in which the client asked for an output format, if that is not `response_format`. */
   formatField?: string | undefined
+  /** The fields of the request that a translation wrote, and that OpenAI does not know. */
+  extensions?: readonly string[]
   warnings?: readonly Diagnostic[]
 }
 
@@ -39,6 +42,7 @@ export interface Answered<Answer> {
 interface Job extends ChatJob {
   monitor: RequestMonitor
   isEngineGuessed: boolean
+  warnings: readonly Diagnostic[]
   /** Gives the job with what trials have shown, where its request depends on that. */
   examined(): Promise<Job>
   /** The same, but only with what its template lacks, which takes no generation. */
@@ -92,6 +96,10 @@ export class Upstream {
     const job = withPrepared(await (await this.#jobFor(asked, send, signal)).fitted())
     const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true, job.prepared)
     if (ids) return ids.length
+    if (job.target.engine.isStandard || job.target.details.isHosted) {
+      this.#warn(TOKENS_ESTIMATED)
+      return estimateTokens(job.request)
+    }
     const { target } = await job.examined()
     const prepared = job.prepared && forOneToken(job.prepared)
     const { whole } = await this.#sendChat(asked, { ...forOneToken(job), prepared, target }, send)
@@ -110,15 +118,17 @@ export class Upstream {
     this.#state = new EngineState(this.#shared.engine)
   }
 
-  async #jobFor({ request, thinking, thinkingBudget }: ClientRequest, send: Send, signal: ClientSignal): Promise<Job> {
+  async #jobFor(asked: ClientRequest, send: Send, signal: ClientSignal): Promise<Job> {
     const state = this.#state
-    const model = nameIn(request.model)
-    const profile = await state.profile(model, send)
+    const { thinking, thinkingBudget } = asked
+    const model = nameIn(asked.request.model)
+    const settings = this.#models.get(asked.request.model) ?? this.#shared
+    const profile = await state.profile(model, send, settings.engine)
     const { starts, engineParses, conduct, templates, refusals } = state.learned
-    const settings = this.#models.get(request.model) ?? this.#shared
     const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
     const told = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
     const target = targetOf(model || undefined, merged(settings, own), told)
+    const { request, warnings = [] } = target.engine.isStandard ? inStandardTerms(asked) : asked
     const render = renderer(target, profile, (call) => state.routes.ask(send, call))
     const monitor = new RequestMonitor(state, model, signal, this.#warn, this.#forget)
     const isEngineGuessed = !settings.engine && !profile.engine
@@ -132,6 +142,7 @@ export class Upstream {
       refusals,
       monitor,
       isEngineGuessed,
+      warnings,
       examined,
       fitted,
     }
@@ -166,13 +177,17 @@ export class Upstream {
     if (accepted(reply)) {
       if (job.isEngineGuessed && sent.options.parse !== false) this.#warn(UNKNOWN_ENGINE)
       if (sent.ignoresFormat) this.#warn(formatNotEnforced(asked.formatField === 'text.format' ? 'responses' : 'chat'))
-      for (const warning of [...(asked.warnings ?? []), ...warnings]) this.#warn(warning)
+      for (const warning of [...job.warnings, ...warnings]) this.#warn(warning)
     }
     const { maxEventSize } = this.#streamOptions
-    const options = merged(this.#streamOptions, sent.options, monitor.hooks(sent.turnKind, job.target))
+    const options = merged(
+      this.#streamOptions,
+      sent.options,
+      merged(monitor.hooks(sent.turnKind, job.target), sent.leavesGrammar && { onEngineReasoning: undefined }),
+    )
     // An engine may answer with JSON whatever it was asked for.
-    const streams =
-      sent.optional.some(({ kind }) => kind === 'stream') && accepted(reply) && !/json/i.test(reply.contentType ?? '')
+    const isSse = sent.optional.some(({ kind }) => kind === 'stream') && !/json/i.test(reply.contentType ?? '')
+    const streams = accepted(reply) && (isSse || sent.options.readLine)
     const gathering = streams ? merged(sent.options, impliedBy(job.request), { maxEventSize }) : undefined
     return { reply, options, verbatim: sent.verbatim, whole: () => monitor.whole(reply, gathering) }
   }

@@ -10,6 +10,7 @@ export type WarningCode =
   | 'thinking-budget-ignored'
   | 'thinking-not-switchable'
   | 'history-repaired'
+  | 'history-truncated'
   | 'words-added'
   | 'chat-not-raw'
   | 'field-dropped'

@@ -1,4 +1,5 @@
 import type { Json } from '../common/index.ts'
+import type { EngineChunk } from '../common/wire.ts'
 import type { Format } from '../format/index.ts'
 
 /** What enforces constraints in the engine. Only xgrammar runs structural tags. */
@@ -36,10 +37,43 @@ export interface EngineDetails extends Conduct {
   chatTemplate?: string
   bosToken?: string
   grammarBackend?: GrammarBackend
+  contextLength?: number
+  /** Whether it can turn this model's thinking off, where the switch is its own and not the template's. */
+  hasThinkingSwitch?: boolean
+  /** It passes this model's requests on to a hosted API. */
+  isHosted?: boolean
+  /** Its chat route takes a grammar or a prefill, and does nothing with it. */
+  chatIsPlain?: boolean
+}
+
+/** What a request asks for that may be had on only one of an engine's routes. */
+export interface Needs {
+  /** The answer must be JSON. */
+  hasFormat: boolean
+  /** That, a forced call or a strict tool. */
+  hasGrammar: boolean
+  mayThink: boolean
+  /** The model is to go on with the last message. */
+  continues: boolean
+}
+
+/** An API that is not OpenAI's, and answers in lines of JSON. */
+export interface OwnApi {
+  path: string
+  /** Takes a body for /v1/completions, with its prompt as text. */
+  request(body: Json): Json
+  /** Gives the function that turns each line of the answer to that body into the chunks of /v1/completions. */
+  reader(body: Json): (line: Json) => EngineChunk[]
 }
 
 /** As much of a prompt as could be had. Where there are ids, `text` may be just the tail. */
-export type RenderedPrompt = { text?: string; ids?: number[]; contextLength?: number }
+export interface RenderedPrompt {
+  text?: string
+  ids?: number[]
+  contextLength?: number
+  /** The engine left out the oldest messages, to fit its context. */
+  isTruncated?: boolean
+}
 
 /** `needsIds` says that the prompt will be sent, and not only looked at. */
 type RenderOptions = EngineDetails & { format?: Format; needsIds: boolean }
@@ -54,6 +88,8 @@ export interface Engine<Name extends string = string> {
   owner?: string | readonly string[]
   /** Reads routes that only this engine has, so an answer also tells which engine it is. */
   describe?(ask: Ask): Promise<EngineDetails | undefined>
+  /** What it tells of one model, with no generation. `known` is what `describe` gave. */
+  describeModel?(ask: Ask, model: string, known: EngineDetails): Promise<EngineDetails | undefined>
   /** Finds out, by generating a few tokens, what no route tells. Only an engine that has said what it is gets this. */
   examine?(trial: Trial): Promise<Conduct>
   /** It serves its one model whatever a request calls it. */
@@ -62,6 +98,20 @@ export interface Engine<Name extends string = string> {
   /** The ids of a text that is to follow a prompt. */
   encode?(ask: Ask, model: unknown, text: string): Promise<number[] | undefined>
 
+  /** Only OpenAI's API is known of it, so a request goes to it as it came. */
+  isStandard?: boolean
+  /** The route that a request must take to get what it needs, if one must. */
+  routeFor?(needs: Needs, details: EngineDetails): 'chat' | 'completions' | undefined
+  /** What stands in for /v1/completions, where that is not raw. */
+  completionsApi?: OwnApi
+  /** On chat, its grammars come from its parsers and let the model think first, so those stay on where one is needed. */
+  parsesUnderGrammar?: boolean
+  /** The fields under which its parser keeps to the tools that may be called, where the caller's will not do. */
+  choiceFields?(request: Json, callable: readonly string[], isSingle: boolean): Json | undefined
+  /** Its parser takes no notice of `tool_choice`. */
+  ignoresChoice?: boolean
+  /** Its whole replies on chat begin with the prompt's last words: a prefill, and under `rawReasoning` a closed thought. */
+  repeatsPrompt?: boolean
   /** Whether its chat route cannot give this format's raw text, whatever the request says. */
   altersOnChat?(format: Format): boolean | undefined
   /** The `tool_choice` under which, with no tool parser, it shows the tools and leaves calls as text. Without one, it always parses. */
@@ -92,6 +142,8 @@ export interface Engine<Name extends string = string> {
   unreadVariables?: readonly string[]
   /** The values that its top-level `reasoning_effort` takes. */
   efforts?: readonly string[]
+  /** It has no template variables. The effort `none` turns thinking off, and only a model with no switch takes another. */
+  switchesByEffort?: boolean
   /** It hands that effort on to the template. */
   forwardsEffort?: boolean
   /** The fields that cap reasoning. */

@@ -2,14 +2,16 @@ import { OptionsError } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { dynamo } from './dynamo.ts'
 import type { Engine } from './engine.ts'
+import { generic } from './generic.ts'
 import { llamaCpp } from './llama-cpp.ts'
+import { ollama } from './ollama.ts'
 import { sglang } from './sglang.ts'
 import { trtllm } from './trtllm.ts'
 import { vllm } from './vllm.ts'
 
 export type * from './engine.ts'
 
-export const engines = [vllm, sglang, trtllm, dynamo, llamaCpp] as const
+export const engines = [vllm, sglang, trtllm, dynamo, llamaCpp, ollama, generic] as const
 
 /** An inference engine. */
 export type EngineName = (typeof engines)[number]['name']

@@ -1,15 +1,24 @@
-import type { Json } from '../common/index.ts'
+import { type ChatTool, isObject, type Json } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import type { Engine } from './engine.ts'
+import type { Ask, Engine, EngineDetails } from './engine.ts'
 import { idsIn, textIn } from './shared.ts'
+
+const [QUESTION, PREFILL] = ['Is this kept?', 'This is kept']
+const PREFILLED = [
+  { role: 'user', content: QUESTION },
+  { role: 'assistant', content: PREFILL },
+]
 
 export const llamaCpp: Engine<'llama.cpp'> = {
   name: 'llama.cpp',
   owner: 'llamacpp',
-  async describe(ask) {
-    const { build_info, model_path, chat_template, bos_token } = (await ask('/props')) ?? {}
-    if (!build_info && !chat_template) return undefined
-    return { source: textIn(model_path), chatTemplate: textIn(chat_template), bosToken: textIn(bos_token) }
+  describe: (ask) => propsAt(ask, '/props'),
+  async describeModel(ask, model, { chatTemplate }) {
+    // A router has no template, and loads the model that it is asked about.
+    const routed = chatTemplate ? {} : await propsAt(ask, `/props?model=${encodeURIComponent(model)}`)
+    // Nothing tells of --skip-chat-parsing, but under it a prefill is lost.
+    const prompt = textIn((await ask('/apply-template', { model, messages: PREFILLED }))?.prompt)
+    return routed && { ...routed, chatIsPlain: prompt?.includes(QUESTION) && !prompt.includes(PREFILL) }
   },
   ignoresModelName: true,
   // It renders to text, in which a user's `<|end|>` looks like the template's. So each look-alike is broken by a
@@ -24,6 +33,21 @@ export const llamaCpp: Engine<'llama.cpp'> = {
     const content = pieces.length > 1 ? pieces : text
     return { text, ids: idsIn((await ask('/tokenize', { model: request.model, content, add_special }))?.tokens) }
   },
+  routeFor({ hasGrammar, continues }, { chatIsPlain }) {
+    if (chatIsPlain) return hasGrammar || continues ? 'completions' : undefined
+    return hasGrammar ? 'chat' : undefined
+  },
+  parsesUnderGrammar: true,
+  // It takes any choice that is an object for "auto".
+  choiceFields({ tools, tool_choice: choice }, callable, isSingle) {
+    if (!isObject(choice)) return undefined
+    return {
+      tools: (tools as ChatTool[]).filter((tool) => callable.includes(tool.function.name)),
+      tool_choice: isObject(choice.allowed_tools) ? choice.allowed_tools.mode : 'required',
+      ...(isSingle && { parallel_tool_calls: false }),
+    }
+  },
+  repeatsPrompt: true,
   // Only completions heed preserved_tokens.
   altersOnChat: ({ request }) => request?.specialMarkers,
   rawChoice: 'none',
@@ -36,6 +60,12 @@ export const llamaCpp: Engine<'llama.cpp'> = {
   completionsIgnoreFormat: true,
   completionsSchema: (schema) => ({ json_schema: schema }),
   grammar: (grammar) => ({ grammar }),
+}
+
+async function propsAt(ask: Ask, path: string): Promise<EngineDetails | undefined> {
+  const { build_info, model_path, chat_template, bos_token } = (await ask(path)) ?? {}
+  if (!build_info && !chat_template) return undefined
+  return { source: textIn(model_path), chatTemplate: textIn(chat_template), bosToken: textIn(bos_token) }
 }
 
 function breakControls(request: Json, format: Format | undefined, mark: string): Json {

@@ -39,7 +39,10 @@ const TAKEN_OVER = [...CALL_FIELDS, 'stop', 'separate_reasoning', ...CONSTRAINT_
  */
 export function adjustRequest(request: object, given: AdjustOptions): Adjusted {
   const options = checkTogether(checkOptions(given, ADJUST_OPTIONS))
-  return writeRequest(requirementsOf(prepareRequest(request, engineNamed(options.engine), options), options), options)
+  const required = requirementsOf(prepareRequest(request, engineNamed(options.engine), options), options)
+  const adjusted = writeRequest(required, options)
+  const api = required.isChat ? undefined : required.engine.completionsApi
+  return api ? { ...adjusted, request: api.request(adjusted.request) } : adjusted
 }
 
 /** The last step of `adjustRequest`, and the only one that a retry takes again. */
@@ -49,11 +52,11 @@ export function writeRequest(required: Requirements, options: RequestOptions): A
   const warn = warnInto(warnings)
   const decision = decide(required, warn)
   const chat = merged(asChat(required), stopTokens(required, options), budgetFields(required, options, warn))
-  const body = isChat
-    ? forChatRoute(forEngine(chat, required), required, options, warn)
-    : asCompletions(chat, format, engine, options, warn)
+  const isAsItCame = isChat && engine.isStandard
+  const onChat = () => (isAsItCame ? asked : forChatRoute(forEngine(chat, required), required, options, warn))
+  const body = isChat ? onChat() : asCompletions(chat, format, engine, options, warn)
 
-  const stop = readStop(asked.stop)
+  const stop = isAsItCame ? [] : readStop(asked.stop)
   const parserOptions: ParserOptions = {
     format: typeof options.format !== 'object' && formatNamed(nameOf(format)) === format ? nameOf(format) : format,
     tools: required.tools,
@@ -106,7 +109,7 @@ function asChat({ request: asked, engine }: PreparedRequest): Json {
 
 function forChatRoute(
   chat: Json,
-  { request, format, engine, choice, leavesCalls }: Requirements,
+  { request, format, engine, choice, start, leavesCalls, leavesGrammar }: Requirements,
   options: RequestOptions,
   warn: Warn,
 ): Json {
@@ -119,9 +122,12 @@ function forChatRoute(
   if (leavesCalls && chat.tools) {
     delete body.tool_choice
     for (const field of CALL_FIELDS) if (request[field] != null) body[field] = request[field]
+    const callable = choice.tools.map(({ name }) => name)
+    Object.assign(body, engine.choiceFields?.(request, callable, choice.isSingle))
   } else if (chat.tools && choice.mode !== 'none' && options.engineParsesCalls === undefined && 'safeChoice' in engine)
     body.tool_choice = engine.safeChoice
-  if (request.separate_reasoning === false || !(options.engineParsesReasoning || leavesCalls))
+  const wantsRaw = request.separate_reasoning === false || !(options.engineParsesReasoning || leavesCalls)
+  if (wantsRaw && !leavesGrammar && !(engine.repeatsPrompt && start.state === 'closed'))
     Object.assign(body, engine.rawReasoning)
   if ((request.response_format as Json | undefined)?.type === 'text') body.response_format = request.response_format
   // Such a model may be served with no chat template, and the engine then refuses any template variable.

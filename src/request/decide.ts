@@ -16,9 +16,10 @@ import { FIRST_XGRAMMAR } from '../grammar/settings.ts'
 import { withinLimit } from '../grammar/size-limit.ts'
 import { forLlguidance } from '../schema/llguidance.ts'
 import { type PreparedSchema, prepareSchema, reportUnenforced } from '../schema/prepare.ts'
+import { needsOf } from './needs.ts'
 import type { RequestOptions } from './options.ts'
 import type { PreparedRequest } from './prepare.ts'
-import { assuming, certainStart, type TurnStart } from './start.ts'
+import { assuming, certainStart, guess, type TurnStart } from './start.ts'
 
 /** A prepared request with its prompt and route settled: all that the choice of a grammar depends on. */
 export interface Requirements extends PreparedRequest {
@@ -28,6 +29,8 @@ export interface Requirements extends PreparedRequest {
   isChat: boolean
   /** The engine gets the caller's `tool_choice`, and parses the calls itself. */
   leavesCalls: boolean
+  /** The engine's parsers stay on for the sake of its grammar, which says nothing of how it was started. */
+  leavesGrammar: boolean
   start: TurnStart
   constraint: Constraint | undefined
 }
@@ -48,13 +51,21 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
   const warnings = [...prepared.warnings]
   const { grammarBackend } = options
   const isChat = options.route !== 'completions'
+  const { engine, settings } = prepared
+  const leavesGrammar =
+    isChat && engine.parsesUnderGrammar === true && (!engine.rawChoice || needsOf(prepared).hasGrammar)
+  const stated = certainStart(prepared.format, options)
+  const start = stated ?? assuming(options.assume, prepared.guessed)
+  // What has been through an engine's parser is the answer, unless it turns out otherwise.
+  const isParsed = leavesGrammar || (engine.isStandard && !stated && !options.assume)
   return merged(prepared, {
     backend: grammarBackend ?? prepared.engine.backend,
     hasLlguidance: grammarBackend ? grammarBackend === 'llguidance' : prepared.engine.turnsToLlguidance === true,
     isChat,
-    leavesCalls:
-      isChat && !prepared.describesTools && (options.engineParsesCalls === true || !prepared.engine.rawChoice),
-    start: certainStart(prepared.format, options) ?? assuming(options.assume, prepared.guessed),
+    leavesCalls: isChat && !prepared.describesTools && (options.engineParsesCalls === true || !engine.rawChoice || leavesGrammar),
+    leavesGrammar,
+    settings: leavesGrammar ? merged(settings, { isHeld: true }) : settings,
+    start: isParsed && start.strand === 'reasoning' ? guess('content', 'unknown') : start,
     constraint: chooseConstraint(prepared, warnInto(warnings)),
     warnings,
   })
@@ -62,7 +73,9 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
 
 export function decide(required: Requirements, warn: Warn): Decision {
   const { backend, choice, constraint } = required
-  if (required.leavesCalls && choice.tools.length > 0) return leftToEngine(required, warn)
+  const keepsChoice = !required.engine.ignoresChoice
+  if (required.engine.isStandard) return { fields: {}, parserOptions: required.start.options }
+  if (required.leavesCalls && keepsChoice && choice.tools.length > 0) return leftToEngine(required, warn)
   const decision = backend === 'none' ? unenforced(required) : enforce(required, warn)
   const mayBeIgnored = !enforcesGrammars(backend)
   const cause =

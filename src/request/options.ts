@@ -1,7 +1,7 @@
 import { type FormatChoice, resolveFormat } from '../catalog/index.ts'
 import { FORMAT_CHOICE, PARSER_OPTIONS } from '../catalog/options.ts'
 import { type Strand, TEMPLATE_GAPS, type TemplateGap } from '../common/index.ts'
-import { type EngineName, engineNames, type GrammarBackend } from '../engines/index.ts'
+import { type EngineDetails, type EngineName, engineNames, type GrammarBackend } from '../engines/index.ts'
 import type { RequestHook } from '../format/index.ts'
 import { checkTagSettings, TAG_OPTIONS, type TagOptions } from '../grammar/settings.ts'
 import {
@@ -55,7 +55,7 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
 }
 
 /** Checked options, once the engine has been looked up. */
-export type RequestOptions = Omit<AdjustOptions, 'engine'>
+export type RequestOptions = Omit<AdjustOptions, 'engine'> & Pick<EngineDetails, 'hasThinkingSwitch'>
 
 export const ADJUST_OPTIONS: Table<AdjustOptions> = {
   ...FORMAT_CHOICE,

@@ -42,7 +42,7 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   const found = options.format ?? detectFormat({ chatTemplate, model: name })
   const fallback = lacks.includes('tools') ? plainFormat(chatTemplate) : undefined
   const { format, model } = resolveModel({ format: found ?? fallback, model: name })
-  const known = knownModel(format, model, chatTemplate)
+  const known = knownModel(format, model, chatTemplate, options.hasThinkingSwitch)
   const warnings: Warning[] = []
   const warn = warnInto(warnings)
   const prefill = prefillOf(given)
@@ -53,18 +53,13 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   // With no thought to finish, the surest way out of the reasoning that a prompt opens is to have it open none.
   const skipsThought =
     engine.prefill === 'appended' && known.thinking?.opensAfter && known.isSwitchable && isAnswerOnly(prefill, format)
-  const switched = switchThinking(
-    given,
-    known,
-    engine,
-    { thinking: skipsThought ? false : thinking, thinkingBudget, startsInReasoning },
-    warn,
-  )
-  const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
-  const request = [format.request?.hook, options.hook].reduce(
-    runHook,
-    withDescriptions(withVariables(mended, format), format),
-  )
+  const forFormat = () => {
+    const wishes = { thinking: skipsThought ? false : thinking, thinkingBudget, startsInReasoning }
+    const switched = switchThinking(given, known, engine, wishes, warn)
+    const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
+    return runHook(withDescriptions(withVariables(mended, format), format), format.request?.hook)
+  }
+  const request = runHook(engine.isStandard ? asItCame(given, thinking) : forFormat(), options.hook)
   // A hook may have switched thinking too.
   const isOn = isSwitchedOn(request, known)
   const settings = tagSettings(options)
@@ -87,6 +82,12 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
     budget,
     warnings,
   })
+}
+
+/** OpenAI's only switch for thinking is the effort. */
+export function asItCame(request: Json, thinking: boolean | undefined): Json {
+  if (!Array.isArray(request.messages)) throw new RequestError('messages', 'expected a list of messages')
+  return thinking === false && request.reasoning_effort == null ? { ...request, reasoning_effort: 'none' } : request
 }
 
 /** Some templates tell the model of the caller's choice and format, which the engine is not sent as they are. */

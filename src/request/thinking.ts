@@ -23,9 +23,17 @@ export interface KnownModel {
 
 type Wishes = { thinking?: boolean; thinkingBudget?: number; startsInReasoning(): boolean | undefined }
 
-export function knownModel(format: Format, model: ModelLine | undefined, chatTemplate: string | undefined): KnownModel {
+/** `hasSwitch` is given where the switch is the engine's, so that the template does not tell. */
+export function knownModel(
+  format: Format,
+  model: ModelLine | undefined,
+  chatTemplate: string | undefined,
+  hasSwitch?: boolean,
+): KnownModel {
   const thinking = (format.reasoning && (model?.thinking ?? format.thinking ?? {})) || undefined
-  const isSwitchable = Object.keys(thinking?.toggles ?? {}).some((variable) => chatTemplate?.includes(variable) ?? true)
+  const isSwitchable = Object.keys(thinking?.toggles ?? {}).some(
+    (variable) => hasSwitch ?? chatTemplate?.includes(variable) ?? true,
+  )
   return { format, model, chatTemplate, thinking, isSwitchable }
 }
 
@@ -50,7 +58,8 @@ export function switchThinking(request: Json, known: KnownModel, engine: Engine,
   const variables = { ...withoutUnread(ours, known, engine, warn), ...given }
   const switched = { ...without(request, ['reasoning_effort', ...VARIABLE_FIELDS]) }
   // Engines that render a family without its template read the effort only at the top level.
-  const level = known.format.thinking ? (given.reasoning_effort ?? ours.reasoning_effort) : effort
+  const ofTemplate = known.format.thinking ? (given.reasoning_effort ?? ours.reasoning_effort) : effort
+  const level = engine.switchesByEffort ? effortAsSwitch(thinking, isOn, variables) : ofTemplate
   if (engine.efforts?.includes(level as string)) switched.reasoning_effort = level
   if (Object.keys(variables).length > 0) switched.chat_template_kwargs = variables
   return switched
@@ -74,6 +83,12 @@ function withoutUnread(variables: Json, { chatTemplate, thinking }: KnownModel, 
       `${unread} is not sent as a variable, which ${engine.name} refuses unless the template reads it. Give the model's tokenizer or template.`,
     )
   return without(variables, unread)
+}
+
+/** An engine that takes the effort for its switch refuses a level for a model that it does not know to think. */
+function effortAsSwitch(thinking: Thinking | undefined, isOn: boolean | undefined, variables: Json): unknown {
+  if (thinking?.effort && !thinking.toggles) return variables[thinking.effort.variable]
+  return isOn === false ? 'none' : undefined
 }
 
 /** Whether a budget is the engine's to keep: the model may think, and its template keeps none. */

@@ -185,7 +185,7 @@ export class ProxyService {
   async #ask(caller: Caller, translated: Translation<Json>, how: 'chat' | 'complete'): Promise<Answered<EngineReply>> {
     let since = performance.now()
     const send = this.#sender(caller, (path, ms) => {
-      if (path.endsWith('/completions')) since += ms
+      if (/\/(completions|generate)$/.test(path)) since += ms
     })
     const answered = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
     this.metrics.addedLatency.observe({ route: caller.route }, (performance.now() - since) / 1000)

@@ -13,6 +13,7 @@ import {
 } from '../options/index.ts'
 import type { StreamError } from './errors.ts'
 import type { Detokenizer, Recorder, TurnReport } from './hooks.ts'
+import type { LineReader } from './lines.ts'
 
 /** What `wrapStream`, `wrapChunks` and `wrapResponse` take: a parser's options, and these. */
 export interface StreamOptions extends ParserOptions {
@@ -38,6 +39,8 @@ export interface StreamOptions extends ParserOptions {
   echo?: boolean
   /** Of the running counts that the engine was asked for, passes on only the last, as a stream's usage frame. */
   usageOnce?: boolean
+  /** For a stream that is lines of JSON and not SSE, as Ollama's own are: gives the chunks that each line stands for. */
+  readLine?: LineReader
   /** The most characters in one SSE event. Default 64 Mi. */
   maxEventSize?: number
   /** `false` passes the text on as it is, and needs no format. */
@@ -64,6 +67,7 @@ const OWN_OPTIONS: Table<Omit<StreamOptions, keyof ParserOptions>> = {
   n: POSITIVE_COUNT,
   echo: FLAG,
   usageOnce: FLAG,
+  readLine: FUNCTION,
   maxEventSize: POSITIVE,
   parse: FLAG,
 }

@@ -4,6 +4,7 @@ import { type EngineChunk, jsonOrText } from '../common/wire.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { Writer } from './events.ts'
 import { FrameParser } from './frame-patterns/frame-parser.ts'
+import { chunksIn, feedingLines, type LineReader } from './lines.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
 
@@ -35,7 +36,7 @@ export class Relay {
     this.#reader = new ChunkReader(settings)
     this.#writer = writer
     this.#settings = settings
-    this.#sse = createSseParser({
+    const sse = createSseParser({
       // An unfinished line is buffered with its field's name and half a CRLF.
       maxBufferSize: settings.maxEventSize + 'data: \r'.length,
       onEvent: (event) => this.#onEvent(event),
@@ -44,6 +45,7 @@ export class Relay {
         this.#output ||= this.keepAlive()
       },
     })
+    this.#sse = settings.readLine ? feedingLines(sse) : sse
   }
 
   /** It is over because of a stop string, so the engine is still writing. */
@@ -91,7 +93,13 @@ export class Relay {
     if (length > this.#settings.maxEventSize) throw this.#tooLarge()
     if (event !== undefined && isSideEvent(event, data)) return
     if (length < 10 && data.trim() === '[DONE]') this.#close()
-    else this.#onFrame(data)
+    else if (this.#settings.readLine === undefined) this.#onFrame(data)
+    else this.#onLine(data, this.#settings.readLine)
+  }
+
+  #onLine(data: string, read: LineReader): void {
+    for (const chunk of chunksIn(data, read)) this.#output += this.#writer.write(this.#reader.read(chunk), data)
+    if (this.#reader.stoppedEarly) this.#close()
   }
 
   #onFrame(data: string): void {

@@ -124,7 +124,7 @@ describe('createFetch', () => {
 
   test.each([
     { format: 'qwen4' },
-    { engine: 'ollama' },
+    { engine: 'tgi' },
     { onWarning: true },
     { fetch: 1 },
     { reasoningField: 'x' },

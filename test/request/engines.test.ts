@@ -57,11 +57,11 @@ describe('raw text', () => {
     },
   )
 
-  test.each(engineNames)('%s is shown the tools under any choice, which the parser gets as it was', (engine) => {
+  test.each(['vllm', 'sglang', 'trtllm', 'dynamo'])('%s is shown the tools under any choice, which the parser gets as it was', (engine) => {
     for (const tool_choice of ['auto', 'none', 'required', named('now')]) {
       const { request, parserOptions } = adjust({ tools, tool_choice }, { engine, engineParsesCalls: false })
       expect(request.tools).toBe(tools)
-      expect(request.tool_choice).toBe(engine === 'vllm' || engine === 'llama.cpp' ? 'none' : 'auto')
+      expect(request.tool_choice).toBe(engine === 'vllm' ? 'none' : 'auto')
       expect(parserOptions.toolChoice).toEqual(tool_choice)
     }
   })
@@ -77,7 +77,7 @@ describe('raw text', () => {
     expect(raw('harmony')).toEqual(['sglang', 'dynamo'])
     expect(raw('kimi-k3')).toEqual(['sglang', 'trtllm', 'dynamo'])
     expect(raw('mistral')).toEqual(['vllm', 'sglang', 'trtllm', 'dynamo'])
-    expect(raw('qwen3')).toEqual(engineNames)
+    expect(raw('qwen3')).toEqual(['vllm', 'sglang', 'trtllm', 'dynamo', 'llama.cpp'])
     const own = defineFormat({ ...resolveFormat({ format: 'qwen3' }), request: { completionsOn: ['vllm', 'dynamo'] } })
     expect(raw(own)).toEqual(['sglang', 'trtllm', 'llama.cpp'])
     expect(adjust({}, { format: 'kimi-k3' }).codes).toEqual(['chat-not-raw'])
@@ -282,7 +282,7 @@ describe('bad input', () => {
   })
 
   test.each([
-    [{ engine: 'ollama' }, /vllm, sglang/],
+    [{ engine: 'tgi' }, /vllm, sglang/],
     [{ grammarBackend: 'outlines' }, /"grammarBackend" must be one of/],
     [{ structural_tag: true }, /Did you mean "structuralTag"/],
     [{ structuralTag: { any_order: true } }, /"structuralTag.any_order".*"structuralTag.toolArgumentsAnyOrder"/],

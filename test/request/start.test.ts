@@ -196,7 +196,7 @@ describe('the forced-call trap', () => {
     const read = (text, tool_choice) =>
       parse(
         text,
-        adjust({ tools, tool_choice, reasoning_effort: 'high' }, { format, engine: 'llama.cpp' }).parserOptions,
+        adjust({ tools, tool_choice, reasoning_effort: 'high' }, { format, engine: 'dynamo' }).parserOptions,
       )
     const expected = { reasoning: '', content: '', toolCalls: [{ name: 'get_weather', arguments: '{"city": "Oslo"}' }] }
     expect(read('[{"name": "get_weather", "parameters": {"city": "Oslo"}}]', 'required')).toMatchObject(expected)

@@ -1,0 +1,62 @@
+import { isObject, type Json } from '../common/index.ts'
+import type { Ask, Engine } from './engine.ts'
+import { generate } from './ollama-generate.ts'
+import { OPENAI_EFFORTS, sizeIn, textIn } from './shared.ts'
+
+export const ollama: Engine<'ollama'> = {
+  name: 'ollama',
+  // Other servers imitate its routes, but not that a model is owned by the namespace in its name.
+  async describe(ask) {
+    if (!textIn((await ask('/api/version'))?.version)) return undefined
+    const isOwn = ({ id, owned_by }: Json) => owned_by === 'library' || String(id).includes(`${owned_by}/`)
+    return objectsIn((await ask('/v1/models'))?.data).every(isOwn) ? {} : undefined
+  },
+  async describeModel(ask, model) {
+    const shown = await ask('/api/show', { model })
+    if (!shown) return undefined
+    const settings = String(shown.modelfile)
+    const builtIn = (/^RENDERER (\S+)$/m.exec(settings) ?? /^PARSER (\S+)$/m.exec(settings))?.[1]
+    return {
+      source: builtIn,
+      chatTemplate: textIn(shown.template),
+      contextLength:
+        (await loadedContext(ask, model)) ?? sizeIn(Number(/^num_ctx +(\d+)/m.exec(String(shown.parameters))?.[1])),
+      hasThinkingSwitch: Array.isArray(shown.capabilities) && shown.capabilities.includes('thinking'),
+      isHosted: Boolean(shown.remote_host),
+    }
+  },
+  async render(ask, request, { isHosted }) {
+    if (isHosted) return {}
+    // A build that is too old for the field generates, so it is kept short.
+    const answer = await ask('/v1/chat/completions', { ...request, _debug_render_only: true, max_tokens: 1 })
+    const text = textIn((answer?._debug_info as Json | undefined)?.rendered_template)
+    return { text, isTruncated: text !== undefined && lacksFirstTurn(text, request) }
+  },
+  // Its chat applies a format once the model has thought, and never if the model writes no thought.
+  routeFor: ({ hasFormat, mayThink }, { isHosted, hasThinkingSwitch }) =>
+    isHosted || (hasFormat && mayThink && hasThinkingSwitch) ? 'chat' : 'completions',
+  completionsApi: generate,
+  parsesUnderGrammar: true,
+  ignoresChoice: true,
+  readsReasoning: true,
+  efforts: ['none', ...OPENAI_EFFORTS],
+  switchesByEffort: true,
+  backend: 'own',
+  completionsIgnoreFormat: true,
+  completionsSchema: (format) => ({ format }),
+}
+
+const objectsIn = (list: unknown): Json[] => (Array.isArray(list) ? list.filter(isObject) : [])
+
+/** A model is given far less context than it was trained with, and only a loaded one shows how much. */
+async function loadedContext(ask: Ask, model: string): Promise<number | undefined> {
+  const loaded = objectsIn((await ask('/api/ps'))?.models)
+  return sizeIn(loaded.find(({ name }) => name === model || name === `${model}:latest`)?.context_length)
+}
+
+/** It drops the oldest messages that do not fit, without a word. */
+function lacksFirstTurn(prompt: string, { messages }: Json): boolean {
+  const { content } = objectsIn(messages).find(({ role }) => role === 'user') ?? {}
+  const text = textIn(content) ?? textIn(objectsIn(content)[0]?.text)
+  return text !== undefined && !prompt.includes(text.trim())
+}
