@@ -190,7 +190,7 @@ function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, ex
   const required = asGrammarStarts(requirementsOf(prepared, options), target)
   const { isChat, leavesCalls, leavesGrammar, settings, constraint } = required
   const api = isChat ? undefined : engine.completionsApi
-  const wouldRepeat = isChat && engine.repeatsPrompt && needsOf(prepared).continues
+  const wouldRepeat = isChat && engine.repeatsPrompt && prepared.prefill !== undefined
   const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
   const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
   const includeReasoning = request.include_reasoning !== false

@@ -45,7 +45,7 @@ export function renderer(target: Target, profile: Profile, ask: (call: EngineReq
     const sent = prepared ? forEngine(request, prepared) : request
     const fields = Object.fromEntries(TEMPLATE_FIELDS.map((field) => [field, sent[field] ?? undefined]))
     const prompt = await target.engine.render?.(post, fields, merged(profile, { format: target.format, needsIds }))
-    const prefill = target.engine.encode && prefillOf(request)
+    const prefill = (target.engine.encode || target.engine.completionsApi) && prefillOf(request)
     const isClosed = prefill && prepared && (prompt?.text ? !leavesOpen(prompt.text, prefill, prepared.format) : error)
     const ours = isClosed && (await withPrefill(await render(beforePrefill(request), true), prefill, prepared, post))
     if (ours) return ours
@@ -62,8 +62,10 @@ async function withPrefill(
 ): Promise<Rendered | undefined> {
   const { format, engine, request } = prepared
   const start = certainStart(format, { prompt: turn.text })
-  if (!start || !turn.ids) return undefined
+  if (!start) return undefined
   const written = asWritten(prefill, format, start)
+  if (engine.completionsApi) return { ...turn, text: turn.text + written, isOurs: true }
+  if (!turn.ids) return undefined
   const ids = written ? await engine.encode?.(ask, request.model, written) : []
   return ids && { ...turn, text: turn.text + written, ids: [...turn.ids, ...ids], isOurs: true }
 }

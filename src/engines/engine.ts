@@ -53,8 +53,6 @@ export interface Needs {
   /** That, a forced call or a strict tool. */
   hasGrammar: boolean
   mayThink: boolean
-  /** The model is to go on with the last message. */
-  continues: boolean
 }
 
 /** An API that is not OpenAI's, and answers in lines of JSON. */

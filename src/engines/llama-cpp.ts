@@ -33,10 +33,8 @@ export const llamaCpp: Engine<'llama.cpp'> = {
     const content = pieces.length > 1 ? pieces : text
     return { text, ids: idsIn((await ask('/tokenize', { model: request.model, content, add_special }))?.tokens) }
   },
-  routeFor({ hasGrammar, continues }, { chatIsPlain }) {
-    if (chatIsPlain) return hasGrammar || continues ? 'completions' : undefined
-    return hasGrammar ? 'chat' : undefined
-  },
+  encode: async (ask, model, content) => idsIn((await ask('/tokenize', { model, content }))?.tokens),
+  routeFor: ({ hasGrammar }, { chatIsPlain }) => (hasGrammar ? (chatIsPlain ? 'completions' : 'chat') : undefined),
   parsesUnderGrammar: true,
   // It takes any choice that is an object for "auto".
   choiceFields({ tools, tool_choice: choice }, callable, isSingle) {

@@ -9,7 +9,9 @@ export const vllm: Engine<'vllm'> = {
   owner: ['vllm', 'vllm-frontend-rs'],
   async describe(ask) {
     const chatTemplate = textIn((await ask('/tokenizer_info'))?.chat_template)
-    return chatTemplate ? { chatTemplate } : undefined
+    if (chatTemplate) return { chatTemplate }
+    // Others have a /version too, so it counts only where no model's owner can tell.
+    return !(await ask('/v1/models')) && /^0\./.test(String((await ask('/version'))?.version)) ? {} : undefined
   },
   examine,
   // It refuses to continue a message unless it is also told not to open another.

@@ -13,6 +13,5 @@ export function needsOf({ request, choice, guessed }: PreparedRequest): Needs {
     hasFormat: asksForJson && !isForced(choice),
     hasGrammar: asksForJson || isForced(choice) || hasStrictTool,
     mayThink: guessed.state !== 'closed',
-    continues: request.continue_final_message === true,
   }
 }

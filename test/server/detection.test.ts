@@ -66,7 +66,7 @@ describe('the engine', () => {
   test('with no probe route at all it is served, soon asked no more, and said to be guessed', async () => {
     const probed = []
     const intercept = (path) => (path === CHAT ? undefined : probed.push(path) && missing())
-    const { post, logged } = await setUp({ intercept, turns: [calling] })
+    const { post, logged } = await setUp({ engine: 'sglang', intercept, turns: [calling] })
     for (const _ of [1, 2, 3, 4]) expect((await messageOf(post(CHAT, { tools }))).reasoning_content).toBe(thought)
     probed.length = 0
     await post(CHAT)
