@@ -16,11 +16,12 @@ export interface Profile extends EngineDetails {
 
 /** Asks an engine what it is and what it serves. `named` is the engine that the user named. */
 export async function readProfile(ask: Ask, named: Engine | undefined): Promise<Profile> {
-  const listed = (await ask('/v1/models'))?.data
-  const models = Array.isArray(listed) ? listed.filter(isObject).map(listedModel) : []
+  const data = (await ask('/v1/models'))?.data
+  const listed = Array.isArray(data) ? data.filter(isObject) : []
+  const models = listed.map(listedModel)
   const known = named ?? models[0]?.engine
   const candidates = known ? [known] : engines
-  const answers = await Promise.all(candidates.map((engine) => engine.describe?.(ask)))
+  const answers = await Promise.all(candidates.map((engine) => engine.describe?.(ask, listed)))
   const at = answers.findIndex(Boolean)
   const format = detectFormat({ chatTemplate: answers[at]?.chatTemplate })
   const engine = known ?? candidates[at]

@@ -84,8 +84,8 @@ export interface Engine<Name extends string = string> {
   name: Name
   /** The `owned_by` of the models that it lists. */
   owner?: string | readonly string[]
-  /** Reads routes that only this engine has, so an answer also tells which engine it is. */
-  describe?(ask: Ask): Promise<EngineDetails | undefined>
+  /** Reads routes that only this engine has, so an answer also tells which engine it is. `listed` is its /v1/models. */
+  describe?(ask: Ask, listed: readonly Json[]): Promise<EngineDetails | undefined>
   /** What it tells of one model, with no generation. `known` is what `describe` gave. */
   describeModel?(ask: Ask, model: string, known: EngineDetails): Promise<EngineDetails | undefined>
   /** Finds out, by generating a few tokens, what no route tells. Only an engine that has said what it is gets this. */

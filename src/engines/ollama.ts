@@ -6,10 +6,10 @@ import { OPENAI_EFFORTS, sizeIn, textIn } from './shared.ts'
 export const ollama: Engine<'ollama'> = {
   name: 'ollama',
   // Other servers imitate its routes, but not that a model is owned by the namespace in its name.
-  async describe(ask) {
+  async describe(ask, listed) {
     if (!textIn((await ask('/api/version'))?.version)) return undefined
     const isOwn = ({ id, owned_by }: Json) => owned_by === 'library' || String(id).includes(`${owned_by}/`)
-    return objectsIn((await ask('/v1/models'))?.data).every(isOwn) ? {} : undefined
+    return listed.every(isOwn) ? {} : undefined
   },
   async describeModel(ask, model) {
     const shown = await ask('/api/show', { model })

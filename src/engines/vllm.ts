@@ -7,11 +7,11 @@ const LACKS_PARSER = /requires --(enable-auto-tool-choice|tool-call-parser)|tool
 export const vllm: Engine<'vllm'> = {
   name: 'vllm',
   owner: ['vllm', 'vllm-frontend-rs'],
-  async describe(ask) {
+  async describe(ask, listed) {
     const chatTemplate = textIn((await ask('/tokenizer_info'))?.chat_template)
     if (chatTemplate) return { chatTemplate }
     // Others have a /version too, so it counts only where no model's owner can tell.
-    return !(await ask('/v1/models')) && /^0\./.test(String((await ask('/version'))?.version)) ? {} : undefined
+    return listed.length === 0 && /^0\./.test(String((await ask('/version'))?.version)) ? {} : undefined
   },
   examine,
   // It refuses to continue a message unless it is also told not to open another.

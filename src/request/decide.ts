@@ -62,7 +62,8 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
     backend: grammarBackend ?? prepared.engine.backend,
     hasLlguidance: grammarBackend ? grammarBackend === 'llguidance' : prepared.engine.turnsToLlguidance === true,
     isChat,
-    leavesCalls: isChat && !prepared.describesTools && (options.engineParsesCalls === true || !engine.rawChoice || leavesGrammar),
+    leavesCalls:
+      isChat && !prepared.describesTools && (options.engineParsesCalls === true || !engine.rawChoice || leavesGrammar),
     leavesGrammar,
     settings: leavesGrammar ? merged(settings, { isHeld: true }) : settings,
     start: isParsed && start.strand === 'reasoning' ? guess('content', 'unknown') : start,

@@ -38,7 +38,7 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   if (!isObject(given)) throw new RequestError(undefined, 'expected an object')
   const { thinking, thinkingBudget, chatTemplate } = options
   const { model: name = typeof given.model === 'string' ? given.model : undefined } = options
-  const lacks = options.templateLacks ?? gapsIn(chatTemplate)
+  const lacks = engine.isStandard ? [] : (options.templateLacks ?? gapsIn(chatTemplate))
   const found = options.format ?? detectFormat({ chatTemplate, model: name })
   const fallback = lacks.includes('tools') ? plainFormat(chatTemplate) : undefined
   const { format, model } = resolveModel({ format: found ?? fallback, model: name })

@@ -57,14 +57,17 @@ describe('raw text', () => {
     },
   )
 
-  test.each(['vllm', 'sglang', 'trtllm', 'dynamo'])('%s is shown the tools under any choice, which the parser gets as it was', (engine) => {
-    for (const tool_choice of ['auto', 'none', 'required', named('now')]) {
-      const { request, parserOptions } = adjust({ tools, tool_choice }, { engine, engineParsesCalls: false })
-      expect(request.tools).toBe(tools)
-      expect(request.tool_choice).toBe(engine === 'vllm' ? 'none' : 'auto')
-      expect(parserOptions.toolChoice).toEqual(tool_choice)
-    }
-  })
+  test.each(['vllm', 'sglang', 'trtllm', 'dynamo'])(
+    '%s is shown the tools under any choice, which the parser gets as it was',
+    (engine) => {
+      for (const tool_choice of ['auto', 'none', 'required', named('now')]) {
+        const { request, parserOptions } = adjust({ tools, tool_choice }, { engine, engineParsesCalls: false })
+        expect(request.tools).toBe(tools)
+        expect(request.tool_choice).toBe(engine === 'vllm' ? 'none' : 'auto')
+        expect(parserOptions.toolChoice).toEqual(tool_choice)
+      }
+    },
+  )
 
   test('a strict engine is not sent the fields of others', () => {
     const { request, codes } = adjust({ no_stop_trim: true, top_k: 5 }, { engine: 'dynamo' })

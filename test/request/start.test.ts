@@ -194,10 +194,7 @@ describe('the forced-call trap', () => {
 
   test.each(formats.map(({ id }) => id))('%s reads calls that were forced as JSON', (format) => {
     const read = (text, tool_choice) =>
-      parse(
-        text,
-        adjust({ tools, tool_choice, reasoning_effort: 'high' }, { format, engine: 'dynamo' }).parserOptions,
-      )
+      parse(text, adjust({ tools, tool_choice, reasoning_effort: 'high' }, { format, engine: 'dynamo' }).parserOptions)
     const expected = { reasoning: '', content: '', toolCalls: [{ name: 'get_weather', arguments: '{"city": "Oslo"}' }] }
     expect(read('[{"name": "get_weather", "parameters": {"city": "Oslo"}}]', 'required')).toMatchObject(expected)
     expect(read('{"city": "Oslo"}', named('get_weather'))).toMatchObject(expected)
