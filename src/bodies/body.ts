@@ -13,8 +13,8 @@ export interface Mode<Exit = unknown> {
 
 /** Follows an array or object while it flows, and knows which of its text is JSON already. */
 export interface Copier {
-  /** Returns how much of the text may go out as it is. `isSpecial`: it may hold something to escape. */
-  copy(text: string, isSpecial: boolean): number
+  /** Returns how much of the text may go out as it is. */
+  copy(text: string, mayNeedEscape: boolean): number
   /** Writes the text from `from` on as JSON, and returns where it stopped: short of any marker, and of the value's end. */
   convert(text: string, from: number): number
 }
@@ -36,7 +36,7 @@ export interface BodyReader<Exit = unknown> extends Mode<Exit> {
 export interface CallSink {
   /** The schema of the tool's arguments, if it is known. */
   readonly parameters: JsonSchema | undefined
-  /** Names the call, for a body that holds the name itself. */
+  /** Names the call, for a body that spells the name itself. */
   identify(name: string, id?: string): void
   /** Appends to the arguments' JSON text. */
   write(json: string): void
@@ -55,9 +55,9 @@ export interface CallSink {
   /** Hands the rest of the body to another reader. */
   enter(reader: BodyReader): void
   /** The arguments are whole. If none were written, they are `{}`. */
-  finish(): void
+  expectCloser(): void
   /** A stop token comes next. */
-  halt(): void
+  expectStop(): void
 }
 
 /** What may follow a body, which it needs to know where it ends. */
@@ -84,7 +84,7 @@ export interface CallValue {
 /** A syntax for a call's arguments. */
 export interface BodySyntax {
   /** The body spells the tool's name, so the call's opener does not. */
-  readonly holdsName?: boolean
+  readonly spellsName?: boolean
   /** How the body begins. An opener that proves too little by itself counts only when this follows. */
   lead(): Pattern
   /** A longer beginning, for a call that has no marker. */

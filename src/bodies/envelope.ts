@@ -67,7 +67,7 @@ function syntax({
 }: EnvelopeOptions): BodySyntax {
   const argumentKeys = either(...[argumentsKey, 'arguments', 'parameters', 'args'].map(literal))
   return {
-    holdsName: true,
+    spellsName: true,
     needsLead: true,
     lead: () => sequence(OPEN, literal(`"${name}"`), GAP, literal(':'), GAP, literal('"'), oneOf(/[^"'\n]/)),
     doubtfulLead: sequence(OPEN, oneOf(/["'a-z]/)),
@@ -112,7 +112,7 @@ class EnvelopeReader implements BodyReader<Exit> {
 
   take({ exit, holes, text }: Match<Exit>): boolean {
     const { call } = this
-    if (exit === 'stop') call.halt()
+    if (exit === 'stop') call.expectStop()
     else if (exit === 'whole' || exit === 'close') this.finish(exit === 'whole')
     else if (exit === 'id') this.id = holes.id
     else if (exit === 'name') this.identify(holes.name as string, text)
@@ -164,6 +164,6 @@ class EnvelopeReader implements BodyReader<Exit> {
   private finish(closed: boolean): void {
     this.endOther()
     if (!closed) this.call.mended('The JSON round the arguments is not closed.')
-    this.call.finish()
+    this.call.expectCloser()
   }
 }

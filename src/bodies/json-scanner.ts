@@ -47,9 +47,9 @@ export class JsonScanner implements ValueScanner, Copier {
     return this.depth > 0 ? this : undefined
   }
 
-  copy(text: string, isSpecial: boolean): number {
+  copy(text: string, mayNeedEscape: boolean): number {
     const inText = (this.state & IN_TEXT) !== 0
-    if (inText && !isSpecial) return lengthOf(text)
+    if (inText && !mayNeedEscape) return lengthOf(text)
     return this.advance(text, inText && lengthOf(text) > LONG_STRING ? endOfRun(VALID_RUN, text, 0) : 0)
   }
 

@@ -62,10 +62,10 @@ export class JsonArguments implements BodyReader<Exit> {
   }
 
   take({ exit }: Match<Exit>): boolean {
-    if (exit === 'stop') this.call.halt()
+    if (exit === 'stop') this.call.expectStop()
     else {
       if (this.scanner !== undefined) this.settle(this.scanner)
-      this.call.finish()
+      this.call.expectCloser()
     }
     return true
   }
@@ -76,7 +76,7 @@ export class JsonArguments implements BodyReader<Exit> {
     if (!this.scanner.done) return end
     this.settle(this.scanner)
     if (this.next) this.call.enter(this.next)
-    else this.call.finish()
+    else this.call.expectCloser()
     return end
   }
 
@@ -130,8 +130,8 @@ export class RawArguments implements BodyReader<Exit> {
   }
 
   take({ exit }: Match<Exit>): boolean {
-    if (exit === 'stop') this.call.halt()
-    else this.call.finish()
+    if (exit === 'stop') this.call.expectStop()
+    else this.call.expectCloser()
     return true
   }
 

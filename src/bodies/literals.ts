@@ -136,7 +136,7 @@ class LiteralReader implements BodyReader<Exit> {
   }
 
   take({ exit }: Match<Exit>): boolean {
-    if (exit === 'stop') this.call.halt()
+    if (exit === 'stop') this.call.expectStop()
     else if (!this.inRawString && exit === 'quote') this.inRawString = this.openTyped() || this.scanner.openString()
     else {
       if (this.typed !== undefined) this.typed.close()
@@ -182,6 +182,6 @@ class LiteralReader implements BodyReader<Exit> {
     scanner.closeAll()
     call.skipped(scanner.skipped)
     if (scanner.repaired) call.mended('Mended arguments that lack a quote, a bracket or a value.')
-    call.finish()
+    call.expectCloser()
   }
 }

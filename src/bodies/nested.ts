@@ -81,7 +81,7 @@ class NestedReader implements BodyReader<Exit> {
 
   take({ exit, holes: { key = '' } }: Match<Exit>): boolean {
     if (exit === 'run-on' && this.parents.length > 0) return false
-    if (exit === 'stop' || exit === 'run-on') this.call.halt()
+    if (exit === 'stop' || exit === 'run-on') this.call.expectStop()
     else if (exit === 'end') this.finish()
     else if (exit === 'open') return this.element.leaf === undefined && this.open(key)
     else if (this.parents.length === 0 || (key !== this.element.key && this.element.leaf !== undefined)) return false
@@ -165,7 +165,7 @@ class NestedReader implements BodyReader<Exit> {
 
   private finish(): void {
     this.closeAll()
-    this.call.finish()
+    this.call.expectCloser()
   }
 
   private dropHeld(): void {

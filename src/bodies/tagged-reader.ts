@@ -67,10 +67,10 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     if (exit === 'unclosed-argument' || exit === 'unclosed-close') call.mended('A value lacks its closer.')
     else if (exit === 'bent-argument' || exit === 'stray') call.mended(`Read past the malformed marker ${text.trim()}`)
 
-    if (exit === 'stop') call.halt()
+    if (exit === 'stop') call.expectStop()
     else if (exit === 'close' || exit === 'unclosed-close') {
       this.closeArguments()
-      call.finish()
+      call.expectCloser()
     } else if (exit !== 'stray') this.openArgument(holes, text)
     return true
   }

@@ -153,7 +153,7 @@ function faultInCalls({ section, call }: Partial<CallSyntax>, format: FormatDecl
   const stray = /\{(?!name\}|index\}|id\})\w+\}/.exec(call.open) ?? /\{\w+\}/.exec(call.close)
   if (stray) return `remove ${stray[0]} from "call": "open" may hold {name}, {index} and {id}, and "close" has no holes`
   const names = call.open.split('{name}').length - 1
-  if ((names > 1 && !messages) || (names === 0 && !syntaxOf(call.body).holdsName))
+  if ((names > 1 && !messages) || (names === 0 && !syntaxOf(call.body).spellsName))
     return 'put {name} once in "call.open", or use the envelope() body'
   if (!section && !messages && /^\s*\{name\}/.test(call.open))
     return 'begin "call.open" with a marker, or add a "section"'

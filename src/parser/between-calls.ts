@@ -19,7 +19,7 @@ export class BetweenCalls implements TurnMode<BetweenExit> {
     const { turn } = this
     const { exit, text } = match
     if (exit.type === 'call') return this.takeOpener(match as Match<Opener>)
-    turn.output.account('framing', text)
+    turn.output.traceAs('framing', text)
     if (exit.type === 'stray' || exit.bent) turn.report('bent-markup', `Read past the malformed marker ${text.trim()}`)
     if (exit.type === 'section-close') turn.enter(turn.afterCall)
     return true

@@ -32,17 +32,17 @@ import {
  * - `closed`: a declared name and a closer. The opener was forgotten.
  * - `finished`: a declared name, with which the output ends.
  */
-export type Evidence = 'named' | 'declared' | 'closed' | 'finished'
+export type Proof = 'named' | 'declared' | 'closed' | 'finished'
 
 export interface Opener {
   type: 'call'
   rules: CallRules
   bent: boolean
-  evidence: Evidence | undefined
+  needsProof: Proof | undefined
 }
 
 export type BetweenExit = Opener | { type: 'stray' | 'section-close'; bent?: boolean }
-export type ClosingExit = 'piece' | 'last' | 'bent' | 'junk'
+export type ClosingExit = 'line' | 'last' | 'bent' | 'junk'
 
 /** One call syntax of a format, compiled. */
 export class CallRules {
@@ -52,10 +52,10 @@ export class CallRules {
   readonly hasSection: boolean
   /** Nothing marks such a call out from prose, so it counts only at the start of the answer. */
   readonly isBare: boolean
-  /** The markers that a call may begin with. */
+  /** How a call may begin: each opener's first line, up to its first hole. */
   readonly triggers: string[]
   /** The closer's lines, any of which a model may forget. */
-  readonly pieces: string[]
+  readonly closerLines: string[]
   /** Every closer that is distinctive enough to be recognised out of place. */
   readonly closers: string[]
   /** The closer is a stop token, which engines remove. */
@@ -76,10 +76,9 @@ export class CallRules {
     this.hasSection = Boolean(section?.close)
     this.isBare = !isMarkup(section?.open ?? call.open)
     this.triggers = [section?.open ?? '', call.open].filter(isMarkup).map(triggerOf)
-    this.pieces = call.close.split('\n').filter((piece) => piece.trim() !== '')
-    this.closers = [...this.pieces, ...allSpellings(call, 'close').slice(1), ...allSpellings(section, 'close')].filter(
-      isMarkup,
-    )
+    this.closerLines = call.close.split('\n').filter((line) => line.trim() !== '')
+    const otherClosers = [...allSpellings(call, 'close').slice(1), ...allSpellings(section, 'close')]
+    this.closers = [...this.closerLines, ...otherClosers].filter(isMarkup)
     this.closesUnseen = format.stops.includes(call.close)
     this.terminal = either(stopOf(format), END)
   }
@@ -103,17 +102,18 @@ export class CallRules {
 
   private compileOpeners(atStart: boolean): Rule<Opener>[] {
     const { section, call } = this.syntax
-    const evidence = this.isBare ? 'declared' : undefined
+    const proof = this.isBare ? 'declared' : undefined
     const framed = section
       ? allSpellings(section, 'open').flatMap((spelling) =>
-          this.headers(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, evidence),
+          this.openerRules(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, proof),
         )
-      : this.headers(sequence(), false, evidence)
+      : this.openerRules(sequence(), false, proof)
     const withoutOpener = [...(section ? allSpellings(call, 'open') : []), call.bare ?? ''].filter(isMarkup)
     const forgotten = withoutOpener.map((spelling): Rule<Opener> => {
       // One that begins with a word would hold back ordinary prose, so it must also begin a line.
       const line = /^\W/.test(spelling) ? sequence() : atStart ? optional(literal('\n')) : literal('\n')
-      return [sequence(line, this.header(spelling)), { type: 'call', rules: this, bent: true, evidence: 'closed' }]
+      const pattern = sequence(line, this.openerPattern(spelling))
+      return [pattern, { type: 'call', rules: this, bent: true, needsProof: 'closed' }]
     })
     return [...framed, ...forgotten]
   }
@@ -131,31 +131,31 @@ export class CallRules {
     return either(empty, sequence(closer, ahead(GAP, either(closer, this.terminal))))
   }
 
-  private headers(before: Pattern, bentBefore: boolean, evidence: Evidence | undefined): Rule<Opener>[] {
+  private openerRules(before: Pattern, bentBefore: boolean, needsProof: Proof | undefined): Rule<Opener>[] {
     const { call } = this
     const rules = rulesFor<Opener>(call, 'open', (spelling, bent) => [
-      sequence(before, this.header(spelling)),
-      { type: 'call', rules: this, bent: bent || bentBefore, evidence },
+      sequence(before, this.openerPattern(spelling)),
+      { type: 'call', rules: this, bent: bent || bentBefore, needsProof },
     ])
     const { doubtfulLead } = this.body
     if (doubtfulLead) {
       const pattern = sequence(before, anyOf(allSpellings(call, 'open')), ahead(gapAfter(call.open), doubtfulLead))
-      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, evidence: evidence ?? 'named' }])
+      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, needsProof: needsProof ?? 'named' }])
     } else if (endsInHole(call.open) && this.body.render({ name: '', arguments: {} }) === '') {
       // With no gap allowed, so that a sentence that ends in a marker and a word stays prose.
       const pattern = sequence(before, spelled(call.open, sequence()), ahead(GAP, this.terminal))
-      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, evidence: 'finished' }])
+      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, needsProof: 'finished' }])
     }
     return rules
   }
 
   /** An opener, with whatever must follow it to tell it from a mention. */
-  private header(spelling: string): Pattern {
+  private openerPattern(spelling: string): Pattern {
     const { body } = this
     const opener = spelled(spelling)
     if (body.needsLead || spelling === '')
       return sequence(opener, ahead(gapAfter(spelling), (this.isBare && body.bareLead) || body.lead()))
-    const lead = either(body.lead(), anyOf([...this.pieces, ...(this.call.bent?.close ?? [])].filter(isMarkup)))
+    const lead = either(body.lead(), anyOf([...this.closerLines, ...(this.call.bent?.close ?? [])].filter(isMarkup)))
     if (endsInHole(spelling)) return sequence(opener, ahead(GAP, lead))
     if (isReserved(this.format, spelling) && !spelling.endsWith('\n')) return opener
     return sequence(opener, ahead(zeroOrMore(/[ \t\r]/), either(literal('\n'), lead, literal('{'))))
@@ -203,20 +203,20 @@ export class CallRules {
   }
 
   private closingRules(): Rule<ClosingExit>[] {
-    const { call, pieces } = this
+    const { call, closerLines } = this
     // Stray text ends at any character that a marker begins with.
     const marks = escapeRegExp([...new Set(this.format.markers.map((marker) => marker.charAt(0)))].join(''))
     const others = [...(call.also?.close ?? []), ...(this.format.messages?.close ?? [])]
     return [
-      [decisive(sequence(GAP, anyOf([...pieces.slice(-1), ...others]))), 'last'],
-      [decisive(sequence(GAP, anyOf(pieces))), 'piece'],
+      [decisive(sequence(GAP, anyOf([...closerLines.slice(-1), ...others]))), 'last'],
+      [decisive(sequence(GAP, anyOf(closerLines))), 'line'],
       [sequence(GAP, anyOf(call.bent?.close ?? [])), 'bent'],
       [
         sequence(
           GAP,
           oneOf(new RegExp(`[^\\s${marks}]`)),
           zeroOrMore(new RegExp(`[^\\n${marks}]`)),
-          ahead(GAP, anyOf(pieces)),
+          ahead(GAP, anyOf(closerLines)),
         ),
         'junk',
       ],
@@ -239,7 +239,7 @@ export class CallRules {
         sequence(GAP, anyOf([call.separator ?? ''].filter((mark) => mark.trim())), ahead(GAP, this.terminal)),
         { type: 'stray' },
       ],
-      ...this.headers(separator, false, this.isBare && !section ? 'declared' : undefined),
+      ...this.openerRules(separator, false, this.isBare && !section ? 'declared' : undefined),
     ]
   }
 }
@@ -254,7 +254,6 @@ export function newTurnsOf({ newTurn = [], messages, turn }: Format): string[] {
   return [...newTurn, ...(messages ? [] : [turn].flat())]
 }
 
-/** An opener's first line, up to its first hole. */
 function triggerOf(spelling: string): string {
   return (literalsOf(spelling)[0] as string).trim().split('\n')[0] as string
 }

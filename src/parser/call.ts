@@ -10,7 +10,7 @@ import type { TurnOptions } from './options.ts'
 import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
 
-/** `cut` is for a call that passed a limit: it has ended for the client, but its text still has to be read past. */
+/** A `live` call is being sent. One that is `cut` at a limit has ended for the client, but is still read past. */
 type CallState = 'unnamed' | 'live' | 'dropped' | 'cut'
 
 /** A call, from its opener to its closer. Its body reads the arguments; this decides what becomes of them. */
@@ -24,10 +24,10 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   private readonly isRepeat: boolean
   /** Arguments that came before the name. */
   private early = ''
-  /** The text of a call that may have to be quoted instead. */
+  /** The text of a call that may be dropped, for its diagnostic. */
   private source = ''
   private dropReason = 'The call has no name'
-  private next: 'closing' | 'halt' | undefined = undefined
+  private expected: 'closer' | 'stop' | undefined = undefined
 
   constructor(
     private readonly turn: Turn,
@@ -69,30 +69,30 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   take(match: Match<unknown>): boolean {
     if (!this.body.take(match)) return false
-    this.account(match.text)
+    this.noteText(match.text)
     this.moveOn()
     return true
   }
 
   read(text: string, at: number): number {
-    // A lookahead may be decided by the arguments' first character, so a trial reads that one alone.
-    const isGlance = this.size === 0 && this.state === 'live' && this.turn.signal !== undefined
-    const end = this.body.read(isGlance ? sliceOf(text, 0, at + 1) : text, at)
-    if (this.state !== 'live' || this.turn.output.trace !== undefined) this.account(sliceOf(text, at, end))
-    if (this.next !== undefined) this.moveOn()
+    // A lookahead may be decided by the arguments' first character, so a dry run reads that one alone.
+    const readsOne = this.size === 0 && this.state === 'live' && this.turn.isDryRun
+    const end = this.body.read(readsOne ? sliceOf(text, 0, at + 1) : text, at)
+    if (this.state !== 'live' || this.turn.output.trace !== undefined) this.noteText(sliceOf(text, at, end))
+    if (this.expected !== undefined) this.moveOn()
     return end
   }
 
   unfinished(text: string, ending: Ending): boolean {
     if (ending === 'stop' && text.trim() === '') return false
     this.body.end(false)
-    this.account(text, 'problem')
-    this.cut(text)
+    this.noteText(text, 'problem')
+    this.endCut(text)
     return true
   }
 
   end(ending: Ending): void {
-    this.stop(ending)
+    this.endHere(ending)
     this.turn.scanner.mode.end(ending)
   }
 
@@ -120,9 +120,9 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     if (lengthOf(json) === 0) return
     if (this.state === 'unnamed') this.early = this.hold(this.early, json)
     if (!this.isLive) return
-    const { output, signal } = this.turn
-    if (signal !== undefined && this.size === 0 && json.startsWith('{')) signal('arguments')
-    if (this.admits(lengthOf(json))) output.arguments(this.index, json)
+    const { turn } = this
+    if (turn.isDryRun && this.size === 0 && json.startsWith('{')) turn.signal?.('arguments')
+    if (this.admits(lengthOf(json))) turn.output.arguments(this.index, json)
     else this.overflow(json)
   }
 
@@ -161,22 +161,22 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     this.body = reader
   }
 
-  finish(): void {
-    this.next = 'closing'
+  expectCloser(): void {
+    this.expected = 'closer'
   }
 
-  halt(): void {
-    this.next = 'halt'
+  expectStop(): void {
+    this.expected = 'stop'
   }
 
-  /** Notes text as the call's own. */
-  account(text: string, kind: 'call' | 'problem' = 'call'): void {
+  /** Tells the trace that text is the call's, and keeps it while the call may yet be dropped. */
+  noteText(text: string, kind: 'call' | 'problem' = 'call'): void {
     if (this.state === 'unnamed' || this.state === 'dropped') this.source = this.hold(this.source, text)
-    this.turn.output.account(this.state === 'dropped' || this.state === 'cut' ? 'problem' : kind, text)
+    this.turn.output.traceAs(this.state === 'dropped' || this.state === 'cut' ? 'problem' : kind, text)
   }
 
   /** Ends the call as one that the model finished, with or without its closers. */
-  complete(closed: boolean): void {
+  endWhole(closed: boolean): void {
     const { turn, identity } = this
     const lateName = this.state === 'unnamed' ? identity.nameLater?.(this.early) : undefined
     if (lateName !== undefined) this.identify(lateName, identity.id)
@@ -184,17 +184,17 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
       if (this.size === 0) turn.output.arguments(this.index, '{}')
       turn.output.emit({ type: 'call-end', index: this.index, complete: true })
       turn.finishedCalls++
-    } else this.quote()
+    } else this.reportDropped()
     turn.signal?.(closed ? 'closed' : 'unclosed')
     turn.enter(this.after)
   }
 
   /** The turn ends with the arguments whole, before the call's last closer. */
   endUnclosed(ending: Ending, hasCloser: boolean): void {
-    if (ending === 'cut') this.cut('')
+    if (ending === 'cut') this.endCut('')
     else {
-      if (!this.rules.closesUnseen && this.rules.pieces.length > 0) this.mended('The call lacks a closer.')
-      this.complete(hasCloser)
+      if (!this.rules.closesUnseen && this.rules.closerLines.length > 0) this.mended('The call lacks a closer.')
+      this.endWhole(hasCloser)
     }
   }
 
@@ -210,23 +210,24 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   private moveOn(): void {
-    if (this.next === undefined) return
-    if (this.next === 'halt') this.stop('stop')
-    else if (this.rules.pieces.length === 0) this.complete(true)
+    if (this.expected === undefined) return
+    if (this.expected === 'stop') this.endHere('stop')
+    else if (this.rules.closerLines.length === 0) this.endWhole(true)
     else this.turn.enter(new Closing(this.turn, this.rules, this))
   }
 
-  stop(ending: Ending): void {
+  /** The turn ends inside the body. */
+  endHere(ending: Ending): void {
     const isWhole = this.body.end(ending === 'stop') || (this.rules.closesUnseen && this.size === 0)
     if (isWhole) this.endUnclosed(ending, false)
-    else this.cut('')
+    else this.endCut('')
   }
 
-  private cut(held: string): void {
+  private endCut(held: string): void {
     const { turn } = this
     const rest = this.state === 'unnamed' ? this.source : held
-    if (this.state === 'dropped') this.quote()
-    else this.abandon('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`)
+    if (this.state === 'dropped') this.reportDropped()
+    else this.markCut('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`)
     turn.signal?.('cut')
     turn.enter(turn.afterCall)
   }
@@ -240,11 +241,11 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   private exceed(limit: string): void {
-    this.abandon('limit-exceeded', `The call is cut at the limit of ${limit}.`)
+    this.markCut('limit-exceeded', `The call is cut at the limit of ${limit}.`)
     this.turn.signal?.('over-limit')
   }
 
-  private abandon(code: DiagnosticCode, message: string): void {
+  private markCut(code: DiagnosticCode, message: string): void {
     const { turn } = this
     if (this.state === 'live') turn.output.emit({ type: 'call-end', index: this.index, complete: false })
     this.report(code, message)
@@ -254,7 +255,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     this.early = ''
   }
 
-  private quote(): void {
+  private reportDropped(): void {
     this.report('dropped-call', `${this.dropReason}, so this was dropped: ${this.source}`)
   }
 }

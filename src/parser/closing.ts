@@ -5,10 +5,10 @@ import type { Turn } from './turn.ts'
 
 /** A call whose arguments are whole. */
 export interface ClosingCall {
-  account(text: string, kind?: 'call' | 'problem'): void
+  noteText(text: string, kind?: 'call' | 'problem'): void
   mended(message: string): void
   skipped(text: string): void
-  complete(closed: boolean): void
+  endWhole(closed: boolean): void
   endUnclosed(ending: Ending, hasCloser: boolean): void
 }
 
@@ -27,34 +27,34 @@ export class Closing implements TurnMode<ClosingExit> {
 
   take({ exit, text }: Match<ClosingExit>): boolean {
     const { call } = this
-    call.account(text, exit === 'junk' ? 'problem' : 'call')
+    call.noteText(text, exit === 'junk' ? 'problem' : 'call')
     if (exit === 'junk') call.skipped(text)
-    else if (exit === 'piece') this.closers++
+    else if (exit === 'line') this.closers++
     else {
-      if (exit === 'bent' || this.closers + 1 !== this.rules.pieces.length)
+      if (exit === 'bent' || this.closers + 1 !== this.rules.closerLines.length)
         call.mended("The call's closer is malformed.")
-      call.complete(true)
+      call.endWhole(true)
     }
     return true
   }
 
   read(_text: string, at: number): number {
-    this.stop('stop')
+    this.endHere('stop')
     return at
   }
 
   unfinished(text: string): boolean {
-    const isCloser = this.rules.pieces.some((piece) => piece.startsWith(text.trim()))
-    if (isCloser) this.call.account(text)
+    const isCloser = this.rules.closerLines.some((line) => line.startsWith(text.trim()))
+    if (isCloser) this.call.noteText(text)
     return isCloser
   }
 
-  stop(ending: Ending): void {
+  endHere(ending: Ending): void {
     this.call.endUnclosed(ending, this.closers > 0)
   }
 
   end(ending: Ending): void {
-    this.stop(ending)
+    this.endHere(ending)
     this.turn.scanner.mode.end(ending)
   }
 }

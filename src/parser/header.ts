@@ -27,16 +27,16 @@ export class Header implements TurnMode<ProseExit> {
 
   take(match: Match<ProseExit>): boolean {
     const { exit, text } = match
-    this.prose.hasTokens = true
+    this.prose.strippingRuledOut = true
     if (exit.type === 'header-end') this.route(text)
     else if (exit.type === 'header-field' && this.text.length < MAX_HEADER) this.text += text
     else {
       this.endUnterminated('stop')
       const opens = exit.type === 'header-open' || exit.type === 'header-field'
-      if (this.turn.scanner.halted) this.turn.output.account('framing', text)
+      if (this.turn.scanner.halted) this.turn.output.traceAs('framing', text)
       else if (exit.type === 'new-turn') this.prose.endTurn(text)
       else if (opens) this.text = text
-      else this.turn.output.account('framing', text)
+      else this.turn.output.traceAs('framing', text)
     }
     return true
   }
@@ -56,9 +56,9 @@ export class Header implements TurnMode<ProseExit> {
 
   /** Inside a header, the start of a marker is surely one. */
   unfinished(text: string, ending: Ending): boolean {
-    if (!this.prose.hasTokens || (ending === 'stop' && !this.endsInName(ending))) return false
+    if (!this.prose.strippingRuledOut || (ending === 'stop' && !this.endsInName(ending))) return false
     this.endTurn(ending)
-    this.turn.output.account('framing', text)
+    this.turn.output.traceAs('framing', text)
     return true
   }
 
@@ -86,7 +86,7 @@ export class Header implements TurnMode<ProseExit> {
   /** The text is no header after all, but the start of an answer. */
   private release(): void {
     const opener = this.text.startsWith(this.turn.compiled.messageOpener) ? this.turn.compiled.messageOpener : ''
-    const problem = this.prose.hasTokens ? 'Read text that stands outside any message as content.' : undefined
+    const problem = this.prose.strippingRuledOut ? 'Read text that stands outside any message as content.' : undefined
     this.follow({ kind: 'content', text: this.text.slice(opener.length), problem }, '')
   }
 
@@ -95,7 +95,7 @@ export class Header implements TurnMode<ProseExit> {
     if (this.text === '') return
     this.route('')
     const { mode } = turn.scanner
-    if (mode instanceof OpenCall || mode instanceof Closing) mode.stop(ending)
+    if (mode instanceof OpenCall || mode instanceof Closing) mode.endHere(ending)
     else prose.strands.endMessage()
     turn.enter(this)
   }
@@ -105,7 +105,7 @@ export class Header implements TurnMode<ProseExit> {
     const route: Route = isBlank ? { kind: 'content' } : this.reader.route(this.text, terminator)
     if (route.isProse) this.release()
     if (!this.turn.scanner.halted) this.follow(route, terminator)
-    else this.turn.output.account('framing', terminator)
+    else this.turn.output.traceAs('framing', terminator)
   }
 
   private follow({ kind, name, text = '', problem }: Route, terminator: string): void {
@@ -116,11 +116,11 @@ export class Header implements TurnMode<ProseExit> {
     const [rules] = turn.compiled.calls
     if (kind === 'call' && rules) {
       prose.strands.beginCall()
-      const identity = rules.body.holdsName
+      const identity = rules.body.spellsName
         ? { name: undefined, nameLater: (json: string) => (json ? name : undefined) }
         : { name }
       const call = new OpenCall(turn, rules, this, identity)
-      call.account(header)
+      call.noteText(header)
     } else {
       if (header !== '') prose.strands.swallow(header)
       prose.strands.settle(kind === 'call' ? 'content' : kind)

@@ -13,16 +13,16 @@ import type { ProseMode } from './strands.ts'
 export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   const { strands, turn } = prose
   const { position } = turn.scanner
-  const { rules, evidence } = match.exit
+  const { rules, needsProof } = match.exit
   if (isMention(prose, match)) return false
   // A thought does not begin with a call, so the better guess is that this is the answer.
   if (strands.isThinking && strands.guessed && !strands.writer.begun) strands.guess('content')
-  const isDoubted = position < turn.doubtedUntil
+  const isRejected = position < turn.rejectedUntil
   const { thoughtCalls } = turn
   if (strands.isThinking && !(thoughtCalls && position >= thoughtCalls.realFrom))
-    return !isDoubted && turn.enter(new DraftLookahead(prose, match.text))
-  if (evidence !== undefined && position !== turn.trustedAt)
-    return !isDoubted && turn.enter(new OpenerLookahead(prose, match, evidence))
+    return !isRejected && turn.enter(new DraftLookahead(prose, match.text))
+  if (needsProof !== undefined && position !== turn.provenAt)
+    return !isRejected && turn.enter(new OpenerLookahead(prose, match, needsProof))
   if (strands.guessed && !strands.isThinking && turn.options.holdDrafts)
     return turn.enter(new StartLookahead(prose, match.text))
 
@@ -38,16 +38,16 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
 
 /** Where only a marker stands before the name, prose may look like a call: `between <call> and </call>`. */
 function isMention({ turn }: ProseMode, { exit, text, holes: { name = '', ahead } }: Match<Opener>): boolean {
-  const isLoose = name !== '' && ahead?.trim() === exit.rules.pieces[0] && text.endsWith(name)
+  const isLoose = name !== '' && ahead?.trim() === exit.rules.closerLines[0] && text.endsWith(name)
   return isLoose && (text.endsWith(` ${name}`) || !/[\p{L}\d]/u.test(name)) && !text.includes('\n') && !turn.tool(name)
 }
 
 /** In plain text a closer is a mention, unless it follows a call or comes in a run. */
 export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<unknown>, reserved: boolean): boolean {
   const isStray = reserved || strands.hasCall || holes.ahead === undefined || holes.ahead.trim() === text
-  if (!isStray || turn.scanner.position < turn.doubtedUntil || (strands.isThinking && !strands.hasCall)) return false
+  if (!isStray || turn.scanner.position < turn.rejectedUntil || (strands.isThinking && !strands.hasCall)) return false
   strands.beginCall()
-  turn.output.account('problem', text)
+  turn.output.traceAs('problem', text)
   turn.report('bent-markup', `Dropped the stray marker ${text}`)
   return true
 }

@@ -39,7 +39,7 @@ export class Output {
     this.last = event
   }
 
-  account(kind: SpanKind, text: string): void {
+  traceAs(kind: SpanKind, text: string): void {
     if (this.trace !== undefined && text !== '') this.trace(kind, text)
   }
 }

@@ -59,7 +59,7 @@ export class TurnParser implements Parser {
   end(finishReason?: string | null): readonly ParseEvent[] {
     const { turn } = this
     const given = finishReason ?? 'stop'
-    this.feed(this.shortcut?.deferred ?? '')
+    this.feed(this.shortcut?.held ?? '')
     this.ended = true
     turn.scanner.end(STOP_REASONS.includes(given) ? 'stop' : 'cut')
     if (turn.scanner.halted) this.prose.strands.answer.pause()
@@ -114,7 +114,8 @@ export class TurnParser implements Parser {
     if (stops) stops.muted = false
     strands.writer.forgetWhitespace()
     strands.mayOpen ||= strands.isThinking && !strands.writer.begun
-    prose.hasTokens = strands.thought.begun || strands.answer.begun || (prose.hasTokens && turn.afterCall !== prose)
+    prose.strippingRuledOut &&= turn.afterCall !== prose
+    prose.strippingRuledOut ||= strands.thought.begun || strands.answer.begun
 
     const events = output.drain()
     const hasOpenCall =

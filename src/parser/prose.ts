@@ -18,8 +18,8 @@ const LONG_TEXT = 1024
 /** Reasoning or the answer: text, up to a marker that ends it. */
 export class Prose implements ProseMode {
   readonly strands: Strands
-  hasTokens = false
-  private isStripped = false
+  strippingRuledOut = false
+  private hasReportedStripping = false
   /** A token that was dropped after text, and is worth a diagnostic if the sentence goes on. */
   private dropped = ''
 
@@ -38,7 +38,7 @@ export class Prose implements ProseMode {
   }
 
   get flow(): Flow | undefined {
-    return this.strands.writer.isFlowing ? this.turn.compiled.prose(this.strands.live) : undefined
+    return this.strands.writer.passesThrough ? this.turn.compiled.prose(this.strands.live) : undefined
   }
 
   read(text: string, at: number): number {
@@ -47,14 +47,14 @@ export class Prose implements ProseMode {
     const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : sliceOf(text, 0, at + 1)
     const end = this.markers.skip(searched, at + 1)
     const piece = sliceOf(text, at, end)
-    if (!writer.begun && !this.hasTokens) this.hasTokens = /^\s*[[{"]/.test(piece)
-    if (this.turn.signal !== undefined && /[^ \t\r\n]/.test(piece)) this.turn.signal('text')
+    if (!writer.begun && !this.strippingRuledOut) this.strippingRuledOut = /^\s*[[{"]/.test(piece)
+    if (this.turn.isDryRun && /[^ \t\r\n]/.test(piece)) this.turn.signal?.('text')
     if (this.dropped !== '' && piece.trim() !== '') {
       this.turn.report('bent-markup', `Dropped the token ${this.dropped.trim()} from the middle of the text.`)
       this.dropped = ''
     }
     code.read(piece)
-    if (isMuted) this.turn.output.account('framing', piece)
+    if (isMuted) this.turn.output.traceAs('framing', piece)
     else writer.write(piece)
     return end
   }
@@ -65,9 +65,9 @@ export class Prose implements ProseMode {
     if (exit.type !== 'code-open') strands.code.interrupt()
     if (turn.scanner.position >= turn.unquotedUntil && this.lookPastCode(match)) return true
     if (exit.type === 'code-open') return false
-    // What looks like markup counts even after think tags, since those need not be special tokens.
-    if (exit.type === 'stripped') return (isMarkupSign(text) || !this.hasTokens) && this.reportStripped()
-    this.hasTokens = true
+    // What looks like markup counts even after the markers of reasoning, since those need not be special tokens.
+    if (exit.type === 'stripped') return (isMarkupSign(text) || !this.strippingRuledOut) && this.reportStripped()
+    this.strippingRuledOut = true
     this.dropped = ''
     if (strands.isThinking && exit.type !== 'think-close' && turn.compiled.isStop(text) && !this.isInUnclosedThought)
       return this.mention(text)
@@ -119,13 +119,13 @@ export class Prose implements ProseMode {
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
     strands.answer.close()
-    if (hasText && needsMarker && !this.hasTokens && !this.turn.options.constrained) this.reportStripped()
+    if (hasText && needsMarker && !this.strippingRuledOut && !this.turn.options.constrained) this.reportStripped()
   }
 
-  startTrial(trial: Turn, strand: Strand, guessed = false): ProseMode {
-    const prose = new Prose(trial, { strand, guessed })
+  startDryRun(dryRun: Turn, strand: Strand, guessed = false): ProseMode {
+    const prose = new Prose(dryRun, { strand, guessed })
     if (!guessed) prose.strands.settle(strand)
-    trial.enter(prose)
+    dryRun.enter(prose)
     return prose
   }
 
@@ -143,10 +143,10 @@ export class Prose implements ProseMode {
       return strands.code.isOutside && turn.enter(new QuotedCallLookahead(this, text, true))
     if (strands.code.open === undefined) return false
     const isCall = exit.type === 'call'
-    // Where a trial has been already, a second would make the time quadratic.
-    const needsTrial = (isCall || !strands.isThinking) && turn.scanner.position >= turn.triedUntil
+    // Where a dry run has been already, a second would make the time quadratic.
+    const needsDryRun = (isCall || !strands.isThinking) && turn.scanner.position >= turn.dryRunUntil
     return turn.enter(
-      needsTrial ? new QuotedCallLookahead(this, text, false) : new QuotedMarkerLookahead(turn, strands, text, isCall),
+      needsDryRun ? new QuotedCallLookahead(this, text, false) : new QuotedMarkerLookahead(turn, strands, text, isCall),
     )
   }
 
@@ -171,7 +171,7 @@ export class Prose implements ProseMode {
 
   private dropControl(token: string): boolean {
     const { strands, turn } = this
-    if (strands.isThinking && turn.signal === undefined && turn.compiled.isInCalls(token)) {
+    if (strands.isThinking && !turn.isDryRun && turn.compiled.isInCalls(token)) {
       // In a draft or in the middle of a sentence it is plainly talked about, so the reasoning need not wait.
       const isPlain =
         turn.scanner.position < turn.draftsUntil || (strands.writer.last === 0x20 && !strands.writer.atEdge)
@@ -188,11 +188,11 @@ export class Prose implements ProseMode {
   }
 
   private reportStripped(): false {
-    if (!this.isStripped) {
+    if (!this.hasReportedStripping) {
       const cure = 'Send skip_special_tokens: false, as adjustRequest does, or parse the token ids.'
       this.turn.report('stripped-tokens', `The output's special tokens seem to have been stripped. ${cure}`)
     }
-    this.isStripped = true
+    this.hasReportedStripping = true
     return false
   }
 }

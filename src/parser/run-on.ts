@@ -18,7 +18,7 @@ export class RunOn implements TurnMode<null> {
   }
 
   take({ text }: Match<null>): boolean {
-    this.prose.turn.output.account('framing', text)
+    this.prose.turn.output.traceAs('framing', text)
     return true
   }
 
@@ -26,7 +26,7 @@ export class RunOn implements TurnMode<null> {
     const { turn } = this.prose
     const piece = sliceOf(text, at, lengthOf(text))
     turn.hasRunOn = true
-    turn.output.account('problem', piece)
+    turn.output.traceAs('problem', piece)
     this.rest += piece.slice(0, Math.max(1, turn.limits.callSize) - this.rest.length)
     return lengthOf(text)
   }

@@ -102,7 +102,7 @@ export class Scanner {
         at = 0
       }
     }
-    if (at < lengthOf(text)) this.output.account('framing', text.slice(at))
+    if (at < lengthOf(text)) this.output.traceAs('framing', text.slice(at))
   }
 
   private attemptAt(text: string, at: number): boolean {

@@ -18,12 +18,13 @@ export interface Scanning {
 }
 
 /**
- * Takes deltas straight to their event while a mode's text is flowing. It reads no marker: what may be one goes to
+ * Takes deltas straight to their event while a mode's text only passes through. It reads no marker: what may be one goes to
  * the scanner, at once or with the next delta, and since any split gives one result, that changes nothing.
  */
 export abstract class Shortcut {
   /** The text that the scanner has yet to see. */
-  deferred = ''
+  held = ''
+  /** The flow's number for that text, 0 for none. So `state | nextState` is 0 if none was held, and none is now. */
   protected state = 0
 
   constructor(
@@ -33,12 +34,12 @@ export abstract class Shortcut {
 
   abstract push(delta: string): readonly ParseEvent[]
 
-  /** Moves on to `state`. Returns what was deferred and the delta, less what is deferred now. */
-  protected defer(delta: string, state: number): string {
-    const before = this.deferred
-    const after = this.flow.deferred[state] as string
+  /** Moves on to `state`. Returns what was held and the delta, less what is held now. */
+  protected hold(delta: string, state: number): string {
+    const before = this.held
+    const after = this.flow.held[state] as string
     this.state = state
-    this.deferred = after
+    this.held = after
     if (state === 0) return before + delta
     const keep = lengthOf(delta) - lengthOf(after)
     return keep > 0 ? before + sliceOf(delta, 0, keep) : sliceOf(before, 0, lengthOf(before) + keep)
@@ -61,17 +62,19 @@ export class ProseShortcut extends Shortcut {
     if (length === 0) return []
     let text = delta
     let last = codeAt(delta, length - 1)
-    let found = flow.survey(delta)
+    let found = flow.flagsIn(delta)
     if (state !== 0 || mustWait(last) || found & MARKER_START) {
       const step = flow.follow(state, delta, 0, length)
-      if (step < 0) return this.scanner.scan(this.deferred + delta)
-      if ((state | (step >> 1)) !== 0) text = this.defer(delta, step >> 1)
-      if (step >> 1 !== 0) {
+      if (step < 0) return this.scanner.scan(this.held + delta)
+      const nextState = step >> 1
+      if ((state | nextState) !== 0) text = this.hold(delta, nextState)
+      if (nextState !== 0) {
         if (text === '') return []
         last = codeAt(text, lengthOf(text) - 1)
       }
-      found |= flow.foundIn[state] as number
+      found |= flow.heldFlags[state] as number
     }
+    // Markdown can mostly skip a delta that has no code mark and does not end in whitespace (0x20 or below).
     if (found & CODE_MARK || last <= 0x20 || code.needsAllText) code.read(text)
     writer.last = code.last = last
     return [{ type: writer.strand, text }]
@@ -100,13 +103,15 @@ export class CallShortcut extends Shortcut {
   push(delta: string): readonly ParseEvent[] {
     const { call, copier, state } = this
     const step = this.flow.follow(state, delta, 0, lengthOf(delta))
-    if (step < 0) return this.scanner.scan(this.deferred + delta)
-    const text = (state | (step >> 1)) === 0 ? delta : this.defer(delta, step >> 1)
-    const isSpecial = (state | (step & 1)) !== 0
-    const json = isSpecial && copier === undefined ? escapeJson(text) : text
+    if (step < 0) return this.scanner.scan(this.held + delta)
+    const nextState = step >> 1
+    const text = (state | nextState) === 0 ? delta : this.hold(delta, nextState)
+    // A step's low bit says this of the delta. Of held text it is not known.
+    const mayNeedEscape = (state | (step & 1)) !== 0
+    const json = mayNeedEscape && copier === undefined ? escapeJson(text) : text
     const length = lengthOf(json)
     if (length === 0) return []
-    const copied = copier === undefined ? length : copier.copy(json, isSpecial)
+    const copied = copier === undefined ? length : copier.copy(json, mayNeedEscape)
     if (copied === length && call.admits(length)) return [{ type: 'call-arguments', index: call.index, text: json }]
     return this.convert(json, copied)
   }
@@ -119,6 +124,6 @@ export class CallShortcut extends Shortcut {
     const end = copier === undefined ? copied : copier.convert(json, copied)
     return end === length && call.isLive
       ? this.output.drain()
-      : this.scanner.scan(sliceOf(json, end, length) + this.deferred)
+      : this.scanner.scan(sliceOf(json, end, length) + this.held)
   }
 }

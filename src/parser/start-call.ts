@@ -11,7 +11,7 @@ export function startCall(turn: Turn, match: Match<Opener>, after: TurnMode): vo
   const identity = identify(turn, match)
   const { problem } = identity
   const call = new OpenCall(turn, match.exit.rules, after, identity)
-  call.account(match.text)
+  call.noteText(match.text)
   if (match.exit.bent || problem) call.mended(problem ?? `Read a call from the malformed opener ${match.text.trim()}`)
 }
 
@@ -21,7 +21,7 @@ function identify(turn: Turn, match: Match<Opener>): Identity {
   const { name, id, ahead = '' } = match.holes
   if (call.identify) return call.identify(match.holes, () => turn.tools)
   if (typeof callId === 'string' && call.open.includes(callId)) return identifyById(turn, callId, match.holes)
-  if (name === undefined) return { name: body.holdsName ? undefined : turn.chosenTool }
+  if (name === undefined) return { name: body.spellsName ? undefined : turn.chosenTool }
   const glued = ahead !== '' && match.text.endsWith(name) && /^[\w.-]+/.exec(ahead)?.[0]
   return glued ? separateName(turn, match, name, glued) : { name: unescapeAttribute(name, turn.format.escapes), id }
 }

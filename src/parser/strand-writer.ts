@@ -52,7 +52,7 @@ export class StrandWriter {
   }
 
   /** Text that does not end in a line break would go out just as it is. */
-  get isFlowing(): boolean {
+  get passesThrough(): boolean {
     return !this.atEdge && this.held === '' && this.stops === undefined
   }
 
@@ -60,7 +60,7 @@ export class StrandWriter {
   pause(forCall = false): void {
     this.stops?.flush()
     const held = this.takeHeld()
-    this.output.account('framing', held)
+    this.output.traceAs('framing', held)
     if (!this.afterCall || (this.carried === '' && !this.endsInSpace))
       this.carried = (this.carried + held).slice(0, MAX_HELD)
     this.atEdge = true
@@ -81,7 +81,7 @@ export class StrandWriter {
 
   /** Drops the whitespace that is held, without interrupting the strand. */
   forgetWhitespace(): void {
-    this.output.account('framing', this.takeHeld())
+    this.output.traceAs('framing', this.takeHeld())
     this.carried = ''
   }
 
@@ -106,7 +106,7 @@ export class StrandWriter {
     let at = 0
     if (!this.begun && this.held === '') {
       while (at < lengthOf(text) && isLineBreak(codeAt(text, at))) at++
-      this.output.account('framing', sliceOf(text, 0, at))
+      this.output.traceAs('framing', sliceOf(text, 0, at))
     }
     const from = at
     const limit = Math.min(lengthOf(text), from + MAX_HELD - lengthOf(this.held))
@@ -128,7 +128,7 @@ export class StrandWriter {
       const lineStart = this.held.lastIndexOf('\n') + 1
       const isIndented = lineStart > 0 && lineStart < lengthOf(this.held)
       const framing = isIndented ? lineStart - (this.carried === '' ? 1 : 0) : lengthOf(this.held)
-      this.output.account('framing', this.takeHeld(framing))
+      this.output.traceAs('framing', this.takeHeld(framing))
     }
   }
 
@@ -154,7 +154,7 @@ export class StrandWriter {
   deliver(text: string, kind: Strand | 'framing' = this.strand): void {
     if (kind !== 'framing') this.output.text(kind, text)
     if (this.output.trace === undefined) return
-    this.output.account(kind, text.slice(this.traced))
+    this.output.traceAs(kind, text.slice(this.traced))
     this.traced = Math.max(0, this.traced - lengthOf(text))
   }
 }

@@ -24,10 +24,10 @@ export interface Start {
 export interface ProseMode extends TurnMode<ProseExit> {
   readonly turn: Turn
   readonly strands: Strands
-  /** A marker has been seen, or the output is plain JSON, as under a grammar: no special token can be missing. */
-  hasTokens: boolean
-  /** Sets a trial to read prose of this strand. */
-  startTrial(trial: Turn, strand: Strand, guessed?: boolean): ProseMode
+  /** A marker has been seen, or the output is plain JSON, as under a grammar: no special token has been stripped. */
+  strippingRuledOut: boolean
+  /** Sets a dry run to read prose of this strand. */
+  startDryRun(dryRun: Turn, strand: Strand, guessed?: boolean): ProseMode
   /** Takes a marker with which another turn begins. */
   endTurn(marker: string): true
 }
@@ -64,7 +64,7 @@ export class Strands {
     this.writer = this.answer
     this.stops = options.stop?.length ? new StopStrings(options.stop, this.answer, scanner) : undefined
     this.guessed = start.guessed
-    if (turn.compiled.hasBareCalls && turn.signal === undefined) this.code.onCode = (opening) => this.noteCode(opening)
+    if (turn.compiled.hasBareCalls && !turn.isDryRun) this.code.onCode = (opening) => this.noteCode(opening)
     this.switchTo(start.strand)
   }
 
@@ -138,7 +138,7 @@ export class Strands {
   /** Passes over a marker that leaves no text. */
   swallow(marker: string): true {
     this.writer.pause()
-    this.turn.output.account('framing', marker)
+    this.turn.output.traceAs('framing', marker)
     return true
   }
 

@@ -5,7 +5,7 @@ import { DEFAULT_LIMITS, type Limits, type TurnOptions } from './options.ts'
 import { Output } from './output.ts'
 import { Scanner, type TurnMode } from './scanner.ts'
 
-/** What a trial tells its lookahead: how a call gets on, what is wrong with it, and what stands round it. */
+/** What a dry run tells its lookahead: how a call gets on, what is wrong with it, and what stands round it. */
 export type Signal = CallStep | CallFlaw | 'text' | 'reasoning-opened' | 'reasoning-closed'
 type CallStep = 'opened' | 'named' | 'arguments' | 'closed' | 'unclosed'
 type CallFlaw = 'undeclared' | 'malformed' | 'invalid' | 'cut' | 'over-limit'
@@ -39,9 +39,9 @@ export class Turn {
 
   // What lookaheads have found, as positions in the output. None begins again in text that one of its kind has read.
   /** The opener here is a call. */
-  trustedAt = -1
-  /** No doubtful opener before this is a call. */
-  doubtedUntil = 0
+  provenAt = -1
+  /** No opener before this that needs proof is a call. */
+  rejectedUntil = 0
   /** A reasoning closer before this is part of a drafted value. */
   draftsUntil = 0
   thoughtCalls: ThoughtCalls | undefined = undefined
@@ -49,8 +49,8 @@ export class Turn {
   thoughtEnd = NO_THOUGHT_END
   /** Markdown code quotes no marker before this. */
   unquotedUntil = 0
-  /** Calls in Markdown code have been tried out as far as this. */
-  triedUntil = 0
+  /** Calls in Markdown code have had a dry run as far as this. */
+  dryRunUntil = 0
 
   constructor(
     readonly format: Format,
@@ -61,6 +61,10 @@ export class Turn {
     this.output = new Output(trace)
     this.scanner = new Scanner(this.output)
     this.limits = options.limits ? { ...DEFAULT_LIMITS, ...options.limits } : DEFAULT_LIMITS
+  }
+
+  get isDryRun(): boolean {
+    return this.signal !== undefined
   }
 
   enter(mode: TurnMode): true {
@@ -76,7 +80,7 @@ export class Turn {
   reportCutOpener(text: string): void {
     this.hasCutCall = true
     this.signal?.('cut')
-    this.output.account('problem', text)
+    this.output.traceAs('problem', text)
     this.report('cut-call', `The output ends at the start of a call: ${text.trim()}`)
   }
 

@@ -2,11 +2,11 @@ import type { Ending } from '../../scan/index.ts'
 import { callKey } from '../call-key.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
-import { TrialLookahead } from './lookahead.ts'
+import { DryRunLookahead } from './lookahead.ts'
 
 interface Draft {
   start: number
-  /** Its index among the trial's events, once it has a name. */
+  /** Its index among the dry run's events, once it has a name. */
   index: number | undefined
   /** How many stretches of reasoning came before it, so that neighbours have the same number. */
   stretch: number
@@ -20,7 +20,7 @@ interface Draft {
  *    <think>I could <call>A</call> but no. <call>B</call></think>
  *                   ^ a draft              ^ real, if nothing follows
  */
-export class DraftLookahead extends TrialLookahead {
+export class DraftLookahead extends DryRunLookahead {
   private readonly drafts: Draft[] = []
   private stretch = 0
   private closedAt: number | undefined = undefined
@@ -30,9 +30,9 @@ export class DraftLookahead extends TrialLookahead {
     opener: string,
   ) {
     super(prose.turn, opener, 0)
-    // The trial takes every call for real, which shows where each ends and what follows it.
-    this.trial.thoughtCalls = { realFrom: 0, reasoningCloses: true }
-    prose.startTrial(this.trial, 'reasoning')
+    // The dry run takes every call for real, which shows where each ends and what follows it.
+    this.dryRun.thoughtCalls = { realFrom: 0, reasoningCloses: true }
+    prose.startDryRun(this.dryRun, 'reasoning')
   }
 
   protected hear(signal: Signal, position: number): void {
@@ -46,7 +46,7 @@ export class DraftLookahead extends TrialLookahead {
       this.drafts.push({ start: position, index: undefined, stretch: this.stretch, end: undefined, flawed: false })
     else if (draft !== undefined && draft.end === undefined) {
       if (signal === 'closed' || signal === 'unclosed') draft.end = position
-      else if (signal === 'named') draft.index = this.trial.calls - 1
+      else if (signal === 'named') draft.index = this.dryRun.calls - 1
       else if (signal !== 'arguments') draft.flawed = true
     }
   }
@@ -56,26 +56,26 @@ export class DraftLookahead extends TrialLookahead {
     const runaway = drafts.find((draft, at) =>
       this.swallowsCloser(draft, this.held.slice(draft.start, draft.end ?? drafts[at + 1]?.start ?? closedAt)),
     )
-    const hasStopped = !this.isDecided && (ending === 'stop' || this.trial.hasRunOn) && runaway === undefined
+    const hasStopped = !this.isDecided && (ending === 'stop' || this.dryRun.hasRunOn) && runaway === undefined
     const isReal = ({ stretch }: Draft): boolean => hasStopped && (closedAt === undefined || stretch === this.stretch)
     const real = drafts.filter(isReal)
-    const calls = this.trialCalls()
+    const calls = this.callsFound()
     for (const draft of drafts) {
       const name = calls[draft.index ?? -1]?.name
       if (name !== undefined && !isReal(draft) && draft.start <= (runaway ?? draft).start)
         turn.report('draft-call', `The call to "${name}" was only a draft inside reasoning, and stays there as text.`)
     }
     const [first] = real
-    turn.doubtedUntil = start + (first?.start ?? (runaway === undefined ? (closedAt ?? reach) : reach))
+    turn.rejectedUntil = start + (first?.start ?? (runaway === undefined ? (closedAt ?? reach) : reach))
     turn.draftsUntil = start + ((first ?? runaway)?.start ?? closedAt ?? (drafts.length > 0 ? reach : 0))
     if (first === undefined) return
     const repeats = new Set(this.repeatsAmong(real, calls).map((draft) => start + draft.start))
     turn.thoughtCalls = { realFrom: start + first.start, reasoningCloses: closedAt !== undefined, repeats }
   }
 
-  private trialCalls(): { name: string; arguments: string }[] {
+  private callsFound(): { name: string; arguments: string }[] {
     const calls: { name: string; arguments: string }[] = []
-    for (const event of this.trial.output.drain()) {
+    for (const event of this.dryRun.output.drain()) {
       if (event.type === 'call-start') calls.push({ name: event.name, arguments: '' })
       else if (event.type === 'call-arguments') (calls[event.index] as (typeof calls)[number]).arguments += event.text
     }

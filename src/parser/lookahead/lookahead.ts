@@ -71,43 +71,43 @@ export abstract class Lookahead implements TurnMode<never> {
 }
 
 /** A lookahead that tries the text out on a second turn, whose events go nowhere. */
-export abstract class TrialLookahead extends Lookahead {
-  readonly trial: Turn
+export abstract class DryRunLookahead extends Lookahead {
+  readonly dryRun: Turn
 
   constructor(turn: Turn, held: string, seen: number) {
     super(turn, held, seen)
     const { tools, limits, toolChoice, jsonCalls } = turn.options
     const trace: Trace | undefined = this.hearText?.bind(this)
-    const trial = new Turn(turn.format, { tools, limits, toolChoice: jsonCalls ? toolChoice : undefined }, trace)
-    trial.signal = (signal) => {
-      if (!this.isDecided) this.hear(signal, trial.scanner.position)
+    const dryRun = new Turn(turn.format, { tools, limits, toolChoice: jsonCalls ? toolChoice : undefined }, trace)
+    dryRun.signal = (signal) => {
+      if (!this.isDecided) this.hear(signal, dryRun.scanner.position)
     }
-    trial.scanner.position = seen
-    trial.unquotedUntil = Number.POSITIVE_INFINITY
-    this.trial = trial
+    dryRun.scanner.position = seen
+    dryRun.unquotedUntil = Number.POSITIVE_INFINITY
+    this.dryRun = dryRun
   }
 
   protected abstract hear(signal: Signal, position: number): void
 
-  /** Is told what the trial makes of each stretch of the text. */
+  /** Is told what the dry run makes of each stretch of the text. */
   protected hearText?(...span: Parameters<Trace>): void
 
-  /** How far the trial has read. */
+  /** How far the dry run has read. */
   protected get reach(): number {
-    const { scanner, doubtedUntil, thoughtEnd } = this.trial
-    return Math.max(1, scanner.position, doubtedUntil, thoughtEnd.at)
+    const { scanner, rejectedUntil, thoughtEnd } = this.dryRun
+    return Math.max(1, scanner.position, rejectedUntil, thoughtEnd.at)
   }
 
   protected decide(): void {
     this.isDecided = true
-    this.trial.scanner.halted = true
+    this.dryRun.scanner.halted = true
   }
 
   protected readAhead(text: string): void {
-    this.trial.scanner.push(text)
+    this.dryRun.scanner.push(text)
   }
 
   protected override endAhead(ending: Ending): void {
-    this.trial.scanner.end(ending)
+    this.dryRun.scanner.end(ending)
   }
 }

@@ -1,14 +1,14 @@
 import type { Match } from '../../scan/index.ts'
-import type { Evidence, Opener } from '../call-rules.ts'
+import type { Opener, Proof } from '../call-rules.ts'
 import { startCall } from '../start-call.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
-import { TrialLookahead } from './lookahead.ts'
+import { DryRunLookahead } from './lookahead.ts'
 
 const ENDED = { closed: false, unclosed: false, cut: false }
 
-/** For each kind of evidence, the signals that decide whether the opener is a call. */
-const IS_CALL: Record<Evidence, Partial<Record<Signal, boolean>>> = {
+/** For each kind of proof, the signals that decide whether the opener is a call. */
+const IS_CALL: Record<Proof, Partial<Record<Signal, boolean>>> = {
   named: { ...ENDED, named: true, cut: true, 'over-limit': true, invalid: false },
   declared: {
     ...ENDED,
@@ -27,27 +27,27 @@ const IS_CALL: Record<Evidence, Partial<Record<Signal, boolean>>> = {
  *    {"name": "tide", "parameters": {
  *    ^ might be a JSON answer       ^ a call, since the name is declared and arguments follow
  */
-export class OpenerLookahead extends TrialLookahead {
+export class OpenerLookahead extends DryRunLookahead {
   private isCall = false
 
   constructor(
     prose: ProseMode,
     match: Match<Opener>,
-    private readonly evidence: Evidence,
+    private readonly needsProof: Proof,
   ) {
     super(prose.turn, match.text, match.text.length)
-    startCall(this.trial, { ...match }, prose.startTrial(this.trial, 'content'))
+    startCall(this.dryRun, { ...match }, prose.startDryRun(this.dryRun, 'content'))
   }
 
   protected hear(signal: Signal): void {
-    const isCall = IS_CALL[this.evidence][signal]
+    const isCall = IS_CALL[this.needsProof][signal]
     if (isCall === undefined) return
     this.isCall = isCall
     this.decide()
   }
 
   protected conclude(): void {
-    if (this.isCall) this.turn.trustedAt = this.start
-    else this.turn.doubtedUntil = this.start + this.reach
+    if (this.isCall) this.turn.provenAt = this.start
+    else this.turn.rejectedUntil = this.start + this.reach
   }
 }

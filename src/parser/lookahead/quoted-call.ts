@@ -3,7 +3,7 @@ import type { Ending } from '../../scan/index.ts'
 import type { MarkdownCode } from '../markdown.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
-import { TrialLookahead } from './lookahead.ts'
+import { DryRunLookahead } from './lookahead.ts'
 import { keepAsText } from './quoted-marker.ts'
 
 const MARKS = /`|~~~/
@@ -12,12 +12,12 @@ const MARKS = /`|~~~/
  * Finds out whether calls in Markdown code are only shown, as they are if the code closes and the answer has other text.
  *    Write `<call>rm</call>` to clear them.
  *           ^ held from here ^ closed, so it is text
- * The trial shows which text belongs to calls, since a backtick in a call's value closes nothing.
+ * The dry run shows which text belongs to calls, since a backtick in a call's value closes nothing.
  */
-export class QuotedCallLookahead extends TrialLookahead {
+export class QuotedCallLookahead extends DryRunLookahead {
   private readonly code: MarkdownCode
   private hasCall = false
-  /** The text of the call that the trial is in. It counts as prose if the call proves flawed. */
+  /** The text of the call that the dry run is in. It counts as prose if the call proves flawed. */
   private call: { text: string; flawed: boolean } | undefined = undefined
   /** How much of the held text has been followed. */
   private position = 0
@@ -35,8 +35,8 @@ export class QuotedCallLookahead extends TrialLookahead {
     this.code = code.copy()
     // Code in reasoning is never the whole answer.
     this.code.hasText ||= isThinking && !guessed
-    this.trial.thoughtCalls = { realFrom: 0, reasoningCloses: true }
-    prose.startTrial(this.trial, isThinking && !opensCode ? 'reasoning' : 'content')
+    this.dryRun.thoughtCalls = { realFrom: 0, reasoningCloses: true }
+    prose.startDryRun(this.dryRun, isThinking && !opensCode ? 'reasoning' : 'content')
     if (opensCode) this.follow(marker)
   }
 
@@ -66,15 +66,15 @@ export class QuotedCallLookahead extends TrialLookahead {
     }
     this.endCall()
     const isMarkup = kind === 'framing' && text.trim() !== '' && !MARKS.test(text)
-    if (isMarkup || (this.trial.hasRunOn && this.closedAt !== undefined)) this.pass(text)
+    if (isMarkup || (this.dryRun.hasRunOn && this.closedAt !== undefined)) this.pass(text)
     else this.follow(text)
   }
 
   protected conclude(): void {
-    const { turn, trial, closedAt, start, hasCall } = this
+    const { turn, dryRun, closedAt, start, hasCall } = this
     const { strands } = this.prose
     const isWholeAnswer = hasCall && !this.code.hasText
-    turn.triedUntil = start + Math.max(this.position, this.lastCallEnd, trial.doubtedUntil, trial.thoughtEnd.at)
+    turn.dryRunUntil = start + Math.max(this.position, this.lastCallEnd, dryRun.rejectedUntil, dryRun.thoughtEnd.at)
     if (closedAt !== undefined && !isWholeAnswer && !(hasCall && turn.isForced && !strands.isThinking)) {
       if (hasCall) turn.reportQuotedCall()
       keepAsText(turn, strands, start, this.held, closedAt)

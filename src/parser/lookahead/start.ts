@@ -1,13 +1,13 @@
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
-import { TrialLookahead } from './lookahead.ts'
+import { DryRunLookahead } from './lookahead.ts'
 
 /**
  * Holds a call that comes in what is only guessed to be the answer, until the output shows where it really started.
  *    I could <call>…</call> but no.</think>
  *            ^ held from here      ^ so that was reasoning
  */
-export class StartLookahead extends TrialLookahead {
+export class StartLookahead extends DryRunLookahead {
   private wasReasoning = false
 
   constructor(
@@ -15,8 +15,8 @@ export class StartLookahead extends TrialLookahead {
     opener: string,
   ) {
     super(prose.turn, opener, 0)
-    this.trial.unquotedUntil = 0
-    prose.startTrial(this.trial, 'content', true)
+    this.dryRun.unquotedUntil = 0
+    prose.startDryRun(this.dryRun, 'content', true)
   }
 
   protected hear(signal: Signal): void {

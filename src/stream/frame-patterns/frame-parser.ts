@@ -1,10 +1,10 @@
 import { parseJson } from '../../common/index.ts'
 import type { EngineChunk } from '../../common/wire.ts'
-import { FramePattern, holdersIn } from './frame-pattern.ts'
+import { FramePattern, ownersIn } from './frame-pattern.ts'
 
-/** Cutting a pattern costs as much as parsing a few frames, so after the first few it is done once in 32 frames. */
-const FRAMES_A_CUT = 32
-const FREE_CUTS = 4
+/** Making a pattern costs as much as parsing a few frames, so after the first few it is done once in 32 frames. */
+const FRAMES_PER_PATTERN = 32
+const FREE_PATTERNS = 4
 
 /** These say what kind of frame it is, so they are never slots. */
 const FIXED_FIELDS = ['choices', 'delta', 'object', 'error', 'prompt_text', 'prompt_token_ids']
@@ -19,7 +19,7 @@ export class FrameParser {
   #pattern: FramePattern | undefined
   /** The latest frame that fitted none. */
   #unmatched: unknown
-  #credit = FREE_CUTS * FRAMES_A_CUT
+  #credit = FREE_PATTERNS * FRAMES_PER_PATTERN
 
   parse(data: string): unknown {
     this.#credit++
@@ -30,15 +30,15 @@ export class FrameParser {
     const previous = this.fitted?.chunk ?? this.#unmatched
     const chunk = parseJson(data) as EngineChunk | undefined
     this.#unmatched = chunk
-    this.fitted = previous && isMidway(chunk) ? this.#recut(data, changedFields(previous, chunk)) : undefined
+    this.fitted = previous && isMidway(chunk) ? this.#learn(data, changedFields(previous, chunk)) : undefined
     return this.fitted?.chunk ?? chunk
   }
 
-  #recut(data: string, fields: Set<string>): FramePattern | undefined {
-    if (this.#credit < FRAMES_A_CUT) return undefined
-    this.#credit -= FRAMES_A_CUT
+  #learn(data: string, fields: Set<string>): FramePattern | undefined {
+    if (this.#credit < FRAMES_PER_PATTERN) return undefined
+    this.#credit -= FRAMES_PER_PATTERN
     for (const { field } of this.#pattern?.slots ?? []) fields.add(field)
-    this.#pattern = FramePattern.cut(data, fields)
+    this.#pattern = FramePattern.of(data, fields)
     return this.#pattern?.fill(data) ? this.#pattern : undefined
   }
 }
@@ -50,11 +50,11 @@ function isMidway(chunk: EngineChunk | undefined): boolean {
 }
 
 function changedFields(previous: unknown, chunk: unknown): Set<string> {
-  const before = holdersIn(previous)
+  const before = ownersIn(previous)
   const fields = new Set<string>()
-  holdersIn(chunk).forEach((holder, depth) => {
-    for (const field in holder) {
-      if (differs(before[depth]?.[field], holder[field]) && !FIXED_FIELDS.includes(field)) fields.add(field)
+  ownersIn(chunk).forEach((owner, depth) => {
+    for (const field in owner) {
+      if (differs(before[depth]?.[field], owner[field]) && !FIXED_FIELDS.includes(field)) fields.add(field)
     }
   })
   return fields

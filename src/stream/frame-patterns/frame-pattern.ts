@@ -10,7 +10,7 @@ const LETTER_N = 0x6e
 const SHORT_STRING = 64
 
 /**
- * A frame with the values that change cut out of it.
+ * A frame with a hole for each value that changes.
  *
  *     {"id":"c1","choices":[{"delta":{"content":"Hi"},"token_ids":[13347],"finish_reason":null}]}
  *     ╰───────────────── head ─────────────────╯    ╰── after ───╯       ╰─────── after ────────╯
@@ -19,38 +19,38 @@ export class FramePattern {
   /** The latest frame that fitted. It is always the same object: later stages must not change it, or count on it staying. */
   readonly chunk: EngineChunk
   /** The frame's JSON, with `HOLE` and the slot's number in place of each slot's value. */
-  readonly sample: string
+  readonly jsonWithHoles: string
   readonly slots: readonly Slot[]
   /** Only the choice's `delta` or `text` changes: not its index, say, or its logprobs. */
   readonly hasFixedChoice: boolean
   /** Goes up whenever the engine's clock may have ticked. */
-  second = 0
+  ticks = 0
   readonly #text: TextWithHoles
-  /** `#text` with the time written in, as long as `chunk` holds that time. */
+  /** `#text` with the time written in, as long as `chunk` has that time. */
   #current: TextWithHoles | undefined
 
-  /** Cuts these fields out of a frame, unless they are null. Gives nothing if a cut fell anywhere else. */
-  static cut(data: string, fields: ReadonlySet<string>): FramePattern | undefined {
-    const { sample, names } = cutOut(data, fields)
-    // JSON.parse says where each cut really fell, however the frame spells, nests or repeats its keys.
-    const chunk = parseJson(sample)
-    const holders = holdersIn(chunk)
+  /** A frame's pattern, with a hole for each of these fields that is not null. Gives nothing if one fell anywhere else. */
+  static of(data: string, fields: ReadonlySet<string>): FramePattern | undefined {
+    const { jsonWithHoles, names } = withHoles(data, fields)
+    // JSON.parse says where each hole really fell, however the frame spells, nests or repeats its keys.
+    const chunk = parseJson(jsonWithHoles)
+    const owners = ownersIn(chunk)
     const slots: Slot[] = []
     for (const field of names) {
       const value = HOLE + slots.length
-      const holder = holders.find((each) => each[field] === value)
-      if (!holder) return undefined
-      slots.push({ holder, field, value, json: `"${value}"` })
+      const owner = owners.find((each) => each[field] === value)
+      if (!owner) return undefined
+      slots.push({ owner, field, value, json: `"${value}"` })
     }
-    return slots.length > 0 ? new FramePattern(chunk as EngineChunk, sample, slots) : undefined
+    return slots.length > 0 ? new FramePattern(chunk as EngineChunk, jsonWithHoles, slots) : undefined
   }
 
-  private constructor(chunk: EngineChunk, sample: string, slots: readonly Slot[]) {
+  private constructor(chunk: EngineChunk, jsonWithHoles: string, slots: readonly Slot[]) {
     this.chunk = chunk
-    this.sample = sample
+    this.jsonWithHoles = jsonWithHoles
     this.slots = slots
-    this.hasFixedChoice = slots.every(({ holder, field }) => holder !== chunk.choices?.[0] || field === 'text')
-    this.#text = splitAtHoles(sample, slots)
+    this.hasFixedChoice = slots.every(({ owner, field }) => owner !== chunk.choices?.[0] || field === 'text')
+    this.#text = splitAtHoles(jsonWithHoles, slots)
   }
 
   /** Puts a frame's values into `chunk`, if the frame is this one with some JSON value but null in each slot. */
@@ -58,12 +58,12 @@ export class FramePattern {
     if (this.#current && match(this.#current, data)) return true
     const fits = match(this.#text, data)
     this.#current = fits ? atThisSecond(this.#text) : undefined
-    this.second++
+    this.ticks++
     return fits
   }
 
   /** A text as JSON. Most text leaves the parser as it came, so the engine has spelled it already. */
-  quote(text: string): string {
+  jsonOf(text: string): string {
     const { slots } = this
     for (let at = 0; at < slots.length; at++) {
       const slot = slots[at] as Slot
@@ -74,7 +74,7 @@ export class FramePattern {
 }
 
 /** The objects whose fields can be slots: a chunk of one choice, that choice, and its delta. */
-export function holdersIn(chunk: unknown): Json[] {
+export function ownersIn(chunk: unknown): Json[] {
   const choices = (chunk as EngineChunk | undefined)?.choices
   return Array.isArray(choices) && choices.length === 1 ? [chunk, choices[0], choices[0]?.delta].filter(isObject) : []
 }
@@ -101,7 +101,7 @@ function startOfTail(data: string, tail: string): number {
 function put(slot: Slot, json: string): boolean {
   const value = valueIn(json)
   if (value === undefined || value === null) return false
-  slot.holder[slot.field] = slot.value = value
+  slot.owner[slot.field] = slot.value = value
   slot.json = json
   return true
 }
@@ -132,18 +132,18 @@ function plainStringIn(json: string): string | undefined {
 }
 
 /** A frame with a numbered hole for the value of each of these fields, and the fields in their order. */
-function cutOut(data: string, fields: ReadonlySet<string>): { sample: string; names: string[] } {
+function withHoles(data: string, fields: ReadonlySet<string>): { jsonWithHoles: string; names: string[] } {
   const keys = /"(\w+)" ?: ?(?! ?null)/g
-  let sample = ''
+  let jsonWithHoles = ''
   const names: string[] = []
   let from = 0
   for (let key = keys.exec(data); key; key = keys.exec(data)) {
     if (!fields.has(key[1] as string)) continue
-    sample += `${data.slice(from, keys.lastIndex)}"${HOLE}${names.length}"`
+    jsonWithHoles += `${data.slice(from, keys.lastIndex)}"${HOLE}${names.length}"`
     names.push(key[1] as string)
     from = keys.lastIndex = endOfValue(data, keys.lastIndex)
   }
-  return { sample: sample + data.slice(from), names }
+  return { jsonWithHoles: jsonWithHoles + data.slice(from), names }
 }
 
 function endOfValue(data: string, start: number): number {

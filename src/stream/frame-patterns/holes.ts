@@ -1,37 +1,36 @@
 import type { Json } from '../../common/index.ts'
 
-/** Marks a place in a frame. It is random, so that no engine's field holds it. */
+/** Marks a place in a frame. It is random, so that no engine's field contains it. */
 export const HOLE = `hole-${Math.random().toString(36).slice(2)}-`
 const HOLES = new RegExp(`"${HOLE}(\\d+)"`)
 
-/** A field whose value changes from frame to frame. */
+/** A field whose value changes from frame to frame, and so fills a hole. */
 export interface Slot {
-  /** The object that has the field. */
-  holder: Json
+  owner: Json
   field: string
   /** Its latest value, and how the engine spelled that. */
   value: unknown
   json: string
 }
 
-/** A frame's text, cut where values go. */
-export interface TextWithHoles<Filler = Slot> {
+/** A frame's text, split where values go. */
+export interface TextWithHoles<Source = Slot> {
   head: string
-  holes: Hole<Filler>[]
+  holes: Hole<Source>[]
 }
 
 /** The place of a value, and the text from there to the next. */
-export interface Hole<Filler = Slot> {
-  slot: Filler
+export interface Hole<Source = Slot> {
+  slot: Source
   after: string
 }
 
-/** Cuts a text at each JSON string that is `HOLE` and a number, which says whose place that is. */
-export function splitAtHoles<Filler>(text: string, slots: readonly Filler[]): TextWithHoles<Filler> {
+/** Splits a text at each JSON string that is `HOLE` and a number, which says whose place that is. */
+export function splitAtHoles<Source>(text: string, slots: readonly Source[]): TextWithHoles<Source> {
   const parts = text.split(HOLES)
   const holes = []
   for (let at = 1; at < parts.length; at += 2) {
-    holes.push({ slot: slots[Number(parts[at])] as Filler, after: parts[at + 1] as string })
+    holes.push({ slot: slots[Number(parts[at])] as Source, after: parts[at + 1] as string })
   }
   return { head: parts[0] as string, holes }
 }
@@ -40,7 +39,7 @@ export function splitAtHoles<Filler>(text: string, slots: readonly Filler[]): Te
  * Some engines read the clock for every frame. Writing the time into the fixed text, once a second, leaves one hole
  * fewer, which makes SGLang's bursts of frames about a fifth cheaper.
  */
-export function atThisSecond<Filler extends Slot | undefined>(text: TextWithHoles<Filler>): TextWithHoles<Filler> {
+export function atThisSecond<Source extends Slot | undefined>(text: TextWithHoles<Source>): TextWithHoles<Source> {
   const clock = text.holes.findIndex(({ slot }) => slot?.field === 'created')
   if (clock < 0) return text
   const { slot, after } = text.holes[clock] as Hole

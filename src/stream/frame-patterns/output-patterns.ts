@@ -16,7 +16,7 @@ export class OutputPatterns {
   #input: FramePattern | undefined
   readonly #known = new Map<Destination, TextWithHoles<Slot | undefined>>()
   /** The one that was used last, with the time written in. */
-  #latest: { destination: Destination; second: number; text: TextWithHoles<Slot | undefined> } | undefined
+  #latest: { destination: Destination; ticks: number; text: TextWithHoles<Slot | undefined> } | undefined
 
   constructor(writeFrames: WriteFrames) {
     this.#writeFrames = writeFrames
@@ -26,15 +26,15 @@ export class OutputPatterns {
   write(input: FramePattern, event: TextEvent | undefined): string {
     const destination = event && (event.type === 'call-arguments' ? event.index : event.type)
     let latest = this.#latest
-    if (!latest || input !== this.#input || latest.destination !== destination || latest.second !== input.second) {
+    if (!latest || input !== this.#input || latest.destination !== destination || latest.ticks !== input.ticks) {
       const text = atThisSecond(this.#patternFor(input, destination, event))
-      latest = this.#latest = { destination, second: input.second, text }
+      latest = this.#latest = { destination, ticks: input.ticks, text }
     }
     const { head, holes } = latest.text
     let output = head
     for (let at = 0; at < holes.length; at++) {
       const { slot, after } = holes[at] as Hole<Slot | undefined>
-      output += (slot ? slot.json : input.quote((event as TextEvent).text)) + after
+      output += (slot ? slot.json : input.jsonOf((event as TextEvent).text)) + after
     }
     return output
   }
@@ -45,8 +45,8 @@ export class OutputPatterns {
     const known = this.#known.get(destination)
     if (known) return known
     // Given holes for values, the ordinary way puts them wherever the values would go.
-    const sample = this.#writeFrames(JSON.parse(input.sample), event && { ...event, text: HOLE + input.slots.length })
-    const pattern = splitAtHoles(sample, input.slots)
+    const eventWithHole = event && { ...event, text: HOLE + input.slots.length }
+    const pattern = splitAtHoles(this.#writeFrames(JSON.parse(input.jsonWithHoles), eventWithHole), input.slots)
     this.#known.set(destination, pattern)
     return pattern
   }
