@@ -188,3 +188,21 @@ export const mistral = {
   think: (thought) => [`[THINK]${thought}[/THINK]`],
   say: (text, calls) => `${text}${each(calls, ({ name, args }) => `[TOOL_CALLS]${name}[ARGS]${json(args)}`)}</s>`,
 }
+
+/** Its name and its markers are ours, so unbraid can know its format only by learning it. */
+export const madeUp = {
+  name: 'acme/Zorblat-9B',
+  folder: 'Zorblat-9B',
+  template: `${import.meta.dirname}/made-up`,
+  end: '<|halt|>',
+  off: { enable_thinking: false },
+  markers: ['<mull>', '</mull>', '<gadget>', '</gadget>'],
+  controls: ['<|lane|>', '<|halt|>'],
+  thinks: /<mull>$/,
+  answering: /<\/mull>$/,
+  think: (thought) => [`${thought}</mull>`],
+  say(text, calls) {
+    const argument = (key, value) => `<dial:${key}>${value}</dial>\n`
+    return `${text}${each(calls, (it) => `<gadget>${it.name}\n${eachArgument(it, argument)}</gadget>`)}<|halt|>`
+  },
+}

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { LAB, ROOT, SHARED } from './paths.mjs'
 
 const WRITER = join(ROOT, 'checks/server/scripted-gguf.py')
@@ -29,7 +29,7 @@ function endTrigger(pieces) {
 /** The path of a model that says this script. */
 export function ggufFor(script, family) {
   const { markers, controls, end } = family
-  const template = readFileSync(join(SHARED, 'templates', `${family.template}.jinja`), 'utf8')
+  const template = readFileSync(resolve(SHARED, 'templates', `${family.template}.jinja`), 'utf8')
   const cut = script.map((turn) => piecesOf(turn, family))
   // Turns that begin with the same words must share that token, or the model could not go on from one to the other.
   const shared = (piece) => (cut.flat().includes(piece.trimEnd()) ? piece.trimEnd() : piece)

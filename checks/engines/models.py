@@ -21,6 +21,12 @@ RECIPES = {
         special=KIMI_ROLES,
         plain=[f"<|tool_{name}|>" for name in KIMI_CALLS],
     ),
+    "Zorblat-9B": dict(
+        template=Path(__file__).resolve().with_name("made-up"),
+        ends=["<|halt|>"],
+        special=["<|lane|>", "<|halt|>"],
+        plain=["<mull>", "</mull>", "<gadget>", "</gadget>"],
+    ),
     # SGLang cannot build gpt-oss's layers without its kernels, and knows the family by `model_type` alone.
     "dense/gpt-oss-20b": {
         **MODELS["gpt-oss-20b"],

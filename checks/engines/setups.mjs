@@ -11,7 +11,7 @@
  *   cannot           what no proxy could do here: in these `cases` these `checks` may fail, if that `warning` is given
  *                    or the request gets that `refusal`, and the engine alone fails too
  */
-import { deepseek, glm, gptOss, inkling, kimi, minimax, mistral, qwen3, qwen38 } from './families.mjs'
+import { deepseek, glm, gptOss, inkling, kimi, madeUp, minimax, mistral, qwen3, qwen38 } from './families.mjs'
 
 const noSwitch = { cases: /-off$/, checks: ['switch'], warning: 'thinking-not-switchable' }
 const noRoomToThink = { cases: /required|named|schema/, checks: ['reasoning'], warning: 'reasoning-skipped' }
@@ -72,6 +72,7 @@ export const setups = {
   'vllm-inkling-parsers': vllm(inkling, `--tokenizer-mode inkling ${vllmParsers('inkling')}`, { launcher }),
   'vllm-mistral': vllm(mistral, '--tokenizer-mode mistral'),
   'vllm-mistral-parsers': vllm(mistral, `--tokenizer-mode mistral ${vllmParsers('mistral')}`),
+  'vllm-made-up': vllm(madeUp, '', { ci }),
 
   'sglang-qwen3.8': sglang(qwen38),
   'sglang-qwen3.8-parsers': sglang(qwen38, parsers('qwen3', 'qwen3_coder')),
@@ -81,6 +82,7 @@ export const setups = {
   'sglang-gpt-oss': sglang(denseGptOss, '', { ci }),
   'sglang-gpt-oss-parsers': sglang(denseGptOss, parsers('gpt-oss')),
   'sglang-mistral': sglang(mistral),
+  'sglang-made-up': sglang(madeUp),
 
   'dynamo-qwen3': dynamo(qwen3, '', { ci }),
   'dynamo-qwen3-parsers': dynamo(qwen3, 'qwen3 hermes', { ci }),
@@ -94,6 +96,7 @@ export const setups = {
   'llama-glm': llama(glm, '', { model: 'local' }),
   'llama-minimax': llama(minimax, '', { model: 'local' }),
   'llama-kimi': llama(kimi, '', { model: 'local' }),
+  'llama-made-up': llama(madeUp, '', { model: 'Zorblat-9B', ci }),
   'llama-router': llama(qwen3, '', { model: 'support-bot', router: true, ci }),
 
   'ollama-qwen3': ollama(qwen3, '', { model: 'qwen3:8b', modelfile: 'qwen3', ci }),

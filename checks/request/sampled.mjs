@@ -98,13 +98,23 @@ function faultIn({ format, choice, parserOptions }, text) {
   if (/named/.test(choice) && (toolCalls[0].name !== 'get' || content !== '')) return 'not the named call alone'
   if (/format/.test(choice) && toolCalls.length === 0 && !satisfies(ajv.compile(ANSWER_SCHEMA), content))
     return { content }
-  if (leaked.some((marker) => (reasoning + content).includes(marker))) return { reasoning, content }
-  return diagnostics.find(({ code }) => /type-mismatch|invalid-arguments|unknown|undeclared|dropped/.test(code))
+  // Reasoning may talk about the markers of a call, and may repeat a call.
+  const callMarkup = renderTurn(format, { toolCalls: [{ name: 'get', arguments: { unit: 'km', tags: ['a'] } }] })
+  const leaks = (marker) => content.includes(marker) || (reasoning.includes(marker) && !callMarkup.includes(marker))
+  if (leaked.some(leaks)) return { reasoning, content }
+  return diagnostics.find(
+    ({ code, message }) =>
+      /type-mismatch|invalid-arguments|unknown|undeclared|dropped/.test(code) && !/repeats one/.test(message),
+  )
 }
 
-/** Raw strings have no escapes, so one that spells the end of its call reads as a value whose closer was forgotten. */
-function isAmbiguous({ parserOptions }, text) {
-  return parse(text, parserOptions).diagnostics.some(({ message }) => /value lacks its closer/.test(message))
+/**
+ * Raw strings have no escapes, so one that spells the end of its call reads as a value whose closer was forgotten.
+ * And a marker that falls between two random backticks reads as quoted.
+ */
+function isAmbiguous(each, text) {
+  if (text.includes('`') && !faultIn(each, text.replaceAll('`', '^'))) return true
+  return parse(text, each.parserOptions).diagnostics.some(({ message }) => /value lacks its closer/.test(message))
 }
 
 const STARTS = { open: { startsIn: 'reasoning' }, fresh: { startsIn: 'content' }, guessed: {} }
@@ -142,6 +152,6 @@ const results = cases.flatMap((each, n) => {
 })
 const judged = results.filter((result) => !result.isAmbiguous)
 report(judged, 'samples parsed rightly')
-console.log(`Set aside: ${results.length - judged.length} whose raw string spells the end of a call`)
+console.log(`Set aside: ${results.length - judged.length} whose raw string spells the end of a call, or whose backticks quote a marker`)
 if (results.length < 0.9 * cases.length * samples) throw new Error('Too few samples came to an end.')
 if (judged.length < 0.99 * results.length) throw new Error('Too many samples were set aside.')

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { type Json, merged, type TemplateGap } from '../common/index.ts'
 import type { Ask, Conduct, Engine } from '../engines/index.ts'
+import type { Finding } from '../tokens/learn/index.ts'
 import { Findings } from './findings.ts'
 import { identityOf, type Profile, readModel, readProfile } from './profile.ts'
 import { Refusals } from './refusals.ts'
@@ -38,6 +39,7 @@ const nameSet = () => new LRUCache<string, true>({ max: 1000 })
 const nothingLearned = () => ({
   starts: new StartHistory(),
   engineParses: nameSet(),
+  formats: new Findings<Finding>(),
   conduct: new Findings<Conduct>(),
   templates: new Findings<TemplateGap[]>(),
   refusals: new Refusals(),

@@ -13,6 +13,8 @@ import type { Profile } from './profile.ts'
 export interface Configured extends Omit<ModelSettings, 'engine'> {
   engine: Engine | undefined
   format: Format | undefined
+  /** The user has named the format, or only the model, so no template is asked. */
+  isFormatNamed: boolean
 }
 
 /** The model that a request is for: its settings, with the gaps filled from what the engine has told. */
@@ -28,7 +30,8 @@ export interface Target extends Configured, Conduct {
 export function configured({ engine, ...settings }: ModelSettings): Configured {
   const { format, chatTemplate, model } = settings
   const named = format === undefined ? detectFormat({ chatTemplate, model }) : resolveFormat({ format })
-  return { ...settings, engine: engine && engineNamed(engine), format: named }
+  const isFormatNamed = format !== undefined || (named !== undefined && !chatTemplate)
+  return { ...settings, engine: engine && engineNamed(engine), format: named, isFormatNamed }
 }
 
 export const lacksGrammars = ({ engine, grammarBackend }: Target) => !enforcesGrammars(grammarBackend ?? engine.backend)

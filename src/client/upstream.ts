@@ -7,6 +7,7 @@ import { prepareRequest } from '../request/prepare.ts'
 import { engineError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { EngineState } from './engine-state.ts'
+import { withLearnedFormat } from './learning.ts'
 import { type ClientSignal, RequestMonitor } from './monitor.ts'
 import type { ClientOptions } from './options.ts'
 import { type ChatJob, hasOutputFormat } from './plan.ts'
@@ -15,7 +16,7 @@ import { sendWithRetries } from './retry.ts'
 import { estimateTokens, inStandardTerms, TOKENS_ESTIMATED } from './standard.ts'
 import { nameIn } from './start-history.ts'
 import { type Configured, conductOf, configured, lacksGrammars, targetOf, withGaps } from './target.ts'
-import { accepted, type Reply, type Send } from './transport.ts'
+import { accepted, type EngineRequest, type Reply, type Send } from './transport.ts'
 import { examineEngine, examineTemplate } from './trial.ts'
 import { formatNotEnforced, type OnWarning, UNKNOWN_ENGINE, warner } from './warnings.ts'
 
@@ -127,9 +128,11 @@ export class Upstream {
     const { starts, engineParses, conduct, templates, refusals } = state.learned
     const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
     const told = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
-    const target = targetOf(model || undefined, merged(settings, own), told)
-    const { request, warnings = [] } = target.engine.isStandard ? inStandardTerms(asked) : asked
-    const render = renderer(target, profile, (call) => state.routes.ask(send, call))
+    const suggested = targetOf(model || undefined, merged(settings, own), told)
+    const { request, warnings = [] } = suggested.engine.isStandard ? inStandardTerms(asked) : asked
+    const askRoute = (call: EngineRequest) => state.routes.ask(send, call)
+    const target = await withLearnedFormat(suggested, request.model, profile, state.learned.formats, askRoute)
+    const render = renderer(target, profile, askRoute)
     const monitor = new RequestMonitor(state, model, signal, this.#warn, this.#forget)
     const isEngineGuessed = !settings.engine && !profile.engine
     const job = {
@@ -146,7 +149,7 @@ export class Upstream {
       examined,
       fitted,
     }
-    const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, (call) => state.routes.ask(send, call))
+    const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, askRoute)
     const hasTools = Array.isArray(request.tools) && request.tools.length > 0
     async function fitted(): Promise<Job> {
       const hasResults = Array.isArray(request.messages) && request.messages.some((each) => each?.role === 'tool')

@@ -36,6 +36,7 @@ export interface EngineDetails extends Conduct {
   source?: string
   chatTemplate?: string
   bosToken?: string
+  eosToken?: string
   grammarBackend?: GrammarBackend
   contextLength?: number
   /** Whether it can turn this model's thinking off, where the switch is its own and not the template's. */
@@ -93,6 +94,8 @@ export interface Engine<Name extends string = string> {
   /** It serves its one model whatever a request calls it. */
   ignoresModelName?: boolean
   render?(ask: Ask, request: Json, options: RenderOptions): Promise<RenderedPrompt>
+  /** The whole text of a chat, as its template writes it, so that a format can be learned though the template is hidden. */
+  renderChat?(ask: Ask, chat: Json): Promise<string | undefined>
   /** The ids of a text that is to follow a prompt. */
   encode?(ask: Ask, model: unknown, text: string): Promise<number[] | undefined>
 

@@ -61,9 +61,14 @@ export const llamaCpp: Engine<'llama.cpp'> = {
 }
 
 async function propsAt(ask: Ask, path: string): Promise<EngineDetails | undefined> {
-  const { build_info, model_path, chat_template, bos_token } = (await ask(path)) ?? {}
+  const { build_info, model_path, chat_template, bos_token, eos_token } = (await ask(path)) ?? {}
   if (!build_info && !chat_template) return undefined
-  return { source: textIn(model_path), chatTemplate: textIn(chat_template), bosToken: textIn(bos_token) }
+  return {
+    source: textIn(model_path),
+    chatTemplate: textIn(chat_template),
+    bosToken: textIn(bos_token),
+    eosToken: textIn(eos_token),
+  }
 }
 
 function breakControls(request: Json, format: Format | undefined, mark: string): Json {

@@ -1,5 +1,8 @@
+import type { Json } from '../common/index.ts'
 import type { Engine } from './engine.ts'
-import { ALL_EFFORTS, continuousUsage, KEEP_SPECIAL, textIn, tokenize } from './shared.ts'
+import { ALL_EFFORTS, continuousUsage, KEEP_SPECIAL, textIn, tokenizing } from './shared.ts'
+
+const tokenize = tokenizing('/v1', KEEP_SPECIAL)
 
 export const sglang: Engine<'sglang'> = {
   name: 'sglang',
@@ -18,7 +21,12 @@ export const sglang: Engine<'sglang'> = {
   },
   ignoresModelName: true,
   // Its chat route ignores add_generation_prompt, so this route must not be given it either.
-  render: (ask, { add_generation_prompt, ...request }) => tokenize(ask, '/v1', request, KEEP_SPECIAL),
+  render: (ask, { add_generation_prompt, ...request }) => tokenize(ask, request),
+  async renderChat(ask, chat) {
+    // It gives a last message of the model's to the user, unless that has reasoning.
+    const kept = (message: Json) => (message.role === 'assistant' ? { reasoning_content: '', ...message } : message)
+    return (await tokenize(ask, { ...chat, messages: (chat.messages as Json[]).map(kept) }, true)).text
+  },
   rawChoice: 'auto',
   // Only its Rust server says this.
   lacksParser: /require --tool-call-parser/,

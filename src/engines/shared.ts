@@ -32,11 +32,14 @@ export function tailOf(ids: number[], request: Json): number[] {
   return request.continue_final_message ? ids : ids.slice(-TAIL_TOKENS)
 }
 
-/** Renders by a route that tokenizes chat requests, and one that turns the last ids back into text. */
-export async function tokenize(ask: Ask, prefix: string, request: Json, keepSpecial?: Json): Promise<RenderedPrompt> {
-  const answer = await ask(`${prefix}/tokenize`, request)
-  const ids = idsIn(answer?.tokens)
-  if (!ids) return {}
-  const tail = await ask(`${prefix}/detokenize`, { model: request.model, tokens: tailOf(ids, request), ...keepSpecial })
-  return { ids, text: textIn(tail?.prompt ?? tail?.text), contextLength: sizeIn(answer?.max_model_len) }
+/** Renders by a route that tokenizes chat requests, and one that turns ids back into text: the last, unless `isWhole`. */
+export function tokenizing(prefix: string, keepSpecial?: Json) {
+  return async (ask: Ask, request: Json, isWhole = false): Promise<RenderedPrompt> => {
+    const answer = await ask(`${prefix}/tokenize`, request)
+    const ids = idsIn(answer?.tokens)
+    if (!ids) return {}
+    const tokens = isWhole ? ids : tailOf(ids, request)
+    const decoded = await ask(`${prefix}/detokenize`, { model: request.model, tokens, ...keepSpecial })
+    return { ids, text: textIn(decoded?.prompt ?? decoded?.text), contextLength: sizeIn(answer?.max_model_len) }
+  }
 }

@@ -1,8 +1,10 @@
 import type { Json } from '../common/index.ts'
 import type { Conduct, Engine, Trial } from './engine.ts'
-import { ALL_EFFORTS, continuousUsage, idsIn, KEEP_UNSPACED, textIn, tokenize } from './shared.ts'
+import { ALL_EFFORTS, continuousUsage, idsIn, KEEP_UNSPACED, textIn, tokenizing } from './shared.ts'
 
 const LACKS_PARSER = /requires --(enable-auto-tool-choice|tool-call-parser)|tool parsing is disabled/
+
+const tokenize = tokenizing('')
 
 export const vllm: Engine<'vllm'> = {
   name: 'vllm',
@@ -16,7 +18,8 @@ export const vllm: Engine<'vllm'> = {
   examine,
   // It refuses to continue a message unless it is also told not to open another.
   render: (ask, { tool_choice, ...request }) =>
-    tokenize(ask, '', request.continue_final_message ? { ...request, add_generation_prompt: false } : request),
+    tokenize(ask, request.continue_final_message ? { ...request, add_generation_prompt: false } : request),
+  renderChat: async (ask, chat) => (await tokenize(ask, chat, true)).text,
   encode: async (ask, model, prompt) =>
     idsIn((await ask('/tokenize', { model, prompt, add_special_tokens: false }))?.tokens),
   // A template that reads tool_choice would pass our "none" on to the model.

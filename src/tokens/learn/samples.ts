@@ -1,5 +1,4 @@
 /** Cuts the model's own text out of each rendering, and checks that a format reads it back. */
-import { isDeepStrictEqual } from 'node:util'
 import { collect, createParser } from '../../catalog/index.ts'
 import { type Message, parseJson } from '../../common/index.ts'
 import type { Format, TurnValue } from '../../format/index.ts'
@@ -75,6 +74,14 @@ function matches(message: Message, { reasoning = '', content = '', toolCalls = [
   const calls = message.toolCalls.map((call) => ({ name: call.name, arguments: parseJson(call.arguments) }))
   const prose = [message.reasoning.trim(), message.content.trim()]
   // Some templates write the text beside a call as reasoning.
-  const isMoved = toolCalls.length > 0 && content === ANSWER && isDeepStrictEqual(prose, [ANSWER, ''])
-  return isDeepStrictEqual(calls, toolCalls) && (isMoved || isDeepStrictEqual(prose, [reasoning, content]))
+  const isMoved = toolCalls.length > 0 && content === ANSWER && isSame(prose, [ANSWER, ''])
+  return isSame(calls, toolCalls) && (isMoved || isSame(prose, [reasoning, content]))
+}
+
+/** Whether two JSON values are equal, in whatever order a template has put their keys. */
+function isSame(one: unknown, other: unknown): boolean {
+  if (!one || !other || typeof one !== 'object' || typeof other !== 'object') return one === other
+  const entries = Object.entries(one)
+  if (Array.isArray(one) !== Array.isArray(other) || entries.length !== Object.keys(other).length) return false
+  return entries.every(([key, value]) => isSame(value, Reflect.get(other, key)))
 }

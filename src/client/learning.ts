@@ -1,0 +1,54 @@
+/** Learns a model's format from its chat template or, if the engine hides that, from chats that the engine renders. */
+import { type Json, merged } from '../common/index.ts'
+import type { Ask } from '../engines/index.ts'
+import { StreamError } from '../stream/errors.ts'
+import type { Finding } from '../tokens/learn/index.ts'
+import type { Findings } from './findings.ts'
+import type { Profile } from './profile.ts'
+import type { RouteAnswer } from './routes.ts'
+import type { Target } from './target.ts'
+import type { EngineRequest } from './transport.ts'
+
+const RENDER_TIMEOUT_MS = 20_000
+
+type AskRoute = (call: EngineRequest) => Promise<RouteAnswer>
+
+/** The target with the format that its template proves, which outranks one that its name or some clues suggest. */
+export async function withLearnedFormat(
+  target: Target,
+  model: unknown,
+  profile: Profile,
+  findings: Findings<Finding>,
+  ask: AskRoute,
+): Promise<Target> {
+  const { engine, chatTemplate, tokenizer, format: suggested } = target
+  const isByTokenizer = tokenizer?.format && chatTemplate === tokenizer.chatTemplate
+  if (target.isFormatNamed || target.mode === 'passthrough' || isByTokenizer) return target
+  if (!chatTemplate && !engine.renderChat) return target
+  const key = chatTemplate ?? (engine.ignoresModelName ? '' : String(model))
+  const format = (await findings.of(key, () => learn(target, model, profile, ask)))?.format
+  // A template that writes no calls is no evidence against a format that has them, and plain chat needs no format.
+  const isTelling = format?.call ?? (!suggested && format?.reasoning)
+  return isTelling ? merged(target, { format }) : target
+}
+
+async function learn(target: Target, model: unknown, { bosToken, eosToken }: Profile, ask: AskRoute): Promise<Finding> {
+  // The learner brings a Jinja interpreter, which a program that names its format need never load.
+  const { explainTemplate, learnByRendering } = await import('../tokens/learn/index.ts')
+  const hints = { model: target.model, bos_token: bosToken, eos_token: eosToken }
+  if (target.chatTemplate) return explainTemplate(target.chatTemplate, hints)
+  const post = poster(ask)
+  return learnByRendering(async (chat) => target.engine.renderChat?.(post, { model, ...chat } as Json), hints)
+}
+
+/** A chat that the template refuses gives nothing. Any other failure throws, so that nothing is learned from half the chats. */
+function poster(ask: AskRoute): Ask {
+  const signal = AbortSignal.timeout(RENDER_TIMEOUT_MS)
+  return async (path, body) => {
+    const { json, failed, error } = await ask({ path, body, signal })
+    // SGLang reports some of a template's own errors as its fault.
+    const isRefused = error instanceof StreamError && (!failed || error.status === 500)
+    if (!json && !isRefused) throw error ?? new Error(`The engine lacks ${path}.`)
+    return json
+  }
+}
