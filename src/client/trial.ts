@@ -10,8 +10,7 @@ import { isRefusal, withoutEffort } from './refusals.ts'
 import type { Target } from './target.ts'
 import { jsonIn, refusalOf, type Send } from './transport.ts'
 
-/** A trial waits its turn in the engine's queue, and may be the first to compile a grammar. */
-const TRIAL_TIMEOUT_MS = 20_000
+const TRIAL_TIMEOUT_MS = 120_000
 
 const parameters = { type: 'object', properties: { key: { type: 'string' } }, required: ['key'] }
 const TOOLS = [{ type: 'function', function: { name: 'look_up', description: 'Looks a key up', parameters } }]

@@ -91,6 +91,7 @@ test.each([
   "This model's maximum context length is 4096 tokens. However, your request has 5000 input tokens.",
   'Conversation roles must alternate user/assistant/user/assistant/...',
   "'dict object' has no attribute 'function'",
+  "Encountered unknown tag 'generation'.",
   'temperature must be non-negative, got -1.0.',
   'Unsupported parameter(s): `top_a`',
   'The upstream server refused the request.',

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { Findings } from '../../src/client/findings.ts'
 import { adjustRequest, wrapResponse } from '../../src/index.ts'
 import { calling, fakeEngine, header, isTrial, model, question, thought, tools } from '../server/helpers.ts'
 import { connect, ways } from './ways.ts'
@@ -69,6 +70,20 @@ describe('a trial', () => {
     link.intercept = undefined
     await link.ask({ withTools: true })
     expect(paths(link)).toEqual([CHAT, COMPLETIONS])
+  })
+
+  test('that is stuck in a queue holds requests up only once, and is used when it ends', async () => {
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
+    onTestFinished(() => void vi.useRealTimers())
+    const findings = new Findings()
+    let end = (_) => {}
+    const find = vi.fn(() => new Promise((resolve) => (end = resolve)))
+    const first = findings.of(model, find)
+    await vi.advanceTimersByTimeAsync(15_000)
+    expect([await first, await findings.of(model, find)]).toEqual([undefined, undefined])
+    end('found')
+    await vi.advanceTimersByTimeAsync(1)
+    expect([await findings.of(model, find), find.mock.calls.length]).toEqual(['found', 1])
   })
 
   test('is made again after a silence in which the engine could have restarted', async () => {
