@@ -56,7 +56,7 @@ export function define(command: Command): void {
     .addOption(forServe('--tool-parser <format>', 'the engine parses the calls of this format'))
     .addOption(forServe('--reasoning-parser <format>', 'the engine parses the reasoning of this format'))
     .addOption(forServe('--exclude-tools', 'tool_choice "none" leaves the tools out of the prompt'))
-    .addOption(forServe('--rust-front-end', "refuse what the engine's Rust front end refuses"))
+    .addOption(forServe('--rust-front-end', "imitate the engine's Rust front end"))
     .addOption(forServe('--pace <ms>', 'milliseconds between frames').argParser(wholeNumber(0, 600_000)).default(0))
     .addOption(forServe('--host <host>', 'where to listen').default('127.0.0.1'))
     .addOption(forServe('--port <port>', '0 picks a free one').argParser(wholeNumber(0, 65_535)).default(8000))

@@ -75,7 +75,7 @@ export function planner(job: ChatJob): (omitted: readonly Part[]) => Promise<Pla
     const key = [noEffort, noParser, noChat].join()
     const target = merged(
       job.target,
-      noParser && { engineParsesCalls: false, lacksParser: true },
+      { engineParsesCalls: !noParser && mayParseCalls(job) },
       noChat && { hidesTools: true },
     )
     const prepared = noEffort && job.prepared ? lackingEffort(job.prepared) : job.prepared
@@ -83,6 +83,11 @@ export function planner(job: ChatJob): (omitted: readonly Part[]) => Promise<Pla
     plans.set(key, plan)
     return (await plan)(omitted)
   }
+}
+
+/** Where that is not known, the guess is the one that the engine will refuse if it is wrong, and that loses no call. */
+function mayParseCalls({ target, prepared }: ChatJob): boolean {
+  return target.engineParsesCalls ?? Boolean(target.engine.discardsCalls && prepared?.choice.tools.length)
 }
 
 /** Where the effort was the switch, the model is now free to think. */
@@ -184,9 +189,7 @@ function noting({ isTruncated }: RenderedPrompt, job: PreparedJob): PreparedJob 
 function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, expected?: ExpectedStart): Plan {
   const { request, prepared, target } = job
   const { engine, tokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
-  // An engine that hides the tools under its raw choice may show them under its safe one.
-  const mayShowTools = target.hidesTools && !target.engineParsesCalls && !target.lacksParser
-  const options = merged(target, found, mayShowTools && { engineParsesCalls: undefined })
+  const options = merged(target, found)
   const required = asGrammarStarts(requirementsOf(prepared, options), target)
   const { isChat, leavesCalls, leavesGrammar, settings, constraint } = required
   const api = isChat ? undefined : engine.completionsApi

@@ -20,8 +20,6 @@ export interface Configured extends Omit<ModelSettings, 'engine'> {
 /** The model that a request is for: its settings, with the gaps filled from what the engine has told. */
 export interface Target extends Configured, Conduct {
   engine: Engine
-  /** The engine has refused a `tool_choice` for want of a tool parser. */
-  lacksParser?: boolean
   hasThinkingSwitch?: boolean | undefined
   /** What the engine has told of itself and of this model. */
   details: EngineDetails

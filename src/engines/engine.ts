@@ -117,8 +117,8 @@ export interface Engine<Name extends string = string> {
   altersOnChat?(format: Format): boolean | undefined
   /** The `tool_choice` under which, with no tool parser, it shows the tools and leaves calls as text. Without one, it always parses. */
   rawChoice?: 'auto' | 'none'
-  /** In place of that, while it may have a tool parser: the `tool_choice` under which no call is lost either way. */
-  safeChoice?: null
+  /** With a tool parser, it discards calls under that choice. So until it is known to have none, it is taken to have one. */
+  discardsCalls?: boolean
   /** Its words for a `tool_choice` that it refuses for want of a tool parser. */
   lacksParser?: RegExp
   /** The fields that keep special tokens and put no spaces round them, on each route and as template variables. */

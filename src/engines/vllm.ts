@@ -25,8 +25,7 @@ export const vllm: Engine<'vllm'> = {
   // A template that reads tool_choice would pass our "none" on to the model.
   altersOnChat: ({ request }) => request?.builtIntoEngines || request?.variables?.includes('tool_choice'),
   rawChoice: 'none',
-  // Most of its tool parsers discard calls under "none", and with no parser it refuses "auto".
-  safeChoice: null,
+  discardsCalls: true,
   lacksParser: LACKS_PARSER,
   chat: { ...KEEP_UNSPACED, return_prompt_text: true },
   completions: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),

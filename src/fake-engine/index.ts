@@ -110,7 +110,7 @@ export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
     const refusal = refusalOf(started, body, route === 'chat')
     if (refusal) return errorResponse(400, refusal, engine === 'sglang' && !options.rustFrontEnd)
     const outputs = Array.from({ length: Number(body.n ?? 1) }, () => outputOf(nextTurn(body), engine, body, options))
-    const hidesTools = choiceOf(body, started) === 'none' && (options.excludeTools || engine === 'sglang')
+    const hidesTools = choiceOf(body) === 'none' && (options.excludeTools || engine === 'sglang')
     const prompt = route === 'chat' ? promptOf(options, hidesTools ? { ...body, tools: undefined } : body) : undefined
     const choices = route === 'chat' ? outputs.map((turn) => parsedBy(started, turn, body, prompt)) : outputs
     const failure = choices.find((turn) => turn.failure)?.failure

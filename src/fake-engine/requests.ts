@@ -52,8 +52,8 @@ export function refusalOf(started: Started, body: FakeRequestBody, chat: boolean
   if (!chat) return body.prompt === undefined ? 'prompt is required' : undefined
   if (!Array.isArray(body.messages)) return 'messages is required'
 
-  const choice = choiceOf(body, started)
-  if (engine === 'vllm' && choice !== 'none' && choice !== null && !toolParser) {
+  const choice = choiceOf(body)
+  if (engine === 'vllm' && choice !== 'none' && !toolParser) {
     if (rustFrontEnd) return 'tool parsing is disabled by frontend configuration'
     if (choice === 'auto')
       return '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'

@@ -12,7 +12,7 @@ export interface FakeStartup {
   reasoningParser?: string
   /** vLLM leaves the tools out of the prompt under `tool_choice: "none"`, as SGLang always does. */
   excludeTools?: boolean
-  /** The Rust front end takes the requests, and refuses more than the Python one. */
+  /** The Rust front end takes the requests. vLLM's has another name and other words, and SGLang's takes no tags. */
   rustFrontEnd?: boolean
 }
 
@@ -29,10 +29,9 @@ export function checkStartup(started: Started): Started {
   return started
 }
 
-/** The request's `tool_choice` as the engine takes it. Only vLLM's Python front end tells `null` from nothing. */
-export function choiceOf({ tools, tool_choice }: FakeRequestBody, { engine, rustFrontEnd }: Started): unknown {
-  if (!Array.isArray(tools) || tools.length === 0) return 'none'
-  return tool_choice === null && engine === 'vllm' && !rustFrontEnd ? null : (tool_choice ?? 'auto')
+/** The request's `tool_choice` as engines take it. */
+export function choiceOf({ tools, tool_choice }: FakeRequestBody): unknown {
+  return Array.isArray(tools) && tools.length > 0 ? (tool_choice ?? 'auto') : 'none'
 }
 
 /** The turn under a grammar that allows one text, which leaves the model nothing to choose but its thought. */
@@ -46,7 +45,7 @@ export function forcedTurn(body: FakeRequestBody, { reasoningParser }: Started):
 /** What the engine's own parsers make of a chat turn. */
 export function parsedBy(started: Started, turn: FakeTurn, body: FakeRequestBody, prompt?: string): FakeTurn {
   const { engine, toolParser, reasoningParser } = started
-  const choice = choiceOf(body, started)
+  const choice = choiceOf(body)
   const takesCalls = toolParser !== undefined && (choice !== 'none' || engine === 'vllm')
   const takesReasoning = reasoningParser !== undefined && !(engine === 'sglang' && body.separate_reasoning === false)
   let parsed = turn

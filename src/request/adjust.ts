@@ -124,8 +124,7 @@ function forChatRoute(
     for (const field of CALL_FIELDS) if (request[field] != null) body[field] = request[field]
     const callable = choice.tools.map(({ name }) => name)
     Object.assign(body, engine.choiceFields?.(request, callable, choice.isSingle))
-  } else if (chat.tools && choice.mode !== 'none' && options.engineParsesCalls === undefined && 'safeChoice' in engine)
-    body.tool_choice = engine.safeChoice
+  }
   const wantsRaw = request.separate_reasoning === false || !(options.engineParsesReasoning || leavesCalls)
   if (wantsRaw && !leavesGrammar && !(engine.repeatsPrompt && start.state === 'closed'))
     Object.assign(body, engine.rawReasoning)

@@ -24,7 +24,7 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   engine?: EngineName
   /** Default: the engine's own default. */
   grammarBackend?: GrammarBackend
-  /** `true` leaves calls to the engine's own parser, and `false` says that it has none. Default: allow for either. */
+  /** The engine runs a tool parser, which is then left to find the calls. vLLM's would otherwise discard them. */
   engineParsesCalls?: boolean
   /** The rendered prompt, or just its tail. It settles the start state. */
   prompt?: string

@@ -33,6 +33,8 @@ export class ChoiceReader {
   #engineReasons = false
   /** All the text so far is whitespace. */
   #blank = true
+  /** Nothing but reasoning has come of it so far. */
+  #isMute = true
   /** The reasoning, kept only to count its tokens. */
   #reasoning = ''
   /** The reasoning that the engine took out, kept while it may end in the turn's only call. */
@@ -104,6 +106,7 @@ export class ChoiceReader {
     const finish: Finish = { type: 'finish', reason: isCalling ? 'tool_calls' : reason }
     // Our parser does not know of the engine's calls.
     const said = this.#calls.count > 0 ? parsed.filter((event) => !isMissingCall(event)) : parsed
+    if (engineReason === 'stop' && this.#isEmpty([...said, ...passed])) said.push(EMPTY_TURN)
     const stop = choice.stop_reason ?? choice.matched_stop
     const events = this.#report([...said, ...passed, typeof stop === 'string' ? { ...finish, stop } : finish])
     this.reasoningTokens = run.parser.reasoningTokens ?? this.#settings.detokenizer?.countTokens(this.#reasoning)
@@ -122,10 +125,18 @@ export class ChoiceReader {
     )
   }
 
+  /** Whether the model ended a turn in which it could call a tool, and nothing has come of it but reasoning. */
+  #isEmpty(last: readonly ParseEvent[]): boolean {
+    const { tools, toolChoice } = this.#settings
+    const mayCall = Boolean(tools?.length) && toolChoice !== 'none' && !this.#run?.parser.stopped
+    return mayCall && this.#isMute && last.every((event) => isReasoning(event) || isMissingCall(event))
+  }
+
   #report(parsed: readonly StreamEvent[]): readonly StreamEvent[] {
     const events = this.#run?.relabel(parsed) ?? parsed
     const { onDiagnostic, detokenizer, includeReasoning } = this.#settings
     this.hasReasoned ||= events.some(isReasoning)
+    this.#isMute &&= events.every(isReasoning)
     if (onDiagnostic || detokenizer) this.#observe(events)
     return includeReasoning === false ? events.filter((event) => !isReasoning(event)) : events
   }
@@ -139,6 +150,13 @@ export class ChoiceReader {
       observe(() => onDiagnostic?.({ code, message }, this.index))
     }
   }
+}
+
+const EMPTY_TURN: ParseEvent = {
+  type: 'diagnostic',
+  code: 'empty-turn',
+  message:
+    'The turn has no answer and no call. If the engine runs a tool parser, that may have discarded a call: set engineParsesCalls.',
 }
 
 const isReasoning = (event: StreamEvent): boolean => event.type === 'reasoning'

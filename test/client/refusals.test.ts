@@ -82,7 +82,9 @@ test('a field that we added is left out once it has been refused', async () => {
 })
 
 test('nothing is remembered of a refusal that outlasts the part that it names', async () => {
-  const link = await refusing(() => refusal('response_format is not supported'))
+  const link = await refusing(
+    (body) => body.tool_choice && !isTrial(body) && refusal('response_format is not supported'),
+  )
   for (const _ of [1, 2]) await expect(link.ask({ withTools: true })).rejects.toThrow('response_format')
   expect(link.tried.map((body) => 'response_format' in body)).toEqual([true, false, true, false])
 })
@@ -97,10 +99,10 @@ test.each([
   'The upstream server refused the request.',
   "[{'msg': 'Value error, n should be 1', 'input': {'response_format': {'type': 'structural_tag'}, 'stream': True, 'skip_special_tokens': False}}]",
 ])('a request is sent once if the refusal is: %s', async (words) => {
-  const link = await refusing(() => refusal(words))
+  const link = await refusing((body) => body.top_a && refusal(words))
   const asked = { tools, top_a: 1, stop: ['END'], reasoning_effort: 'high' }
   await expect(link.ask(asked)).rejects.toMatchObject({ status: 400, error: { message: words } })
-  expect([link.tried.length, codes(link)]).toEqual([1, []])
+  expect([link.tried.map((body) => body.response_format.type), codes(link)]).toEqual([['structural_tag'], []])
 })
 
 test("tools that SGLang's chat refuses for want of a parser go by completions, or else the refusal stands", async () => {

@@ -69,7 +69,7 @@ describe('a trial', () => {
     expect(await link.ask({ withTools: true })).toEqual(called)
     link.intercept = undefined
     await link.ask({ withTools: true })
-    expect(paths(link)).toEqual([CHAT, COMPLETIONS])
+    expect(trials(link)).toBe(3)
   })
 
   test('that is stuck in a queue holds requests up only once, and is used when it ends', async () => {
@@ -110,7 +110,7 @@ describe('a trial', () => {
       link.intercept = (path) => (path === CHAT ? undefined : new Response('Forbidden', { status: 403 }))
       for (const _ of [1, 2]) expect(await link.ask({ withTools: true })).toEqual(called)
       expect(trials(link)).toBe(0)
-      expect(link.engine.sent()).toHaveLength('rustFrontEnd' in engine ? 3 : 2)
+      expect(link.engine.sent()).toHaveLength(engine === parsers ? 2 : 3)
     },
   )
 })
@@ -129,25 +129,29 @@ describe('where completions cannot be used', () => {
     expect(codes(link)).toEqual(['engine-parses'])
   })
 
-  test('tools that "none" would hide are shown by another choice, or warned about', async () => {
-    const python = await start({ excludeTools: true }, { mode: 'chat' })
-    await python.ask({ withTools: true })
-    expect([python.engine.sent()[0].tool_choice, codes(python)]).toEqual([null, []])
-    const rust = await start({ excludeTools: true, rustFrontEnd: true }, { mode: 'chat' })
-    await rust.ask({ withTools: true })
-    expect(codes(rust)).toEqual(['tools-hidden'])
+  test('tools that the engine hides are warned about', async () => {
+    const link = await start({ excludeTools: true }, { mode: 'chat' })
+    await link.ask({ withTools: true })
+    expect(codes(link)).toEqual(['tools-hidden'])
   })
 })
 
-test.each([[{}], [parsers], [{ toolParser: 'qwen3' }]])(
-  'adjustRequest alone loses no call on vLLM with %j',
-  async (flags) => {
-    const { request, parserOptions } = adjustRequest({ model, messages: [question], tools }, { engine: 'vllm' })
+test.each([
+  [{}, undefined, 1, []],
+  [parsers, true, 1, []],
+  [parsers, undefined, 0, ['empty-turn']],
+  [{ toolParser: 'qwen3' }, undefined, 0, ['empty-turn']],
+])(
+  'adjustRequest alone, on vLLM with %j and engineParsesCalls %s',
+  async (flags, engineParsesCalls, calls, expected) => {
+    const chat = { model, messages: [question], tools }
+    const { request, parserOptions } = adjustRequest(chat, { engine: 'vllm', engineParsesCalls })
     const init = { method: 'POST', body: JSON.stringify(request) }
     const response = await fakeEngine(flags).fetch(`http://engine.test${CHAT}`, init)
-    expect(wrapResponse(await response.json(), parserOptions).choices).toMatchObject([
-      { message: { reasoning_content: thought, tool_calls: [{ function: { name: 'weather' } }] } },
-    ])
+    const said = []
+    const onDiagnostic = ({ code }) => said.push(code)
+    const [{ message }] = wrapResponse(await response.json(), { ...parserOptions, onDiagnostic }).choices
+    expect([message.reasoning_content, message.tool_calls?.length ?? 0, said]).toEqual([thought, calls, expected])
   },
 )
 

@@ -61,7 +61,7 @@ describe('raw text', () => {
     '%s is shown the tools under any choice, which the parser gets as it was',
     (engine) => {
       for (const tool_choice of ['auto', 'none', 'required', named('now')]) {
-        const { request, parserOptions } = adjust({ tools, tool_choice }, { engine, engineParsesCalls: false })
+        const { request, parserOptions } = adjust({ tools, tool_choice }, { engine })
         expect(request.tools).toBe(tools)
         expect(request.tool_choice).toBe(engine === 'vllm' ? 'none' : 'auto')
         expect(parserOptions.toolChoice).toEqual(tool_choice)

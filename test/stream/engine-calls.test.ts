@@ -50,7 +50,13 @@ describe.each([
     ],
     ['is not doubled by it', { ...both, text: written('weather') }, {}, ['weather Bern', 'clock Bern'], []],
     ['may end its reasoning with the call', { parsedReasoning: ['So: ', written('clock')] }, {}, ['clock Bern'], []],
-    ['runs no draft that the model thought past', { parsedReasoning: [written('clock'), ' No.'] }, {}, [], []],
+    [
+      'runs no draft that the model thought past',
+      { parsedReasoning: [written('clock'), ' No.'] },
+      {},
+      [],
+      ['empty-turn'],
+    ],
     ['runs no draft before an answer', { parsedReasoning: [written('clock')], text: 'No.' }, {}, [], []],
     [
       'runs no call that is only shown',
