@@ -4,7 +4,7 @@
 const MARKER = /<[|｜/]*[A-Za-z][^<>\s"'={}\\]*(?=>| \w+=\\?"|=)|\[\/?[A-Z][A-Z_ ]+\]|\[\|\w+\|\]/g
 
 /** Roles, which templates put into markers from a message's `role`, and what the turns' own values hold. */
-const KEPT = new Set(['user', 'assistant', 'system', 'tool', 'b', 'CDATA'])
+const KEPT = /^\W*(user|assistant|system|tool|b|CDATA)\W*$/
 
 function randomFrom(text) {
   let state = [...text].reduce((hash, character) => Math.imul(hash ^ character.codePointAt(0), 16777619), 2166136261)
@@ -22,11 +22,12 @@ export function renamed({ file, source, tokens, cases }, seed) {
   const newWord = (word) => {
     const random = randomFrom(`${seed} ${file} ${word}`)
     const letters = Array.from({ length: 4 + random(5) }, () => 'abcdefghijklmnopqrstuvwxyz'[random(26)]).join('')
-    return KEPT.has(word) ? word : word === word.toUpperCase() ? letters.toUpperCase() : letters
+    return word === word.toUpperCase() ? letters.toUpperCase() : letters
   }
-  const spelled = new Set([source, tokens.bos_token, tokens.eos_token].join('\n').match(MARKER))
+  const opener = (marker) => marker.replace('/', '')
+  const spelled = new Set([source, tokens.bos_token, tokens.eos_token].join('\n').match(MARKER)?.map(opener))
   const rename = (text) =>
-    text?.replace(MARKER, (marker) => (spelled.has(marker) ? marker.replace(/[A-Za-z]+/g, newWord) : marker))
+    text?.replace(MARKER, (marker) => (spelled.has(opener(marker)) && !KEPT.test(marker) ? marker.replace(/[A-Za-z]+/g, newWord) : marker))
   return {
     file,
     source: rename(source),

@@ -1,6 +1,6 @@
 /** Offers the built-in formats that may be a template's, each fitted to that template's turns. */
 import { detectFormat, spellings } from '../../catalog/detect.ts'
-import { type Format, type FormatDeclaration, renderTurn } from '../../format/index.ts'
+import { callSyntaxes, type Format, type FormatDeclaration, type OtherCalls, renderTurn } from '../../format/index.ts'
 import { allSpellings, literalsOf } from '../../scan/index.ts'
 import { distinct } from './markup.ts'
 import { TURNS } from './probes.ts'
@@ -17,14 +17,12 @@ export interface Offer {
 export function offersFor({ model, chatTemplate }: Survey, { call }: Samples, header: string): Offer[] {
   const expected = [detectFormat({ model, chatTemplate }), detectFormat({ model })]
   const squeezed = call?.text.replace(/\s/g, '')
-  const mayWrite = (format: Format) =>
-    format.call !== undefined &&
-    [format.section?.open ?? '', format.call.open]
-      .flatMap(literalsOf)
-      .every((literal) => squeezed?.includes(literal.replace(/\s/g, '')))
+  const isWritten = ({ section, call, readOnly }: OtherCalls) =>
+    !readOnly &&
+    [section?.open ?? '', call.open].flatMap(literalsOf).every((it) => squeezed?.includes(it.replace(/\s/g, '')))
   const likeness = (format: Format) =>
     2 * Number(call?.text.includes(renderTurn(format, TURNS.call).trim())) + Number(sharesHeader(format, header))
-  const others = spellings.filter(mayWrite).sort((a, b) => likeness(b) - likeness(a))
+  const others = spellings.filter((format) => callSyntaxes(format).some(isWritten)).sort((a, b) => likeness(b) - likeness(a))
   return [...new Set([...expected, ...others])].flatMap((format) =>
     format ? { format, isExpected: expected.includes(format) } : [],
   )

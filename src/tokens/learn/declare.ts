@@ -1,8 +1,9 @@
 /** Puts what was found together as declarations. */
-import type { FormatDeclaration } from '../../format/index.ts'
+import type { FormatDeclaration, RequestNeeds } from '../../format/index.ts'
 import type { Layout } from './blocks.ts'
 import type { Frame } from './frame.ts'
 import { distinct, looksReserved, markersIn } from './markup.ts'
+import { TYPED_CALL } from './probes.ts'
 import { findThinking } from './reasoning.ts'
 import type { Survey } from './survey.ts'
 
@@ -36,6 +37,15 @@ export function declare(survey: Survey, frame: Frame, layout: Layout): FormatDec
     ...(reasoning && findThinking(survey, frame, reasoning)),
     callId: survey.callId,
     // A template does not say which markers are special tokens, and to assume that they are is always safe.
-    request: { specialMarkers: true, stops: borrowedStops.length > 0 ? borrowedStops : undefined },
+    request: {
+      specialMarkers: true,
+      stops: borrowedStops.length > 0 ? borrowedStops : undefined,
+      sortsKeys: sortingIn(survey.turns.typedValues),
+    },
   }
+}
+
+function sortingIn(typed: string): RequestNeeds['sortsKeys'] {
+  const [first, second, third] = Object.keys(TYPED_CALL.arguments).map((key) => typed.indexOf(key)) as [number, number, number]
+  return second < first ? 'by-code' : second > third ? 'ignoring-case' : undefined
 }

@@ -11,7 +11,7 @@ import {
   sharedStart,
   withoutEnd,
 } from './markup.ts'
-import { ANSWER, FIRST_CALL, FOLLOW_UP, IDS, RESULT, THOUGHT } from './probes.ts'
+import { ANSWER, FIRST_CALL, FOLLOW_UP, IDS, RESULT, SECOND_CALL, THOUGHT } from './probes.ts'
 import type { Survey } from './survey.ts'
 
 export interface Frame {
@@ -26,6 +26,9 @@ export interface Frame {
   borrowedStops: string[]
 }
 
+const MODES = ['off', 'on'] as const
+const MAX_HEADER_PIECES = 16
+
 export function findFrame(survey: Survey): Frame | undefined {
   const header = findHeader(survey)
   if (header === '') return undefined
@@ -33,7 +36,7 @@ export function findFrame(survey: Survey): Frame | undefined {
   const toUser = between(survey.followedUp, ANSWER, FOLLOW_UP)
   const answerStops = stopsAfterAnswer(ending(after(survey.turns.answer, ANSWER)), toUser, survey.eos_token)
   const known = distinct([...answerStops, survey.eos_token])
-  const own = distinct([...answerStops, answerStops[0] && stopAfterCall(survey, ending, known), survey.eos_token])
+  const own = distinct([...answerStops, answerStops[0] && stopAfterCall(survey, header, known), survey.eos_token])
 
   const callEnd = ending(afterArguments(survey.turns.call))
   const afterCall = before(afterArguments(survey.withResult), RESULT)
@@ -61,10 +64,10 @@ function findHeader({ prompts, asked, turns, followedUp, eos_token }: Survey): s
   if (first === undefined) return ''
 
   const pieces = piecesOf(before(sharedStart(first, ...others), ANSWER)).slice(0, emptyPairIn(piecesOf(first)))
-  const isPrompted = (mode: 'off' | 'on') => own(prompts[mode], mode).includes(pieces.join('').trim())
-  const isRepeated = () => between(turns.thought, THOUGHT, ANSWER).includes(pieces.join('').trim())
-  while (!(isPrompted('off') && isPrompted('on')) && !isRepeated()) pieces.pop()
-  const header = withoutThoughtOpener(pieces.join('').trim(), turns.thought, prompts.on)
+  const prompted = longestRun(pieces, (run) => MODES.every((mode) => own(prompts[mode], mode).includes(run)))
+  // A prompt may leave the header to the model, whose every message then begins with it.
+  const found = prompted || longestRun(pieces, (run) => between(turns.thought, THOUGHT, ANSWER).includes(run))
+  const header = withoutThoughtOpener(found, turns.thought, prompts.on)
   if (header !== '') return header
 
   // The template ends every question with the header.
@@ -74,6 +77,16 @@ function findHeader({ prompts, asked, turns, followedUp, eos_token }: Survey): s
     .join('')
   const [closer = ''] = markersIn(after(turns.answer, ANSWER)).concat(eos_token ?? [])
   return ((closer && after(ends, closer).trim()) || ends).trim()
+}
+
+/** The longest text of neighbouring pieces that passes a test, which any part of it would pass too. */
+function longestRun(pieces: string[], test: (run: string) => boolean): string {
+  const runs = pieces.slice(0, MAX_HEADER_PIECES).map((_, from) => {
+    let to = from
+    while (to < pieces.length && test(pieces.slice(from, to + 1).join('').trim())) to++
+    return pieces.slice(from, to).join('').trim()
+  })
+  return runs.reduce((longest, run) => (run.length > longest.length ? run : longest), '')
 }
 
 /** Where a block of reasoning with nothing in it begins. */
@@ -100,21 +113,15 @@ function stopsAfterAnswer(last: string, earlier: string, eos: string | undefined
 }
 
 /** A call may have a stop token of its own: a last marker that closes nothing, and that two calls have only once. */
-function stopAfterCall({ turns }: Survey, ending: (text: string) => string, known: string[]): string | undefined {
-  const end = ending(afterArguments(turns.call))
+function stopAfterCall({ turns }: Survey, header: string, known: string[]): string | undefined {
+  const end = withoutEnd(afterArguments(turns.call).trimEnd(), header)
   const last = markersIn(end).at(-1)
   if (last === undefined || known.some((stop) => end.includes(stop))) return undefined
   const isCloser = turns.call.includes((mirrorOf(last) ?? last).slice(0, -1)) && last.includes('/')
-  const [, ...rests] = turns.twoCalls.split(last)
-  const closesEach = rests.length > 1 && ending(rests[0] as string) === rests[0]?.trimEnd() && !isSplit(turns, last)
+  const gap = between(turns.twoCalls, FIRST_CALL.arguments.qzb, SECOND_CALL.arguments.qza)
+  // A header shows that the second call was given a turn of its own.
+  const closesEach = gap.includes(last) && !gap.includes(header)
   return isCloser || closesEach ? undefined : last
-}
-
-/** Whether the second call stands in a turn of its own, as the first does. */
-function isSplit({ twoCalls, call }: Survey['turns'], stop: string): boolean {
-  const lead = before(call, FIRST_CALL.name)
-  const second = before(after(twoCalls, stop), FIRST_CALL.name)
-  return markersIn(second).length >= markersIn(lead).length - 1 && markersIn(second).length > 1
 }
 
 function afterArguments(text: string): string {
@@ -125,7 +132,7 @@ function afterArguments(text: string): string {
 function openerIn(text: string, stops: string[]): string | undefined {
   const rest = stops.reduce((left, stop) => (left.includes(stop) ? after(left, stop) : left), text).trim()
   const [first = '', role = '', closer] = piecesOf(before(before(rest, IDS[0]), FIRST_CALL.name))
-  if (closer === mirrorOf(first)) return first + role + closer
+  if (closer && closer === mirrorOf(first)) return first + role + closer
   return isMarker(first) || first.endsWith(':') ? first : undefined
 }
 

@@ -14,13 +14,15 @@ export const ANSWER = 'Qzanswer'
 export const IDS = ['qzid1aaaa', 'qzid2bbbb'] as const
 export const LONG_ID = 'call_qzid3cccccccccccccccccc'
 
-/** The keys are in the order of the alphabet, since some templates sort them. */
+/** Their keys stay in this order in a template that sorts them. */
 export const FIRST_CALL = { name: 'qz_find', arguments: { qza: 'Qzone', qzb: 'Qztwo' } }
 export const SECOND_CALL = { name: 'qz_find', arguments: { qza: 'Qzthree', qzb: 'Qzfour' } }
+/** Its second key moves in a template that sorts them: to the front, or to the end if case is ignored. */
 export const TYPED_CALL = {
   name: 'qz_set',
   arguments: {
     qzc: '2048',
+    qzZ: 'Qzsorted',
     qzd: -731,
     qze: true,
     qzf: 6.25,

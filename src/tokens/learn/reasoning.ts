@@ -15,7 +15,7 @@ export function findReasoning(survey: Survey, { header }: Frame, samples: Sample
   const lead = before(samples.answer?.text ?? '', ANSWER)
   return (
     inHistory(samples, on) ??
-    inPrompts(on, off, lead, survey.dropsUpTo) ??
+    inPrompts(on, off, lead, between(survey.followedUp, header, ANSWER), survey.dropsUpTo) ??
     pairClosedBy(survey.dropsUpTo) ??
     mentioned(survey)
   )
@@ -36,7 +36,7 @@ function inHistory({ thought, thoughtAndCall, answer, call }: Samples, prefill: 
 }
 
 /** A prompt opens reasoning, or writes it empty to switch it off. So may a history. */
-function inPrompts(on: string, off: string, lead: string, dropsUpTo: string | undefined): Pair | undefined {
+function inPrompts(on: string, off: string, lead: string, earlierLead: string, dropsUpTo: string | undefined): Pair | undefined {
   const isEmptyBlock = (text: string) => {
     const [first, second] = markersIn(text)
     return second !== undefined && (text !== lead || second === mirrorOf(first as string) || on.trim() === first)
@@ -50,7 +50,7 @@ function inPrompts(on: string, off: string, lead: string, dropsUpTo: string | un
   }
   const [opener] = markersIn(on)
   // A history that goes on from the prompt with its answer shows that the prompt opened the answer.
-  if (opener === undefined || sharedStart(on.trim(), lead.trim()) !== '') return undefined
+  if (opener === undefined || sharedStart(on.trim(), earlierLead.trim()) !== '') return undefined
   const alone = [off, lead].flatMap(markersIn).find((marker) => marker !== opener && off.includes(marker))
   const close = alone ?? dropsUpTo ?? mirrorOf(opener)
   if (close === opener || opener.includes('/')) return pairClosedBy(opener)

@@ -3,8 +3,8 @@ import { collect, createParser } from '../../catalog/index.ts'
 import { type Message, parseJson } from '../../common/index.ts'
 import type { Format, TurnValue } from '../../format/index.ts'
 import type { Frame } from './frame.ts'
-import { after, between, withoutEnd } from './markup.ts'
-import { ANSWER, AWKWARD_TEXT, FIRST_CALL, SECOND_CALL, TOOLS, TURNS, type TurnName } from './probes.ts'
+import { after, before, withoutEnd } from './markup.ts'
+import { ANSWER, AWKWARD_TEXT, FIRST_CALL, PADDED_TEXT, THOUGHT, TOOLS, TURNS, type TurnName } from './probes.ts'
 import type { Survey } from './survey.ts'
 
 /** A turn as the template writes it. */
@@ -12,7 +12,6 @@ export interface Sample {
   prompt: string
   text: string
   stop: string
-  /** What the template kept of the probe. */
   turn: TurnValue
 }
 
@@ -20,32 +19,49 @@ export type Samples = Partial<Record<TurnName, Sample>>
 
 export function samplesOf(survey: Survey, frame: Frame): Samples {
   const samples: Samples = {}
+  const lacksQuotes = UNQUOTED_CALL.test(survey.turns.call)
   for (const [name, probe] of Object.entries(TURNS) as [TurnName, TurnValue][]) {
-    const sample = cut(after(survey.turns[name], frame.header), probe, frame)
-    if (sample && isFaithful(sample, probe, frame)) samples[name] = sample
+    if (lacksQuotes && AWKWARD_TURNS.includes(name)) continue
+    const written = after(survey.turns[name], frame.header)
+    const { text, stop } = cut(lacksQuotes ? written.replace(UNQUOTED_VALUES, '="$1"') : written, probe, frame.stops)
+    // Reasoning with no opener goes on from the prompt's.
+    const prefill = text.trimStart().startsWith(THOUGHT) ? after(survey.prompts.on, frame.header) : ''
+    const own = stop ? text : withoutEnd(text.trimEnd(), frame.header)
+    const sample = { prompt: frame.header + prefill, text: own, stop, turn: probe }
+    if (isFaithful(sample, frame.header, samples.answer)) samples[name] = sample
   }
   return samples
 }
 
-function cut(written: string, probe: TurnValue, { header, stops }: Frame): Sample | undefined {
-  const lastProbe = written.toLowerCase().lastIndexOf('qz')
-  if (lastProbe < 0) return undefined
-  const ends = stops.map((stop) => ({ stop, at: written.indexOf(stop, lastProbe) })).filter(({ at }) => at >= 0)
-  const [end] = ends.sort((a, b) => a.at - b.at)
-  const text = end ? written.slice(0, end.at) : withoutEnd(written.trimEnd(), header)
-  const kept = (prose: string | undefined) => (prose && text.includes(prose) ? prose : undefined)
-  const turn = { ...probe, reasoning: kept(probe.reasoning), content: kept(probe.content) }
-  return { prompt: header, text, stop: end?.stop ?? '', turn }
+/** Some templates write Python's calls without the quotes that a model puts round a string. */
+const UNQUOTED_CALL = /\(qza[=:] ?Qzone/
+const UNQUOTED_VALUES = /(?<=qz[ab])[=:] ?(Qz\w+)/g
+const AWKWARD_TURNS: TurnName[] = ['typedValues', 'awkwardText', 'paddedText']
+
+/** The words of a probe, all of which a rendering must hold. */
+function wordsOf(turn: TurnValue): string[] {
+  return JSON.stringify(turn).match(/(?<!\\)qz\w+/gi) ?? []
 }
 
-/** Templates drop calls, give each a turn of its own, or quote a string without escapes. No model writes that. */
-function isFaithful({ text, stop, turn }: Sample, probe: TurnValue, { header }: Frame): boolean {
-  const { toolCalls = [] } = turn
-  const hasAll = toolCalls.every((call) => [call.name, ...Object.keys(call.arguments)].every((it) => text.includes(it)))
-  if (!hasAll || turn.reasoning !== probe.reasoning || turn.content !== probe.content) return false
-  if (toolCalls.length < 2) return !/["']/.test(text.split(AWKWARD_TEXT)[1]?.[0] ?? '')
-  const gap = between(text, FIRST_CALL.arguments.qzb, SECOND_CALL.arguments.qza)
-  return text.includes(SECOND_CALL.arguments.qza) && !(gap.includes(header) && gap.includes(stop))
+function cut(written: string, probe: TurnValue, stops: string[]): Pick<Sample, 'text' | 'stop'> {
+  const lastWord = Math.max(...wordsOf(probe).map((word) => written.indexOf(word)))
+  const ends = stops.map((stop) => ({ stop, at: written.indexOf(stop, lastWord) })).filter(({ at }) => at >= 0)
+  const [end] = ends.sort((a, b) => a.at - b.at)
+  return { text: written.slice(0, end?.at), stop: end?.stop ?? '' }
+}
+
+/** Whether a model could have written this. A template may spoil a turn in ways that say nothing of the format. */
+function isFaithful({ text, stop, turn }: Sample, header: string, answer: Sample | undefined): boolean {
+  const dropsSome = !wordsOf(turn).every((word) => text.includes(word))
+  const lacksEscapes = /^["']/.test(after(text, AWKWARD_TEXT))
+  const isTrimmed = text.includes(PADDED_TEXT.trim()) && !text.includes(PADDED_TEXT.slice(1, -1))
+  if (dropsSome || lacksEscapes || isTrimmed) return false
+  if (turn.toolCalls === undefined || turn.reasoning) return true
+  const isSeveralTurns = text.includes(header) && before(text, header).trimEnd().endsWith(stop)
+  // Text beside a call may be written as reasoning, or inside the call's markup.
+  const lead = before(text, FIRST_CALL.name).split(ANSWER).at(-2) ?? ''
+  const isTextMoved = !answer?.text.replace(/\s/g, '').includes(lead.replace(/\s/g, ''))
+  return !isSeveralTurns && !isTextMoved
 }
 
 /** How a format reads the samples. */
@@ -72,10 +88,8 @@ export function readBack(format: Format, samples: Readonly<Record<string, Sample
 
 function matches(message: Message, { reasoning = '', content = '', toolCalls = [] }: TurnValue): boolean {
   const calls = message.toolCalls.map((call) => ({ name: call.name, arguments: parseJson(call.arguments) }))
-  const prose = [message.reasoning.trim(), message.content.trim()]
-  // Some templates write the text beside a call as reasoning.
-  const isMoved = toolCalls.length > 0 && content === ANSWER && isSame(prose, [ANSWER, ''])
-  return isSame(calls, toolCalls) && (isMoved || isSame(prose, [reasoning, content]))
+  const read = { reasoning: message.reasoning.trim(), content: message.content.trim(), calls }
+  return isSame(read, { reasoning, content, calls: toolCalls })
 }
 
 /** Whether two JSON values are equal, in whatever order a template has put their keys. */

@@ -30,11 +30,13 @@ export function* study(hints: Hints, builtIn: boolean): Probing<Finding> {
 
 function conclude(survey: Survey, builtIn: boolean): Finding {
   const frame = findFrame(survey)
-  const samples = frame && samplesOf(survey, frame)
-  if (!frame || !samples?.answer) return nothing("its chat template does not show where the model's turn begins")
-  const prose = findProse(samples, findReasoning(survey, frame, samples))
+  const written = frame && samplesOf(survey, frame)
+  if (!frame || !written?.answer) return nothing("its chat template does not show where the model's turn begins")
+  const reasoning = findReasoning(survey, frame, written)
+  const samples = reasoning ? withoutPrefills(written, reasoning) : written
+  const prose = findProse(samples, reasoning)
   const asLists = messageLayouts(samples, frame)
-  const trials = { ...samples, ...(asLists.length === 0 && prompted(survey, frame.header, samples, prose.reasoning)) }
+  const trials = { ...samples, ...(asLists.length === 0 && prompted(survey, frame.header, samples, reasoning)) }
   const proof = `reads back the ${Object.keys(samples).length} kinds of turn that its chat template writes`
 
   const learned = declare(survey, frame, prose)
@@ -44,9 +46,9 @@ function conclude(survey: Survey, builtIn: boolean): Finding {
     return { format, reason: `${nameOf(own)}${format === own ? '' : ", fitted to the template's turns,"} ${proof}` }
   }
 
-  if (!samples.call && survey.turns.call.includes(FIRST_CALL.arguments.qza))
-    return nothing('its chat template writes calls without their names or keys')
-  if (!samples.call && survey.showsTools && !prose.reasoning)
+  if (!samples.call && (survey.turns.call.includes(FIRST_CALL.arguments.qza) || survey.chatTemplate?.includes('tool_calls')))
+    return nothing('its chat template writes no whole call to learn from')
+  if (!samples.call && survey.showsTools && !reasoning)
     return nothing('its chat template shows the tools but writes no call to learn from')
   const layouts = [...asLists, ...blockLayouts(samples, prose)]
   const attempts = layouts.map((layout) => attempt(declare(survey, frame, layout), trials))
@@ -54,7 +56,16 @@ function conclude(survey: Survey, builtIn: boolean): Finding {
   const best = right.find(({ isStrained }) => !isStrained) ?? right[0]
   if (best) return { format: best.format, reason: `a format learned from it ${proof}` }
   const misread = trials[attempts[0]?.misread as keyof Samples] ?? samples.call ?? samples.answer
-  return nothing(`no format reads back this turn of its chat template: ${JSON.stringify(misread.text)}`)
+  return nothing(`no format reads back this turn of its chat template: ${JSON.stringify(misread?.text)}`)
+}
+
+/** Some templates take a last answer for the start of one, and write it after the prompt's opener of reasoning. */
+function withoutPrefills(samples: Samples, reasoning: Pair): Samples {
+  const mended = Object.entries(samples).map(([name, sample]) => {
+    const isPrefilled = !sample.turn.reasoning && leavesOpen(sample.text, reasoning)
+    return [name, isPrefilled ? { ...sample, text: afterReasoning(sample, reasoning) } : sample]
+  })
+  return Object.fromEntries(mended)
 }
 
 /** A history may differ from what the model writes after a real prompt, so the answer is also tried after each. */

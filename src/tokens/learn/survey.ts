@@ -35,7 +35,7 @@ export interface Hints {
 /** How a template writes the probes. Each text starts after the question, and is empty if rendering failed. */
 export interface Survey extends Hints {
   toggle: Toggle | undefined
-  /** The whole of the usual prompt, from its very start. */
+  /** The whole of the prompt, from its very start, with thinking on. */
   instructions: string
   showsTools: boolean
   isOffByDefault: boolean
@@ -56,11 +56,12 @@ export interface Survey extends Hints {
 
 /** No template writes this much round a probe. It bounds the cost of all that follows. */
 const MAX_RENDERING = 8000
+const MAX_INSTRUCTIONS = 32_000
 const MAX_CLOSERS = 16
 
 export function* survey(hints: Hints): Probing<Survey | undefined> {
-  const [setting, instructions] = (yield* findSetting(hints.chatTemplate)) ?? []
-  if (setting === undefined || instructions === undefined) return undefined
+  const [setting, usual] = (yield* findSetting(hints.chatTemplate)) ?? []
+  if (setting === undefined || usual === undefined) return undefined
   const { toggle, off, on } = yield* findSwitch(setting, hints.chatTemplate)
   const closers = closersIn(hints.chatTemplate)
   const histories = mapValues<TurnName, TurnValue, PromptRequest>(TURNS, (turn) =>
@@ -75,7 +76,7 @@ export function* survey(hints: Hints): Probing<Survey | undefined> {
     followedUp: followedUp(off, ANSWER),
     withResult: withResult(on, IDS[0]),
     withLongId: withResult(on, LONG_ID),
-    withClosers: followedUp(off, closers.map((closer, at) => `Qz${at}x${closer}`).join('') + ANSWER),
+    withClosers: followedUp(on, closers.map((closer, at) => `Qz${at}x${closer}`).join('') + ANSWER),
   })
   const texts = mapValues(whole, afterQuestion)
   const idShape = nameInId(texts.call)
@@ -83,10 +84,10 @@ export function* survey(hints: Hints): Probing<Survey | undefined> {
   return {
     ...hints,
     toggle,
-    instructions,
-    showsTools: instructions.includes(FIRST_CALL.name),
-    isOffByDefault: toggle !== undefined && instructions.replace(/\d/g, '') === whole.off.replace(/\d/g, ''),
-    prompts: { usual: afterQuestion(instructions), off: texts.off, on: texts.on },
+    instructions: whole.on.slice(0, MAX_INSTRUCTIONS),
+    showsTools: usual.includes(FIRST_CALL.name),
+    isOffByDefault: toggle !== undefined && usual.replace(/\d/g, '') === whole.off.replace(/\d/g, ''),
+    prompts: { usual: afterQuestion(usual), off: texts.off, on: texts.on },
     asked: { off: texts.askedOff, on: texts.askedOn },
     turns: mapValues<TurnName, TurnValue, string>(TURNS, (turn, name) => withIds(texts[name], turn, idShape)),
     followedUp: texts.followedUp,
