@@ -13,8 +13,10 @@ export interface Found {
   written: string
 }
 
-/** `typed` is a rendering of the call whose values are not strings. */
-export type Finder = (text: string, call: Probe, typed: string) => Found | undefined
+/** Renderings of calls whose values are not plain strings. */
+type Values = Record<'typedValues' | 'awkwardText', string>
+
+export type Finder = (text: string, call: Probe, values: Values) => Found | undefined
 
 /** More than one may find something. Reading back decides. */
 export const FINDERS: Finder[] = [inEnvelope, asJson, asKeywords, asRecord, asTree, inTags]
@@ -86,15 +88,15 @@ function tagsOf(text: string, { arguments: { qza, qzb } }: Probe) {
   }
 }
 
-function asTree(text: string, call: Probe, typed: string): Found | undefined {
+function asTree(text: string, call: Probe, { typedValues }: Values): Found | undefined {
   const tags = tagsOf(text, call)
   if (!tags?.close.includes('{key}')) return undefined
   const { open, close, written } = tags
   const element = new RegExp(`${open.split('{key}').map(escapeRegExp).join('(\\w+)')}\\s*Qzitem`)
-  return { body: { kind: 'nested', open, close, item: element.exec(typed)?.[1] ?? 'item' }, written }
+  return { body: { kind: 'nested', open, close, item: element.exec(typedValues)?.[1] ?? 'item' }, written }
 }
 
-function inTags(text: string, call: Probe, typed: string): Found | undefined {
+function inTags(text: string, call: Probe, { typedValues: typed }: Values): Found | undefined {
   const tags = tagsOf(text, call)
   if (tags === undefined) return undefined
   const { written, ...spelling } = tags

@@ -1,7 +1,7 @@
 /** Declares a turn that is reasoning, then an answer, then calls. */
 import type { Content, FormatDeclaration } from '../../format/index.ts'
 import type { Pair } from '../../scan/index.ts'
-import { findCalls } from './calls.ts'
+import { callTexts, findCalls } from './calls.ts'
 import { after, before, withoutEnd } from './markup.ts'
 import { ANSWER, FIRST_CALL } from './probes.ts'
 import type { Sample, Samples } from './samples.ts'
@@ -31,17 +31,11 @@ export function findProse(samples: Samples, reasoning: Pair | undefined): Layout
 export function blockLayouts(samples: Samples, prose: Layout): Layout[] {
   if (samples.call === undefined) return [prose]
   const { reasoning, content, end = '' } = prose
-  const bare = (sample: Sample | undefined): string => {
+  const bare = (sample: Sample): string => {
     const text = withoutEnd(afterReasoning(sample, reasoning).trimEnd(), end.trim())
     if (content === undefined || content.calls === 'instead') return text
     const [open, close] = [content.open.trim(), content.close.trim()]
     return content.calls === 'inside' ? withoutEnd(after(text, open), close) : after(text, close)
   }
-  const texts = {
-    call: bare(samples.call),
-    twoCalls: bare(samples.twoCalls),
-    textAndCall: bare(samples.textAndCall),
-    typedValues: bare(samples.typedValues),
-  }
-  return findCalls(texts).map((syntax) => ({ ...prose, ...syntax }))
+  return findCalls(callTexts(samples, bare)).map((syntax) => ({ ...prose, ...syntax }))
 }

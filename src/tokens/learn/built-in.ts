@@ -2,7 +2,7 @@
 import { detectFormat, spellings } from '../../catalog/detect.ts'
 import { callSyntaxes, type Format, type FormatDeclaration, type OtherCalls, renderTurn } from '../../format/index.ts'
 import { allSpellings, literalsOf } from '../../scan/index.ts'
-import { distinct } from './markup.ts'
+import { distinct, squeezed } from './markup.ts'
 import { TURNS } from './probes.ts'
 import type { Samples } from './samples.ts'
 import type { Survey } from './survey.ts'
@@ -16,10 +16,10 @@ export interface Offer {
 /** The likeliest come first. Where the template writes no call, only a clue speaks for a format. */
 export function offersFor({ model, chatTemplate }: Survey, { call }: Samples, header: string): Offer[] {
   const expected = [detectFormat({ model, chatTemplate }), detectFormat({ model })]
-  const squeezed = call?.text.replace(/\s/g, '')
-  const isWritten = ({ section, call, readOnly }: OtherCalls) =>
-    !readOnly &&
-    [section?.open ?? '', call.open].flatMap(literalsOf).every((it) => squeezed?.includes(it.replace(/\s/g, '')))
+    const isWritten = (syntax: OtherCalls) => {
+    const literals = [syntax.section?.open ?? '', syntax.call.open].flatMap(literalsOf).map(squeezed)
+    return call !== undefined && !syntax.readOnly && literals.every((literal) => squeezed(call.text).includes(literal))
+  }
   const likeness = (format: Format) =>
     2 * Number(call?.text.includes(renderTurn(format, TURNS.call).trim())) + Number(sharesHeader(format, header))
   const others = spellings.filter((format) => callSyntaxes(format).some(isWritten)).sort((a, b) => likeness(b) - likeness(a))

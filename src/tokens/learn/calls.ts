@@ -3,9 +3,16 @@ import type { CallSyntax } from '../../format/index.ts'
 import { FINDERS, type Finder } from './arguments.ts'
 import { after, before, between, sharedEnd, sharedStart, withoutEnd } from './markup.ts'
 import { ANSWER, FIRST_CALL, IDS, SECOND_CALL } from './probes.ts'
+import type { Sample, Samples } from './samples.ts'
 
 /** The renderings of calls, less any markup of reasoning and of the answer. One that the template lacks is empty. */
-export type CallTexts = Record<'call' | 'twoCalls' | 'textAndCall' | 'typedValues', string>
+export type CallTexts = Record<(typeof SHOWING_CALLS)[number], string>
+
+const SHOWING_CALLS = ['call', 'twoCalls', 'textAndCall', 'typedValues', 'awkwardText'] as const
+
+export function callTexts(samples: Samples, bare: (sample: Sample) => string): CallTexts {
+  return Object.fromEntries(SHOWING_CALLS.map((name) => [name, samples[name] ? bare(samples[name]) : ''])) as CallTexts
+}
 
 /** Each way in which the calls may be declared. */
 export function findCalls(texts: CallTexts): CallSyntax[] {
@@ -17,11 +24,12 @@ export function findCalls(texts: CallTexts): CallSyntax[] {
  *    <calls><call>f: BODY </call>, <call>f: BODY </call></calls>
  *    ╰──── lead ───╯      ╰───── gap ─────╯      ╰──── tail ───╯
  */
-function syntaxBy(find: Finder, { call, twoCalls, textAndCall, typedValues }: CallTexts): CallSyntax | undefined {
-  const first = find(twoCalls || call, FIRST_CALL, typedValues)
+function syntaxBy(find: Finder, texts: CallTexts): CallSyntax | undefined {
+  const { call, twoCalls, textAndCall } = texts
+  const first = find(twoCalls || call, FIRST_CALL, texts)
   if (first === undefined) return undefined
   const rest = after(twoCalls || call, first.written)
-  const second = twoCalls ? find(rest, SECOND_CALL, typedValues) : undefined
+  const second = twoCalls ? find(rest, SECOND_CALL, texts) : undefined
   const written = withHoles(before(twoCalls || call, first.written)).trimStart()
   const tail = withHoles(second ? after(rest, second.written) : rest).trimEnd()
   const [lead, gap] = second

@@ -78,6 +78,11 @@ export function withoutEnd(text: string, end: string): string {
   return text.endsWith(end) ? text.slice(0, text.length - end.length) : text
 }
 
+/** A text without its whitespace, in which models and templates differ freely. */
+export function squeezed(text: string): string {
+  return text.replace(/\s/g, '')
+}
+
 /** The distinct texts that are more than whitespace. */
 export function distinct(texts: readonly (string | undefined)[]): string[] {
   return [...new Set(texts.filter((text): text is string => !!text?.trim()))]

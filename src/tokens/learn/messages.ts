@@ -1,15 +1,15 @@
 /** Declares a turn that is a list of messages, each with a header that says what it holds. */
 import type { Call, HeaderWords, Route } from '../../format/index.ts'
 import type { Layout } from './blocks.ts'
-import { findCalls } from './calls.ts'
+import { callTexts, findCalls } from './calls.ts'
 import type { Frame } from './frame.ts'
 import { after, before, between, distinct, isMarker, markersIn, piecesOf, withoutEnd } from './markup.ts'
 import { ANSWER, FIRST_CALL, SECOND_CALL, THOUGHT } from './probes.ts'
-import type { Samples } from './samples.ts'
+import type { Sample, Samples } from './samples.ts'
 
 /** None, unless the template repeats the turn's header inside a turn. */
 export function messageLayouts(samples: Samples, { header }: Frame): Layout[] {
-  const { answer, call, twoCalls, typedValues } = samples
+  const { answer, call, twoCalls, textAndCall } = samples
   const thought = samples.thought ?? samples.thoughtAndCall
   const gaps = [
     after(thought?.text ?? '', THOUGHT),
@@ -18,43 +18,55 @@ export function messageLayouts(samples: Samples, { header }: Frame): Layout[] {
   const closer = markersIn(before(gaps.find((gap) => gap.includes(header)) ?? '', header)).at(-1)
   if (closer === undefined || answer === undefined) return []
 
-  const lastMessage = (text = '') => withoutEnd((text.split(header).at(-1) as string).trimEnd(), closer)
-  const opener = (text: string, body: string) => before(text, body).split(header).at(-1) as string
-  const reasoning = thought && { open: opener(thought.text, THOUGHT), close: closer }
-  const answers = distinct([samples.thought, answer].map((sample) => sample && opener(sample.text, ANSWER)))
-  const content = { open: answers[0] ?? '', close: closer }
-  const texts = { call: lastMessage(call?.text), typedValues: lastMessage(typedValues?.text) }
-  const calls = call ? findCalls({ ...texts, twoCalls: '', textAndCall: '' }) : [{ call: undefined }]
+  const openerOf = (sample: Sample | undefined, body: string) => sample && before(sample.text, body).split(header).at(-1)
+  const [thinks, preamble] = [openerOf(thought, THOUGHT), openerOf(textAndCall, ANSWER)]
+  const answers = openerOf(samples.thought ?? answer, ANSWER) ?? ''
+  const prose = {
+    reasoning: thinks ? { open: thinks, close: closer } : undefined,
+    content: { open: answers, close: closer },
+  }
+  const openers: Opener[] = [
+    [thinks, 'reasoning'],
+    [answers, 'content'],
+    [preamble, 'content'],
+  ]
+  const messages = {
+    open: header,
+    close: distinct([closer, answer.stop, call?.stop]),
+    preamble: preamble === answers ? undefined : preamble,
+  }
+  const calls = call ? callsIn(samples, call, closer) : [undefined]
+  return calls.map((each) => ({ ...prose, call: each, messages: { ...messages, ...wordsOf(openers, each) } }))
+}
 
-  return calls.map(({ call: found }) => {
-    const space = /^\s*/.exec(texts.call)?.[0] ?? ''
-    const ending = texts.call === lastMessage(`${call?.text}x`).slice(0, -1) && !twoCalls ? call?.stop : closer
-    const spelled = found && {
-      ...found,
-      separator: undefined,
-      open: space + found.open,
-      close: found.close || ending || closer,
-    }
-    const close = distinct([closer, answer.stop, call?.stop])
-    const words = wordsOf({ reasoning: reasoning?.open, content: content.open }, spelled)
-    return { reasoning, content, call: spelled, messages: { open: header, close, ...words } }
-  })
+/** What a message's header is, and what the message holds. */
+type Opener = [spelling: string | undefined, kind: Route['kind']]
+
+/** Each call is a message, so one call shows all of its markup. */
+function callsIn(samples: Samples, { text, stop }: Sample, closer: string): Call[] {
+  const texts = callTexts(samples, (sample) => withoutEnd(sample.text.trimEnd(), closer))
+  const space = text.slice(0, text.length - text.trimStart().length)
+  const ending = text.trimEnd().endsWith(closer) || samples.twoCalls ? closer : stop
+  return findCalls({ ...texts, twoCalls: '', textAndCall: '' }).map(({ section, call }) => ({
+    open: space + (section?.open ?? '') + call.open,
+    close: call.close + (section?.close ?? '') || ending,
+    body: call.body,
+  }))
 }
 
 /** A header ends with its last marker. That of a call may go on into the call's own markup. */
-function wordsOf(openers: Record<'reasoning' | 'content', string | undefined>, call: Call | undefined) {
-  const ends = distinct(Object.values(openers).map((opener) => markersIn(opener ?? '').at(-1)))
+function wordsOf(openers: Opener[], call: Call | undefined) {
+  const ends = distinct(openers.map(([opener = '']) => markersIn(opener).at(-1)))
   const callMarkers = markersIn(call?.open.replace(/\{\w+\}/g, ' ') ?? '')
   const callEnd = callMarkers.find((marker) => ends.includes(marker)) ?? callMarkers[0] ?? ''
   const callHeader = before(call?.open ?? '', callEnd)
   const terminators = distinct([...ends, callEnd])
-  const headers = [openers.reasoning ?? '', openers.content ?? '', callHeader]
+  const headers = [...openers.map(([opener = '']) => opener), callHeader]
   const fields = distinct(headers.flatMap(markersIn)).filter((marker) => !terminators.includes(marker))
   const wordsIn = (text: string) => piecesOf(text).filter((piece) => piece.trim() && !isMarker(piece))
 
   const kinds: Record<string, Route['kind']> = {}
-  for (const kind of ['reasoning', 'content'] as const) {
-    const opener = openers[kind]
+  for (const [opener, kind] of openers) {
     if (opener) kinds[wordsIn(opener)[0] ?? (markersIn(opener).at(-1) as string)] = kind
   }
   const [, recipient, namespace] = /(\w+[=:])(\S*?)\{name\}/.exec(callHeader) ?? []

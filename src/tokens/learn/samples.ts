@@ -3,7 +3,7 @@ import { collect, createParser } from '../../catalog/index.ts'
 import { type Message, parseJson } from '../../common/index.ts'
 import type { Format, TurnValue } from '../../format/index.ts'
 import type { Frame } from './frame.ts'
-import { after, before, withoutEnd } from './markup.ts'
+import { after, before, squeezed, withoutEnd } from './markup.ts'
 import { ANSWER, AWKWARD_TEXT, FIRST_CALL, PADDED_TEXT, THOUGHT, TOOLS, TURNS, type TurnName } from './probes.ts'
 import type { Survey } from './survey.ts'
 
@@ -23,12 +23,12 @@ export function samplesOf(survey: Survey, frame: Frame): Samples {
   for (const [name, probe] of Object.entries(TURNS) as [TurnName, TurnValue][]) {
     if (lacksQuotes && AWKWARD_TURNS.includes(name)) continue
     const written = after(survey.turns[name], frame.header)
-    const { text, stop } = cut(lacksQuotes ? written.replace(UNQUOTED_VALUES, '="$1"') : written, probe, frame.stops)
+    const { text, stop } = cut(lacksQuotes ? written.replace(UNQUOTED_VALUES, '="$1"') : written, probe, frame)
     // Reasoning with no opener goes on from the prompt's.
     const prefill = text.trimStart().startsWith(THOUGHT) ? after(survey.prompts.on, frame.header) : ''
     const own = stop ? text : withoutEnd(text.trimEnd(), frame.header)
     const sample = { prompt: frame.header + prefill, text: own, stop, turn: probe }
-    if (isFaithful(sample, frame.header, samples.answer)) samples[name] = sample
+    if (isFaithful(sample, frame.header, samples)) samples[name] = sample
   }
   return samples
 }
@@ -43,25 +43,33 @@ function wordsOf(turn: TurnValue): string[] {
   return JSON.stringify(turn).match(/(?<!\\)qz\w+/gi) ?? []
 }
 
-function cut(written: string, probe: TurnValue, stops: string[]): Pick<Sample, 'text' | 'stop'> {
+function cut(written: string, probe: TurnValue, { stops, newTurn }: Frame): Pick<Sample, 'text' | 'stop'> {
   const lastWord = Math.max(...wordsOf(probe).map((word) => written.indexOf(word)))
-  const ends = stops.map((stop) => ({ stop, at: written.indexOf(stop, lastWord) })).filter(({ at }) => at >= 0)
+  const ends = [...stops, ...newTurn].map((mark) => ({ mark, at: written.indexOf(mark, lastWord) })).filter(({ at }) => at >= 0)
   const [end] = ends.sort((a, b) => a.at - b.at)
-  return { text: written.slice(0, end?.at), stop: end?.stop ?? '' }
+  return { text: written.slice(0, end?.at), stop: stops.find((stop) => stop === end?.mark) ?? '' }
 }
 
 /** Whether a model could have written this. A template may spoil a turn in ways that say nothing of the format. */
-function isFaithful({ text, stop, turn }: Sample, header: string, answer: Sample | undefined): boolean {
+function isFaithful({ text, stop, turn }: Sample, header: string, earlier: Samples): boolean {
   const dropsSome = !wordsOf(turn).every((word) => text.includes(word))
   const lacksEscapes = /^["']/.test(after(text, AWKWARD_TEXT))
   const isTrimmed = text.includes(PADDED_TEXT.trim()) && !text.includes(PADDED_TEXT.slice(1, -1))
   if (dropsSome || lacksEscapes || isTrimmed) return false
-  if (turn.toolCalls === undefined || turn.reasoning) return true
+  if (turn.toolCalls === undefined) return true
+  if (turn.reasoning) return text.indexOf(THOUGHT) < text.indexOf(FIRST_CALL.name)
   const isSeveralTurns = text.includes(header) && before(text, header).trimEnd().endsWith(stop)
-  // Text beside a call may be written as reasoning, or inside the call's markup.
-  const lead = before(text, FIRST_CALL.name).split(ANSWER).at(-2) ?? ''
-  const isTextMoved = !answer?.text.replace(/\s/g, '').includes(lead.replace(/\s/g, ''))
-  return !isSeveralTurns && !isTextMoved
+  return !isSeveralTurns && (turn.content === undefined || isTextApart(text, header, earlier))
+}
+
+/** Text beside a call may be written as reasoning, inside the call's markup, or with no marker to end it. */
+function isTextApart(text: string, header: string, { answer, thought, thoughtAndCall }: Samples): boolean {
+  const beforeCall = before(text, FIRST_CALL.name)
+  if (!beforeCall.includes(ANSWER)) return true
+  if (/^[\s[]*(\{|$)/.test(after(beforeCall, ANSWER))) return false
+  const lead = squeezed(before(text, ANSWER))
+  const isMessage = text.includes(header) && lead !== squeezed(before((thought ?? thoughtAndCall)?.text ?? '', THOUGHT))
+  return isMessage || squeezed(answer?.text ?? '').includes(lead)
 }
 
 /** How a format reads the samples. */
