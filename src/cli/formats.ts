@@ -1,11 +1,12 @@
 import type { Command } from 'commander'
 import { catalog } from '../../parsers/index.ts'
-import { explainFormat, formats, modelsOf } from '../catalog/index.ts'
+import { type Detection, explainFormat, formats, modelsOf } from '../catalog/index.ts'
 import { formatNamed, resolveFormat } from '../catalog/resolve.ts'
-import { declarationOf } from '../catalog/stored.ts'
-import type { Format } from '../format/index.ts'
+import { declarationOf, isBuiltIn } from '../catalog/stored.ts'
+import { type Format, renderTurn } from '../format/index.ts'
+import type { Finding } from '../tokens/index.ts'
 import { FORMAT_FILE, loadFormat } from './flags.ts'
-import { readTemplate, templateIn } from './model-folder.ts'
+import { learnFrom, templateIn } from './model-folder.ts'
 import { inert, paint, print, printJson, warn } from './terminal.ts'
 
 interface FormatsFlags {
@@ -33,9 +34,8 @@ async function declare(name = '', flags: FormatsFlags): Promise<void> {
   if (!name && !flags.template) throw new Error('--declaration needs a format or a model')
   const template = flags.template ?? templateIn(name)
   const isModel = template || !(FORMAT_FILE.test(name) || formatNamed(name))
-  const chatTemplate = template && (await readTemplate(template))
-  const found = isModel ? explainFormat({ model: name, chatTemplate }) : undefined
-  if (isModel && !found) throw new Error(`no format is known for ${name || template}; \`unbraid formats\` lists them`)
+  const found = isModel ? await find(name || undefined, template) : undefined
+  if (found && !found.format) throw new Error(`no format is known for ${name || template}, because ${found.reason}`)
   const { data, functions } = declarationOf(found?.format ?? resolveFormat({ format: await loadFormat(name) }))
   for (const key of functions) warn(`"${key}" is a function, which JSON cannot hold, so it was left out`)
   const { startsIn = data.startsIn, thinking = data.thinking } = found?.model ?? {}
@@ -44,12 +44,36 @@ async function declare(name = '', flags: FormatsFlags): Promise<void> {
 
 async function explain(model: string | undefined, { template, json }: FormatsFlags): Promise<void> {
   const path = template ?? templateIn(model as string)
-  const found = explainFormat({ model, chatTemplate: path && (await readTemplate(path)) })
-  if (!found) process.exitCode = 1
-  if (json) return printJson(found ? { ...summaryOf(found.format), reason: found.reason } : null)
-  if (found) return print(`${describe(found.format)}${field('because', inert(found.reason))}`)
+  const { format, reason } = await find(model, path)
+  if (!format) process.exitCode = 1
+  if (json) return printJson(format ? { ...summaryOf(format), reason } : null)
+  const because = field('because', inert(reason))
+  if (format) return print(describe(format) + (isBuiltIn(format) ? '' : markupOf(format)) + because)
   const advice = path ? 'Declare one with defineFormat.' : 'Give its chat template with --template.'
-  await print(`No format is known for ${inert(model ?? path ?? '')}. ${advice}\n`)
+  await print(`No format is known for ${inert(model ?? path ?? '')}. ${advice}\n${path ? because : ''}`)
+}
+
+async function find(
+  model: string | undefined,
+  template: string | undefined,
+): Promise<Finding & Pick<Detection, 'model'>> {
+  return template ? learnFrom(template, model) : (explainFormat({ model }) ?? { reason: 'its name is not known' })
+}
+
+/** What was learned, shown as a turn. */
+function markupOf(format: Format): string {
+  const turn = {
+    reasoning: 'REASONING',
+    content: 'CONTENT',
+    toolCalls: [{ name: 'NAME', arguments: { KEY: 'VALUE' } }],
+  }
+  const quoted = (text: string) => inert(text.replaceAll('\n', '\\n'))
+  return (
+    field('after', [format.turn].flat().map(quoted).join('  ')) +
+    field('writes', quoted(renderTurn(format, turn))) +
+    field('stops', format.stops.map(quoted).join('  ')) +
+    field('switch', quoted(Object.keys(format.thinking?.toggles ?? {}).join(', ')))
+  )
 }
 
 function summaryOf(format: Format) {

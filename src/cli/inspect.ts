@@ -14,6 +14,7 @@ import { PRIVATE_MODE } from '../transcripts/write.ts'
 import { wholeNumber } from './flags.ts'
 import { readWhole, withLineFeeds } from './raw-text.ts'
 import { STYLES, StrandView } from './strands.ts'
+import { askForFormat } from './suggest.ts'
 import { fail, inert, paint, print, warn } from './terminal.ts'
 import { nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
 import { type TurnFlags, turnOptions, withTurnFlags } from './turn-flags.ts'
@@ -64,7 +65,7 @@ async function* readTurns(path: string, options: ReadOptions): AsyncGenerator<Ca
   if ((options.format ?? options.model) === undefined) {
     throw new InputError(
       inputName(path),
-      'for raw output, a capture or cases that name no format, give --format or --model',
+      `for raw output, a capture or cases that name no format, ${askForFormat(text)}`,
     )
   }
   const raw = withLineFeeds(text, path)

@@ -7,6 +7,7 @@ import { inputName } from '../files/read.ts'
 import type { IdParser } from '../stream/hooks.ts'
 import { readRawText } from './raw-text.ts'
 import { StrandView } from './strands.ts'
+import { askForFormat, MAX_LENGTH } from './suggest.ts'
 import { print, printJson } from './terminal.ts'
 import { type TurnFlags, turnOptions, withTurnFlags } from './turn-flags.ts'
 
@@ -34,7 +35,7 @@ export function define(command: Command): void {
 
 async function run(path: string, flags: ParseFlags): Promise<void> {
   if ((flags.format ?? flags.model ?? flags.tokenizer) === undefined) {
-    throw new Error('give --format or --model; `unbraid formats` lists them')
+    throw new Error(askForFormat(flags.sse || flags.ids ? '' : await startOf(path)))
   }
   const options = await turnOptions(flags)
   const detokenizer = flags.ids || flags.tokenizer ? await loadTokenizer(flags, options) : undefined
@@ -44,6 +45,16 @@ async function run(path: string, flags: ParseFlags): Promise<void> {
     ? idEvents(path, detokenizer.createParser(options), flags.finishReason)
     : textEvents(path, createParser(options), flags.finishReason)
   await (flags.json ? printMessage(batches) : printStrands(batches))
+}
+
+/** Enough of the input to suggest a format by. Nobody is left typing at a terminal for that. */
+async function startOf(path: string): Promise<string> {
+  let start = ''
+  for await (const text of path === '-' && process.stdin.isTTY ? [] : readRawText(path)) {
+    start += text
+    if (start.length >= MAX_LENGTH) break
+  }
+  return start
 }
 
 async function loadTokenizer({ model, tokenizer = model }: ParseFlags, { format }: ParserOptions) {

@@ -3,6 +3,7 @@ export type { Decoder } from './decoder.ts'
 export { ModelError, PromptError } from './errors.ts'
 export type { IdParserOptions } from './id-parser.ts'
 export {
+  explainResponseTemplate,
   explainTemplate,
   type Finding,
   type LearnOptions,

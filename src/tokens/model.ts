@@ -1,10 +1,11 @@
-import { detectFormat, formats, resolveFormat } from '../catalog/index.ts'
+import { formats, resolveFormat } from '../catalog/index.ts'
 import { merged } from '../common/index.ts'
 import type { Format, FormatDeclaration } from '../format/index.ts'
 import { FORMAT } from '../format/validate.ts'
 import { checkOptions, OBJECT, required, STRING, type Table } from '../options/index.ts'
 import type { Detokenizer, IdParser } from '../stream/hooks.ts'
-import { ChatTemplate, type Renderer, type SpecialTokens } from './chat-template.ts'
+import { ChatTemplate, type Renderer } from './chat-template.ts'
+import { findFormat, specialTokensIn, templateIn } from './config.ts'
 import { type Decoder, StreamDecoder } from './decoder.ts'
 import { ModelError } from './errors.ts'
 import { ID_PARSER_OPTIONS, type IdParserOptions, TokenParser } from './id-parser.ts'
@@ -14,7 +15,7 @@ import { Vocabulary } from './vocabulary.ts'
 
 /** A model's tokenizer, chat template and format. It is a `detokenizer` for `wrapStream`, and serves any number of turns. */
 export interface Model extends Detokenizer, Renderer {
-  /** The format that was given, else the template's, else the name's. */
+  /** The format that was given, else the one learned from the model's templates, else the name's. */
   readonly format: Format | undefined
   readonly chatTemplate: string | undefined
   /** The request's prompt as ids. Text in the request that looks like a control token stays text. */
@@ -56,9 +57,14 @@ export function createModel(given: ModelParts): Model {
   const { tokenizer, tokenizerConfig = {}, name, ...parts } = checkOptions(given, PARTS)
   const owner = name ? ` of ${name}` : ''
   const chatTemplate = parts.chatTemplate ?? templateIn(tokenizerConfig)
-  const format = parts.format ? resolveFormat({ format: parts.format }) : detectFormat({ model: name, chatTemplate })
   const template =
     chatTemplate && new ChatTemplate(chatTemplate, specialTokensIn(tokenizerConfig), `The chat template${owner}`)
+  const renderer = template
+    ? { renderPrompt: (chat: PromptRequest) => template.render(template.variablesFor(chat)) }
+    : undefined
+  const format = parts.format
+    ? resolveFormat({ format: parts.format })
+    : findFormat({ model: name, chatTemplate, config: tokenizerConfig, renderer }).format
   const markup = [chatTemplate, ...[format, ...formats].flatMap((each) => each?.markers)].join('\n')
   const vocabulary = new Vocabulary(tokenizer, tokenizerConfig, markup, `The tokenizer.json${owner}`)
 
@@ -90,16 +96,4 @@ export function createModel(given: ModelParts): Model {
 /** Where a turn is a list of messages, these markers frame other things too, and no client leaves them in content. */
 function reasoningMarkers(format: Format | undefined): string[] {
   return format?.reasoning && !format.messages ? [format.reasoning.open.trim(), format.reasoning.close.trim()] : []
-}
-
-/** Older configs list several templates by name. The one for tools also serves requests that have none. */
-function templateIn({ chat_template: given }: { chat_template?: unknown }): string | undefined {
-  const named = (name: string) => (Array.isArray(given) ? given.find((each) => each?.name === name)?.template : given)
-  const template = named('tool_use') ?? named('default')
-  return typeof template === 'string' ? template : undefined
-}
-
-function specialTokensIn(config: object): SpecialTokens {
-  const tokens = Object.entries(config).map(([name, token]) => [name, token?.content ?? token])
-  return Object.fromEntries(tokens.filter(([name, token]) => name.endsWith('_token') && typeof token === 'string'))
 }

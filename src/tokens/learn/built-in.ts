@@ -16,13 +16,15 @@ export interface Offer {
 /** The likeliest come first. Where the template writes no call, only a clue speaks for a format. */
 export function offersFor({ model, chatTemplate }: Survey, { call }: Samples, header: string): Offer[] {
   const expected = [detectFormat({ model, chatTemplate }), detectFormat({ model })]
-    const isWritten = (syntax: OtherCalls) => {
+  const isWritten = (syntax: OtherCalls) => {
     const literals = [syntax.section?.open ?? '', syntax.call.open].flatMap(literalsOf).map(squeezed)
     return call !== undefined && !syntax.readOnly && literals.every((literal) => squeezed(call.text).includes(literal))
   }
   const likeness = (format: Format) =>
     2 * Number(call?.text.includes(renderTurn(format, TURNS.call).trim())) + Number(sharesHeader(format, header))
-  const others = spellings.filter((format) => callSyntaxes(format).some(isWritten)).sort((a, b) => likeness(b) - likeness(a))
+  const others = spellings
+    .filter((format) => callSyntaxes(format).some(isWritten))
+    .sort((a, b) => likeness(b) - likeness(a))
   return [...new Set([...expected, ...others])].flatMap((format) =>
     format ? { format, isExpected: expected.includes(format) } : [],
   )

@@ -46,6 +46,10 @@ export function declare(survey: Survey, frame: Frame, layout: Layout): FormatDec
 }
 
 function sortingIn(typed: string): RequestNeeds['sortsKeys'] {
-  const [first, second, third] = Object.keys(TYPED_CALL.arguments).map((key) => typed.indexOf(key)) as [number, number, number]
+  const [first, second, third] = Object.keys(TYPED_CALL.arguments).map((key) => typed.indexOf(key)) as [
+    number,
+    number,
+    number,
+  ]
   return second < first ? 'by-code' : second > third ? 'ignoring-case' : undefined
 }

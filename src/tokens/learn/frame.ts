@@ -60,10 +60,10 @@ function findHeader({ prompts, asked, turns, followedUp, eos_token }: Survey): s
   const shown = [own(turns.answer, 'off'), own(followedUp, 'off')].filter((text) => text.includes(ANSWER))
   if (turns.call.includes(FIRST_CALL.name)) shown.push(own(turns.call, 'off'))
   if (turns.thought.includes(THOUGHT)) shown.push(own(turns.thought, 'on'))
-  const [first, ...others] = shown
+  const [first, ...others] = shown.map((text) => before(before(text, ANSWER), THOUGHT))
   if (first === undefined) return ''
 
-  const pieces = piecesOf(before(sharedStart(first, ...others), ANSWER)).slice(0, emptyPairIn(piecesOf(first)))
+  const pieces = piecesOf(sharedStart(first, ...others)).slice(0, emptyPairIn(piecesOf(first)))
   const prompted = longestRun(pieces, (run) => MODES.every((mode) => own(prompts[mode], mode).includes(run)))
   // A prompt may leave the header to the model, whose every message then begins with it.
   const found = prompted || longestRun(pieces, (run) => between(turns.thought, THOUGHT, ANSWER).includes(run))
@@ -83,7 +83,16 @@ function findHeader({ prompts, asked, turns, followedUp, eos_token }: Survey): s
 function longestRun(pieces: string[], test: (run: string) => boolean): string {
   const runs = pieces.slice(0, MAX_HEADER_PIECES).map((_, from) => {
     let to = from
-    while (to < pieces.length && test(pieces.slice(from, to + 1).join('').trim())) to++
+    while (
+      to < pieces.length &&
+      test(
+        pieces
+          .slice(from, to + 1)
+          .join('')
+          .trim(),
+      )
+    )
+      to++
     return pieces.slice(from, to).join('').trim()
   })
   return runs.reduce((longest, run) => (run.length > longest.length ? run : longest), '')

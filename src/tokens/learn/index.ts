@@ -1,12 +1,14 @@
-import type { Format } from '../../format/index.ts'
-import { checked, checkOptions, FLAG, STRING, type Table } from '../../options/index.ts'
+import { asFormat, type Format } from '../../format/index.ts'
+import { checked, checkOptions, FLAG, OBJECT, STRING, type Table } from '../../options/index.ts'
 import { createRenderer, type Renderer } from '../chat-template.ts'
-import { ModelError, PromptError } from '../errors.ts'
-import { OverBudget } from '../jinja/budget.ts'
-import type { PromptRequest } from '../request.ts'
+import { ModelError } from '../errors.ts'
+import { drive, driveAsync, type RenderChat } from './drive.ts'
+import { Unspellable } from './pattern.ts'
+import { writerOf } from './response-template.ts'
 import { type Finding, study } from './study.ts'
+import type { Hints } from './survey.ts'
 
-export type { Finding }
+export type { Finding, RenderChat }
 
 /** What is known of a model besides its chat template. */
 export interface LearnOptions {
@@ -18,9 +20,6 @@ export interface LearnOptions {
   /** `false` tries no built-in format, so that the result comes from the renderings alone. */
   builtIn?: boolean
 }
-
-/** Renders a chat request as the model's engine does. It gives nothing for a request that the template refuses. */
-export type RenderChat = (request: PromptRequest) => Promise<string | undefined>
 
 const OPTIONS: Table<LearnOptions> = { bos_token: STRING, eos_token: STRING, model: STRING, builtIn: FLAG }
 
@@ -45,44 +44,41 @@ export function explainTemplate(chatTemplate: string, options?: LearnOptions): F
 }
 
 /** As `explainTemplate`, for a template that is compiled already. */
-export function learnWith(renderer: Pick<Renderer, 'renderPrompt'>, chatTemplate: string, options?: LearnOptions) {
-  const { builtIn = true, ...hints } = readOptions(options)
-  // A template that runs away on one probe would take as long on each of the others.
-  let runsAway = false
-  const render = (request: PromptRequest): string | undefined => {
-    try {
-      return runsAway ? undefined : renderer.renderPrompt(request)
-    } catch (error) {
-      if (!(error instanceof PromptError)) throw error
-      runsAway = error.cause instanceof OverBudget
-      return undefined
-    }
-  }
-  const steps = study({ ...hints, chatTemplate }, builtIn)
-  let step = steps.next()
-  while (!step.done) step = steps.next(step.value.map(render))
-  return runsAway ? { reason: 'its chat template takes too long to render' } : step.value
+export function learnWith(
+  renderer: Pick<Renderer, 'renderPrompt'>,
+  chatTemplate: string,
+  options?: LearnOptions,
+): Finding {
+  return drive(study({ ...readOptions(options), chatTemplate }), renderer)
 }
 
 /**
- * As `explainTemplate`, through an engine that hides its template but renders a chat. It asks for some twenty to thirty
+ * As `explainTemplate`, through an engine that hides its template but renders a chat. It asks for at most 40
  * renderings, in a few batches, and for none twice. It rejects if `render` does.
  */
 export async function learnByRendering(render: RenderChat, options?: LearnOptions): Promise<Finding> {
-  const { builtIn = true, ...hints } = readOptions(options)
-  const asked = new Map<string, ReturnType<RenderChat>>()
-  const renderOnce = (request: PromptRequest) => {
-    const key = JSON.stringify(request)
-    if (!asked.has(key)) asked.set(key, render(request))
-    return asked.get(key)
-  }
-  const steps = study(hints, builtIn)
-  let step = steps.next()
-  while (!step.done) step = steps.next(await Promise.all(step.value.map(renderOnce)))
-  return step.value
+  return driveAsync(study(readOptions(options)), render)
 }
 
-function readOptions(options: LearnOptions | undefined) {
-  const { bos_token, eos_token, model, builtIn } = checkOptions(options, OPTIONS)
+/** As `explainTemplate`, for the `response_template` of a tokenizer's config. The reason names what cannot be read. */
+export function explainResponseTemplate(responseTemplate: object, options?: LearnOptions): Finding {
+  const hints = readOptions(options)
+  try {
+    const writer = writerOf(checked('responseTemplate', responseTemplate, OBJECT), hints.eos_token)
+    const { format, reason, misread } = drive(study(hints), writer)
+    const unknown = writer.stops.filter((stop) => !format?.stops.includes(stop))
+    return {
+      format: format && unknown.length > 0 ? asFormat({ ...format, stops: [...format.stops, ...unknown] }) : format,
+      reason: [reason.replace('chat template', 'response_template'), ...writer.gaps].join('; '),
+      misread,
+    }
+  } catch (error) {
+    if (!(error instanceof Unspellable)) throw error
+    return { reason: `its response_template cannot be a format: ${error.message}` }
+  }
+}
+
+function readOptions(options: LearnOptions | undefined): Hints {
+  const { bos_token, eos_token, model, builtIn = true } = checkOptions(options, OPTIONS)
   return { bos_token: bos_token || undefined, eos_token: eos_token || undefined, model: model ?? undefined, builtIn }
 }

@@ -18,7 +18,8 @@ export function messageLayouts(samples: Samples, { header }: Frame): Layout[] {
   const closer = markersIn(before(gaps.find((gap) => gap.includes(header)) ?? '', header)).at(-1)
   if (closer === undefined || answer === undefined) return []
 
-  const openerOf = (sample: Sample | undefined, body: string) => sample && before(sample.text, body).split(header).at(-1)
+  const openerOf = (sample: Sample | undefined, body: string) =>
+    sample && before(sample.text, body).split(header).at(-1)
   const [thinks, preamble] = [openerOf(thought, THOUGHT), openerOf(textAndCall, ANSWER)]
   const answers = openerOf(samples.thought ?? answer, ANSWER) ?? ''
   const prose = {

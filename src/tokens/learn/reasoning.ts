@@ -36,7 +36,13 @@ function inHistory({ thought, thoughtAndCall, answer, call }: Samples, prefill: 
 }
 
 /** A prompt opens reasoning, or writes it empty to switch it off. So may a history. */
-function inPrompts(on: string, off: string, lead: string, earlierLead: string, dropsUpTo: string | undefined): Pair | undefined {
+function inPrompts(
+  on: string,
+  off: string,
+  lead: string,
+  earlierLead: string,
+  dropsUpTo: string | undefined,
+): Pair | undefined {
   const isEmptyBlock = (text: string) => {
     const [first, second] = markersIn(text)
     return second !== undefined && (text !== lead || second === mirrorOf(first as string) || on.trim() === first)

@@ -1,5 +1,5 @@
 /** Cuts the model's own text out of each rendering, and checks that a format reads it back. */
-import { collect, createParser } from '../../catalog/index.ts'
+import { parse } from '../../catalog/index.ts'
 import { type Message, parseJson } from '../../common/index.ts'
 import type { Format, TurnValue } from '../../format/index.ts'
 import type { Frame } from './frame.ts'
@@ -45,7 +45,9 @@ function wordsOf(turn: TurnValue): string[] {
 
 function cut(written: string, probe: TurnValue, { stops, newTurn }: Frame): Pick<Sample, 'text' | 'stop'> {
   const lastWord = Math.max(...wordsOf(probe).map((word) => written.indexOf(word)))
-  const ends = [...stops, ...newTurn].map((mark) => ({ mark, at: written.indexOf(mark, lastWord) })).filter(({ at }) => at >= 0)
+  const ends = [...stops, ...newTurn]
+    .map((mark) => ({ mark, at: written.indexOf(mark, lastWord) }))
+    .filter(({ at }) => at >= 0)
   const [end] = ends.sort((a, b) => a.at - b.at)
   return { text: written.slice(0, end?.at), stop: stops.find((stop) => stop === end?.mark) ?? '' }
 }
@@ -80,13 +82,12 @@ export interface Reading {
   isStrained?: boolean
 }
 
-/** Each sample is read whole with its stop token, and by character without. */
+/** Each sample is read with its stop token and without, as engines differ. */
 export function readBack(format: Format, samples: Readonly<Record<string, Sample>>): Reading {
   let isStrained = false
   for (const [name, { prompt, text, stop, turn }] of Object.entries(samples)) {
-    for (const deltas of [[text + stop], [...text]]) {
-      const parser = createParser({ format, prompt, tools: TOOLS })
-      const message = collect([...deltas.flatMap((delta) => parser.push(delta)), ...parser.end('stop')])
+    for (const output of new Set([text + stop, text])) {
+      const message = parse(output, { format, prompt, tools: TOOLS })
       if (!matches(message, turn)) return { misread: name }
       isStrained ||= message.diagnostics.some(({ code }) => code !== 'call-in-reasoning')
     }

@@ -19,16 +19,18 @@ export interface Finding {
   format?: Format
   /** Why this format, or why none, as a clause that follows "because". */
   reason: string
+  /** A turn of the template that no format reads back. */
+  misread?: string
 }
 
 const nothing = (reason: string): Finding => ({ reason })
 
-export function* study(hints: Hints, builtIn: boolean): Probing<Finding> {
+export function* study(hints: Hints): Probing<Finding> {
   const surveyed = yield* survey(hints)
-  return surveyed ? conclude(surveyed, builtIn) : nothing('its chat template does not render a conversation')
+  return surveyed ? conclude(surveyed) : nothing('its chat template does not render a conversation')
 }
 
-function conclude(survey: Survey, builtIn: boolean): Finding {
+function conclude(survey: Survey): Finding {
   const frame = findFrame(survey)
   const written = frame && samplesOf(survey, frame)
   if (!frame || !written?.answer) return nothing("its chat template does not show where the model's turn begins")
@@ -40,13 +42,16 @@ function conclude(survey: Survey, builtIn: boolean): Finding {
   const proof = `reads back the ${Object.keys(samples).length} kinds of turn that its chat template writes`
 
   const learned = declare(survey, frame, prose)
-  for (const { format: own, isExpected } of builtIn ? offersFor(survey, samples, frame.header) : []) {
+  for (const { format: own, isExpected } of survey.builtIn ? offersFor(survey, samples, frame.header) : []) {
     const { format, misread, isStrained } = attempt(fitted(own, learned, survey), trials)
     if (misread || (isStrained && !isExpected)) continue
     return { format, reason: `${nameOf(own)}${format === own ? '' : ", fitted to the template's turns,"} ${proof}` }
   }
 
-  if (!samples.call && (survey.turns.call.includes(FIRST_CALL.arguments.qza) || survey.chatTemplate?.includes('tool_calls')))
+  if (
+    !samples.call &&
+    (survey.turns.call.includes(FIRST_CALL.arguments.qza) || survey.chatTemplate?.includes('tool_calls'))
+  )
     return nothing('its chat template writes no whole call to learn from')
   if (!samples.call && survey.showsTools && !reasoning)
     return nothing('its chat template shows the tools but writes no call to learn from')
@@ -55,8 +60,8 @@ function conclude(survey: Survey, builtIn: boolean): Finding {
   const right = attempts.filter(({ misread }) => !misread)
   const best = right.find(({ isStrained }) => !isStrained) ?? right[0]
   if (best) return { format: best.format, reason: `a format learned from it ${proof}` }
-  const misread = trials[attempts[0]?.misread as keyof Samples] ?? samples.call ?? samples.answer
-  return nothing(`no format reads back this turn of its chat template: ${JSON.stringify(misread?.text)}`)
+  const misread = (trials[attempts[0]?.misread as keyof Samples] ?? samples.call ?? samples.answer)?.text
+  return { reason: `no format reads back this turn of its chat template: ${JSON.stringify(misread)}`, misread }
 }
 
 /** Some templates take a last answer for the start of one, and write it after the prompt's opener of reasoning. */

@@ -30,6 +30,8 @@ export interface Hints {
   bos_token?: string
   eos_token?: string
   model?: string
+  /** Whether built-in formats are tried. */
+  builtIn: boolean
 }
 
 /** How a template writes the probes. Each text starts after the question, and is empty if rendering failed. */
