@@ -27,11 +27,18 @@ export function renamed({ file, source, tokens, cases }, seed) {
   const opener = (marker) => marker.replace('/', '')
   const spelled = new Set([source, tokens.bos_token, tokens.eos_token].join('\n').match(MARKER)?.map(opener))
   const rename = (text) =>
-    text?.replace(MARKER, (marker) => (spelled.has(opener(marker)) && !KEPT.test(marker) ? marker.replace(/[A-Za-z]+/g, newWord) : marker))
+    text?.replace(MARKER, (marker) =>
+      spelled.has(opener(marker)) && !KEPT.test(marker) ? marker.replace(/[A-Za-z]+/g, newWord) : marker,
+    )
   return {
     file,
     source: rename(source),
     tokens: { bos_token: rename(tokens.bos_token), eos_token: rename(tokens.eos_token) },
-    cases: cases.map((each) => ({ ...each, prompt: rename(each.prompt), text: rename(each.text), stop: rename(each.stop) })),
+    cases: cases.map((each) => ({
+      ...each,
+      prompt: rename(each.prompt),
+      text: rename(each.text),
+      stop: rename(each.stop),
+    })),
   }
 }

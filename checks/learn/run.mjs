@@ -39,7 +39,12 @@ judge(
   ({ source, tokens }) => explainTemplate(source, { ...tokens, builtIn: false }),
   { leastRight: 0.9 * corpus.length },
 )
-judge('By detectFormat, which renders nothing', corpus, ({ source }) => ({ format: detectFormat({ chatTemplate: source }) }), {
-  leastRight: corpus.length / 2,
-  mostWrong: 0,
-})
+judge(
+  'By detectFormat, which renders nothing',
+  corpus,
+  ({ source }) => ({ format: detectFormat({ chatTemplate: source }) }),
+  {
+    leastRight: corpus.length / 2,
+    mostWrong: 0,
+  },
+)

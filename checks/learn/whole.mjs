@@ -48,5 +48,6 @@ for (const { file } of learned.values()) {
   })
   results.push({ group: 'xgrammar', fault: faults[0] })
 }
-if (process.env.ALL) for (const { group, fault } of results) if (fault) console.log(group, JSON.stringify(fault).slice(0, 480))
+if (process.env.ALL)
+  for (const { group, fault } of results) if (fault) console.log(group, JSON.stringify(fault).slice(0, 480))
 report(results, 'formats pass')

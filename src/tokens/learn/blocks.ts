@@ -2,7 +2,7 @@
 import type { Content, FormatDeclaration } from '../../format/index.ts'
 import type { Pair } from '../../scan/index.ts'
 import { callTexts, findCalls } from './calls.ts'
-import { after, before, withoutEnd } from './markup.ts'
+import { after, before, withoutEnd, withoutStart } from './markup.ts'
 import { ANSWER, FIRST_CALL } from './probes.ts'
 import type { Sample, Samples } from './samples.ts'
 
@@ -10,9 +10,12 @@ export type Layout = Pick<FormatDeclaration, 'reasoning' | 'content' | 'end' | '
 
 /** A sample's text without the empty block of reasoning that it may begin with. */
 export function afterReasoning(sample: Sample | undefined, reasoning: Pair | undefined): string {
-  const markers = reasoning ? [reasoning.open.trim(), reasoning.close.trim()] : []
-  const strip = (text: string, marker: string) => (text.trimStart().startsWith(marker) ? after(text, marker) : text)
-  return markers.reduce(strip, sample?.text ?? '')
+  const { open = '', close = '' } = reasoning ?? {}
+  const strip = (text: string, marker: string) =>
+    marker && text.trimStart().startsWith(marker.trim())
+      ? withoutStart(after(text, marker.trim()), after(marker, marker.trim()))
+      : text
+  return [open, close].reduce(strip, sample?.text ?? '')
 }
 
 /** The markup of reasoning and of the answer. */

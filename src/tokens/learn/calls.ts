@@ -1,7 +1,7 @@
 /** Tells the markup round all of a turn's calls from that round each one. */
 import type { CallSyntax } from '../../format/index.ts'
 import { FINDERS, type Finder } from './arguments.ts'
-import { after, before, between, sharedEnd, sharedStart, withoutEnd } from './markup.ts'
+import { after, before, between, leadingSpace, sharedEnd, sharedStart, withoutEnd, withoutStart } from './markup.ts'
 import { ANSWER, FIRST_CALL, IDS, SECOND_CALL } from './probes.ts'
 import type { Sample, Samples } from './samples.ts'
 
@@ -39,10 +39,14 @@ function syntaxBy(find: Finder, texts: CallTexts): CallSyntax | undefined {
   const open = sharedEnd(lead, gap).trimStart()
   const close = sharedStart(withoutEnd(gap, open), tail).trimEnd()
   const separator = withoutEnd(gap, open).slice(close.length)
-  const section = { open: withoutEnd(lead, open), close: tail.slice(close.length) }
-  const spaceBefore = /^\s+/.exec(between(textAndCall, ANSWER, first.written))?.[0]
-  const each = { open, close, separator, before: spaceBefore, body: first.body }
-  if (section.open.trim() && section.close.trim()) return { section, call: each }
+  const section = {
+    open: leadingSpace(call).replace(/ +(?= |\n)/g, '') + withoutEnd(lead, open),
+    close: tail.slice(close.length),
+  }
+  const breaks = /^\n*/.exec(between(textAndCall, ANSWER, first.written))?.[0] ?? ''
+  const each = { open, close, separator, before: breaks || undefined, body: first.body }
+  if (section.open.trim() && section.close.trim())
+    return { section, call: { ...each, before: withoutStart(breaks, section.open) || undefined } }
   if (section.open.trim() === '') return { call: { ...each, close: close + section.close } }
   // A section that nothing closes can only be said as a longer opener of the first call.
   return { call: { ...each, open: lead, also: open.trim() ? { open: [open] } : undefined } }

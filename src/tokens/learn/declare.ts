@@ -17,11 +17,11 @@ export function declare(survey: Survey, frame: Frame, layout: Layout): FormatDec
   const { reasoning, content, section, call, messages } = layout
   const markersOf = (...spellings: (string | undefined)[]) =>
     distinct(spellings.flatMap((spelling = '') => spelling.split(/\{\w+\}/).flatMap(markersIn)))
-  // The last message of a turn ends with a stop token, but the closer of an earlier one is none.
-  const isInner = (stop: string) => stop === reasoning?.close && messages !== undefined && stop !== survey.eos_token
-  const stops = frame.stops.filter((stop) => !isInner(stop) || survey.turns.answer.trimEnd().endsWith(stop))
-  const opensMessages = (opener: string) => messages !== undefined && header.startsWith(opener)
-  const newTurn = distinct([...frame.newTurn.filter((opener) => !opensMessages(opener)), survey.bos_token])
+  // A token that also ends reasoning cannot be where the model stops.
+  const inner = frame.stops.filter((stop) => reasoning?.close.includes(stop))
+  const stops = frame.stops.filter((stop) => !inner.includes(stop))
+  const repeatsHeader = messages !== undefined || reasoning?.close.includes(header)
+  const newTurn = distinct([...(repeatsHeader ? frame.authors : frame.newTurn), survey.bos_token])
 
   const ofTurns = markersOf(header, ...frame.newTurn, survey.bos_token).filter((marker) => !PLAIN_TAG.test(marker))
   const ofProse = markersOf(reasoning?.open, reasoning?.close, content?.open, content?.close).filter(looksReserved)
@@ -31,7 +31,7 @@ export function declare(survey: Survey, frame: Frame, layout: Layout): FormatDec
     turn: resumes ? [header, resumes] : header,
     stops,
     newTurn,
-    controls: distinct([...ofTurns, ...ofProse, ...ofHeaders]).filter((marker) => !stops.includes(marker)),
+    controls: distinct([...ofTurns, ...ofProse, ...ofHeaders, ...inner]).filter((marker) => !stops.includes(marker)),
     reserved: markersOf(section?.open, call?.open).filter((marker) => looksReserved(marker) && !stops.includes(marker)),
     ...layout,
     ...(reasoning && findThinking(survey, frame, reasoning)),

@@ -5,6 +5,7 @@ import {
   between,
   distinct,
   isMarker,
+  leadingSpace,
   markersIn,
   mirrorOf,
   piecesOf,
@@ -17,11 +18,15 @@ import type { Survey } from './survey.ts'
 export interface Frame {
   /** What stands before the model's text. */
   header: string
-  /** The same after a tool's result, where no header is written there. */
+  /** The whitespace that every prompt has after it. */
+  space: string
+  /** What stands before the model's text after a tool's result, where that is no header. */
   resumes: string | undefined
   stops: string[]
   /** What a user's turn and a tool's result begin with. */
   newTurn: string[]
+  /** The same with the author's name, for a turn in which the header's own marker recurs. */
+  authors: string[]
   /** The stops that are really the start of another's turn, so that an engine does not know them. */
   borrowedStops: string[]
 }
@@ -32,7 +37,7 @@ const MAX_HEADER_PIECES = 16
 export function findFrame(survey: Survey): Frame | undefined {
   const header = findHeader(survey)
   if (header === '') return undefined
-  const ending = (text: string) => withoutEnd(text.trimEnd(), header)
+  const ending = (text: string) => withoutPrompt(text, survey, header)
   const toUser = between(survey.followedUp, ANSWER, FOLLOW_UP)
   const answerStops = stopsAfterAnswer(ending(after(survey.turns.answer, ANSWER)), toUser, survey.eos_token)
   const known = distinct([...answerStops, survey.eos_token])
@@ -41,16 +46,25 @@ export function findFrame(survey: Survey): Frame | undefined {
   const callEnd = ending(afterArguments(survey.turns.call))
   const afterCall = before(afterArguments(survey.withResult), RESULT)
   const toResult = survey.withResult.includes(RESULT) ? afterCall.slice(sharedStart(afterCall, callEnd).length) : ''
-  const newTurn = distinct([toUser, toResult].map((text) => openerIn(text, own)))
+  const openers = [toUser, toResult].map((text) => openerIn(text, own))
+  const newTurn = distinct(openers.map(([opener]) => opener))
   const borrowedStops = answerStops.length > 0 ? [] : newTurn.filter((opener) => isMarker(opener))
   const resumed = after(survey.withResult, RESULT)
   return {
     header,
+    space: sharedStart(leadingSpace(after(survey.prompts.off, header)), after(survey.prompts.on, header)),
     resumes: resumed.includes(header) ? undefined : lastOwnMarker(resumed, after(survey.prompts.on, header)),
     stops: distinct([...own, ...borrowedStops]),
     newTurn,
+    authors: distinct(openers.map(([opener, author]) => author && opener + author)),
     borrowedStops,
   }
+}
+
+/** Some templates end even a finished conversation with the prompt for another turn, or with a part of it. */
+export function withoutPrompt(text: string, { prompts }: Survey, header: string): string {
+  const prefill = after(prompts.off, header).trim()
+  return withoutEnd(withoutEnd(text.trimEnd(), prefill).trimEnd(), header)
 }
 
 /** What every turn of the model begins with, as far as the prompt has it too. */
@@ -122,8 +136,9 @@ function stopsAfterAnswer(last: string, earlier: string, eos: string | undefined
 }
 
 /** A call may have a stop token of its own: a last marker that closes nothing, and that two calls have only once. */
-function stopAfterCall({ turns }: Survey, header: string, known: string[]): string | undefined {
-  const end = withoutEnd(afterArguments(turns.call).trimEnd(), header)
+function stopAfterCall(survey: Survey, header: string, known: string[]): string | undefined {
+  const { turns } = survey
+  const end = withoutPrompt(afterArguments(turns.call), survey, header)
   const last = markersIn(end).at(-1)
   if (last === undefined || known.some((stop) => end.includes(stop))) return undefined
   const isCloser = turns.call.includes((mirrorOf(last) ?? last).slice(0, -1)) && last.includes('/')
@@ -137,12 +152,12 @@ function afterArguments(text: string): string {
   return after(text, FIRST_CALL.arguments.qzb).replace(/^[^\s<[]*?["')}]+/, '')
 }
 
-/** The marker that begins another's turn. A plain tag says too little without the role that it holds. */
-function openerIn(text: string, stops: string[]): string | undefined {
+/** The marker that begins another's turn, and the word after it. A plain tag says too little without the role that it holds. */
+function openerIn(text: string, stops: string[]): [opener: string, author?: string] {
   const rest = stops.reduce((left, stop) => (left.includes(stop) ? after(left, stop) : left), text).trim()
   const [first = '', role = '', closer] = piecesOf(before(before(rest, IDS[0]), FIRST_CALL.name))
-  if (closer && closer === mirrorOf(first)) return first + role + closer
-  return isMarker(first) || first.endsWith(':') ? first : undefined
+  if (closer && closer === mirrorOf(first)) return [first + role + closer]
+  return isMarker(first) || first.endsWith(':') ? [first, /^\w+/.exec(role)?.[0]] : ['']
 }
 
 function lastOwnMarker(resumed: string, prefill: string): string | undefined {

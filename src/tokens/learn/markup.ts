@@ -78,6 +78,15 @@ export function withoutEnd(text: string, end: string): string {
   return text.endsWith(end) ? text.slice(0, text.length - end.length) : text
 }
 
+export function leadingSpace(text: string): string {
+  return text.slice(0, text.length - text.trimStart().length)
+}
+
+/** A text less as much of `start` as it begins with. */
+export function withoutStart(text: string, start: string): string {
+  return text.slice(sharedStart(text, start).length)
+}
+
 /** A text without its whitespace, in which models and templates differ freely. */
 export function squeezed(text: string): string {
   return text.replace(/\s/g, '')

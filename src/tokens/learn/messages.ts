@@ -3,7 +3,7 @@ import type { Call, HeaderWords, Route } from '../../format/index.ts'
 import type { Layout } from './blocks.ts'
 import { callTexts, findCalls } from './calls.ts'
 import type { Frame } from './frame.ts'
-import { after, before, between, distinct, isMarker, markersIn, piecesOf, withoutEnd } from './markup.ts'
+import { after, before, between, distinct, isMarker, leadingSpace, markersIn, piecesOf, withoutEnd } from './markup.ts'
 import { ANSWER, FIRST_CALL, SECOND_CALL, THOUGHT } from './probes.ts'
 import type { Sample, Samples } from './samples.ts'
 
@@ -46,7 +46,7 @@ type Opener = [spelling: string | undefined, kind: Route['kind']]
 /** Each call is a message, so one call shows all of its markup. */
 function callsIn(samples: Samples, { text, stop }: Sample, closer: string): Call[] {
   const texts = callTexts(samples, (sample) => withoutEnd(sample.text.trimEnd(), closer))
-  const space = text.slice(0, text.length - text.trimStart().length)
+  const space = leadingSpace(text)
   const ending = text.trimEnd().endsWith(closer) || samples.twoCalls ? closer : stop
   return findCalls({ ...texts, twoCalls: '', textAndCall: '' }).map(({ section, call }) => ({
     open: space + (section?.open ?? '') + call.open,

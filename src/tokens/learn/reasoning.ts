@@ -3,7 +3,17 @@ import { formats } from '../../catalog/index.ts'
 import type { Thinking } from '../../format/index.ts'
 import type { Pair } from '../../scan/index.ts'
 import type { Frame } from './frame.ts'
-import { after, before, between, markersIn, mirrorOf, sharedEnd, sharedStart, withoutEnd } from './markup.ts'
+import {
+  after,
+  before,
+  between,
+  leadingSpace,
+  markersIn,
+  mirrorOf,
+  sharedEnd,
+  sharedStart,
+  withoutEnd,
+} from './markup.ts'
 import { ANSWER, RESULT, THOUGHT } from './probes.ts'
 import type { Samples } from './samples.ts'
 import type { Survey } from './survey.ts'
@@ -25,7 +35,7 @@ function inHistory({ thought, thoughtAndCall, answer, call }: Samples, prefill: 
   const [sample, plain] = thought ? [thought, answer] : [thoughtAndCall, call]
   if (sample === undefined) return undefined
   const lead = before(sample.text, THOUGHT)
-  const open = (lead.trim() ? lead : prefill).trimStart()
+  const open = lead.trim() ? lead : prefill.trimStart()
   const rest = after(sample.text, THOUGHT)
   // What the turn has without reasoning is no part of the closer, unless it has an empty block.
   const gap = withoutEnd(rest, sharedEnd(rest, plain?.text ?? ''))
@@ -87,10 +97,6 @@ function knownPairs(): Pair[] {
   return formats.flatMap(({ reasoning, messages }) =>
     reasoning && !messages ? { open: reasoning.open.trim(), close: reasoning.close.trim() } : [],
   )
-}
-
-function leadingSpace(text: string): string {
-  return text.slice(0, text.length - text.trimStart().length)
 }
 
 /** Whether a prompt's own part of the turn leaves reasoning open. */

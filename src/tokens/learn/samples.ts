@@ -2,8 +2,8 @@
 import { parse } from '../../catalog/index.ts'
 import { type Message, parseJson } from '../../common/index.ts'
 import type { Format, TurnValue } from '../../format/index.ts'
-import type { Frame } from './frame.ts'
-import { after, before, squeezed, withoutEnd } from './markup.ts'
+import { type Frame, withoutPrompt } from './frame.ts'
+import { after, before, squeezed, withoutStart } from './markup.ts'
 import { ANSWER, AWKWARD_TEXT, FIRST_CALL, PADDED_TEXT, THOUGHT, TOOLS, TURNS, type TurnName } from './probes.ts'
 import type { Survey } from './survey.ts'
 
@@ -22,11 +22,11 @@ export function samplesOf(survey: Survey, frame: Frame): Samples {
   const lacksQuotes = UNQUOTED_CALL.test(survey.turns.call)
   for (const [name, probe] of Object.entries(TURNS) as [TurnName, TurnValue][]) {
     if (lacksQuotes && AWKWARD_TURNS.includes(name)) continue
-    const written = after(survey.turns[name], frame.header)
+    const written = withoutStart(after(survey.turns[name], frame.header), frame.space)
     const { text, stop } = cut(lacksQuotes ? written.replace(UNQUOTED_VALUES, '="$1"') : written, probe, frame)
     // Reasoning with no opener goes on from the prompt's.
-    const prefill = text.trimStart().startsWith(THOUGHT) ? after(survey.prompts.on, frame.header) : ''
-    const own = stop ? text : withoutEnd(text.trimEnd(), frame.header)
+    const prefill = text.trimStart().startsWith(THOUGHT) ? after(survey.prompts.on, frame.header) : frame.space
+    const own = stop ? text : withoutPrompt(text, survey, frame.header)
     const sample = { prompt: frame.header + prefill, text: own, stop, turn: probe }
     if (isFaithful(sample, frame.header, samples)) samples[name] = sample
   }
