@@ -3,10 +3,11 @@ import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { parse, renderTurn } from 'unbraid'
 import { explainResponseTemplate } from 'unbraid/tokens'
-import { report } from '../request/common.mjs'
+import { report, tool } from '../request/common.mjs'
 import { python } from '../tokens/python.mjs'
 
 const SCRIPT = '../learn/responses.py'
+const tools = [tool('tide', { port: { type: 'string' }, days: { type: ['integer', 'array'] } }), tool('now', {})]
 const TURN = {
   reasoning: 'Is 1 < 2?',
   content: 'Let me see.',
@@ -29,11 +30,11 @@ const jobs = given.flatMap(({ name, template, text }) => {
 // Some releases of transformers lack a reader that later ones have.
 const readings = python(
   SCRIPT,
-  jobs.map(({ template, prompt, text }) => ({ template, prompt, text })),
+  jobs.map(({ template, prompt, text }) => ({ template, prompt, text, tools })),
 )
 const results = jobs.flatMap(({ name, format, prompt, text }, at) => {
   if (readings[at] === null) return []
-  const { reasoning, content, toolCalls } = parse(text, { format, prompt })
+  const { reasoning, content, toolCalls } = parse(text, { format, prompt, tools })
   const ours = [
     reasoning,
     content,

@@ -18,10 +18,10 @@ def shipped():
     return [{"name": types[0], "template": template} for types, template in templates.items()]
 
 
-def read(template, prompt, text):
+def read(template, prompt, text, tools):
     if any(field.get("content", "text") not in CONTENT_PARSERS for field in template["fields"].values()):
         return None
-    message = parse_response(text, template, prefix=prompt)
+    message = parse_response(text, template, prefix=prompt, tools=tools)
     calls = [call["function"] for call in message.get("tool_calls", [])]
     return [message.get("reasoning_content", message.get("thinking", "")), message.get("content", ""), calls]
 

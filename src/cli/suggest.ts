@@ -23,5 +23,6 @@ function fitOf(format: Format, text: string): number {
   const parser = createParser({ format }, (kind, span) => {
     if (kind === 'framing' || kind === 'call') understood += span.replace(/\s/g, '').length
   })
-  return understood - collect([...parser.push(text), ...parser.end('stop')]).diagnostics.length
+  const { diagnostics } = collect([...parser.push(text), ...parser.end('stop')])
+  return understood - diagnostics.length
 }

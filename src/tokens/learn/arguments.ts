@@ -1,9 +1,9 @@
 /** Finds a call's arguments in a rendering, and the syntax that they are written in. */
 import type { Body, TaggedOptions } from '../../bodies/index.ts'
 import { isObject, type Json, parseJson } from '../../common/index.ts'
-import { escapeRegExp } from '../../scan/index.ts'
+import { escapeRegExp, isMarkup, type Pair } from '../../scan/index.ts'
 import { after, before, between, sharedEnd, sharedStart, withoutEnd } from './markup.ts'
-import { type FIRST_CALL, TYPED_CALL } from './probes.ts'
+import { AWKWARD_TEXT, type FIRST_CALL, TYPED_CALL } from './probes.ts'
 
 type Probe = typeof FIRST_CALL
 
@@ -47,7 +47,8 @@ function inEnvelope(text: string, call: Probe): Found | undefined {
     if (name === undefined || values === undefined) continue
     const id = keyOf((member) => /^(qzid|\d)|\d$/.test(String(member)))
     const compact = written.includes(`"${name}":"`) || undefined
-    return { body: { kind: 'envelope', name, arguments: values, id, compact }, written }
+    const indented = written.includes('\n') || undefined
+    return { body: { kind: 'envelope', name, arguments: values, id, compact, indented }, written }
   }
   return undefined
 }
@@ -62,9 +63,10 @@ function asKeywords(text: string, { arguments: { qza, qzb } }: Probe): Found | u
   return written ? { body: { kind: 'keywords' }, written } : undefined
 }
 
-function asRecord(text: string, { arguments: { qza, qzb } }: Probe): Found | undefined {
+function asRecord(text: string, { arguments: { qza, qzb } }: Probe, { typedValues }: Values): Found | undefined {
   const [written, quote] = new RegExp(`\\{\\s*qza: ?(\\S+?)${qza}\\1,\\s*qzb: ?\\1${qzb}\\1\\s*\\}`).exec(text) ?? []
-  return written && quote ? { body: { kind: 'record', quote }, written } : undefined
+  const quotesAll = typedValues.includes(`${quote}${TYPED_CALL.arguments.qzd}`) || undefined
+  return written && quote ? { body: { kind: 'record', quote, quotesAll }, written } : undefined
 }
 
 /**
@@ -96,12 +98,21 @@ function asTree(text: string, call: Probe, { typedValues }: Values): Found | und
   return { body: { kind: 'nested', open, close, item: element.exec(typedValues)?.[1] ?? 'item' }, written }
 }
 
-function inTags(text: string, call: Probe, { typedValues: typed }: Values): Found | undefined {
+function inTags(text: string, call: Probe, { typedValues: typed, awkwardText }: Values): Found | undefined {
   const tags = tagsOf(text, call)
-  if (tags === undefined) return undefined
+  // Punctuation alone is JSON's or Python's, which have their own readers.
+  if (tags === undefined || !isMarkup(tags.close)) return undefined
   const { written, ...spelling } = tags
   const values = typed.includes("'Qzitem'") ? 'python' : undefined
-  return { body: { kind: 'tagged', ...spelling, ...statedTypes(spelling.open, typed), values }, written }
+  const verbatim = verbatimIn(awkwardText, spelling)
+  return { body: { kind: 'tagged', ...spelling, ...statedTypes(spelling.open, typed), values, verbatim }, written }
+}
+
+/** The markers that only an awkward value has round it. */
+function verbatimIn(awkward: string, { open, close }: Pair): TaggedOptions['verbatim'] {
+  const written = between(awkward, open.replace('{key}', 'qza'), close)
+  const verbatim = { open: before(written, AWKWARD_TEXT), close: after(written, AWKWARD_TEXT) }
+  return verbatim.open.trim() && verbatim.close.trim() ? verbatim : undefined
 }
 
 /** Where the opener of a number differs from that of a string, it states the type. */

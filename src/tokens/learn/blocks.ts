@@ -28,7 +28,7 @@ export function findProse(samples: Samples, reasoning: Pair | undefined): Layout
   const lead = before(call, FIRST_CALL.name)
   const isWrapped = lead.includes(open.trim())
   const calls: Content['calls'] = !isWrapped ? 'instead' : lead.includes(close.trim()) ? 'after' : 'inside'
-  return { reasoning, content: { open, close: close || (samples.answer?.stop ?? ''), calls } }
+  return { reasoning, content: { open, close, calls } }
 }
 
 export function blockLayouts(samples: Samples, prose: Layout): Layout[] {

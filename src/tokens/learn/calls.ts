@@ -45,11 +45,8 @@ function syntaxBy(find: Finder, texts: CallTexts): CallSyntax | undefined {
   }
   const breaks = /^\n*/.exec(between(textAndCall, ANSWER, first.written))?.[0] ?? ''
   const each = { open, close, separator, before: breaks || undefined, body: first.body }
-  if (section.open.trim() && section.close.trim())
-    return { section, call: { ...each, before: withoutStart(breaks, section.open) || undefined } }
   if (section.open.trim() === '') return { call: { ...each, close: close + section.close } }
-  // A section that nothing closes can only be said as a longer opener of the first call.
-  return { call: { ...each, open: lead, also: open.trim() ? { open: [open] } : undefined } }
+  return { section, call: { ...each, before: withoutStart(breaks, section.open) || undefined } }
 }
 
 function withHoles(text: string): string {

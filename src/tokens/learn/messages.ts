@@ -47,7 +47,7 @@ type Opener = [spelling: string | undefined, kind: Route['kind']]
 function callsIn(samples: Samples, { text, stop }: Sample, closer: string): Call[] {
   const texts = callTexts(samples, (sample) => withoutEnd(sample.text.trimEnd(), closer))
   const space = leadingSpace(text)
-  const ending = text.trimEnd().endsWith(closer) || samples.twoCalls ? closer : stop
+  const ending = text.trimEnd().endsWith(closer) ? closer : samples.twoCalls ? '' : stop
   return findCalls({ ...texts, twoCalls: '', textAndCall: '' }).map(({ section, call }) => ({
     open: space + (section?.open ?? '') + call.open,
     close: call.close + (section?.close ?? '') || ending,

@@ -1,6 +1,6 @@
 /** Finds the markers round reasoning, which many templates never write into a history. */
 import { formats } from '../../catalog/index.ts'
-import type { Thinking } from '../../format/index.ts'
+import type { Reasoning, Thinking } from '../../format/index.ts'
 import type { Pair } from '../../scan/index.ts'
 import type { Frame } from './frame.ts'
 import {
@@ -19,7 +19,7 @@ import type { Samples } from './samples.ts'
 import type { Survey } from './survey.ts'
 
 /** The surest evidence comes first. */
-export function findReasoning(survey: Survey, { header }: Frame, samples: Samples): Pair | undefined {
+export function findReasoning(survey: Survey, { header }: Frame, samples: Samples): Reasoning | undefined {
   const on = after(survey.prompts.on, header)
   const off = after(survey.prompts.off, header)
   const lead = before(samples.answer?.text ?? '', ANSWER)
@@ -31,7 +31,7 @@ export function findReasoning(survey: Survey, { header }: Frame, samples: Sample
   )
 }
 
-function inHistory({ thought, thoughtAndCall, answer, call }: Samples, prefill: string): Pair | undefined {
+function inHistory({ thought, thoughtAndCall, answer, call }: Samples, prefill: string): Reasoning | undefined {
   const [sample, plain] = thought ? [thought, answer] : [thoughtAndCall, call]
   if (sample === undefined) return undefined
   const lead = before(sample.text, THOUGHT)
@@ -42,7 +42,8 @@ function inHistory({ thought, thoughtAndCall, answer, call }: Samples, prefill: 
   const [first] = markersIn(before(rest, ANSWER))
   const close = gap.trim() && thought ? gap : first && before(rest, first) + first
   if (!open || !close || close.includes(ANSWER)) return undefined
-  return { open, close: close + leadingSpace(rest.slice(close.length)) }
+  const endsAtCall = (thoughtAndCall && !thoughtAndCall.text.includes(close.trim())) || undefined
+  return { open, close: close + leadingSpace(rest.slice(close.length)), endsAtCall }
 }
 
 /** A prompt opens reasoning, or writes it empty to switch it off. So may a history. */

@@ -89,7 +89,7 @@ export function readBack(format: Format, samples: Readonly<Record<string, Sample
     for (const output of new Set([text + stop, text])) {
       const message = parse(output, { format, prompt, tools: TOOLS })
       if (!matches(message, turn)) return { misread: name }
-      isStrained ||= message.diagnostics.some(({ code }) => code !== 'call-in-reasoning')
+      isStrained ||= message.diagnostics.length > 0
     }
   }
   return { isStrained }

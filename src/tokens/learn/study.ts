@@ -56,9 +56,10 @@ function conclude(survey: Survey): Finding {
   if (!samples.call && survey.showsTools && !reasoning)
     return nothing('its chat template shows the tools but writes no call to learn from')
   const layouts = [...asLists, ...blockLayouts(samples, prose)]
-  const attempts = layouts.map((layout) => attempt(declare(survey, frame, layout), trials))
-  const right = attempts.filter(({ misread }) => !misread)
-  const best = right.find(({ isStrained }) => !isStrained) ?? right[0]
+  const attempts: ReturnType<typeof attempt>[] = []
+  const isClean = ({ misread, isStrained }: Reading) => !misread && !isStrained
+  for (const layout of layouts) if (!attempts.some(isClean)) attempts.push(attempt(declare(survey, frame, layout), trials))
+  const best = attempts.find(isClean) ?? attempts.find(({ misread }) => !misread)
   if (best) return { format: best.format, reason: `a format learned from it ${proof}` }
   const misread = (trials[attempts[0]?.misread as keyof Samples] ?? samples.call ?? samples.answer)?.text
   return { reason: `no format reads back this turn of its chat template: ${JSON.stringify(misread)}`, misread }
