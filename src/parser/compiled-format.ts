@@ -186,9 +186,9 @@ export class CompiledFormat {
     const isPlain = (spelling: string): boolean => !isReserved(this.format, spelling)
     const opens = allSpellings(content, 'open').filter((each) => live & (ANSWER_START | CODE_START) || !isPlain(each))
     const edge = ahead(GAP, either(stopOf(this.format), END, anyOf(this.triggers)))
-    const closes = allSpellings(content, 'close').map((each) =>
-      sequence(spelled(each), ...(isPlain(each) ? [edge] : [])),
-    )
+    const closes = allSpellings(content, 'close')
+      .filter(Boolean)
+      .map((each) => sequence(spelled(each), ...(isPlain(each) ? [edge] : [])))
     return [
       ...think('open', THINK_OPEN),
       ...think('close', THINK_CLOSE),
