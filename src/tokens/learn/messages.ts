@@ -36,7 +36,7 @@ export function messageLayouts(samples: Samples, { header }: Frame): Layout[] {
     close: distinct([closer, answer.stop, call?.stop]),
     preamble: preamble === answers ? undefined : preamble,
   }
-  const calls = call ? callsIn(samples, call, closer) : [undefined]
+  const calls = call ? callsIn(samples, call, header, closer) : [undefined]
   return calls.map((each) => ({ ...prose, call: each, messages: { ...messages, ...wordsOf(openers, each) } }))
 }
 
@@ -44,9 +44,10 @@ export function messageLayouts(samples: Samples, { header }: Frame): Layout[] {
 type Opener = [spelling: string | undefined, kind: Route['kind']]
 
 /** Each call is a message, so one call shows all of its markup. */
-function callsIn(samples: Samples, { text, stop }: Sample, closer: string): Call[] {
-  const texts = callTexts(samples, (sample) => withoutEnd(sample.text.trimEnd(), closer))
-  const space = leadingSpace(text)
+function callsIn(samples: Samples, { text, stop }: Sample, header: string, closer: string): Call[] {
+  const lastMessage = (sample: Sample) => withoutEnd((sample.text.split(header).at(-1) as string).trimEnd(), closer)
+  const texts = callTexts(samples, lastMessage)
+  const space = leadingSpace(texts.call)
   const ending = text.trimEnd().endsWith(closer) ? closer : samples.twoCalls ? '' : stop
   return findCalls({ ...texts, twoCalls: '', textAndCall: '' }).map(({ section, call }) => ({
     open: space + (section?.open ?? '') + call.open,

@@ -4,7 +4,17 @@ import { type Message, parseJson } from '../../common/index.ts'
 import type { Format, TurnValue } from '../../format/index.ts'
 import { type Frame, withoutPrompt } from './frame.ts'
 import { after, before, squeezed, withoutStart } from './markup.ts'
-import { ANSWER, AWKWARD_TEXT, FIRST_CALL, PADDED_TEXT, THOUGHT, TOOLS, TURNS, type TurnName } from './probes.ts'
+import {
+  ANSWER,
+  AWKWARD_TEXT,
+  FIRST_CALL,
+  PADDED_TEXT,
+  THOUGHT,
+  TOOLS,
+  TURNS,
+  type TurnName,
+  TYPED_CALL,
+} from './probes.ts'
 import type { Survey } from './survey.ts'
 
 /** A turn as the template writes it. */
@@ -57,7 +67,8 @@ function isFaithful({ text, stop, turn }: Sample, header: string, earlier: Sampl
   const dropsSome = !wordsOf(turn).every((word) => text.includes(word))
   const lacksEscapes = /^["']/.test(after(text, AWKWARD_TEXT))
   const isTrimmed = text.includes(PADDED_TEXT.trim()) && !text.includes(PADDED_TEXT.slice(1, -1))
-  if (dropsSome || lacksEscapes || isTrimmed) return false
+  const quotesNumbers = text.includes(`qzd="${TYPED_CALL.arguments.qzd}"`)
+  if (dropsSome || lacksEscapes || isTrimmed || quotesNumbers) return false
   if (turn.toolCalls === undefined) return true
   if (turn.reasoning) return text.indexOf(THOUGHT) < text.indexOf(FIRST_CALL.name)
   const isSeveralTurns = text.includes(header) && before(text, header).trimEnd().endsWith(stop)

@@ -58,7 +58,8 @@ function conclude(survey: Survey): Finding {
   const layouts = [...asLists, ...blockLayouts(samples, prose)]
   const attempts: ReturnType<typeof attempt>[] = []
   const isClean = ({ misread, isStrained }: Reading) => !misread && !isStrained
-  for (const layout of layouts) if (!attempts.some(isClean)) attempts.push(attempt(declare(survey, frame, layout), trials))
+  for (const layout of layouts)
+    if (!attempts.some(isClean)) attempts.push(attempt(declare(survey, frame, layout), trials))
   const best = attempts.find(isClean) ?? attempts.find(({ misread }) => !misread)
   if (best) return { format: best.format, reason: `a format learned from it ${proof}` }
   const misread = (trials[attempts[0]?.misread as keyof Samples] ?? samples.call ?? samples.answer)?.text
