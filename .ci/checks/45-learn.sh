@@ -2,7 +2,7 @@
 # Formats learned from real chat templates read their turns, and pass all that a built-in format must.
 set -euo pipefail
 source checks/tokens/python-env.sh
-source checks/request/xgrammar-env.sh
+source checks/request/environments.sh
 
 status=0
 node checks/learn/run.mjs "$1" || status=1
