@@ -20,6 +20,9 @@ export interface Part {
 
 export const EFFORT = 'reasoning_effort'
 
+export const has = (parts: readonly Part[], kind: Part['kind'], name?: string): boolean =>
+  parts.some((part) => part.kind === kind && part.name === name)
+
 export const isRefusal = (status: number): boolean => status === 400 || status === 422
 
 /** The request without an effort, at the top level or among the template's variables. */

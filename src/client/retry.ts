@@ -2,8 +2,9 @@
 import { isObject, parseJson, writeJson } from '../common/index.ts'
 import { jsonOrText } from '../common/wire.ts'
 import { engineError, StreamError } from '../stream/errors.ts'
-import { type ChatJob, effortIn, type PlannedRequest, planner } from './plan.ts'
-import { blame, isRefusal, type Part, warningOf } from './refusals.ts'
+import { type ChatJob, effortIn, type PlannedRequest } from './job.ts'
+import { planner } from './plan.ts'
+import { blame, has, isRefusal, type Part, warningOf } from './refusals.ts'
 import { accepted, type Reply, type Send, within } from './transport.ts'
 
 /** A refusal comes with the headers. Waiting longer would only keep the client from its keep-alives. */
@@ -19,7 +20,7 @@ export async function sendWithRetries<Answer extends Reply>(job: ChatJob, send: 
   for (;;) {
     const sent = await plan(omitted).catch((error) => {
       // The route that renders the prompt may refuse the effort, as chat would.
-      const parts = effortIn(job).filter(({ name }) => !omitted.some((part) => part.name === name))
+      const parts = effortIn(job).filter(({ kind, name }) => !has(omitted, kind, name))
       const blamed = error instanceof StreamError && blame(error.message, parts, target.engine)
       if (!blamed) throw error
       omitted.push(blamed)

@@ -53,6 +53,14 @@ describe('however the engine was started, the first call arrives', () => {
   })
 })
 
+test('after an earlier thought, a tag that may be held back still lets a new one begin', async () => {
+  const link = await start(parsers)
+  const earlier = { role: 'assistant', content: 'Yes.', reasoning_content: 'Hm.' }
+  for (const messages of [[question], [question, earlier, question]])
+    await link.ask({ withTools: true, tool_choice: 'required', messages })
+  expect(link.engine.sent().map(closesThought)).toEqual([false, true])
+})
+
 describe('a trial', () => {
   test('is shared by the first requests, kept, and spared a request that does not need it', async () => {
     const link = await start()

@@ -1,0 +1,53 @@
+/** A chat request on its way to the engine. */
+import type { Diagnostic, Json } from '../common/index.ts'
+import type { PreparedRequest } from '../request/prepare.ts'
+import type { StreamOptions } from '../stream/options.ts'
+import type { Render } from './prompt.ts'
+import { EFFORT, type Part, type Refusals } from './refusals.ts'
+import type { StartHistory, TurnKind } from './start-history.ts'
+import type { Target } from './target.ts'
+
+/** A request for the engine, and how to read its answer. */
+export interface PlannedRequest {
+  path: string
+  body: Json
+  options: StreamOptions
+  warnings: readonly Diagnostic[]
+  /** The optional parts that it has, in the order in which a refusal is blamed on them. */
+  optional: Part[]
+  /** Nothing will enforce its `response_format`. */
+  ignoresFormat: boolean
+  /** Set if the turn's start is a guess, which the turn may show to be wrong. */
+  turnKind?: TurnKind
+  /** The engine's parsers are on only because this request left them so. */
+  leavesGrammar?: boolean
+  /** The answer is to reach a chat client exactly as the engine gave it. */
+  verbatim?: boolean
+}
+
+/** Writes the request, without the parts that the engine has refused so far. */
+export type Plan = (omitted: readonly Part[]) => PlannedRequest
+
+/** A chat request, and what is at hand to plan it. It is `prepared` unless it goes to the engine untouched. */
+export interface ChatJob {
+  request: Json
+  /** The request's model, as a key. */
+  model: string
+  prepared: PreparedRequest | undefined
+  target: Target
+  render: Render
+  starts: StartHistory
+  refusals: Refusals
+}
+
+export type PreparedJob = ChatJob & { prepared: PreparedRequest }
+
+/** The effort that the engine is to get, which is the one optional part that the prompt depends on. */
+export function effortIn({ prepared }: ChatJob): Part[] {
+  const value = prepared?.request[EFFORT] ?? (prepared?.request.chat_template_kwargs as Json | undefined)?.[EFFORT]
+  return value === undefined ? [] : [{ kind: 'field', name: EFFORT, value }]
+}
+
+export function hasOutputFormat({ response_format }: Json): boolean {
+  return ((response_format as Json | null | undefined)?.type || 'text') !== 'text'
+}

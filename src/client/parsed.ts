@@ -1,0 +1,131 @@
+/** Writes a request whose answer we parse, once its route and prompt are settled. */
+
+import { type Diagnostic, type Json, merged, without } from '../common/index.ts'
+import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
+import { type Adjusted, writeRequest } from '../request/adjust.ts'
+import { type Requirements, requirementsOf } from '../request/decide.ts'
+import type { RequestOptions } from '../request/options.ts'
+import type { StreamOptions } from '../stream/options.ts'
+import { effortIn, type Plan, type PreparedJob } from './job.ts'
+import { mediaIn } from './prompt.ts'
+import { EFFORT, has, type Part } from './refusals.ts'
+import { thoughtsIn, withoutRefused } from './standard.ts'
+import type { ExpectedStart, TurnKind } from './start-history.ts'
+import type { Target } from './target.ts'
+import { engineParses, toolsHidden } from './warnings.ts'
+
+/** These ask for something that engines put only in a whole response, and leave out of a stream without a word. */
+const WHOLE_ONLY = ['kv_transfer_params', 'use_beam_search']
+
+/** Without these, a request would mean something else. */
+const ESSENTIAL = [...'model messages prompt tools tool_choice max_tokens stream stop'.split(' '), ...CONSTRAINT_FIELDS]
+
+/** We parse what text the engine gives. `found` is what has been found out of the prompt and the route. */
+export function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, expected?: ExpectedStart): Plan {
+  const { request, prepared, target } = job
+  const { engine, tokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
+  const options = merged(target, found)
+  const required = asGrammarStarts(requirementsOf(prepared, options), target)
+  const { isChat, leavesCalls, leavesGrammar, settings, constraint } = required
+  const api = isChat ? undefined : engine.completionsApi
+  const wouldRepeat = isChat && engine.repeatsPrompt && prepared.prefill !== undefined
+  const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
+  const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
+  const includeReasoning = request.include_reasoning !== false
+  const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
+  const isOfFormat = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
+  return (omitted) => {
+    const budget = has(omitted, 'budget') ? undefined : required.budget
+    const untagged = has(omitted, 'tag') && { settings: merged(settings, { isRefused: true }) }
+    const raw = writeRequest(merged(required, { budget }, untagged), options)
+    const { request: adjusted, parserOptions } = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
+    const stream = (parserOptions.stop || wouldRepeat) && mayStream && !has(omitted, 'stream')
+    const asked: Json = merged(adjusted, stream && { stream: true, stream_options: { include_usage: true } })
+    // A stop string cancels the engine before it has reported usage, so it is asked to count as it goes.
+    const { include_usage, continuous_usage_stats } = (asked.stream_options ?? {}) as Json
+    const needsUsage = parserOptions.stop && asked.stream && include_usage && !continuous_usage_stats
+    const usage = needsUsage ? engine.runningUsage?.(asked) : undefined
+    // We leave the reasoning out ourselves, and need to see it to find where it ends.
+    const body = withoutRefused(without(merged(asked, usage, tokenIds), ['include_reasoning']), omitted)
+    // A grammar may have settled the start.
+    const guess = expected && parserOptions.assume && guessBy(expected)
+    const parts = [budget !== undefined && { kind: 'budget' }, stream && { kind: 'stream' }].filter(Boolean) as Part[]
+    return {
+      path: api?.path ?? (isChat ? '/v1/chat/completions' : '/v1/completions'),
+      body: api ? api.request(body) : body,
+      options: merged(parserOptions, guess, {
+        limits,
+        detokenizer: tokenizer,
+        usageOnce: Boolean(usage),
+        includeReasoning,
+        readLine: api?.reader(body),
+      }),
+      warnings: [...raw.warnings.filter((warning) => !isOfFormat(warning)), ...routeWarnings(job, required, body)],
+      optional: [...parts, ...partsOf(body, job).filter(({ kind, name }) => !has(omitted, kind, name))],
+      ignoresFormat: raw.warnings.some(isOfFormat),
+      turnKind,
+      leavesGrammar,
+    }
+  }
+}
+
+/** Sets where the engine lets a grammar start on this route. If that is not known, a tag must allow for both places. */
+function asGrammarStarts(
+  required: Requirements,
+  { engine, holdsGrammar, engineParsesReasoning }: Target,
+): Requirements {
+  const { isChat, settings, start, format, constraint, request } = required
+  // An engine may take the end of an earlier thought for the end of this turn's. A tag that lets one begin suits both.
+  const mayBeMisled =
+    start.state === 'fresh' && !format.messages && !constraint && (request.messages as Json[]).some(hasThought)
+  const isHeld = holdsGrammar && mayBeMisled ? false : holdsGrammar?.[isChat ? 'chat' : 'completions']
+  if (isHeld !== undefined && engineParsesReasoning) return merged(required, { settings: merged(settings, { isHeld }) })
+  const isUnknown = engine.examine && engineParsesReasoning === undefined && start.state === 'open'
+  return isUnknown ? merged(required, { start: merged(start, { state: 'unknown' as const }) }) : required
+}
+
+const hasThought = (message: Json) => Boolean(message.reasoning_content ?? message.reasoning)
+
+/** The parts of a body that are ours, and not the client's. */
+function partsOf(body: Json, job: PreparedJob): Part[] {
+  const { request, target } = job
+  const parts = [...effortIn(job), ...thoughtsIn(body)]
+  const tag = body.response_format as Json | undefined
+  if (tag?.type === 'structural_tag' && (request.response_format as Json | undefined)?.type !== tag.type)
+    parts.push({ kind: 'tag', value: tag })
+  if (body.tools && target.engine.rawChoice)
+    parts.push({ kind: body.tool_choice === target.engine.rawChoice ? 'chat' : 'choice' })
+  for (const name in body)
+    if (!(name in request) && !ESSENTIAL.includes(name) && name !== EFFORT) parts.push({ kind: 'field', name })
+  return parts
+}
+
+/** Says what it costs that a request with tools could not have completions. */
+function routeWarnings({ request, model, target }: PreparedJob, required: Requirements, body: Json): Diagnostic[] {
+  const { engine, mode, hidesTools } = target
+  const why =
+    mode === 'chat'
+      ? 'the mode is set to chat'
+      : mediaIn(request)
+        ? 'images need chat'
+        : "completions need the model's tokenizer (--tokenizer)"
+  if (required.leavesCalls) return engine.rawChoice && !required.leavesGrammar ? [engineParses(engine, model, why)] : []
+  const isHidden = hidesTools && body.tools && body.tool_choice === engine.rawChoice && required.choice.mode !== 'none'
+  return isHidden ? [toolsHidden(engine, model, why)] : []
+}
+
+/** Calls are held where the model may reason, whatever its switch says, and stream once it is firmly known not to. */
+function guessBy({ strand, isFirm, mayReason }: ExpectedStart): StreamOptions {
+  return mayReason || isFirm ? { assume: strand, holdDrafts: mayReason } : { assume: strand }
+}
+
+/**
+ * An engine that parses reasoning sends the answer as content, even after a prompt that opened reasoning, since the
+ * reasoning may have been empty. That stays a guess, so that text which is raw after all is still put right.
+ */
+function afterEngineReasoning(adjusted: Adjusted, { return_prompt_text }: Json): Omit<Adjusted, 'warnings'> {
+  const { prompt, startsIn, ...options } = adjusted.parserOptions
+  if (startsIn === 'content') return adjusted
+  const request = { ...adjusted.request, return_prompt_text }
+  return { ...adjusted, request, parserOptions: { ...options, assume: 'content' } }
+}

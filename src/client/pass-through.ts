@@ -1,0 +1,56 @@
+import { type Diagnostic, isObject, type Json } from '../common/index.ts'
+import { forTemplate } from '../request/adjust.ts'
+import { asItCame } from '../request/prepare.ts'
+import type { StreamOptions } from '../stream/options.ts'
+import { type ChatJob, hasOutputFormat, type Plan } from './job.ts'
+import { EFFORT, has, type Part } from './refusals.ts'
+import { thoughtsIn, withoutRefused } from './standard.ts'
+import { lacksGrammars, type Target } from './target.ts'
+
+/** The request goes as it came, but for a thinking switch that it could not spell itself. */
+export function passThrough({ request, prepared, target }: ChatJob): Plan {
+  const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
+  const rules = target.mode === 'passthrough' ? undefined : limitsOnCalls(request)
+  const { engine, thinking } = target
+  const byEffort = engine.isStandard || engine.switchesByEffort
+  const body = byEffort
+    ? asItCame(request, thinking)
+    : switched
+      ? { ...request, chat_template_kwargs: switched.chat_template_kwargs }
+      : request
+  const effort: Part[] = body[EFFORT] === request[EFFORT] ? [] : [{ kind: 'field', name: EFFORT, value: body[EFFORT] }]
+  const parts = target.mode === 'passthrough' ? effort : [...effort, ...thoughtsIn(body)]
+  return (omitted) => ({
+    path: '/v1/chat/completions',
+    body: omitted.length > 0 ? withoutRefused(body, omitted) : body,
+    options: { parse: false, ...rules },
+    warnings: passThroughWarnings(request, target),
+    optional: parts.filter(({ kind, name }) => !has(omitted, kind, name)),
+    ignoresFormat: lacksGrammars(target) && hasOutputFormat(request),
+    verbatim: !rules,
+  })
+}
+
+/** What a request rules out of the calls that an engine parses, which needs no format to enforce. */
+function limitsOnCalls({ tools, tool_choice: choice, parallel_tool_calls }: Json): StreamOptions | undefined {
+  if (!Array.isArray(tools) || tools.length === 0) return undefined
+  const name = isObject(choice) && isObject(choice.function) ? choice.function.name : undefined
+  if (typeof name === 'string') return { toolChoice: { type: 'function', function: { name } }, maxCalls: 1 }
+  if (choice === 'none') return { toolChoice: choice }
+  return parallel_tool_calls === false ? { maxCalls: 1 } : undefined
+}
+
+function passThroughWarnings(request: Json, { format, mode, engine, thinking, thinkingBudget }: Target): Diagnostic[] {
+  const model = JSON.stringify(String(request.model ?? '').slice(0, 200))
+  const warnings: Diagnostic[] = []
+  const add = (code: string, message: string) => warnings.push({ code, message })
+  if (mode !== 'passthrough' && !format) {
+    const fix = 'Name it with --format, or the format option; `unbraid formats` lists them.'
+    add('unknown-format', `The format of the model ${model} is not known, so it is passed through untouched. ${fix}`)
+  }
+  if (thinking === false && !format && !engine.switchesByEffort)
+    add('thinking-not-switchable', 'Thinking cannot be switched off for an unknown format.')
+  if (thinkingBudget !== undefined)
+    add('thinking-budget-ignored', 'A request that is passed through has no thinking budget.')
+  return warnings
+}
