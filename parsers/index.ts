@@ -194,12 +194,12 @@ export const catalog: readonly CatalogEntry[] = [
       {
         name: 'Ministral Reasoning, and Magistral since 2507',
         match: /ministral.*reasoning|magistral.*-2(50[7-9]|51|[6-9])/,
-        thinking: { earlierIn: 'part' },
+        thinking: { earlierIn: 'markup' },
       },
       {
         name: 'Mistral Small 4 and Medium 3.5',
         match: /mistral-(small-4|medium-3[.-]5)\b/,
-        thinking: { ...mistral.thinking, earlierIn: 'part' },
+        thinking: { ...mistral.thinking, earlierIn: 'markup' },
       },
     ],
     template: [/\[TOOL_CALLS\]/],

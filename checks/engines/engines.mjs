@@ -63,6 +63,12 @@ async function dynamo({ family, model: name, flags }) {
   spawn(python('vllm'), ['-m', 'dynamo.frontend', ...planes, ...http], { stdio: 'inherit' })
   const worker = [stub('dynamo_worker.py'), weightsOf(family), name, ...flags]
   await launch(python('vllm'), worker, { route: `/v1/models/${name}` })
+  // The worker loads xgrammar for its first grammar, which can take longer than a case may.
+  await fetch(`${ENGINE}/v1/completions`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ model: name, prompt: 'Hi', guided_regex: 'Hello' }),
+  })
   return model
 }
 

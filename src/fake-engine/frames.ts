@@ -257,10 +257,14 @@ function updatesOf(turn: FakeTurn, index: number, { engine = 'vllm', route, incl
   const deltas = [
     ...(turn.parsedReasoning ?? []).map((text) => ({ [wire.reasoningField]: text })),
     ...deltasOf(turn).map((content) => ({ content })),
-    ...(turn.parsedCalls ?? []).flatMap((call, index) => [
-      { tool_calls: [{ index, ...wireCall({ ...call, arguments: '' }, index) }] },
-      { tool_calls: [{ index, function: { arguments: call.arguments } }] },
-    ]),
+    ...(turn.parsedCalls ?? []).flatMap((call, index): Json[] =>
+      engine === 'dynamo'
+        ? [{ content: '', tool_calls: [{ index, ...wireCall(call, index) }] }]
+        : [
+            { tool_calls: [{ index, ...wireCall({ ...call, arguments: '' }, index) }] },
+            { tool_calls: [{ index, function: { arguments: call.arguments } }] },
+          ],
+    ),
   ]
   const ids = (includeIds && turn.tokenIds) || null
   const idsBefore = (at: number) => Math.ceil((at * (ids?.length ?? 0)) / deltas.length)

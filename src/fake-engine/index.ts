@@ -108,9 +108,10 @@ export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
   function generate(request: FakeRequest, route: 'chat' | 'completions', signal: AbortSignal): Response {
     const { body } = request
     const refusal = refusalOf(started, body, route === 'chat')
-    if (refusal) return errorResponse(400, refusal, engine === 'sglang' && !options.rustFrontEnd)
+    if (refusal)
+      return errorResponse(400, refusal, engine === 'dynamo' || (engine === 'sglang' && !options.rustFrontEnd))
     const outputs = Array.from({ length: Number(body.n ?? 1) }, () => outputOf(nextTurn(body), engine, body, options))
-    const hidesTools = choiceOf(body) === 'none' && (options.excludeTools || engine === 'sglang')
+    const hidesTools = choiceOf(body) === 'none' && (options.excludeTools || ['sglang', 'dynamo'].includes(engine))
     const prompt = route === 'chat' ? promptOf(options, hidesTools ? { ...body, tools: undefined } : body) : undefined
     const choices = route === 'chat' ? outputs.map((turn) => parsedBy(started, turn, body, prompt)) : outputs
     const failure = choices.find((turn) => turn.failure)?.failure
@@ -193,11 +194,16 @@ function probes(
     },
   }
   const owned_by = engine === 'vllm' && rustFrontEnd ? 'vllm-frontend-rs' : OWNERS[engine]
-  const models = { object: 'list', data: [{ id: model, object: 'model', created: 0, owned_by }] }
+  const models = {
+    object: 'list',
+    data: [
+      { id: model, object: 'model', created: 0, owned_by, ...(engine === 'dynamo' && { context_window: 131072 }) },
+    ],
+  }
   return { 'GET /health': { status: 'ok' }, 'GET /v1/models': models, ...own[engine] }
 }
 
-/** SGLang's Python server puts an error's fields at the top level. */
+/** Dynamo and SGLang's Python server put an error's fields at the top level. */
 function errorResponse(status: number, message: string, isFlat = false): Response {
   const type = status < 500 ? 'invalid_request_error' : 'server_error'
   const error = { message, type, param: null, code: status }

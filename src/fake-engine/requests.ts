@@ -43,12 +43,13 @@ const UNKNOWN_VARIANT =
 export function refusalOf(started: Started, body: FakeRequestBody, chat: boolean): string | undefined {
   const { engine, toolParser, rustFrontEnd } = started
   const tagged = (body.response_format as FakeRequestBody | undefined)?.type === 'structural_tag'
-  if (engine === 'sglang' && rustFrontEnd && tagged) return UNKNOWN_VARIANT
+  if (tagged && (engine === 'dynamo' || (engine === 'sglang' && rustFrontEnd))) return UNKNOWN_VARIANT
   const known = KNOWN_FIELDS[engine]
-  const unknown = known ? Object.keys(body).filter((field) => !known.has(field)) : []
-  if (unknown.length > 0) {
-    return `${engine === 'dynamo' ? 'Unsupported parameter(s)' : 'Extra inputs are not permitted'}: ${unknown.join(', ')}`
-  }
+  const isMisplaced = (field: string) => engine === 'dynamo' && !chat && field === 'thinking_token_budget'
+  const unknown = known ? Object.keys(body).filter((field) => !known.has(field) || isMisplaced(field)) : []
+  if (unknown.length > 0 && engine === 'dynamo')
+    return `Validation: Unsupported parameter(s): \`${unknown.join('`, `')}\``
+  if (unknown.length > 0) return `Extra inputs are not permitted: ${unknown.join(', ')}`
   if (!chat) return body.prompt === undefined ? 'prompt is required' : undefined
   if (!Array.isArray(body.messages)) return 'messages is required'
 
@@ -62,7 +63,8 @@ export function refusalOf(started: Started, body: FakeRequestBody, chat: boolean
   if (engine === 'trtllm' && choice !== 'none' && choice !== 'auto')
     return 'A forced tool_choice requires --tool_parser'
   if (engine === 'sglang' && body.stream && body.return_token_ids) return 'return_token_ids cannot be streamed on chat'
-  if (engine === 'dynamo' && tagged) return 'Unknown response_format type: structural_tag'
+  if (engine === 'dynamo' && body.messages.some((message) => message?.reasoning && message.reasoning_content))
+    return 'Failed to deserialize the JSON body into the target type: duplicate field `reasoning_content`'
   if (engine === 'llama.cpp' && tagged) return 'response_format type must be one of "text" or "json_object"'
   if (engine === 'llama.cpp' && body.grammar && choice !== 'none')
     return 'Cannot use custom grammar constraints with tools.'

@@ -1,16 +1,16 @@
-/** The ways in which vLLM and SGLang can be started, and what each does to a turn. */
+/** The ways in which vLLM, SGLang and Dynamo can be started, and what each does to a turn. */
 import { parse, resolveFormat } from '../catalog/index.ts'
 import { OptionsError } from '../common/index.ts'
 import { deltasOf, type FakeEngineName, type FakeTurn } from './frames.ts'
 import type { FakeRequestBody } from './requests.ts'
 
-/** The flags with which a fake vLLM or SGLang was started. */
+/** The flags with which a fake vLLM, SGLang or Dynamo was started. */
 export interface FakeStartup {
   /** The format whose calls it parses on chat. vLLM then discards them under `tool_choice: "none"`. */
   toolParser?: string
   /** The format whose reasoning it parses on chat. It then holds a grammar back until reasoning ends. */
   reasoningParser?: string
-  /** vLLM leaves the tools out of the prompt under `tool_choice: "none"`, as SGLang always does. */
+  /** vLLM leaves the tools out of the prompt under `tool_choice: "none"`, as SGLang and Dynamo always do. */
   excludeTools?: boolean
   /** The Rust front end takes the requests. vLLM's has another name and other words, and SGLang's takes no tags. */
   rustFrontEnd?: boolean
@@ -22,10 +22,11 @@ export type Started = FakeStartup & { engine: FakeEngineName }
 export function checkStartup(started: Started): Started {
   const { engine, toolParser, reasoningParser, excludeTools, rustFrontEnd } = started
   for (const format of [toolParser, reasoningParser]) if (format !== undefined) resolveFormat({ format })
-  if ((toolParser || reasoningParser || excludeTools || rustFrontEnd) && engine !== 'vllm' && engine !== 'sglang')
-    throw new OptionsError(
-      `Parsers, excluded tools and a Rust front end are imitated for vllm and sglang, not ${engine}.`,
-    )
+  if (engine === 'vllm' || engine === 'sglang') return started
+  if (excludeTools || rustFrontEnd)
+    throw new OptionsError(`Excluded tools and a Rust front end are imitated for vllm and sglang, not ${engine}.`)
+  if ((toolParser || reasoningParser) && engine !== 'dynamo')
+    throw new OptionsError(`Parsers are imitated for vllm, sglang and dynamo, not ${engine}.`)
   return started
 }
 
@@ -56,7 +57,8 @@ export function parsedBy(started: Started, turn: FakeTurn, body: FakeRequestBody
   const { content, toolCalls } = parse(deltasOf(parsed).join(''), { ...options, finishReason: turn.finishReason })
   if (toolCalls.length === 0) return parsed
   const rest = { ...parsed, chunks: deltasOf({ text: content }) }
-  return choice === 'none' ? rest : { ...rest, parsedCalls: toolCalls, finishReason: 'tool_calls' }
+  const parsedCalls = engine === 'dynamo' && body.parallel_tool_calls === false ? toolCalls.slice(0, 1) : toolCalls
+  return choice === 'none' ? rest : { ...rest, parsedCalls, finishReason: 'tool_calls' }
 }
 
 function withoutReasoning(turn: FakeTurn, format: string, prompt: string | undefined): FakeTurn {

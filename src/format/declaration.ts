@@ -105,8 +105,8 @@ export interface Thinking {
   byDefault?: 'off' | 'varies'
   /** Where it varies, the engines that think unless told not to. */
   onIn?: readonly string[]
-  /** Where the template reads earlier reasoning, if not in the usual field: as a calling message's content, or as a `thinking` part. */
-  earlierIn?: 'content' | 'part'
+  /** For a template that has no field for earlier reasoning: it goes as a calling message's content, or in its markup before any. */
+  earlierIn?: 'content' | 'markup'
   /** With thinking on, the prompt opens reasoning itself after a message of these roles. */
   opensAfter?: readonly ('user' | 'tool')[]
   /** The template's variable for the effort, and the levels of `reasoning_effort` that it takes. */

@@ -54,7 +54,7 @@ const THINKING = shape<Thinking>({
   opensAfter: listOf(oneOf(['user', 'tool'])),
   byDefault: oneOf(['off', 'varies']),
   onIn: TEXTS,
-  earlierIn: oneOf(['content', 'part']),
+  earlierIn: oneOf(['content', 'markup']),
 })
 
 const MESSAGES = shape<Messages>({

@@ -93,10 +93,13 @@ export function forTemplate(prepared: PreparedRequest): Json {
 }
 
 /** Makes up for what the engine does to a conversation before its template sees it. */
-export function forEngine(chat: Json, { prefill, reasoningPlace, engine }: PreparedRequest): Json {
+export function forEngine(chat: Json, { prefill, reasoningPlace, format, engine }: PreparedRequest): Json {
   const body = prefill === undefined ? chat : continuing(chat, prefill, engine)
   if (!reasoningPlace) return body
-  return { ...body, messages: (body.messages as Json[]).map((message) => placeReasoning(message, reasoningPlace)) }
+  return {
+    ...body,
+    messages: (body.messages as Json[]).map((message) => placeReasoning(message, reasoningPlace, format)),
+  }
 }
 
 function asChat({ request: asked, engine }: PreparedRequest): Json {

@@ -18,15 +18,15 @@ export function mendHistory(messages: unknown, format: Format, engine: Engine, w
 }
 
 /** Moves a message's reasoning to where the template reads it. */
-export function placeReasoning(message: Json, place: Thinking['earlierIn']): Json {
-  const { reasoning_content: thinking, content } = message
+export function placeReasoning(message: Json, place: Thinking['earlierIn'], { reasoning }: Format): Json {
+  const { reasoning_content: thought, content } = message
   const isCalling = Array.isArray(message.tool_calls) && message.tool_calls.length > 0
-  if (!thinking || typeof thinking !== 'string' || (place === 'content' && !isCalling)) return message
-  const parts = Array.isArray(content) ? content : content ? [{ type: 'text', text: content }] : []
+  if (!reasoning || !thought || typeof thought !== 'string' || (place === 'content' && !isCalling)) return message
+  const text = Array.isArray(content) ? content.map((part) => part?.text ?? '').join('\n') : (content ?? '')
   const placed =
-    place === 'part'
-      ? [{ type: 'thinking', thinking }, ...parts]
-      : [thinking, ...parts.map((part) => part?.text)].join('\n\n')
+    place === 'markup'
+      ? reasoning.open + thought + reasoning.close + text
+      : [thought, text].filter(Boolean).join('\n\n')
   return { ...without(message, ['reasoning_content']), content: placed }
 }
 

@@ -100,12 +100,9 @@ describe('the history', () => {
     ])
   })
 
-  test("on SGLang, Mistral's reasoning is a part of the content, for the models that have such parts", () => {
+  test("on SGLang, Mistral's reasoning goes in its markup, for the models that have it", () => {
     const contentFor = (model) => sent({ format: 'mistral', model, engine: 'sglang' })[0].content
-    expect(contentFor('Ministral-3-14B-Reasoning-2512')).toEqual([
-      { type: 'thinking', thinking: 'Both.' },
-      { type: 'text', text: 'Wait.' },
-    ])
+    expect(contentFor('Ministral-3-14B-Reasoning-2512')).toBe('[THINK]Both.[/THINK]Wait.')
     expect(contentFor('Mistral-Nemo-Instruct-2407')).toBe('Wait.')
   })
 
