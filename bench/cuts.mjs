@@ -1,13 +1,13 @@
 // Stores how Qwen3's tokenizer cuts the words of the workloads. Run it after changing their texts or a format's markup.
 import { writeFileSync } from 'node:fs'
-import { formats } from '../dist/src/catalog/index.js'
+import { mainFormats } from '../dist/parsers/index.js'
 import { textSets } from '../dist/src/cli/bench/texts.js'
 import { splitAtMarkers, wordsOf } from '../dist/src/cli/bench/tokens.js'
 import { spell, workloads } from '../dist/src/cli/bench/workloads.js'
 import { realDeltas } from './tokenizer.mjs'
 
 const words = new Set()
-for (const format of formats) {
+for (const format of mainFormats) {
   for (const texts of Object.values(textSets)) {
     for (const workload of workloads) {
       const parts = splitAtMarkers(format, spell(format, workload, texts).text)

@@ -1,6 +1,7 @@
 // The flags by which the parser's benchmarks are narrowed.
 import { Command, Option } from 'commander'
-import { formats, resolveFormat } from '../dist/src/catalog/index.js'
+import { mainFormats } from '../dist/parsers/index.js'
+import { resolveFormat } from '../dist/src/catalog/index.js'
 import { textSets } from '../dist/src/cli/bench/texts.js'
 import { deltaSizes, workloads } from '../dist/src/cli/bench/workloads.js'
 
@@ -20,7 +21,7 @@ export function benchCommand(description) {
 /** What the shared flags select. */
 export function selection({ format, workload, size, quick, texts = quick ? 'tuning' : 'held-out' }) {
   return {
-    formats: format?.map((id) => resolveFormat({ format: id })) ?? formats,
+    formats: format?.map((id) => resolveFormat({ format: id })) ?? mainFormats,
     workloads: workloads.filter(({ name }) => workload?.includes(name) ?? !(quick && name === 'file-2m')),
     sizes: size ?? sizeNames,
     textSet: texts,

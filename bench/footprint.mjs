@@ -48,11 +48,13 @@ export function openParserBytes(format, texts) {
   return Math.max(...held)
 }
 
-/** Gzipped bytes of a minified bundle of `createParser`, with every format. */
-export async function bundleBytes() {
+/** Gzipped bytes of a minified bundle of `createParser`: with every format, or with the core and one. */
+export async function bundleBytes({ isCore = false } = {}) {
   const { outputFiles } = await build({
     stdin: {
-      contents: "export { createParser } from 'unbraid'",
+      contents: isCore
+        ? "export { createParser } from 'unbraid/core'; export { qwen3 } from 'unbraid/formats/qwen3'"
+        : "export { createParser } from 'unbraid'",
       resolveDir: fileURLToPath(new URL('..', import.meta.url)),
     },
     bundle: true,

@@ -1,6 +1,7 @@
 // Times adjustRequest for each format, on a request with 50 tools and 200 messages and on one ten times as large.
 // Usage: node bench/request.mjs [FORMAT...]
-import { adjustRequest, formats } from 'unbraid'
+import { adjustRequest } from 'unbraid'
+import { mainFormats } from '../dist/parsers/index.js'
 import { measure } from './measure.mjs'
 
 const MAX_MS = 1
@@ -39,7 +40,7 @@ function requestOf(tools, messages) {
 const [small, large] = [requestOf(50, 200), requestOf(500, 2000)]
 const chosen = process.argv.slice(2)
 const rows = {}
-for (const { id } of formats.filter((format) => chosen.length === 0 || chosen.includes(format.id))) {
+for (const { id } of mainFormats.filter((format) => chosen.length === 0 || chosen.includes(format.id))) {
   const adjust = (request) => () => adjustRequest(request, { format: id, engine: 'vllm' })
   const ns = await measure({ small: adjust(small), large: adjust(large) }, { warmUpMs: 300, sampleMs: 40 })
   const [ms, growth] = [ns.small / 1e6, ns.large / ns.small]

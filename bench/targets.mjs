@@ -20,7 +20,7 @@ function growth(timings) {
 }
 
 /** One `{ what, unit, limit, where, value }` for each target of which something was measured. */
-export function judge({ timings, footprints, bundle }) {
+export function judge({ timings, footprints, bundle, coreBundle }) {
   const byFormat = (key, scale) => footprints.map((one) => ({ where: one.format, value: one[key] / scale }))
   const targets = [
     ['Text, against the baseline', 'x', 0.6, againstBaseline(timings, 'text')],
@@ -29,6 +29,7 @@ export function judge({ timings, footprints, bundle }) {
     ['`createParser` with 50 tools', ' µs', 10, byFormat('creationNs', 1000)],
     ['Memory of an open parser', ' KB', 2, byFormat('openBytes', 1000)],
     ['Bundle of `createParser`, gzipped', ' KB', 25, [{ where: 'all formats', value: bundle / 1000 }]],
+    ['The same from `unbraid/core`', ' KB', 25, [{ where: 'one format', value: coreBundle / 1000 }]],
   ]
   return targets
     .filter(([, , , figures]) => figures.length > 0)

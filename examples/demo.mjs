@@ -1,4 +1,4 @@
-/** `npm start`: a fake engine streams one turn of each format, and `wrapStream` takes it apart as it arrives. */
+/** `npm start`: a fake engine streams one turn of each main format, and `wrapStream` takes it apart as it arrives. */
 import { fileURLToPath } from 'node:url'
 import { styleText } from 'node:util'
 import { EventSourceParserStream } from 'eventsource-parser/stream'

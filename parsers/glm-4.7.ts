@@ -1,6 +1,7 @@
 import { type TaggedOptions, tagged } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
 
+/** GLM's arguments, with the slips that its models make. */
 export const glmArguments: TaggedOptions = {
   open: '<arg_key>{key}</arg_key><arg_value>',
   close: '</arg_value>',
@@ -44,4 +45,27 @@ export const laguna = defineFormat({
   stops: [...glm47.stops, '</assistant>'],
   newTurn: [...(glm47.newTurn ?? []), '<user>', '<assistant>'],
   startsIn: 'content',
+})
+
+/** Spark 2.5 has them in turns of its own too: `<|Bot|>…<｜end▁of▁sentence｜>`. */
+export const spark = defineFormat({
+  ...glm47,
+  variant: 'spark-2.5',
+  aliases: [],
+  turn: '<|Bot|>',
+  stops: ['<｜end▁of▁sentence｜>'],
+  newTurn: ['<｜start▁of▁sentence｜>'],
+  controls: ['<｜start▁of▁sentence｜>', '<|Bot|>', '<|User|>'],
+  thinking: { ...glm47.thinking, effort: undefined },
+  request: undefined,
+})
+
+/** Flint opens its reasoning itself, and cannot be told not to. */
+export const flint = defineFormat({
+  ...glm47,
+  variant: 'flint',
+  aliases: [],
+  startsIn: 'content',
+  thinking: {},
+  request: undefined,
 })

@@ -1,25 +1,56 @@
 import type { Strand } from '../src/common/index.ts'
 import type { Format, Thinking } from '../src/format/index.ts'
+import { apertus } from './apertus.ts'
+import { apriel } from './apriel.ts'
+import { beam } from './beam.ts'
+import { command, command4, commandR } from './command.ts'
 import { deepseekV31 } from './deepseek-v3.1.ts'
 import { deepseekV32 } from './deepseek-v3.2.ts'
 import { deepseekV3 } from './deepseek-v3.ts'
 import { deepseekV41 } from './deepseek-v4.1.ts'
 import { deepseekV4 } from './deepseek-v4.ts'
+import { dots } from './dots.ts'
+import { ergo } from './ergo.ts'
+import { ernie45 } from './ernie-4.5.ts'
+import { ernie55 } from './ernie-5.5.ts'
+import { functionary } from './functionary.ts'
+import { functiongemma } from './functiongemma.ts'
 import { gemma4 } from './gemma-4.ts'
-import { glm45 } from './glm-4.5.ts'
-import { glm47, laguna } from './glm-4.7.ts'
+import { gigachat35 } from './gigachat-3.5.ts'
+import { gigachat3, gigachat30 } from './gigachat-3.ts'
+import { glm45, hyperclovax } from './glm-4.5.ts'
+import { flint, glm47, laguna, spark } from './glm-4.7.ts'
+import { granite3, granite20b, granite33 } from './granite-3.ts'
 import { harmony } from './harmony.ts'
+import { hunyuan3 } from './hunyuan-3.ts'
+import { hunyuan4 } from './hunyuan-4.ts'
+import { hunyuanA13b, hunyuanDense } from './hunyuan-a13b.ts'
 import { inkling } from './inkling.ts'
-import { kimiK2 } from './kimi-k2.ts'
+import { internlm } from './internlm.ts'
+import { iquest } from './iquest.ts'
+import { jamba } from './jamba.ts'
+import { k2Horizon } from './k2-horizon.ts'
+import { kimiK2, kimiVl } from './kimi-k2.ts'
 import { kimiK3 } from './kimi-k3.ts'
-import { llama3 } from './llama-3.ts'
+import { functionary31, llama3 } from './llama-3.ts'
+import { longcat } from './longcat.ts'
+import { minicpm5 } from './minicpm-5.ts'
+import { minimaxM1 } from './minimax-m1.ts'
 import { minimaxM2 } from './minimax-m2.ts'
 import { minimaxM3 } from './minimax-m3.ts'
 import { mistral } from './mistral.ts'
-import { lfm2, llama4, olmo3, pythonic } from './pythonic.ts'
-import { qwen3 } from './qwen3.ts'
-import { mimo, qwen3Coder } from './qwen3-coder.ts'
+import { muse } from './muse.ts'
+import { nemotron2 } from './nemotron-2.ts'
+import { firefunction, phi4, phi4Reasoning } from './phi-4.ts'
+import { plamo3 } from './plamo-3.ts'
+import { lfm2, llama3Pythonic, llama4, minicpm3, olmo3, pythonic } from './pythonic.ts'
+import { exaone, exaoneDeep, qwen3, step3Vl } from './qwen3.ts'
+import { mimo, qwen3Coder, zaya } from './qwen3-coder.ts'
 import { seedOss } from './seed-oss.ts'
+import { solar } from './solar.ts'
+import { step3 } from './step-3.ts'
+import { xing } from './xing.ts'
+import { xlam } from './xlam.ts'
 
 /** A line of models that writes a format. */
 export interface ModelLine {
@@ -53,16 +84,36 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Hermes 2 Pro and 3', match: /hermes-?(2-pro|3)\b/, thinking: false },
       { name: 'Granite 4.0 and 4.1', match: /granite-?4(\.[01])?(?!\.?\d)/, thinking: false },
       { name: 'SmolLM3', match: /smollm-?3(?![\db])/ },
-      { name: 'EXAONE 4', match: /exaone-?4|k-exaone/ },
+      { name: 'MiniCPM 4.1', match: /minicpm-?4\.1/ },
+      {
+        name: 'Holo2',
+        match: /\bholo-?2/,
+        startsIn: 'reasoning',
+        thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user', 'tool'] },
+      },
       { name: 'MiMo-VL, Mellum2, Jamba2 and Baichuan-M3', match: /mimo-vl|mellum-?2|jamba-?2|baichuan-m3/ },
     ],
     template: [/<tool_call>(?:\\n|\s)*\{\\?["'](?:name|arguments)|<tool_call><\/tool_call> XML tags/],
+  },
+  {
+    format: exaone,
+    models: [{ name: 'EXAONE 4', match: /exaone-?4|k-exaone/ }],
+  },
+  {
+    format: exaoneDeep,
+    models: [{ name: 'EXAONE Deep', match: /exaone-deep/ }],
+  },
+  {
+    format: step3Vl,
+    models: [{ name: 'Step3-VL', match: /step-?3-vl/ }],
   },
   {
     format: qwen3Coder,
     models: [
       { name: 'Qwen3-Coder', match: /qwen-?3-?coder/, thinking: false },
       { name: 'Qwen3.5, 3.6 and 3.8', match: /qwen-?3(\.[568](?!\d|b)|-[568](?=-\d))/, startsIn: 'reasoning' },
+      { name: 'Qwen4', match: /qwen-?4(?![\db])/, startsIn: 'reasoning' },
+      { name: 'Step-5', match: /\bstep-?5(?![\db])/, startsIn: 'reasoning', thinking: {} },
       { name: 'Qwen3.5 up to 2B', match: /qwen-?3[.-]5-(0\.8|2)b/ },
       { name: 'Nemotron 3 and 3.5', match: /nemotron-(nano-)?3(?!\d|.*bolt-e4b|-8b)/, startsIn: 'reasoning' },
       { name: 'Step-3.5 and 3.7 Flash', match: /step-?3\.[57]/, startsIn: 'reasoning', thinking: {} },
@@ -81,6 +132,11 @@ export const catalog: readonly CatalogEntry[] = [
     models: [{ name: 'MiMo-V2.5 and V2.6', match: /mimo-v2[.-][56](?!\d)/ }],
   },
   {
+    format: zaya,
+    models: [{ name: 'ZAYA1', match: /\bzaya-?1/ }],
+    template: [/<zyphra_tool_call>/, /<function=/, /<parameter=/, /<\/zyphra_tool_call>/],
+  },
+  {
     format: glm45,
     models: [
       { name: 'GLM-4.5 and 4.6', match: /glm-?4[.-]?[56](?!\d|b)/ },
@@ -88,6 +144,10 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Ring-2.6', match: /\bring-?2\.6/ },
     ],
     template: [/^(?!.*<tool_sep).*<tool_call>/s, /<\/arg_key>(\\n|\s)+<arg_value>/],
+  },
+  {
+    format: hyperclovax,
+    models: [{ name: 'HyperCLOVA X SEED Think 32B', match: /hyperclovax-seed-think-32b/ }],
   },
   {
     format: glm47,
@@ -105,6 +165,14 @@ export const catalog: readonly CatalogEntry[] = [
   {
     format: laguna,
     models: [{ name: 'Laguna', match: /\blaguna-(xs|s|m|l)\b/ }],
+  },
+  {
+    format: spark,
+    models: [{ name: 'Spark 2.5', match: /\bspark-?x?2[._-]5/ }],
+  },
+  {
+    format: flint,
+    models: [],
   },
   {
     format: deepseekV3,
@@ -148,6 +216,10 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Kimi-K2.7', match: /kimi-?k2[.-]?7(?!\d)/, startsIn: 'reasoning', thinking: {} },
     ],
     template: [/<\|tool_calls_section_begin\|>/],
+  },
+  {
+    format: kimiVl,
+    models: [{ name: 'Kimi-VL Thinking and Kimi-Dev', match: /kimi-(vl.*thinking|dev)/ }],
   },
   {
     format: kimiK3,
@@ -210,6 +282,10 @@ export const catalog: readonly CatalogEntry[] = [
     template: [/<\|start_header_id\|>/, /\\?"parameters\\?": /],
   },
   {
+    format: functionary31,
+    models: [{ name: 'Functionary 3.1 and Kanana 1.5', match: /functionary.*v3\.1|kanana-?1\.5/ }],
+  },
+  {
     format: pythonic,
     models: [],
   },
@@ -232,8 +308,238 @@ export const catalog: readonly CatalogEntry[] = [
     template: [/<function_calls>.*<\/functions>|<\/functions>.*<function_calls>/s],
   },
   {
+    format: llama3Pythonic,
+    models: [{ name: 'Llama 3.2 with a pythonic template', match: /llama-?3[.-][123].*pythonic/ }],
+  },
+  {
+    format: minicpm3,
+    models: [{ name: 'MiniCPM3', match: /minicpm-?3(?![\db])/ }],
+    template: [/<\|tool_call_start\|>/, /<\|thought_start\|>/],
+  },
+  {
     format: seedOss,
     models: [{ name: 'Seed-OSS', match: /seed-?oss/ }],
     template: [/<seed:tool_call>/],
   },
+  {
+    format: muse,
+    models: [{ name: 'Muse Glimmer and Spark', match: /\bmuse-?(glimmer|spark)/ }],
+    template: [/<atem:function_calls>/],
+  },
+  {
+    format: beam,
+    models: [{ name: 'Beam', match: /^(reflection(ai)?-)?beam(-\d|$)/ }],
+    template: [/<\|channel\|>/, /<\|message\|>/, /<rfl:parameter/],
+  },
+  {
+    format: command,
+    models: [{ name: 'Command R7B and A', match: /command-?(r7b|a(?![a-z]))/ }],
+    template: [/<\|START_ACTION\|>/],
+  },
+  {
+    format: command4,
+    models: [{ name: 'Command A+ and North', match: /command-?a(\+|-plus)|\bnorth-(mini|small|code)/ }],
+    template: [/<\|START_ACTION\|>/, /<\|START_TEXT\|>/],
+  },
+  {
+    format: commandR,
+    models: [{ name: 'Command R and R+', match: /command-?r(?![a-z\d])/ }],
+    template: [/<\|CHATBOT_TOKEN\|>/, /^(?!.*<\|START_ACTION\|>).*Action:.*tool_name/s],
+  },
+  {
+    format: gigachat3,
+    models: [{ name: 'GigaChat 3.1', match: /gigachat-?3[.-]1\b/ }],
+    template: [/<\|role_sep\|>/, /<\|function_call\|>/],
+  },
+  {
+    format: gigachat30,
+    models: [{ name: 'GigaChat 3', match: /gigachat-?3(?!\.?\d|-[15]\b)/ }],
+    template: [/^(?!.*｜GCML｜).*<\|role_sep\|>/s],
+  },
+  {
+    format: gigachat35,
+    models: [{ name: 'GigaChat 3.5 and 4', match: /gigachat-?(3[.-]5|4)(?![\db])/ }],
+    template: [/｜GCML｜/, /tool_calls>/, /invoke/],
+  },
+  {
+    format: minicpm5,
+    models: [{ name: 'MiniCPM5', match: /minicpm-?5(?![\db])/ }],
+    template: [/<function name=/, /<param name=/, /<!\[CDATA\[/],
+  },
+  {
+    format: k2Horizon,
+    models: [{ name: 'K2 Horizon', match: /k2-horizon/ }],
+    template: [/<ifm\|tool_call>/],
+  },
+  {
+    format: hunyuanA13b,
+    models: [{ name: 'Hunyuan-A13B', match: /hunyuan-a13b/ }],
+    template: [/<\|extra_0\|>/, /<tool_calls>/],
+  },
+  {
+    format: hunyuanDense,
+    models: [{ name: 'Hunyuan 0.5B to 7B', match: /hunyuan-(0\.5|1\.8|4|7)b/ }],
+    template: [/<\|extra_0\|>|<｜hy_Assistant｜>/, /<tool_calls>/, /<tool_call>.*```json/s],
+  },
+  {
+    format: hunyuan3,
+    models: [{ name: 'Hunyuan 3 and Hy-MT2', match: /\b(hy|hunyuan-?)3(?![\db])|\bhy-mt2-30b/ }],
+    template: [/<｜hy_/, /<tool_sep/, /<arg_key/],
+  },
+  {
+    format: hunyuan4,
+    models: [{ name: 'Hunyuan 4', match: /\b(hy|hunyuan-?)4(?![\db])/ }],
+    template: [/<｜hy_/, /^(?!.*<tool_sep).*<tool_calls/s, /<arg_key/],
+  },
+  {
+    format: apertus,
+    models: [{ name: 'Apertus', match: /apertus/ }],
+    template: [/<\|tools_prefix\|>/],
+  },
+  {
+    format: apriel,
+    models: [
+      { name: 'Apriel Nemotron and 1.5', match: /apriel-(nemotron|1\.5)/ },
+      { name: 'Apriel 1.6', match: /apriel-1\.6/, startsIn: 'reasoning' },
+    ],
+    template: [/\[BEGIN FINAL RESPONSE\]/, /<tool_calls>/],
+  },
+  {
+    format: jamba,
+    models: [{ name: 'Jamba 1.5 to 1.7', match: /jamba-((mini|large)-)?1\.[5-7]/ }],
+    template: [/<\|bom\|>/, /<tool_calls>/],
+  },
+  {
+    format: minimaxM1,
+    models: [{ name: 'MiniMax-M1', match: /minimax-?m1/ }],
+    template: [/<beginning_of_sentence>/, /<tool_calls>/],
+  },
+  {
+    format: step3,
+    models: [{ name: 'Step-3', match: /\bstep-?3(?!\.?\d|-[57]\b|-vl)/ }],
+    template: [/<steptml:invoke/],
+  },
+  {
+    format: internlm,
+    models: [
+      { name: 'InternLM 2 and 3', match: /internlm-?[23]/, thinking: false },
+      { name: 'Intern-S1', match: /intern-s1(?!-pro)/, startsIn: 'reasoning' },
+    ],
+    template: [/<\|action_start\|>/, /<\|plugin\|>/],
+  },
+  {
+    format: functiongemma,
+    models: [{ name: 'FunctionGemma', match: /function-?gemma/ }],
+    template: [/<start_function_call>/],
+  },
+  {
+    format: granite3,
+    models: [
+      { name: 'Granite 3.0 and 3.1', match: /granite-?3(\.[01])?(?!\.?\d|b)/, thinking: false },
+      { name: 'Granite 3.2', match: /granite-?3\.2/ },
+    ],
+    template: [/<\|start_of_role\|>/, /<\|tool_call\|>/],
+  },
+  {
+    format: granite33,
+    models: [{ name: 'Granite 3.3', match: /granite-?3\.3/ }],
+    template: [/<\|start_of_role\|>/, /<\|tool_call\|>/, /<response><\/response>/],
+  },
+  {
+    format: granite20b,
+    models: [{ name: 'Granite 20B for function calling', match: /granite-20b-functioncalling/ }],
+  },
+  {
+    format: phi4,
+    models: [
+      { name: 'Phi-4-mini', match: /\bphi-?4-(mini|multimodal)/, thinking: false },
+      { name: 'Phi-4-mini-reasoning', match: /\bphi-?4-mini.*reasoning/ },
+    ],
+    template: [/functools/, /<\|assistant\|>/],
+  },
+  {
+    format: phi4Reasoning,
+    models: [{ name: 'Phi-4-reasoning', match: /\bphi-?4-reasoning/ }],
+  },
+  {
+    format: firefunction,
+    models: [{ name: 'Firefunction 2', match: /(llama-3-)?firefunction-v2/ }],
+    template: [/functools/, /<\|start_header_id\|>/, /\[\{\\?"name/],
+  },
+  {
+    format: nemotron2,
+    models: [
+      { name: 'Llama-Nemotron', match: /llama-?3[.-][13]-nemotron-(nano|super|ultra)/ },
+      { name: 'Nemotron Nano 2', match: /nemotron-nano-(9|12)b-v2/, startsIn: 'reasoning' },
+    ],
+    template: [/<TOOLCALL>/, /<\/TOOLCALL>/, /AVAILABLE_TOOLS/],
+  },
+  {
+    format: longcat,
+    models: [
+      { name: 'LongCat', match: /longcat-(flash|next|2)/ },
+      { name: 'LongCat Thinking', match: /longcat-flash-thinking/, startsIn: 'reasoning' },
+    ],
+    template: [/<longcat_tool_call>/],
+  },
+  {
+    format: xlam,
+    models: [{ name: 'xLAM 2', match: /(llama-|qwen-)?xlam/ }],
+  },
+  {
+    format: solar,
+    models: [{ name: 'Solar Open', match: /\bsolar-open/ }],
+    template: [/<\|tool_call:begin\|>/],
+  },
+  {
+    format: ernie45,
+    models: [{ name: 'ERNIE 4.5 Thinking and VL', match: /ernie-?4[.-]5.*(thinking|-vl)|ernie-?4[.-]5-vl/ }],
+    template: [/<response>/, /<tool_call>/, /<\|im_start\|>/, /^(?!.*<function=)/s],
+  },
+  {
+    format: ernie55,
+    models: [{ name: 'ERNIE 5.5', match: /ernie-?5[.-]5/ }],
+    template: [/<ernie:tool_call>/],
+  },
+  {
+    format: dots,
+    models: [{ name: 'dots 3', match: /\bdots-?3/ }],
+    template: [/<dots_function_call>/],
+  },
+  {
+    format: ergo,
+    models: [{ name: 'Ergo', match: /^ergo(-\d|$)/ }],
+  },
+  {
+    format: plamo3,
+    models: [{ name: 'PLaMo 3', match: /plamo-?3/ }],
+    template: [/begin_tool_request/, /<\|plamo:/],
+  },
+  {
+    format: iquest,
+    models: [{ name: 'IQuest-Q1', match: /iquest-q1/ }],
+    template: [/<iquest_tool_call>/],
+  },
+  {
+    format: xing,
+    models: [{ name: 'Xing 4', match: /\bxing-?4/ }],
+    template: [/<param_key>/, /<param_value>/],
+  },
+  {
+    format: functionary,
+    models: [{ name: 'Functionary 3.2', match: /functionary.*v3\.2/ }],
+    template: [/>>>all/],
+  },
 ]
+
+/** The formats that are used most, which have every kind of body. Benchmarks and the slower tests keep to these. */
+export const mainFormats: readonly Format[] = [
+  ...[qwen3, qwen3Coder, glm45, glm47, deepseekV3, deepseekV31, deepseekV32, deepseekV4, deepseekV41, kimiK2, kimiK3],
+  ...[harmony, inkling, gemma4, minimaxM2, minimaxM3, mistral, llama3, pythonic, seedOss],
+]
+
+const OWN_TEMPLATE =
+  "It stands for whatever a model's own response_template describes. Leave the format out, and give the model's folder."
+
+/** Names that engines give to parsers which are no one format, each with the reason. */
+export const notFormats: Readonly<Record<string, string>> = { hf: OWN_TEMPLATE, response_template: OWN_TEMPLATE }

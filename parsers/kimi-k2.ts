@@ -27,3 +27,16 @@ export const kimiK2 = defineFormat({
   thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user', 'tool'] },
   request: { specialMarkers: true, alwaysTagged: ['required', 'named'] },
 })
+
+/** Kimi-VL and Kimi-Dev have no calls: `◁think▷…◁/think▷…<|im_end|>`. */
+export const kimiVl = defineFormat({
+  ...kimiK2,
+  variant: 'kimi-vl',
+  aliases: ['kimi'],
+  reasoning: { open: '◁think▷', close: '◁/think▷' },
+  section: undefined,
+  call: undefined,
+  callId: undefined,
+  thinking: {},
+  request: undefined,
+})

@@ -1,6 +1,7 @@
 import { keywords } from '../src/bodies/index.ts'
 import { defineFormat } from '../src/format/index.ts'
 import { bareJson } from './llama-3.ts'
+import { LLAMA_TURNS } from './shared.ts'
 
 const call = { separator: ', ', open: '{name}', close: '', body: keywords() }
 const list = { section: { open: '[', close: ']' }, call }
@@ -72,4 +73,26 @@ export const pythonic = defineFormat({
     { call: bareJson },
     { section: olmo3.section, call: { ...call, separator: '\n' } },
   ],
+})
+
+/** Llama 3.2, under a template that asks for the bare list. */
+export const llama3Pythonic = defineFormat({
+  ...LLAMA_TURNS,
+  ...list,
+  id: 'pythonic',
+  variant: 'llama3-pythonic',
+  controls: ['<|python_tag|>', ...LLAMA_TURNS.controls],
+})
+
+/** MiniCPM3: a call on each line of a code fence.
+ *    <|thought_start|>\n…\n<|thought_end|>\n<|tool_call_start|>\n```python\nf(s="x",n=3)\ng()\n```\n<|tool_call_end|>\n… */
+export const minicpm3 = defineFormat({
+  ...lfm2,
+  variant: 'minicpm-3',
+  aliases: [],
+  controls: [...lfm2.controls, '<|thought_start|>', '<|thought_end|>'],
+  reasoning: { open: '<|thought_start|>\n', close: '\n<|thought_end|>\n' },
+  section: { open: '<|tool_call_start|>\n```python\n', close: '\n```\n<|tool_call_end|>' },
+  call: { ...call, separator: '\n' },
+  otherCalls: [],
 })

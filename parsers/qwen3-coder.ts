@@ -2,14 +2,14 @@ import { tagged } from '../src/bodies/index.ts'
 import { type Call, defineFormat } from '../src/format/index.ts'
 import { qwen3 } from './qwen3.ts'
 
-/** `framing` stands on both sides of each value. */
-const callWith = (framing: string): Call => ({
+/** `framing` stands on both sides of each value, and the element `outer` round the call. */
+const callWith = (framing: string, outer = 'tool_call'): Call => ({
   before: '\n\n',
   separator: '\n',
-  open: '<tool_call>\n<function={name}>\n',
-  close: '\n</function>\n</tool_call>',
+  open: `<${outer}>\n<function={name}>\n`,
+  close: `\n</function>\n</${outer}>`,
   bare: '<function={name}>\n',
-  bent: { open: ['<tool_call>\n<function="{name}">\n', '<tool_call>\n<function={name}\n'] },
+  bent: { open: [`<${outer}>\n<function="{name}">\n`, `<${outer}>\n<function={name}\n`] },
   body: tagged({
     open: `<parameter={key}>${framing}`,
     close: `${framing}</parameter>`,
@@ -34,6 +34,11 @@ export const qwen3Coder = defineFormat({
     'nemotron_nano',
     'step3p5',
     'granite_thinking_parser',
+    'granite_toolcall_parser',
+    'qwen4',
+    'step5',
+    'nanbeige',
+    'minicpmv',
   ],
   call: callWith('\n'),
   thinking: {
@@ -49,4 +54,14 @@ export const mimo = defineFormat({
   variant: 'mimo',
   aliases: [],
   call: callWith(''),
+})
+
+/** ZAYA1 renames the outer element: `<zyphra_tool_call>\n<function=f>…`. */
+export const zaya = defineFormat({
+  ...qwen3Coder,
+  variant: 'zaya',
+  aliases: ['zaya_xml', 'zyphra_xml'],
+  startsIn: 'reasoning',
+  call: callWith('\n', 'zyphra_tool_call'),
+  thinking: { ...qwen3.thinking, opensAfter: ['user', 'tool'] },
 })

@@ -1,46 +1,7 @@
-export type { CallValue } from './bodies/body.ts'
-export {
-  type Body,
-  type EnvelopeOptions,
-  envelope,
-  json,
-  keywords,
-  type NestedOptions,
-  nested,
-  pythonValues,
-  type RecordOptions,
-  record,
-  type TaggedOptions,
-  tagged,
-} from './bodies/index.ts'
 export * from './catalog/index.ts'
+// These two know the built-in formats by name, unlike the core's.
+export { createParser, parse } from './catalog/index.ts'
 export * from './client/index.ts'
-export type {
-  ChatTool,
-  ChatToolChoice,
-  Diagnostic,
-  JsonSchema,
-  Message,
-  ParseEvent,
-  SpanKind,
-  Strand,
-  ToolCall,
-  Trace,
-} from './common/index.ts'
-export { OptionsError } from './common/index.ts'
-export type {
-  Call,
-  CallSyntax,
-  Content,
-  Format,
-  FormatDeclaration,
-  HeaderWords,
-  Messages,
-  Reasoning,
-  Route,
-  TurnValue,
-} from './format/index.ts'
-export { defineFormat, renderTurn } from './format/index.ts'
+export * from './core.ts'
 export * from './request/index.ts'
-export type { Pair } from './scan/index.ts'
 export * from './stream/index.ts'

@@ -15,14 +15,14 @@
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
-import { formats } from '../../dist/src/catalog/index.js'
+import { mainFormats } from '../../dist/parsers/index.js'
 import { markerTokens } from '../../dist/src/cli/bench/tokens.js'
 import { reasoningFrame } from '../../dist/src/cli/bench/workloads.js'
 
 /** For a parser that spins inside one delta, where its driver cannot stop it. */
 const HUNG_MS = 120_000
 
-const tokens = [...new Set(formats.flatMap(markerTokens))]
+const tokens = [...new Set(mainFormats.flatMap(markerTokens))]
 
 const root = fileURLToPath(new URL('../..', import.meta.url))
 const env = {

@@ -1,6 +1,6 @@
 // Who is measured, and what each calls our formats: a tool parser, then a reasoning parser where it has both.
 // Where a peer has several ways to read a format, it is credited with the best.
-import { formats } from '../../dist/src/catalog/index.js'
+import { mainFormats } from '../../dist/parsers/index.js'
 
 const rust = (name) => ['.cache/rust/release/rust-peers', name]
 const python = (environment, name) => [`.cache/${environment}/bin/python`, `bench/peers/python/${name}_driver.py`]
@@ -9,7 +9,7 @@ const node = (name) => [process.execPath, `bench/peers/node/${name}.mjs`]
 export const unbraid = {
   name: 'unbraid',
   command: node('unbraid'),
-  parsers: Object.fromEntries(formats.map(({ id }) => [id, [[id]]])),
+  parsers: Object.fromEntries(mainFormats.map(({ id }) => [id, [[id]]])),
 }
 
 export const peers = [

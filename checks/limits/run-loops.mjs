@@ -9,7 +9,7 @@ const length = 24_000
 const MAX_RETAINED = 14_000
 
 const faults = []
-for (const format of api.formats) {
+for (const format of mainFormats) {
   const results = [
     ...playLoops(api, format, { length: 3000, delta: 5, isFull: true }),
     ...playLoops(api, format, { length: 6000, delta: 12_000, isFull: true }),

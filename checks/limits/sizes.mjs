@@ -1,7 +1,8 @@
 // Tries the real limit of 64 Mi characters a call, just under and just over, and loops that run far past the heap.
 // Run it with a capped heap: node --max-old-space-size=48 checks/limits/sizes.mjs
 import assert from 'node:assert/strict'
-import { createParser, formats, renderTurn } from 'unbraid'
+import { createParser, renderTurn } from 'unbraid'
+import { mainFormats } from '../../dist/parsers/index.js'
 
 const LIMIT = 64 * 1024 * 1024
 const DELTA = 32 * 1024
@@ -29,7 +30,7 @@ function stream(format, [before, after], filler, length, options) {
   return tally
 }
 
-for (const format of formats) {
+for (const format of mainFormats) {
   const around = (turn) => renderTurn(format, turn).split('^')
   const call = around({ toolCalls: [{ name: 'run', arguments: { text: '^' } }] })
   const room = LIMIT - stream(format, call, 'x', 0).size

@@ -1,7 +1,8 @@
 // What adjustRequest sends to vLLM and SGLang passes their own request models, and holds no field that they lack.
 // Usage: node checks/request/engines.mjs
 import assert from 'node:assert'
-import { adjustRequest, formats } from 'unbraid'
+import { adjustRequest } from 'unbraid'
+import { mainFormats } from '../../dist/parsers/index.js'
 import { ANSWER_FORMAT, combinations, named, report, run, tool } from './common.mjs'
 
 const tools = [
@@ -37,7 +38,11 @@ const ROUTES = {
 
 const WRONG = { model: 'm', messages: [messages[0]], response_format: { type: 'yaml' } }
 
-const cases = combinations({ format: formats.map(({ id }) => id), ask: Object.keys(ASKS), route: Object.keys(ROUTES) })
+const cases = combinations({
+  format: mainFormats.map(({ id }) => id),
+  ask: Object.keys(ASKS),
+  route: Object.keys(ROUTES),
+})
 const results = ['vllm', 'sglang'].flatMap((engine) => {
   const bodies = cases.map(({ format, ask, route }) => {
     const [fields, options] = ASKS[ask]

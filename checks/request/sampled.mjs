@@ -88,7 +88,7 @@ function faultIn({ format, choice, parserOptions }, text) {
   const { reasoning, content, toolCalls, cutCall, diagnostics } = parse(text, parserOptions)
   const most = /none|^format/.test(choice) ? 0 : /single|once|named/.test(choice) ? 1 : Number.POSITIVE_INFINITY
   const isForced = /required|named/.test(choice)
-  const leaked = [...format.controls, ...(format.section ? [format.section.open.trim()] : [])]
+  const leaked = [...format.controls, format.section?.open.trim() ?? ''].filter((marker) => marker.length > 1)
   if (cutCall) return 'a cut call'
   if (toolCalls.length > most || (isForced && toolCalls.length === 0)) return `${toolCalls.length} calls`
   const wrong = toolCalls.find(
@@ -99,8 +99,10 @@ function faultIn({ format, choice, parserOptions }, text) {
   if (/format/.test(choice) && toolCalls.length === 0 && !satisfies(ajv.compile(ANSWER_SCHEMA), content))
     return { content }
   // Reasoning may talk about the markers of a call, and may repeat a call.
-  const callMarkup = renderTurn(format, { toolCalls: [{ name: 'get', arguments: { unit: 'km', tags: ['a'] } }] })
-  const leaks = (marker) => content.includes(marker) || (reasoning.includes(marker) && !callMarkup.includes(marker))
+  const callMarkup = JSON.stringify([format.section, format.call, format.otherCalls])
+  const leaks = (marker) =>
+    content.includes(marker) ||
+    (reasoning.includes(marker) && !callMarkup.includes(JSON.stringify(marker).slice(1, -1)))
   if (leaked.some(leaks)) return { reasoning, content }
   return diagnostics.find(
     ({ code, message }) =>
@@ -152,6 +154,8 @@ const results = cases.flatMap((each, n) => {
 })
 const judged = results.filter((result) => !result.isAmbiguous)
 report(judged, 'samples parsed rightly')
-console.log(`Set aside: ${results.length - judged.length} whose raw string spells the end of a call, or whose backticks quote a marker`)
+console.log(
+  `Set aside: ${results.length - judged.length} whose raw string spells the end of a call, or whose backticks quote a marker`,
+)
 if (results.length < 0.9 * cases.length * samples) throw new Error('Too few samples came to an end.')
 if (judged.length < 0.99 * results.length) throw new Error('Too many samples were set aside.')

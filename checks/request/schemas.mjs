@@ -1,7 +1,8 @@
 // Awkward schemas and every setting give tags that the real xgrammar compiles, and that accept a right call.
 // Usage: node checks/request/schemas.mjs [ENVIRONMENT]
-import { formats, renderTurn, structuralTag } from 'unbraid'
+import { renderTurn, structuralTag } from 'unbraid'
 import { z } from 'zod'
+import { mainFormats } from '../../dist/parsers/index.js'
 import { combinations, report, run, tool } from './common.mjs'
 
 const one = (schema, more) => tool('f', { a: schema }, ['a'], more).function
@@ -99,7 +100,7 @@ CASES.push({ declared: pair, values: { a: 1, b: 'x' }, settings: { excludeSpecia
 if (!xgrammarVersion)
   CASES.push({ declared: pair, values: { b: 'x', a: 1 }, settings: { toolArgumentsAnyOrder: true } })
 
-const cases = combinations({ format: formats, each: CASES })
+const cases = combinations({ format: mainFormats, each: CASES })
 const jobs = cases.map(({ format, each: { declared, values, settings } }) => {
   const tools = [{ type: 'function', function: declared }]
   return {

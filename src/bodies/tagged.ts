@@ -110,18 +110,21 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
   ]
   const strayCloser: Rule<TaggedExit> = [spelled(options.close), 'stray']
   const anyOpener = openers(() => true)
-  const endedBy = (pair: TaggedOptions): ValueGrammar => {
-    const markers = new Markers(valueEnds(pair, around, anyOpener))
+  const endedBy = (pair: TaggedOptions, unclosed: Rule<TaggedExit>[]): ValueGrammar => {
+    const markers = new Markers(valueEnds(pair, around, anyOpener, unclosed))
     return { markers, stringFlow: new Flow(markers, 'raw'), jsonFlow: new Flow(markers, 'json') }
   }
   const { verbatim, close } = options
   return {
     betweenValues: new Markers([strayCloser, ...anyOpener, ...ends]),
     inStrayText: new Markers([...openers(isMarkup), ...ends]),
-    inValue: endedBy(options),
+    inValue: endedBy(options, unclosedEnds(options, around)),
     verbatim: verbatim && {
       open: verbatim.open,
-      inValue: endedBy({ ...options, close: verbatim.close + close, bent: { close: [close, verbatim.close] } }),
+      // Such a value is there to hold markup, so only the end of the output shows that it lacks a closer.
+      inValue: endedBy({ ...options, close: verbatim.close + close }, [
+        [sequence(anyOf([close, verbatim.close]), GAP, ahead(around.close, GAP, around.end)), 'unclosed-close'],
+      ]),
     },
     json: jsonExits(around),
     breaksLines: breaksLines(options),
@@ -131,17 +134,32 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
   }
 }
 
-/** A closer is data unless markup follows it. Without a closer, it takes stronger evidence to end a value. */
-function valueEnds(options: TaggedOptions, around: Surroundings, openers: Rule<TaggedExit>[]): Rule<TaggedExit>[] {
-  const framing = options.close.startsWith('\n') ? optional(NEWLINE) : sequence()
-  const closer = sequence(framing, anyOf(rightSpellings(options, 'close')), GAP)
-  const mangled = sequence(framing, anyOf(options.bent?.close ?? []), GAP)
-  const beforeClose = breaksLines(options) ? optional(NEWLINE) : sequence()
+function framingBefore({ close }: TaggedOptions): Pattern {
+  return close.startsWith('\n') ? optional(NEWLINE) : sequence()
+}
+
+/** A closer is data unless markup follows it. */
+function valueEnds(
+  options: TaggedOptions,
+  around: Surroundings,
+  openers: Rule<TaggedExit>[],
+  unclosed: Rule<TaggedExit>[],
+): Rule<TaggedExit>[] {
+  const closer = sequence(framingBefore(options), anyOf(rightSpellings(options, 'close')), GAP)
   return [
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
     [decisive(sequence(closer, ahead(either(around.close, around.end, around.runOn)))), 'close'],
+    ...unclosed,
+    [ahead(around.stop, around.end), 'stop'],
+  ]
+}
+
+/** Without a closer, it takes stronger evidence to end a value. */
+function unclosedEnds(options: TaggedOptions, around: Surroundings): Rule<TaggedExit>[] {
+  const mangled = sequence(framingBefore(options), anyOf(options.bent?.close ?? []), GAP)
+  const beforeClose = breaksLines(options) ? optional(NEWLINE) : sequence()
+  return [
     [sequence(either(mangled, NEWLINE), opener(options.open, options)), 'unclosed-argument'],
     [sequence(either(mangled, beforeClose), ahead(around.fullClose)), 'unclosed-close'],
-    [ahead(around.stop, around.end), 'stop'],
   ]
 }

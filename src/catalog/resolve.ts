@@ -1,4 +1,4 @@
-import { catalog, type ModelLine } from '../../parsers/index.ts'
+import { catalog, type ModelLine, notFormats } from '../../parsers/index.ts'
 import { OptionsError } from '../common/index.ts'
 import { asFormat, type Format, nameOf } from '../format/index.ts'
 import { distance, simplify } from '../options/index.ts'
@@ -33,6 +33,8 @@ export function resolveModel(choice: FormatChoice): { format: Format; model?: Mo
 }
 
 function unknownFormat(name: string): never {
+  const reason = Object.entries(notFormats).find(([other]) => simplify(other) === simplify(name))?.[1]
+  if (reason) throw new OptionsError(`${JSON.stringify(name)} is an engine's parser, but no format. ${reason}`)
   const gap = ({ id, aliases }: Format): number => Math.min(...[id, ...aliases].map((known) => distance(name, known)))
   const nearest = formats.toSorted((a, b) => gap(a) - gap(b)).slice(0, 3)
   const detected = byName(name)?.format

@@ -1,6 +1,7 @@
 /** `unbraid bench`: how fast the parser runs here, on built-in workloads or on your own transcripts. */
 import { type Command, Option } from 'commander'
-import { formats, resolveFormat } from '../catalog/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { resolveFormat } from '../catalog/index.ts'
 import type { Case } from '../transcripts/case.ts'
 import { readCases } from '../transcripts/read.ts'
 import type { ReadOptions } from '../transcripts/read-options.ts'
@@ -55,7 +56,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
 /** One format's cells at a time, since they are large. */
 function* builtInCells({ formats: named = [], model }: ReadOptions, { workload, size = 'token' }: Flags) {
   const chosen = workloads.filter(({ name, tenTimes }) => workload?.includes(name) ?? !tenTimes)
-  const wanted = named.length > 0 ? named : model === undefined ? formats : [resolveFormat({ model })]
+  const wanted = named.length > 0 ? named : model === undefined ? mainFormats : [resolveFormat({ model })]
   for (const format of wanted) yield cellsOf(format, chosen, [size], textSets['held-out'])
 }
 

@@ -62,10 +62,10 @@ export function callGrammars(format: Format, calls: Calls): CallGrammar[] {
     if (writer === undefined) return []
     const tags = callTags(call, writer, format, calls, written)
     const { separator = '' } = call
-    // xgrammar refuses its own series in a tag that nothing ends.
+    // xgrammar refuses a tag that nothing ends, if its last part has no bound.
     const inner =
       section?.close === '' && !calls.isSingle
-        ? sequence(either(tags), repeat(sequence(separator, either(tags))))
+        ? sequence(repeat(sequence(either(tags), separator)), either(tags))
         : series(tags, separator, calls.isSingle)
     const way = (opener: string, prefix: string, outer: Tag[], exactly: Part): CallGrammar => {
       const trigger = triggerOf(opener, format)

@@ -76,11 +76,13 @@ text ::= TagDispatch(loop_after_dispatch=false, excludes=(${excludes.map((text) 
 
 /** Any value that the schema allows. */
 function literal(schema: unknown, language: Language, values: Values, depth: number): Part {
-  const quote = depth === 1 ? language.quote : undefined
+  const mayBeString = ({ type }: Branch): boolean => type === undefined || type === 'string'
+  const quote = depth === 1 && language.quote && !values.branches(schema)?.some(mayBeString) && language.quote
   return values.each(schema, depth, (branch) => {
     const bare = literalOf(branch, language, values, depth)
-    if (quote === undefined || branch.type === undefined || branch.type === 'string') return bare
-    return either([bare, tag(quote, literalOf(branch, PYTHON, values, depth), quote)])
+    return quote && !mayBeString(branch)
+      ? either([bare, tag(quote, literalOf(branch, PYTHON, values, depth), quote)])
+      : bare
   })
 }
 

@@ -1,7 +1,7 @@
 import { closerAfterCall, type Format, type Messages } from '../format/index.ts'
 import { isMarkup, rightSpellings } from '../scan/index.ts'
 import { callGrammars } from './calls.ts'
-import { anyText, either, optional, type Part, repeat, sequence, series, tag } from './nodes.ts'
+import { anyText, either, optional, type Part, repeat, sequence, series, tag, untagged } from './nodes.ts'
 import { controlsOf, type TurnRules } from './turn.ts'
 
 /** A turn that is a list of messages. Its markers are barred from text whatever the settings, as they are its structure. */
@@ -24,7 +24,7 @@ export function messageTurn(format: Format, messages: Messages, rules: TurnRules
   const body = answer === 'none' ? '' : sequence(answer === 'free' ? text : answer, optional(content.close))
   if (answer !== 'none') endings.push(sequence(either(rightSpellings(content, 'open')), body))
   if (calls.tools.length > 0 && !rules.bansCalls) {
-    const call = either(callGrammars(format, calls).flatMap((way) => way.tags))
+    const call = either(callGrammars(format, calls).flatMap((way) => way.tags.map(untagged)))
     const isLast = calls.isSingle || stops.includes(format.call?.close ?? '')
     const onward = closerAfterCall(format) + messages.open
     const next = sequence(onward, remarks.length > 0 ? repeat(sequence(either(remarks), messages.open)) : '', call)

@@ -92,3 +92,8 @@ export function series(tags: readonly Tag[], separator: string, isSingle: boolea
   if (isSingle && tags.length === 1) return tags[0] as Tag
   return { type: 'tags_with_separator', tags, separator, at_least_one: true, stop_after_first: isSingle }
 }
+
+/** A tag that nothing ends, as the sequence that it is: xgrammar refuses it if its last part has no bound. */
+export function untagged(whole: Tag): Part {
+  return whole.end === '' ? sequence(whole.begin, whole.content as TagFormat) : whole
+}

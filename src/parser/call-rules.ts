@@ -108,7 +108,10 @@ export class CallRules {
           this.openerRules(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, proof),
         )
       : this.openerRules(sequence(), false, proof)
-    const withoutOpener = [...(section ? allSpellings(call, 'open') : []), call.bare ?? ''].filter(isMarkup)
+    const withoutOpener = [
+      ...(section && isMarkup(call.open) ? allSpellings(call, 'open') : []),
+      call.bare ?? '',
+    ].filter(isMarkup)
     const forgotten = withoutOpener.map((spelling): Rule<Opener> => {
       // One that begins with a word would hold back ordinary prose, so it must also begin a line.
       const line = /^\W/.test(spelling) ? sequence() : atStart ? optional(literal('\n')) : literal('\n')

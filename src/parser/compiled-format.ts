@@ -22,6 +22,7 @@ import {
   literalsOf,
   Markers,
   type Match,
+  NAME,
   oneOf,
   optional,
   type Pattern,
@@ -149,7 +150,7 @@ export class CompiledFormat {
 
   private compileProse(live: number): Flow<ProseExit> {
     const { messages } = this.format
-    const structure = messages ? messageRules(messages, this.messageOpener, live) : this.blockRules(live)
+    const structure = messages ? messageRules(this.format, messages, this.messageOpener, live) : this.blockRules(live)
     const rules = [...this.turnRules(live), ...structure, ...this.callRules(live), ...this.tokenRules(live)]
     const flow = new Flow(new Markers([...rules, this.codeRule(live)]), 'prose')
     this.proseFlows[live] = flow
@@ -218,10 +219,19 @@ export class CompiledFormat {
   }
 }
 
-function messageRules({ fields = [], terminators, close }: Messages, opener: string, live: number): Rule<ProseExit>[] {
+function messageRules({ call }: Format, messages: Messages, opener: string, live: number): Rule<ProseExit>[] {
+  const { fields = [], terminators, close, header } = messages
+  // Where a header is only a name on a line, prose may hold its opener too, so the rest of it must follow at once.
+  const isPlain = header !== undefined && !header.recipient && !terminators.some(isMarkup)
+  const terminator = either(...terminators.map(literal))
+  const rest = isPlain ? [ahead(NAME, terminator)] : []
+  // Where the recipient comes before any token, it begins a header whose opener was forgotten.
+  const recipient = header?.recipient
+  const isFirst = recipient && call?.open.trimStart().startsWith(recipient)
+  const addressed = isFirst ? [sequence(literal(recipient), NAME, ahead(either(terminator, anyOf(fields))))] : []
   return [
-    [literal(opener), { type: 'header-open' }],
-    [anyOf(fields), { type: 'header-field' }],
+    [sequence(literal(opener), ...rest), { type: 'header-open' }],
+    [either(anyOf(fields), ...addressed), { type: 'header-field' }],
     [either(...terminators.filter((each) => live & IN_HEADER || isMarkup(each)).map(literal)), { type: 'header-end' }],
     [anyOf(close), { type: 'message-close' }],
   ]

@@ -33,9 +33,10 @@ function afterCutMarker(prompt: string, markers: readonly string[], format: Form
 function openMarkup({ messages, reasoning, content, section }: Format, text: string): string {
   if (messages) {
     const header = afterLast(text, messages.close).text
-    return [...(messages.fields ?? []), ...messages.terminators].some((marker) => header.startsWith(marker))
-      ? header
-      : ''
+    const { fields = [], terminators } = messages
+    const recipient = messages.header?.recipient
+    const isHeader = [...fields, ...terminators].some((marker) => header.startsWith(marker))
+    return isHeader || (recipient && header.trimStart().startsWith(recipient)) ? header : ''
   }
   const opener = reasoning?.open.trim()
   if (opener && text.trimStart().startsWith(opener)) return text

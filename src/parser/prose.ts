@@ -182,9 +182,11 @@ export class Prose implements ProseMode {
     return strands.swallow(token)
   }
 
-  /** Line breaks before a marker that is spelled with one are no part of the answer. */
+  /** Line breaks round a closer that is spelled on a line of its own are no part of the answer. */
   private dropFraming(spelling: string | undefined): void {
-    if (spelling?.startsWith('\n')) this.strands.writer.discard()
+    if (!spelling?.startsWith('\n')) return
+    this.strands.writer.discard()
+    this.strands.writer.pause(true)
   }
 
   private reportStripped(): false {

@@ -2,8 +2,9 @@ import Anthropic from '@anthropic-ai/sdk'
 import fc from 'fast-check'
 import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
+import { mainFormats } from '../../parsers/index.ts'
 import { chatApi, completionsApi, messagesApi, responsesApi } from '../../src/apis/index.ts'
-import { formats, parse } from '../../src/catalog/index.ts'
+import { parse } from '../../src/catalog/index.ts'
 import { engineFrames, engineResponse, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { renderTurn } from '../../src/format/index.ts'
 import { eventsOf, joined, qwen, qwenTurn, sseResponse, tools } from '../stream/helpers.ts'
@@ -215,7 +216,7 @@ describe("from a known start, each api's stream reassembles to parse's message",
     .map((all) => all.join(''))
   const call = fc.record({ name: fc.constant('write'), arguments: fc.record({ text: words }) })
   const turns = fc.record({
-    format: fc.constantFrom(...formats),
+    format: fc.constantFrom(...mainFormats),
     engine: fc.constantFrom(...fakeEngineNames),
     said: fc.record({ reasoning: words, content: words, toolCalls: fc.array(call, { maxLength: 2 }) }),
     size: fc.integer({ min: 1, max: 40 }),

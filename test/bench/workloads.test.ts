@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { realDeltas } from '../../bench/tokenizer.mjs'
-import { formats } from '../../src/catalog/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
 import { textSets } from '../../src/cli/bench/texts.ts'
 import { cellsOf, consume, isRight, messageOf } from '../../src/cli/bench/time.ts'
 import { cutIntoTokens, splitAtMarkers } from '../../src/cli/bench/tokens.ts'
@@ -8,13 +8,13 @@ import { prepare, spell, workloads } from '../../src/cli/bench/workloads.ts'
 
 const small = workloads.filter((workload) => !workload.tenTimes)
 const named = (name) => workloads.find((workload) => workload.name === name)
-const formatOf = (id) => formats.find((format) => format.id === id)
+const formatOf = (id) => mainFormats.find((format) => format.id === id)
 
 describe.each(Object.entries(textSets))('the %s texts', (_, texts) => {
   const known = new Map()
   const realCut = (text) => known.get(text) ?? known.set(text, realDeltas(text)).get(text)
 
-  test.each(formats)('are cut for $id as the real tokenizer cuts them (if not, run bench/cuts.mjs)', (format) => {
+  test.each(mainFormats)('are cut for $id as the real tokenizer cuts them (if not, run bench/cuts.mjs)', (format) => {
     for (const workload of small) {
       const text = spell(format, workload, texts).text
       // The rest only repeats these lines.
@@ -25,7 +25,7 @@ describe.each(Object.entries(textSets))('the %s texts', (_, texts) => {
   })
 })
 
-test.each(formats)('the workloads parse as expected in $id', (format) => {
+test.each(mainFormats)('the workloads parse as expected in $id', (format) => {
   for (const { workload, size, turns } of cellsOf(format, small, ['token', 'whole'], textSets.tuning)) {
     const message = messageOf(turns[0])
     expect(isRight(turns[0], message), `${workload}, ${size}`).toBe(true)

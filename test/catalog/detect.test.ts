@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { spellings } from '../../src/catalog/detect.ts'
 import { detectFormat, formats, resolveFormat } from '../../src/index.ts'
 
 const words = (text) => text.trim().split(/\s+/)
@@ -42,6 +43,21 @@ const hubIds = {
   pythonic: `meta-llama/Llama-4-Scout-17B-16E-Instruct meta-llama/Llama-4-Maverick-17B-128E-Instruct LiquidAI/LFM2-1.2B LiquidAI/LFM2.5-8B-A1B
     allenai/Olmo-3-7B-Instruct allenai/Olmo-3.1-32B-Think`,
   'seed-oss': 'ByteDance-Seed/Seed-OSS-36B-Instruct',
+  muse: 'meta-models/Muse-Glimmer-30B meta-models/Muse-Spark-Open-816B-A42B',
+  command: 'CohereLabs/c4ai-command-a-03-2025 CohereLabs/North-Mini-Code-1.0 CohereForAI/c4ai-command-r-plus',
+  'gigachat-3': 'ai-sage/GigaChat3-10B-A1.8B ai-sage/GigaChat3.1-10B-A1.8B',
+  'hunyuan-a13b': 'tencent/Hunyuan-A13B-Instruct tencent/Hunyuan-1.8B-Instruct',
+  'hunyuan-3': 'tencent/Hy3 tencent/Hy3-preview',
+  jamba: 'ai21labs/AI21-Jamba-1.5-Mini ai21labs/AI21-Jamba-Large-1.7',
+  'minimax-m1': 'MiniMaxAI/MiniMax-M1-80k',
+  internlm: 'internlm/internlm2_5-7b-chat internlm/Intern-S1-mini',
+  functiongemma: 'google/functiongemma-270m-it',
+  'granite-3': 'ibm-granite/granite-3.1-8b-instruct ibm-granite/granite-3.3-8b-instruct',
+  'phi-4': 'microsoft/Phi-4-mini-instruct fireworks-ai/llama-3-firefunction-v2',
+  'nemotron-2': 'nvidia/NVIDIA-Nemotron-Nano-9B-v2 nvidia/Llama-3_3-Nemotron-Super-49B-v1',
+  longcat: 'meituan-longcat/LongCat-Flash-Chat meituan-longcat/LongCat-Flash-Thinking',
+  xlam: 'Salesforce/Llama-xLAM-2-8b-fc-r Salesforce/xLAM-2-32b-fc-r',
+  'ernie-4.5': 'baidu/ERNIE-4.5-21B-A3B-Thinking',
 }
 
 function asStored(id) {
@@ -100,16 +116,16 @@ const otherNames = {
 
 const unknown = `gpt-4o gpt2 claude-sonnet-4 my-model model.gguf /models/ default
   THUDM/glm-4-9b-chat THUDM/GLM-4-32B-0414 THUDM/GLM-Z1-9B-0414 glm4:9b zai-org/GLM-4.1V-9B-Thinking THUDM/chatglm3-6b glm-4-5bit
-  Qwen/Qwen2-7B-Instruct Qwen/Qwen1.5-7B-Chat Qwen/Qwen-7B-Chat qwen2:0.5b qwen:32b Qwen/Qwen-32B Qwen/Qwen4-8B
+  Qwen/Qwen2-7B-Instruct Qwen/Qwen1.5-7B-Chat Qwen/Qwen-7B-Chat qwen2:0.5b qwen:32b Qwen/Qwen-32B
   deepseek-ai/DeepSeek-V2.5 deepseek-ai/deepseek-coder-33b-instruct deepseek-ai/DeepSeek-V5 deepseek-ai/DeepSeek-VL2
-  moonshotai/Kimi-VL-A3B-Thinking moonshotai/Kimi-Dev-72B moonshotai/Moonlight-16B-A3B
-  google/gemma-3-4b-it gemma3:4b gemma:4b google/gemma-3n-E4B-it google/functiongemma-270m-it google/medgemma-4b-it
-  MiniMaxAI/MiniMax-M1-80k MiniMaxAI/MiniMax-Text-01
+  moonshotai/Moonlight-16B-A3B
+  google/gemma-3-4b-it gemma3:4b gemma:4b google/gemma-3n-E4B-it google/medgemma-4b-it
+  MiniMaxAI/MiniMax-Text-01
   mistralai/Mistral-7B-Instruct-v0.1 mistralai/Mixtral-8x7B-Instruct-v0.1 teknium/OpenHermes-2.5-Mistral-7B
   meta-llama/Llama-2-7b-chat-hf meta-llama/Meta-Llama-3-8B-Instruct llama3:8b llama3:70b codellama:34b meta-llama/Llama-Guard-4-12B
-  nvidia/NVIDIA-Nemotron-Nano-9B-v2 nvidia/Nemotron-4-340B-Instruct nvidia/Llama-3_3-Nemotron-Super-49B-v1
-  stepfun-ai/step3 tencent/Hunyuan-A13B-Instruct tencent/Hy3 tencent/Hy4 ibm-granite/granite-3.3-8b-instruct granite3.3:8b
-  CohereLabs/c4ai-command-a-03-2025 openbmb/MiniCPM5-8B rednote-hilab/dots3 meituan-longcat/LongCat-Flash-Chat meta/Muse-Glimmer
+  nvidia/Nemotron-4-340B-Instruct
+  /runs/tuned/step3 tencent/Hunyuan-MT-7B tencent/HunyuanVideo ibm-granite/granite-3b-code-base openbmb/MiniCPM-2B-sft-bf16
+  rednote-hilab/dots.ocr someone/Amuse-7B someone/sunbeam-7b someone/beam-search-7b upstage/SOLAR-10.7B-Instruct-v1.0 microsoft/Phi-3-mini-4k-instruct
   allenai/OLMo-2-1124-7B-Instruct olmo2:13b allenai/Molmo-3B LGAI-EXAONE/EXAONE-3.5-7.8B-Instruct ByteDance-Seed/Seed-Coder-8B-Instruct
   inclusionAI/Ling-1T someone/Twinkling-7B someone/Sterling-3B /srv/qwen3/my-own-model Qwen/unknown-model __proto__ constructor`
 
@@ -130,6 +146,11 @@ describe('a model is known by its name', () => {
 
   it('and a near miss is not', () => {
     expect(misread(words(unknown), undefined)).toEqual([])
+  })
+
+  it("also where a Hub id looks like a checkpoint's folder", () => {
+    expect(misread(['stepfun-ai/step3', 'step3'], 'step-3')).toEqual([])
+    expect(misread(['Qwen3-8B/step3'], 'qwen3')).toEqual([])
   })
 
   it('and nothing is known from nothing', () => {
@@ -154,7 +175,6 @@ describe('a chat template', () => {
       'Hy3',
       '<tool_calls>\n<tool_call>{{ name }}<tool_sep>\n<arg_key>{{ key }}</arg_key>\n<arg_value>{{ value }}</arg_value>\n</tool_call></tool_calls>',
     ],
-    ['Step-3', '<｜tool_calls_begin｜><｜tool_call_begin｜>function<｜tool_sep｜><steptml:invoke name="{{ name }}">'],
     ['Muse', '<|start|>assistant<|channel|>commentary<|message|><atem:invoke name="{{ name }}">'],
   ])('of %s says nothing', (_, chatTemplate) => {
     expect(detectFormat({ chatTemplate })?.id).toBeUndefined()
@@ -189,6 +209,17 @@ describe("engines' parser names", () => {
     pythonic: 'llama4_pythonic llama4 lfm2 lfm2.5 olmo3 olmo3-think',
     'seed-oss': 'seed_oss',
   }
+
+  it('that are no format say why', () => {
+    for (const format of ['hf', 'Response-Template'])
+      expect(() => resolveFormat({ format })).toThrow(/no format.*response_template/)
+  })
+
+  it('are never given to two formats', () => {
+    for (const format of spellings)
+      for (const name of [format.variant ?? format.id, ...format.aliases])
+        expect(resolveFormat({ format: name }), name).toBe(format)
+  })
 
   it.each(Object.entries(aliases))('stand for %s, in any letter case', (id, names) => {
     for (const format of [id, ...words(names)].flatMap((name) => [name, name.toUpperCase()]))

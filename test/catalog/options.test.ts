@@ -12,7 +12,7 @@ describe('a mistake in the options throws at once, and names the fix', () => {
     [{ format: '' }, /format/],
     [{ format: 'qwen3-codr' }, /nearest are qwen3-coder/],
     [{ format: 'harmoney' }, /nearest are harmony/],
-    [{ format: 'kimi' }, /kimi-k2/],
+    [{ format: 'kimi-k' }, /kimi-k2/],
     [{ format: '__proto__' }, /Unknown format/],
     [{ format: 'Qwen/Qwen3.5-27B' }, /"model"/],
     [{ format: 3 }, /"format"/],

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
+import { mainFormats } from '../../parsers/index.ts'
 import { formats } from '../../src/index.ts'
 import { engineFrames } from '../../src/replay/index.ts'
 import { lines, saved, scratch, start, unbraid } from './run.ts'
@@ -163,7 +164,7 @@ describe('inspect', () => {
 test('the demo shows the strands of every format', () => {
   const { status, stdout } = spawnSync(process.execPath, ['examples/demo.mjs'], { encoding: 'utf8' })
   expect(status).toBe(0)
-  expect(stdout.match(/get_tide \{.*Ísafjörður/g)).toHaveLength(formats.length)
+  expect(stdout.match(/get_tide \{.*Ísafjörður/g)).toHaveLength(mainFormats.length)
 })
 
 test('output that is cut inside a character keeps the text before it', () => {

@@ -1,9 +1,12 @@
 import { resolve } from 'node:path'
 import { API, SymbolFlags } from 'typescript/sync'
 import { afterAll, expect, test } from 'vitest'
+import { formats } from '../../src/index.ts'
 import { read } from './pages.ts'
 
-const entries = Object.values(JSON.parse(read('package.json')).exports).flatMap(({ types }) => types ?? [])
+const entries = Object.values(JSON.parse(read('package.json')).exports)
+  .flatMap(({ types }) => types ?? [])
+  .flatMap((path) => (path.includes('*') ? formats.map(({ id }) => path.replace('*', id)) : path))
 
 const api = new API()
 afterAll(() => api.close())

@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest'
-import { formats } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
 import {
   check,
   eventsOf,
@@ -27,7 +27,7 @@ describe('a turn that is cut', () => {
   const turn = { reasoning: 'Hm.', content: 'Wait.', toolCalls: [full, ping, run()] }
   const sayable = (format) => (marked.includes(format) ? turn : { toolCalls: turn.toolCalls })
 
-  inEach(formats, 'at any point by the limit invents nothing', (format) => {
+  inEach(mainFormats, 'at any point by the limit invents nothing', (format) => {
     const text = spell(format, sayable(format))
     const whole = read(format, text).toolCalls
     for (let end = 0; end <= text.length; end++) {
@@ -52,7 +52,7 @@ describe('a turn that is cut', () => {
     }
   })
 
-  inEach(formats, 'inside a value is cut, whatever the engine says', (format) => {
+  inEach(mainFormats, 'inside a value is cut, whatever the engine says', (format) => {
     const text = spell(format, { toolCalls: [full] })
     for (const prefix of [upTo(text, ' b'), `${upTo(text, '12')}1`]) {
       for (const finishReason of ['stop', 'tool_calls', 'length', 'abort'])
@@ -60,7 +60,7 @@ describe('a turn that is cut', () => {
     }
   })
 
-  inEach(formats, 'at any point never runs part of a value', (format) => {
+  inEach(mainFormats, 'at any point never runs part of a value', (format) => {
     const text = spell(format, { toolCalls: [full] })
     for (let end = 0; end < text.length; end++) {
       for (const call of read(format, text.slice(0, end)).toolCalls) {
@@ -71,12 +71,12 @@ describe('a turn that is cut', () => {
     }
   })
 
-  inEach(formats, 'by a stop token inside a string does not run', (format) => {
+  inEach(mainFormats, 'by a stop token inside a string does not run', (format) => {
     const message = read(format, `${upTo(spell(format, { toolCalls: [full] }), ' b')}${format.stops[0]}`)
     expect([message.toolCalls, message.cutCall?.name, message.finishReason]).toEqual([[], 'run', 'length'])
   })
 
-  inEach(formats, 'after its calls keeps them, and the reason', (format) => {
+  inEach(mainFormats, 'after its calls keeps them, and the reason', (format) => {
     for (const finishReason of ['length', 'content_filter'])
       check(format, spell(format, { toolCalls: [run()] }), { toolCalls: [run()] }, { finishReason })
   })
@@ -103,7 +103,7 @@ describe('a call that lacks only its closers', () => {
   )
 
   inEach(
-    formats.filter(({ section }) => section),
+    mainFormats.filter(({ section }) => section),
     'is finished without the closer of its section',
     (format) => {
       const text = spellCalls(format, run(), ping).slice(0, -format.section.close.length)
@@ -224,7 +224,7 @@ describe('a call inside reasoning', () => {
 describe('the request', () => {
   const other = { name: 'other', arguments: { text: 'a' } }
 
-  inEach(formats, 'with no list of tools declares every name', (format) => {
+  inEach(mainFormats, 'with no list of tools declares every name', (format) => {
     check(format, spell(format, { toolCalls: [other] }), { toolCalls: [other] }, { tools: undefined })
   })
 
@@ -233,7 +233,7 @@ describe('the request', () => {
     check(format, spell(format, { toolCalls }), { toolCalls, flagged: true })
   })
 
-  inEach(formats, 'with no tools gets no call and no control token', (format) => {
+  inEach(mainFormats, 'with no tools gets no call and no control token', (format) => {
     const text = spell(format, { toolCalls: [run({ text: 'abc' })] })
     const events = eventsOf(format, text.split(''), { tools: [] })
     expect(events.filter(({ type }) => type.startsWith('call-'))).toEqual([])
@@ -292,7 +292,7 @@ describe('ids', () => {
   const idsOf = (format) =>
     read(format, spell(format, { toolCalls: [run(), run(), ping] })).toolCalls.map(({ id }) => id)
 
-  inEach(except(formats, 'kimi-k2'), 'are unique across turns', (format) => {
+  inEach(except(mainFormats, 'kimi-k2'), 'are unique across turns', (format) => {
     expect(new Set(Array.from({ length: 50 }, () => idsOf(format)).flat()).size).toBe(150)
   })
 

@@ -1,6 +1,6 @@
 // One marker of a right turn is forgotten or doubled, at each place in turn.
 import { expect } from 'vitest'
-import { formats } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
 import { inEach, marked, read, run, spell } from './support.ts'
 
 const toolCalls = [run({ text: 'alpha', count: 12 }), run({ path: 'beta' })]
@@ -14,7 +14,7 @@ function* damaged(format, replace) {
 }
 
 for (const [slip, replace] of Object.entries({ forgotten: () => '', doubled: (marker) => marker + marker })) {
-  inEach(formats, `a ${slip} marker loses no text`, (format) => {
+  inEach(mainFormats, `a ${slip} marker loses no text`, (format) => {
     for (const text of damaged(format, replace)) {
       const message = JSON.stringify(read(format, text))
       const lost = text.match(/alpha|beta|gamma|delta/g).filter((word) => !message.includes(word))
@@ -22,7 +22,7 @@ for (const [slip, replace] of Object.entries({ forgotten: () => '', doubled: (ma
     }
   })
 
-  inEach(formats, `a ${slip} marker gives no strange name, missing key or broken JSON in silence`, (format) => {
+  inEach(mainFormats, `a ${slip} marker gives no strange name, missing key or broken JSON in silence`, (format) => {
     for (const text of damaged(format, replace)) {
       const message = read(format, text)
       if (message.diagnostics.length > 0) continue

@@ -1,5 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect } from 'vitest'
+import { mainFormats } from '../../parsers/index.ts'
+import { spellings } from '../../src/catalog/detect.ts'
 import * as api from '../../src/index.ts'
 import { anyOutput } from './properties.mjs'
 import {
@@ -21,12 +23,11 @@ import {
   upTo,
 } from './support.ts'
 
-const { formats } = api
 const typed = [...schemaTyped, ...named('minimax-m3')]
 const codes = ({ diagnostics }) => diagnostics.map(({ code }) => code)
 
-inEach(formats, 'any output gives one result, with every character accounted for', (format) => {
-  fc.assert(anyOutput(api, format), { seed: 9, numRuns: 60 })
+inEach(spellings, 'any output gives one result, with every character accounted for', (format) => {
+  fc.assert(anyOutput(api, format), { seed: 9, numRuns: mainFormats.includes(format) ? 60 : 25 })
 })
 
 describe('a limit', () => {
@@ -35,7 +36,7 @@ describe('a limit', () => {
     expect([codes(message), message.content]).toEqual([['limit-exceeded'], ''])
   }
 
-  inEach(formats, 'on size admits a call of that size, and cuts a longer one', (format) => {
+  inEach(mainFormats, 'on size admits a call of that size, and cuts a longer one', (format) => {
     for (const call of [run({ text: 'x'.repeat(40) }), run({ tags: ['x'.repeat(40)] })]) {
       const text = spell(format, { toolCalls: [call] })
       const callSize = read(format, text).toolCalls[0].arguments.length
@@ -46,7 +47,7 @@ describe('a limit', () => {
     }
   })
 
-  inEach(formats, 'on size cuts at once, and spares the next call', (format) => {
+  inEach(mainFormats, 'on size cuts at once, and spares the next call', (format) => {
     const text = spell(format, { toolCalls: [run({ text: `${'x'.repeat(300)}~` }), ping] })
     const options = { limits: { callSize: 200 } }
     expect(parserFor(format, options).push(upTo(text, '~'))).toContainEqual({
@@ -57,7 +58,7 @@ describe('a limit', () => {
     expectCut(read(format, text, options), 1)
   })
 
-  inEach(formats, 'on depth admits 512 levels, and cuts 513', (format) => {
+  inEach(mainFormats, 'on depth admits 512 levels, and cuts 513', (format) => {
     const nest = (levels) => (levels === 0 ? 1 : { k: nest(levels - 1) })
     const nested = (levels) => spell(format, { toolCalls: [run({ at: nest(levels - 1) })] })
     expect(compact(read(format, nested(512)).toolCalls[0].arguments)).toBe(JSON.stringify({ at: nest(511) }))
@@ -71,7 +72,7 @@ describe('a limit', () => {
     expectCut(read(format, calls(4097)), 4096)
   })
 
-  inEach(formats, 'on calls cuts all the rest with one diagnostic', (format) => {
+  inEach(mainFormats, 'on calls cuts all the rest with one diagnostic', (format) => {
     expectCut(read(format, spell(format, { toolCalls: Array(6).fill(run()) }), { limits: { calls: 2 } }), 2)
   })
 
@@ -120,7 +121,7 @@ describe('a schema', () => {
   })
 })
 
-inEach(formats, "the names of Object's own members are ordinary names and keys", (format) => {
+inEach(mainFormats, "the names of Object's own members are ordinary names and keys", (format) => {
   for (const name of ['__proto__', 'constructor', 'toString']) {
     const turn = { toolCalls: [{ name, arguments: { [name]: { [name]: 'x' } } }] }
     check(format, spell(format, turn), turn, { tools: [tool(name, { [name]: { type: 'object' } })] })
@@ -129,13 +130,13 @@ inEach(formats, "the names of Object's own members are ordinary names and keys",
   expect(Object.keys(Object.prototype)).toEqual([])
 })
 
-inEach(except(formats, 'llama-3'), 'a tool named "constructor" is not declared by inheritance', (format) => {
+inEach(except(mainFormats, 'llama-3'), 'a tool named "constructor" is not declared by inheritance', (format) => {
   expect(
     codes(read(format, spell(format, { toolCalls: [{ name: 'constructor', arguments: { text: 'a' } }] }))),
   ).toEqual(['undeclared-tool'])
 })
 
-inEach(formats, 'a lone surrogate is kept, in text and in values', (format) => {
+inEach(mainFormats, 'a lone surrogate is kept, in text and in values', (format) => {
   for (const text of ['a\ud83e', '\udd8ab', '\ud83e\ud83e\udd8a\udd8a']) {
     check(format, spell(format, { content: text }), { content: text })
     for (const deltas of [(output) => [output], (output) => output.split('')]) {

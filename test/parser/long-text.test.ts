@@ -1,7 +1,8 @@
 // Long texts and long deltas are searched in other ways than short ones, which must not change the result.
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { collect, defineFormat, formats, json } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { collect, defineFormat, json } from '../../src/index.ts'
 import { output } from './generators.mjs'
 import { cut } from './properties.mjs'
 import { check, eventsOf, inEach, spell } from './support.ts'
@@ -20,7 +21,7 @@ const lengths = fc.oneof(
 )
 const padding = fc.tuple(fc.nat(), fc.constantFrom(...fillers), lengths)
 
-inEach(formats, 'markers are found at any distance', (format) => {
+inEach(mainFormats, 'markers are found at any distance', (format) => {
   const pad = (text, [place, filler, length]) => {
     const at = place % (text.length + 1)
     return text.slice(0, at) + ''.padEnd(length, filler) + text.slice(at)

@@ -1,7 +1,10 @@
 // Calls that the model did not mean: shown in Markdown code, drafted in reasoning, or written after the turn's end.
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { collect, createParser, formats } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { spellings } from '../../src/catalog/detect.ts'
+import { collect, createParser } from '../../src/index.ts'
+import { isMarkup } from '../../src/scan/index.ts'
 import { TOOLS, turn } from './generators.mjs'
 import { cut } from './properties.mjs'
 import {
@@ -46,22 +49,25 @@ describe('whatever the calls and the deltas', () => {
     ['```', '``` '],
   )
   const around = fc.constantFrom(['I will not run it:\n', ''], ['', 'Not run.'], ['Use `a` or\n', 'as `b` says.'])
-  const holds = (property) => fc.assert(property, { seed: 13, numRuns: 40 })
+  const calling = spellings.filter(({ call }) => call)
+  const isMarked = ({ section, call, messages }) => isMarkup(messages?.terminators[0] ?? (section ?? call).open)
+  const holds = (format, property) => fc.assert(property, { seed: 13, numRuns: mainFormats.includes(format) ? 40 : 12 })
   const readIn = (format, text, lengths, options) =>
     collect(eventsOf(format, cut(text, lengths), { tools: TOOLS, ...options }))
   const delivered = ({ toolCalls }) =>
     toolCalls.map((call) => ({ name: call.name, arguments: JSON.parse(call.arguments) }))
 
-  inEach(formats, 'none is delivered from code, and all are outside it', (format) =>
+  inEach(calling, 'none is delivered from code, and all are outside it', (format) =>
     holds(
+      format,
       fc.property(calls, code, around, sizes, (toolCalls, [open, close], [before, after], lengths) => {
         const content = (before + open + shown(format, ...toolCalls) + close + after).trim()
         const message = readIn(format, answer(format, content), lengths)
         expect([message.content, message.toolCalls, message.cutCall]).toEqual([content, [], undefined])
-        if (marked.includes(format)) expect(codesOf(message)).toEqual(['quoted-call'])
+        if (isMarked(format)) expect(codesOf(message)).toEqual(['quoted-call'])
 
         const outside = {
-          content: marked.includes(format) ? `${before + open}x${close + after}`.trim() : '',
+          content: isMarked(format) ? `${before + open}x${close + after}`.trim() : '',
           toolCalls,
         }
         expect(delivered(readIn(format, spell(format, outside), lengths))).toEqual(toolCalls)
@@ -72,10 +78,11 @@ describe('whatever the calls and the deltas', () => {
   // A message's header ends its reasoning, so those formats have no call inside a thought.
   const starts = [inThought, { assume: 'reasoning' }, { assume: 'content' }, { assume: 'content', holdDrafts: true }]
   inEach(
-    thinking.filter((format) => !format.messages),
+    calling.filter(({ reasoning, messages }) => reasoning && !messages),
     'none is delivered from an abandoned thought, and those after it are',
     (format) =>
       holds(
+        format,
         fc.property(calls, anyCalls, fc.constantFrom(...starts), sizes, (drafts, toolCalls, start, lengths) => {
           const reasoning = `I could ${shown(format, ...drafts)} No, I must not.`
           const text = spell(format, { reasoning, toolCalls }).slice(format.reasoning.open.length)
@@ -222,7 +229,7 @@ describe('Markdown as models write it', () => {
 describe('a marker that is talked about', () => {
   const tokensOf = (format) => [...format.stops, ...format.controls].filter((token) => !token.includes('{'))
 
-  inEach(formats, 'stays as written between backticks', (format) => {
+  inEach(mainFormats, 'stays as written between backticks', (format) => {
     for (const marker of new Set([...tokensOf(format), ...format.markers])) {
       const text = `Both \`${marker}\` and \`a ${marker} b\` are markup.`
       const reasoning = format.reasoning ? text : ''
@@ -317,7 +324,7 @@ describe('a model that writes on past its stop token', () => {
       ? [NEXT[format.id]]
       : [[format.turn].flat()[0], `\n${format.newTurn[0].replace('{any}', '')}user\nGo on.`]
 
-  inEach(formats, 'ends there, and no later call runs', (format) => {
+  inEach(mainFormats, 'ends there, and no later call runs', (format) => {
     for (const next of nextTurns(format))
       for (const finishReason of ['stop', 'length']) {
         const rest = format.stops[0] + next + spell(format, { toolCalls: [ping] })

@@ -1,5 +1,5 @@
 import { describe } from 'vitest'
-import { formats } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
 import {
   check,
   except,
@@ -39,7 +39,7 @@ describe('control tokens', () => {
     'no tools': { tools: [] },
     'no list': { tools: undefined },
   })) {
-    inEach(formats, `every stop token is dropped, with ${setting}`, (format) => {
+    inEach(mainFormats, `every stop token is dropped, with ${setting}`, (format) => {
       const open = format.content?.open ?? ''
       for (const stop of format.stops)
         check(format, `${open}408${stop}\n`, { content: '408', flagged: 'maybe' }, options)
@@ -55,7 +55,7 @@ describe('control tokens', () => {
     check(format, `Hm.${format.stops[0]}`, { reasoning: 'Hm.', flagged: 'maybe' }, { startsIn: 'reasoning' })
   })
 
-  inEach(formats, 'a turn may be empty', (format) => {
+  inEach(mainFormats, 'a turn may be empty', (format) => {
     check(format, '', {})
     check(format, format.stops[0], {})
     check(format, '', {}, { finishReason: 'length' })
@@ -106,7 +106,7 @@ describe('markers in prose', () => {
     roundTrip(format, { reasoning: `The tag ${format.reasoning.open.trim()} is odd.`, content: 'Ok.' })
   })
 
-  inEach(formats, "another family's markers are text", (format) => {
+  inEach(mainFormats, "another family's markers are text", (format) => {
     const content = format.id === 'minimax-m2' ? 'See <|channel|> and [TOOL_CALLS].' : 'See <minimax:tool_call> here.'
     roundTrip(format, { content })
   })
@@ -119,7 +119,7 @@ describe('markers in prose', () => {
 })
 
 describe('markers in values', () => {
-  inEach(formats, 'a value may end in, or be, any marker', (format) => {
+  inEach(mainFormats, 'a value may end in, or be, any marker', (format) => {
     const ambiguous = { 'gemma-4': '<|"|>', 'minimax-m3': ']<]minimax[>[' }[format.id]
     const markers = format.markers.filter((marker) => !marker.includes(ambiguous))
     for (const text of markers) roundTrip(format, { toolCalls: [run({ text, count: 1 })] })
@@ -143,14 +143,14 @@ describe('markers in values', () => {
   })
 
   // Where calls share a section, this is the same text as a forgotten closer.
-  const unambiguous = formats.filter(
+  const unambiguous = mainFormats.filter(
     (format) => !(format.section && ['tagged', 'nested'].includes(format.call.body.kind)),
   )
   inEach(unambiguous, 'a whole call without arguments inside a value is data', (format) => {
     roundTrip(format, { toolCalls: [run({ text: `Say ${spellCalls(format, ping)} to it.` })] })
   })
 
-  inEach(except(formats, 'minimax-m3'), 'closers inside nested strings are data', (format) => {
+  inEach(except(mainFormats, 'minimax-m3'), 'closers inside nested strings are data', (format) => {
     const text = `] } ) ${format.call.close} x`
     roundTrip(format, { toolCalls: [run({ tags: [text], at: { k: text } })] })
   })
@@ -162,11 +162,11 @@ describe('whitespace', () => {
     check(format, text, { reasoning: 'One.\n\nTwo.', content: '  x\n\n  y' })
   })
 
-  inEach(formats, "the answer's own edges stay", (format) => {
+  inEach(mainFormats, "the answer's own edges stay", (format) => {
     for (const content of [' x', '\tx', 'x ', 'x\n', 'x\n\n', 'a\r\nb']) roundTrip(format, { content })
   })
 
-  inEach(formats, 'whitespace alone round calls is no content', (format) => {
+  inEach(mainFormats, 'whitespace alone round calls is no content', (format) => {
     for (const space of ['\n', '\n\n\n', ' ', ' \n\t', '\r\n'])
       check(format, space + spellCalls(format, run()) + space, { toolCalls: [run()] })
   })
@@ -197,7 +197,7 @@ describe('whitespace', () => {
       check(format, before + spellCalls(format, run()).trim() + after, { content, toolCalls: [run()] })
   })
 
-  inEach(formats, 'every byte of a value stays', (format) => {
+  inEach(mainFormats, 'every byte of a value stays', (format) => {
     for (const text of [
       ' ',
       '\n',

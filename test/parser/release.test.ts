@@ -1,6 +1,7 @@
 // When things are released: a client sees each event only once the parser lets go of it.
 import { describe, expect, it } from 'vitest'
-import { collect, createParser, formats } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { collect, createParser } from '../../src/index.ts'
 import {
   compact,
   eventsOf,
@@ -85,7 +86,7 @@ describe('text', () => {
     for (const text of ['Hello there', '{"a"']) expect(soFar(format, text).content).toBe(text)
   })
 
-  inEach(formats, 'never ends on half a surrogate pair', (format) => {
+  inEach(mainFormats, 'never ends on half a surrogate pair', (format) => {
     const text = spell(format, { reasoning: '🦊🦊', toolCalls: [run({ text: '🦊🦊', tags: ['🦊'] })] })
     for (const event of eventsOf(format, text.split(''))) expect(event.text ?? '').not.toMatch(/[\ud800-\udbff]$/)
   })
@@ -94,24 +95,24 @@ describe('text', () => {
 describe('a call', () => {
   const values = { text: 'abc~', count: 12, tags: ['de', 'fg^'], at: { k: 'hi!' } }
 
-  inEach(formats, 'is named before its first value, and streams strings, arrays and objects', (format) => {
+  inEach(mainFormats, 'is named before its first value, and streams strings, arrays and objects', (format) => {
     const text = spell(format, { toolCalls: [run(values)] })
     const json = JSON.stringify(values)
     expect(soFar(format, upTo(text, 'abc')).name).toBe('run')
     for (const mark of '~^!') expect(soFar(format, upTo(text, mark)).json).toBe(upTo(json, mark))
   })
 
-  inEach(formats, 'streams from a guessed start too', (format) => {
+  inEach(mainFormats, 'streams from a guessed start too', (format) => {
     const text = upTo(spell(format, { reasoning: 'Hm.', toolCalls: [run(values)] }), '~')
     for (const assume of ['reasoning', 'content']) expect(soFar(format, text, { assume }).json).toBe('{"text":"abc')
   })
 
-  inEach(formats, 'streams with no list of tools', (format) => {
+  inEach(mainFormats, 'streams with no list of tools', (format) => {
     const text = upTo(spell(format, { toolCalls: [run({ text: 'abc def~' })] }), '~')
     expect(soFar(format, text, { tools: undefined }).json).toBe('{"text":"abc def')
   })
 
-  inEach(formats, 'is not named by the start of a longer name', (format) => {
+  inEach(mainFormats, 'is not named by the start of a longer name', (format) => {
     const text = spell(format, { toolCalls: [{ name: 'run_all', arguments: {} }] })
     const tools = [tool('run'), tool('run_all')]
     expect(soFar(format, text.slice(0, text.lastIndexOf('_all')), { tools }).name).toBeUndefined()
@@ -122,7 +123,7 @@ describe('a call', () => {
     expect(soFar(format, upTo(text, 'text')).name).toBe('run')
   })
 
-  inEach(formats, 'ends before the next one streams', (format) => {
+  inEach(mainFormats, 'ends before the next one streams', (format) => {
     const text = upTo(spell(format, { toolCalls: [ping, run(values)] }), '~')
     expect(soFar(format, text)).toMatchObject({ ended: 1, name: 'run' })
   })
@@ -159,7 +160,7 @@ describe('a call', () => {
 })
 
 describe('events', () => {
-  inEach(formats, 'come in order, are never empty, and are safe to keep', (format) => {
+  inEach(mainFormats, 'come in order, are never empty, and are safe to keep', (format) => {
     const text = spell(format, { reasoning: 'Hm so.', toolCalls: [run({ text: 'a b c' }), ping] })
     const parser = parserFor(format)
     const kept = []
@@ -177,7 +178,7 @@ describe('events', () => {
     )
   })
 
-  inEach(formats, 'of two parsers at once do not mix', (format) => {
+  inEach(mainFormats, 'of two parsers at once do not mix', (format) => {
     const turns = ['first', 'second one'].map((text) => ({
       text: spell(format, { toolCalls: [run({ text })] }),
       parser: parserFor(format),

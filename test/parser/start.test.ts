@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import { createParser, formats, parse, promptTail } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { createParser, parse, promptTail } from '../../src/index.ts'
 import {
   cases,
   check,
@@ -70,7 +71,7 @@ function startOf(options) {
 const relabels = (...args) => eventsOf(...args).filter(({ type }) => type === 'relabel')
 
 describe('the prompt', () => {
-  inEach(formats, 'settles the start, whatever the conversation quotes', (format) => {
+  inEach(mainFormats, 'settles the start, whatever the conversation quotes', (format) => {
     const { open = '', close = '' } = format.reasoning ?? {}
     const histories = ['', `What is ${open} for?`, `And ${close}?`, `${open}Old.${close}Old.${format.stops[0]}More?`]
     const [opening, closed] = tails[format.id]
@@ -112,7 +113,7 @@ describe('the prompt', () => {
     expect(startOf({ format, prompt: `${format.reasoning.open}Okay, so ` })).toBe('reasoning')
   })
 
-  inEach(formats, 'a prefilled answer keeps the line break that continues it', (format) => {
+  inEach(mainFormats, 'a prefilled answer keeps the line break that continues it', (format) => {
     const prompt = `${[format.turn].flat()[0]}${format.content?.open ?? ''}def f():`
     check(format, '\n    pass', { content: '\n    pass', flagged: 'maybe' }, { prompt })
   })
@@ -127,7 +128,7 @@ describe('the prompt', () => {
     expect(startOf({ format, prompt: prompt + format.reasoning.open, startsIn: 'content' })).toBe('content')
   })
 
-  inEach(formats, 'may end anywhere before the name of a call, or in its arguments', (format) => {
+  inEach(mainFormats, 'may end anywhere before the name of a call, or in its arguments', (format) => {
     const whole = spell(format, { toolCalls: [run({ text: 'abc' })] })
     for (const at of [whole.indexOf('run'), whole.indexOf('bc')]) {
       const prompt = [format.turn].flat()[0] + whole.slice(0, at)
@@ -136,7 +137,7 @@ describe('the prompt', () => {
   })
 
   inEach(
-    formats.filter(({ section }) => section),
+    mainFormats.filter(({ section }) => section),
     'may open the section of calls',
     (format) => {
       const whole = spell(format, { toolCalls: [run()] })

@@ -1,6 +1,7 @@
 // What the parser's tests share: a few tools, ways to spell a turn in any format, and the check at every split.
 import { expect, it } from 'vitest'
-import { collect, createParser, formats, renderTurn, resolveFormat } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { collect, createParser, renderTurn, resolveFormat } from '../../src/index.ts'
 
 export const tool = (name, properties = {}, more = {}) => ({
   type: 'function',
@@ -28,10 +29,10 @@ export const named = (...ids) => ids.map((format) => resolveFormat({ format }))
 export const except = (list, ...ids) => list.filter(({ id }) => !ids.includes(id))
 
 /** Formats whose calls begin with a marker, and so may follow text. */
-export const marked = except(formats, 'llama-3')
-export const thinking = formats.filter((format) => format.reasoning)
+export const marked = except(mainFormats, 'llama-3')
+export const thinking = mainFormats.filter((format) => format.reasoning)
 /** Formats whose answer is bare text, with no header or wrapper. */
-export const unwrapped = formats.filter((format) => !format.content)
+export const unwrapped = mainFormats.filter((format) => !format.content)
 /** Formats whose reasoning stands between two tags, with a bare answer after it. */
 export const thinkTagged = unwrapped.filter((format) => format.reasoning)
 /** Of those, the ones whose tags are ordinary text and not special tokens. */
@@ -41,7 +42,7 @@ export const schemaTyped = named('qwen3-coder', 'glm-4.5', 'glm-4.7', 'minimax-m
 export const dsml = named('deepseek-v3.2', 'deepseek-v4', 'deepseek-v4.1')
 /** Formats whose strings stand raw between an opener and a closer. */
 export const rawValued = [...schemaTyped, ...dsml, ...named('kimi-k3')]
-export const jsonBodied = formats.filter(({ call }) => ['json', 'envelope'].includes(call.body.kind))
+export const jsonBodied = mainFormats.filter(({ call }) => ['json', 'envelope'].includes(call.body.kind))
 
 export const spell = renderTurn
 
@@ -128,7 +129,7 @@ export function check(format, text, expected, options) {
 
 /** One test for each of the formats. */
 export function inEach(list, name, test) {
-  for (const format of list) it(`${name} (${format.id})`, () => test(format))
+  for (const format of list) it(`${name} (${format.variant ?? format.id})`, () => test(format))
 }
 
 /** One test for each `[name, text, expected, options]`. */

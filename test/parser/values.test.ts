@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { formats } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
 import {
   cases,
   check,
@@ -161,7 +161,7 @@ describe('the schema', () => {
 })
 
 describe('arguments', () => {
-  inEach(formats, 'keep the text of their numbers', (format) => {
+  inEach(mainFormats, 'keep the text of their numbers', (format) => {
     const tools = [tool('run', { n: number, list: { type: 'array', items: number } })]
     const text = spell(format, { toolCalls: [run({ n: 111, list: [222] })] })
     for (const digits of ['9007199254740993123', '1.0', '1e-05', '1e+21', '-0.10']) {
@@ -170,7 +170,7 @@ describe('arguments', () => {
     }
   })
 
-  inEach(formats, 'come in any order, under any declared name', (format) => {
+  inEach(mainFormats, 'come in any order, under any declared name', (format) => {
     for (const name of [
       'get-page',
       'a.b.c',
@@ -190,21 +190,21 @@ describe('arguments', () => {
     }
   })
 
-  inEach(except(formats, 'pythonic'), 'may have odd keys', (format) => {
+  inEach(except(mainFormats, 'pythonic'), 'may have odd keys', (format) => {
     for (const key of ['-A', 'a b', 'a.b', '$top', '城市', 'a[0]', '@id', 'a/b']) {
       const turn = { toolCalls: [run({ [key]: 'x' })] }
       check(format, spell(format, turn), turn, { tools: [tool('run', { [key]: string })] })
     }
   })
 
-  inEach(formats, 'keep a declared key named "arguments" or "input"', (format) => {
+  inEach(mainFormats, 'keep a declared key named "arguments" or "input"', (format) => {
     for (const key of ['arguments', 'input']) {
       const turn = { toolCalls: [run({ [key]: { text: 'a' } })] }
       check(format, spell(format, turn), turn, { tools: [tool('run', { [key]: object, text: string })] })
     }
   })
 
-  inEach(formats, 'are exactly {} when there are none', (format) => {
+  inEach(mainFormats, 'are exactly {} when there are none', (format) => {
     expect(read(format, spell(format, { toolCalls: [ping] })).toolCalls[0].arguments).toBe('{}')
   })
 

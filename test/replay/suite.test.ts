@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest'
-import { defineFormat, formats } from '../../src/index.ts'
+import { spellings } from '../../src/catalog/detect.ts'
+import { nameOf } from '../../src/format/index.ts'
+import { defineFormat, resolveFormat } from '../../src/index.ts'
 import { checkFormat, scenarioCases } from '../../src/replay/index.ts'
 // It imports the built package, so it also stands for a format that was made by another copy of unbraid.
 import own from '../cli/own-format.mjs'
@@ -15,9 +17,9 @@ const chatTemplate = `
 {%- endfor -%}
 {%- if add_generation_prompt %}[[bot]]{% endif -%}`
 
-test.each(formats.map(({ id }) => id))('%s passes every scenario at every split', async (id) => {
-  expect((await scenarioCases(id)).length).toBeGreaterThan(35)
-  await checkFormat(id)
+test.each(spellings.map(nameOf))('%s passes every scenario at every split', async (format) => {
+  expect((await scenarioCases(format)).length).toBeGreaterThan(resolveFormat({ format }).call ? 33 : 14)
+  await checkFormat(format)
 })
 
 test("a user's format passes, also as its template spells it", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
-import { adjustRequest, formats, parse } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { adjustRequest, parse } from '../../src/index.ts'
 import { adjust, messages, nodesOf, refusal, thrownBy, tool, weather } from './helpers.ts'
 
 const LIMIT = 16 * 2 ** 20
@@ -20,7 +21,7 @@ const GROWING = {
   intersections: (n) => from(keyed(n, (at) => (at === n - 1 ? object({}) : { allOf: [ref(at + 1), ref(at + 1)] }))),
 }
 
-describe.each(formats)('$id', (format) => {
+describe.each(mainFormats)('$id', (format) => {
   test("zod's any JSON takes a few KB, and nothing is relaxed", () => {
     const { tag, codes } = adjust({ tools: [declare(z.toJSONSchema(z.object({ value: z.json() })))] }, { format })
     expect(sizeOf(tag)).toBeLessThan(8000)

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { formats, parse, writeJson } from '../../src/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { parse, writeJson } from '../../src/index.ts'
 import { adjust, named, schemasOf, tool, weather } from './helpers.ts'
 
 const withValue = (a, more = {}) => ({ tools: [tool('f', { a, n: { type: 'integer' } }, ['a'], more), weather] })
@@ -57,7 +58,7 @@ describe.each(ODD)('the odd schema $name', ({ odd, left, keyword }) => {
   })
 
   test('is warned of in every format, strict or forced, and in a response format', () => {
-    for (const format of formats) {
+    for (const format of mainFormats) {
       const forced = { ...withValue(odd, { strict: true }), tool_choice: named('f') }
       expect(adjust(forced, { format, engine: 'sglang' }).codes).toContain('schema-relaxed')
     }

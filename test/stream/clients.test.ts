@@ -2,7 +2,7 @@ import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
 import { jsonSchema, streamText } from 'ai'
 import OpenAI from 'openai'
 import { describe, expect, test } from 'vitest'
-import { formats } from '../../src/catalog/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
 import { createFakeEngine, engineFrames, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { wrapChunks, wrapResponse, wrapStream } from '../../src/stream/index.ts'
 import { joined, qwen, qwenTurn, sourceOf, sseResponse, tools, turnIn } from './helpers.ts'
@@ -13,7 +13,7 @@ const clientOf = (fetch) => new OpenAI({ apiKey: 'none', baseURL: 'http://engine
 
 describe.each(fakeEngineNames)('from %s', (engine) => {
   describe.each(['chat', 'completions'])('on %s', (route) => {
-    test.each(formats)('the openai client reads $id, with long arguments in many deltas', async (format) => {
+    test.each(mainFormats)('the openai client reads $id, with long arguments in many deltas', async (format) => {
       const { text, reasoning, toolCalls } = turnIn(format, 'one "line" 🌍\n'.repeat(10).trim())
       const frames = engineFrames({ text }, { engine, route, includeUsage: true })
       const stream = clientOf(through(frames, { format, tools, startsIn: 'content' })).chat.completions.stream(request)

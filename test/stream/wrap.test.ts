@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
-import { collect, createParser, formats } from '../../src/catalog/index.ts'
+import { mainFormats } from '../../parsers/index.ts'
+import { collect, createParser } from '../../src/catalog/index.ts'
 import { engineFrames, engineResponse, fakeEngineNames } from '../../src/fake-engine/index.ts'
 import { renderTurn } from '../../src/format/index.ts'
 import { StreamError, wrapChunks, wrapResponse, wrapStream } from '../../src/stream/index.ts'
@@ -133,7 +134,7 @@ describe('what the engine sent beside its text', () => {
 })
 
 describe('what the engine has parsed', () => {
-  test.each(formats)('after its reasoning, $id content is content', async (format) => {
+  test.each(mainFormats)('after its reasoning, $id content is content', async (format) => {
     const frames = engineFrames({ parsedReasoning: ['Hm', '.'], text: 'top-left, 408' })
     const result = await diagnosed(frames, { format, startsIn: 'reasoning' })
     expect(result).toEqual({ reasoning: 'Hm.', content: 'top-left, 408', calls: [], finish: 'stop', codes: [] })
@@ -226,7 +227,7 @@ describe('the start state', () => {
   test('stripped special tokens get a diagnostic that names the cure', async () => {
     const messages = []
     const text = renderTurn(
-      formats.find(({ id }) => id === 'harmony'),
+      mainFormats.find(({ id }) => id === 'harmony'),
       { reasoning: 'Hm.', content: 'Four' },
     )
     const onDiagnostic = ({ message }) => messages.push(message)
@@ -382,7 +383,7 @@ describe('record', () => {
   const withoutIds = (message) =>
     JSON.parse(JSON.stringify(message, (key, value) => (key === 'id' ? undefined : value)))
 
-  test.each(formats)('a $id turn replays to the same message', async (format) => {
+  test.each(mainFormats)('a $id turn replays to the same message', async (format) => {
     const turns = []
     const { text } = turnIn(format)
     await wrapped(engineFrames({ text }), { format, tools, startsIn: 'content', record: (turn) => turns.push(turn) })

@@ -5,8 +5,9 @@ import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { test } from 'node:test'
-import { collect, createFetch, parse } from 'unbraid'
+import { collect, createFetch, formats, parse } from 'unbraid'
 import { unbraidMiddleware } from 'unbraid/ai-sdk'
+import * as core from 'unbraid/core'
 import { checkFormat, createFakeEngine } from 'unbraid/replay'
 import { createApp } from 'unbraid/server'
 import { loadModel } from 'unbraid/tokens'
@@ -56,6 +57,14 @@ test('unbraid', async () => {
 
 test('unbraid, from CommonJS', () => {
   assert.equal(createRequire(import.meta.url)('unbraid').parse, parse)
+})
+
+test('unbraid/core, and each of unbraid/formats', async () => {
+  for (const format of formats) {
+    const inCamelCase = format.id.replace(/[-.](.)/g, (_, letter) => letter.toUpperCase())
+    assert.equal((await import(`unbraid/formats/${format.id}`))[inCamelCase], format)
+  }
+  assert.equal(core.parse(text, { format: (await import('unbraid/formats/qwen3')).qwen3 }).content, '408')
 })
 
 test('unbraid/tokens', async () => {

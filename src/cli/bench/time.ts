@@ -1,5 +1,7 @@
 /** Times the parser on deliveries, beside the baseline. */
-import { collect, createParser, formats, parse } from '../../catalog/index.ts'
+
+import { mainFormats } from '../../../parsers/index.ts'
+import { collect, createParser, parse } from '../../catalog/index.ts'
 import { lengthOf, type Message, type ParseEvent } from '../../common/index.ts'
 import type { Format } from '../../format/index.ts'
 import { compare, type Outcome } from '../../replay/compare.ts'
@@ -82,11 +84,11 @@ export function cellsOf(format: Format, chosen: Workload[], sizes: DeltaSize[], 
   })
 }
 
-/** Runs every format, since code that has met only one is faster than it would be in a gateway. */
+/** Runs all the main formats, since code that has met only one is faster than it would be in a gateway. */
 export function warmUpEveryFormat(): void {
   const sizes = Object.keys(deltaSizes) as DeltaSize[]
   const turnsOf = (chosen: Workload[]) =>
-    formats.flatMap((format) => cellsOf(format, chosen, sizes, textSets.tuning)).flatMap((cell) => cell.turns)
+    mainFormats.flatMap((format) => cellsOf(format, chosen, sizes, textSets.tuning)).flatMap((cell) => cell.turns)
   const brief = turnsOf(workloads.filter(({ bulk }) => bulk === 'markup'))
   const long = turnsOf(workloads.filter(({ bulk, tenTimes }) => bulk !== 'markup' && !tenTimes))
   // Code that runs once a turn is optimised only after thousands of turns.

@@ -1,5 +1,6 @@
 import type { SpanKind } from '../../common/index.ts'
 import type { Ending } from '../../scan/index.ts'
+import { BetweenCalls } from '../between-calls.ts'
 import type { MarkdownCode } from '../markdown.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
@@ -65,7 +66,9 @@ export class QuotedCallLookahead extends DryRunLookahead {
       return
     }
     this.endCall()
-    const isMarkup = kind === 'framing' && text.trim() !== '' && !MARKS.test(text)
+    // A section's closer may hold a fence of its own.
+    const mayBeCode = MARKS.test(text) && !(this.dryRun.scanner.mode instanceof BetweenCalls)
+    const isMarkup = kind === 'framing' && text.trim() !== '' && !mayBeCode
     if (isMarkup || (this.dryRun.hasRunOn && this.closedAt !== undefined)) this.pass(text)
     else this.follow(text)
   }
