@@ -54,6 +54,7 @@ export interface Needs {
   /** That, a forced call or a strict tool. */
   hasGrammar: boolean
   mayThink: boolean
+  forcesCall: boolean
 }
 
 /** An API that is not OpenAI's, and answers in lines of JSON. */

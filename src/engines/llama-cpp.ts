@@ -34,7 +34,11 @@ export const llamaCpp: Engine<'llama.cpp'> = {
     return { text, ids: idsIn((await ask('/tokenize', { model: request.model, content, add_special }))?.tokens) }
   },
   encode: async (ask, model, content) => idsIn((await ask('/tokenize', { model, content }))?.tokens),
-  routeFor: ({ hasGrammar }, { chatIsPlain }) => (hasGrammar ? (chatIsPlain ? 'completions' : 'chat') : undefined),
+  routeFor({ hasGrammar, forcesCall, mayThink }, { chatIsPlain }) {
+    if (!hasGrammar) return undefined
+    // Its own "required" lets the model talk first, for ever if it likes. Only a thought is worth that.
+    return chatIsPlain || (forcesCall && !mayThink) ? 'completions' : 'chat'
+  },
   parsesUnderGrammar: true,
   // It takes any choice that is an object for "auto".
   choiceFields({ tools, tool_choice: choice }, callable, isSingle) {

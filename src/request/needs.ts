@@ -12,6 +12,7 @@ export function needsOf({ request, choice, guessed }: PreparedRequest): Needs {
   return {
     hasFormat: asksForJson && !isForced(choice),
     hasGrammar: asksForJson || isForced(choice) || hasStrictTool,
+    forcesCall: isForced(choice),
     mayThink: guessed.state !== 'closed',
   }
 }
