@@ -116,7 +116,13 @@ function faultIn({ format, choice, parserOptions }, text) {
  */
 function isAmbiguous(each, text) {
   if (text.includes('`') && !faultIn(each, text.replaceAll('`', '^'))) return true
-  return parse(text, each.parserOptions).diagnostics.some(({ message }) => /value lacks its closer/.test(message))
+  const { toolCalls, diagnostics } = parse(text, each.parserOptions)
+  const { body, close } = each.format.call
+  // With no line break in it, even a string inside an array can spell that end.
+  const endsEarly = body.close && text.split(body.close + close).length - 1 > toolCalls.length
+  return diagnostics.some(
+    ({ code, message }) => /value lacks its closer/.test(message) || (endsEarly && code === 'invalid-arguments'),
+  )
 }
 
 const STARTS = { open: { startsIn: 'reasoning' }, fresh: { startsIn: 'content' }, guessed: {} }

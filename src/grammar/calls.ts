@@ -30,6 +30,9 @@ export interface CallGrammar {
 
 const SCALARS: unknown[] = ['string', 'number', 'integer', 'boolean']
 
+/** In a section with no closer. xgrammar refuses a tag that nothing ends, unless its content has a bound. */
+const MOST_UNCLOSED_CALLS = 64
+
 const HOLES = new Map<string, Part>([
   ['{index}', regex('[0-9]{1,6}')],
   ['{id}', regex('[A-Za-z0-9_.:-]{1,64}')],
@@ -62,10 +65,9 @@ export function callGrammars(format: Format, calls: Calls): CallGrammar[] {
     if (writer === undefined) return []
     const tags = callTags(call, writer, format, calls, written)
     const { separator = '' } = call
-    // xgrammar refuses a tag that nothing ends, if its last part has no bound.
     const inner =
       section?.close === '' && !calls.isSingle
-        ? sequence(repeat(sequence(either(tags), separator)), either(tags))
+        ? sequence(either(tags), repeat(sequence(separator, either(tags)), 0, MOST_UNCLOSED_CALLS - 1))
         : series(tags, separator, calls.isSingle)
     const way = (opener: string, prefix: string, outer: Tag[], exactly: Part): CallGrammar => {
       const trigger = triggerOf(opener, format)

@@ -93,7 +93,7 @@ export function series(tags: readonly Tag[], separator: string, isSingle: boolea
   return { type: 'tags_with_separator', tags, separator, at_least_one: true, stop_after_first: isSingle }
 }
 
-/** A tag that nothing ends, as the sequence that it is: xgrammar refuses it if its last part has no bound. */
+/** A tag that nothing ends, as the sequence that it is: xgrammar refuses it unless its content has a bound. */
 export function untagged(whole: Tag): Part {
   return whole.end === '' ? sequence(whole.begin, whole.content as TagFormat) : whole
 }

@@ -26,7 +26,7 @@ test('transcripts are summed by format, in their own chunks, and a wrong message
 
 test.each([
   [['--workload', 'nope'], 'english'],
-  [['--format', 'qwen4x'], 'qwen3'],
+  [['--format', 'qwen9'], 'qwen3'],
   [['missing.jsonl'], 'missing.jsonl'],
   [['-', '--workload', 'short'], 'not both'],
   [['-'], 'no '],

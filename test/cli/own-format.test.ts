@@ -98,7 +98,7 @@ describe('formats --declaration', () => {
     expect([JSON.parse(stdout).id, stderr]).toEqual(['acme', expect.stringContaining('"hook"')])
   })
 
-  test.each([[['qwen4']], [[]]])('prints nothing for %j', (args) => {
+  test.each([[['qwen9']], [[]]])('prints nothing for %j', (args) => {
     expect(declared(...args)).toMatchObject({ status: 2, stdout: '' })
   })
 })

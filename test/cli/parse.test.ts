@@ -95,7 +95,7 @@ describe('parse', () => {
 
 test.each([
   [['parse'], /give --format or --model/],
-  [['parse', '-f', 'qwen4'], /qwen4.*qwen3/],
+  [['parse', '-f', 'qwen9'], /qwen9.*qwen3/],
   [['parse', '-f', 'qwen3', 'missing.txt'], /missing\.txt: no such file/],
   [['parse', '-f', 'qwen3', 'test'], /test: .*directory/],
   [['parse', '-f', 'qwen3', '--prompt', 'missing.txt'], /missing\.txt: no such file/],

@@ -123,7 +123,7 @@ describe('createFetch', () => {
   })
 
   test.each([
-    { format: 'qwen4' },
+    { format: 'qwen9' },
     { engine: 'tgi' },
     { onWarning: true },
     { fetch: 1 },

@@ -35,7 +35,7 @@ test.each([
   ['[1, 2]', /^:2: a case is a JSON object/],
   ['{"format": "qwen3"}', /needs "text" or "chunks"/],
   ['{"text": "x"}', /give --format or --model/],
-  ['{"format": "qwen4", "text": "x"}', /qwen4.*qwen3/],
+  ['{"format": "qwen9", "text": "x"}', /qwen9.*qwen3/],
   ['{"format": "qwen3", "text": "x", "chunks": ["y"]}', /"chunks", joined/],
   ['{"format": "qwen3", "text": "x", "version": 2}', /only version 1/],
   ['{"format": "qwen3", "text": "x", "startsIn": "thought"}', /startsIn/],

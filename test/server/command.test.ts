@@ -132,7 +132,7 @@ test('bad usage gives one line and status 2', async () => {
   const runs = [
     [[], '--upstream'],
     [['-u', url, '--upstream-key', 'hush'], '--api-key'],
-    [['-u', url, '--format', 'qwen4'], 'nearest'],
+    [['-u', url, '--format', 'qwen9'], 'nearest'],
     [['-u', url, '--port', String(port)], 'already in use'],
     [['--config', 'no-such.json'], 'no such file'],
   ]

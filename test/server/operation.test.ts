@@ -318,7 +318,7 @@ describe('createApp', () => {
     [{ upstream: 'http://me:key@127.0.0.1' }, 'no credentials'],
     [{ upstreamKey: 'k' }, '--api-key'],
     [{ apiKey: '' }, 'not empty'],
-    [{ format: 'qwen4' }, 'nearest'],
+    [{ format: 'qwen9' }, 'nearest'],
     [{ models: { m: { mode: 'raw' } } }, 'mode'],
     [{ structuralTag: { scop: 'auto' } }, 'scop'],
     [{ maxBodySize: 0 }, 'maxBodySize'],
