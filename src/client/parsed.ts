@@ -2,6 +2,7 @@
 
 import { type Diagnostic, type Json, merged, without } from '../common/index.ts'
 import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
+import { isBanLate } from '../grammar/index.ts'
 import { type Adjusted, writeRequest } from '../request/adjust.ts'
 import { type Requirements, requirementsOf } from '../request/decide.ts'
 import type { RequestOptions } from '../request/options.ts'
@@ -31,12 +32,14 @@ export function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnK
   const wouldRepeat = isChat && engine.repeatsPrompt && prepared.prefill !== undefined
   const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
   const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
+  // Half an opener would reach the client, whereas a whole call is dropped.
+  const leaksUnderBan = prepared.choice.mode === 'none' && !constraint && isBanLate(prepared.format)
   const includeReasoning = request.include_reasoning !== false
   const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
   const isOfFormat = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
   return (omitted) => {
     const budget = has(omitted, 'budget') ? undefined : required.budget
-    const untagged = has(omitted, 'tag') && { settings: merged(settings, { isRefused: true }) }
+    const untagged = (has(omitted, 'tag') || leaksUnderBan) && { settings: merged(settings, { isRefused: true }) }
     const raw = writeRequest(merged(required, { budget }, untagged), options)
     const { request: adjusted, parserOptions } = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
     const stream = (parserOptions.stop || wouldRepeat) && mayStream && !has(omitted, 'stream')

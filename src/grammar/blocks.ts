@@ -36,6 +36,11 @@ function shortest(texts: string[]): string[] {
   return unique.filter((text) => !unique.some((other) => other !== text && text.includes(other)))
 }
 
+/** An opener that is a token among other text can be barred only once the model has written most of it. */
+export function isBanLate(format: Format): boolean {
+  return triggersOf(format).some((trigger) => /｜\w+｜[^>]/.test(trigger))
+}
+
 /** It bars only what begins a call, so it is right wherever the turn starts. */
 function ban(format: Format, ways: CallGrammar[]): Part {
   const openers = [

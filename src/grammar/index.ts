@@ -10,6 +10,7 @@ import { withinLimit } from './size-limit.ts'
 import type { ToolRules } from './tools.ts'
 import type { KnownStart, StartState } from './turn.ts'
 
+export { isBanLate } from './blocks.ts'
 export { canSpellCalls } from './calls.ts'
 export type { TagFormat } from './nodes.ts'
 

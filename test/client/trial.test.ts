@@ -212,3 +212,13 @@ test("SGLang's count of no reasoning tokens is not passed on beside reasoning", 
   expect(JSON.stringify(await usage())).not.toContain('reasoning_tokens')
   expect((await usage()).completion_tokens_details).toEqual({ reasoning_tokens: 0 })
 })
+
+test.each([
+  ['deepseek-v4', false],
+  ['deepseek-v3.1', true],
+  ['gemma-4', true],
+])('under none, the opener of %s is barred only if it is one token: %s', async (format, isBarred) => {
+  const link = await start({ turns: [{ text: 'Yes.' }] }, { format })
+  await link.ask({ withTools: true, tool_choice: 'none' })
+  expect(['response_format' in link.engine.sent()[0], codes(link)]).toEqual([isBarred, []])
+})
