@@ -1,4 +1,6 @@
 import { isObject, type Json } from '../common/index.ts'
+import { dumps } from './jinja/json.ts'
+import { lift } from './jinja/values.ts'
 
 /**
  * The variables with a blank for each thing that a request may leave out but some templates cannot do without: the
@@ -9,7 +11,7 @@ export function filledIn(variables: Json): Json {
     isObject(tool.function) ? { ...tool, function: filledTool(tool.function) } : tool,
   )
   // The names under which a template that is older than `tools` asks for them, and for the date.
-  const older = { functions: JSON.stringify(variables.tools ?? [], null, 2), datetime: new Date().toDateString() }
+  const older = { functions: dumps(lift(variables.tools ?? []), { indent: '  ' }), datetime: new Date().toDateString() }
   return { ...older, ...variables, tools }
 }
 

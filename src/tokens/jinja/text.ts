@@ -1,4 +1,4 @@
-import { checkLength } from './budget.ts'
+import { checkLength, spendOnText } from './budget.ts'
 
 // Python's operations on strings. It counts code points, and has its own idea of whitespace.
 
@@ -27,11 +27,14 @@ export function repeat(text: string, times: number): string {
   return text.repeat(Math.max(0, times))
 }
 
-export function strip(text: string, side?: 'start' | 'end', chars = SPACE): string {
-  const all = characters(chars) === chars ? text : [...text]
+const SPACES = new Set(SPACE)
+
+export function strip(text: string, side?: 'start' | 'end', chars?: string): string {
+  const unwanted = chars === undefined ? SPACES : new Set(spendOnText(chars))
+  const all = chars === undefined || characters(chars) === chars ? text : [...text]
   let [start, end] = [0, all.length]
-  while (side !== 'end' && start < end && chars.includes(all[start] as string)) start++
-  while (side !== 'start' && start < end && chars.includes(all[end - 1] as string)) end--
+  while (side !== 'end' && start < end && unwanted.has(all[start] as string)) start++
+  while (side !== 'start' && start < end && unwanted.has(all[end - 1] as string)) end--
   return typeof all === 'string' ? all.slice(start, end) : all.slice(start, end).join('')
 }
 
