@@ -5,7 +5,7 @@ import { createRenderer, PromptError } from 'unbraid/tokens'
 import { readTemplates, renderJob } from '../round-trip/templates.mjs'
 import { markersIn, randomTurns } from '../round-trip/turns.mjs'
 import { BARE, SEARCH } from './conversations.mjs'
-import { python } from './python.mjs'
+import { difference, python } from './python.mjs'
 
 const user = (content) => ({ role: 'user', content })
 const SYSTEM = { role: 'system', content: ' Be brief.\n' }
@@ -50,14 +50,6 @@ function attempt(renderer, request) {
     if (!(error instanceof PromptError)) throw error
     return { error: error.message }
   }
-}
-
-function difference(ours, theirs) {
-  if (ours.error || theirs.error) return `ours: ${ours.error ?? 'renders'}; transformers: ${theirs.error ?? 'renders'}`
-  let at = 0
-  while (ours.text[at] === theirs.text[at]) at++
-  const around = ({ text }) => JSON.stringify(text.slice(Math.max(0, at - 40), at + 60))
-  return `ours: ${around(ours)}; transformers: ${around(theirs)}`
 }
 
 const suites = readTemplates(process.argv[2]).map((template) => ({ template, requests: requestsFor(template) }))

@@ -7,3 +7,12 @@ export function python(script, input) {
   const options = { input: JSON.stringify(input), maxBuffer: 2 ** 30, stdio: ['pipe', 'pipe', 'inherit'] }
   return JSON.parse(execFileSync(process.env.PYTHON ?? 'python3', [path], options))
 }
+
+/** Where two renderings part, each a `text` or an `error`. */
+export function difference(ours, theirs) {
+  if (ours.error || theirs.error) return `ours: ${ours.error ?? 'renders'}; transformers: ${theirs.error ?? 'renders'}`
+  let at = 0
+  while (ours.text[at] === theirs.text[at]) at++
+  const around = ({ text }) => JSON.stringify(text.slice(Math.max(0, at - 40), at + 60))
+  return `ours: ${around(ours)}; transformers: ${around(theirs)}`
+}

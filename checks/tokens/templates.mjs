@@ -6,7 +6,7 @@ import { dumps } from '../../dist/src/tokens/jinja/json.js'
 import { lift } from '../../dist/src/tokens/jinja/values.js'
 import { conversationsFor } from './conversations.mjs'
 import { readModels } from './models.mjs'
-import { python } from './python.mjs'
+import { difference, python } from './python.mjs'
 
 const { templates, tools } = readModels(process.argv[2], process.argv[3])
 
@@ -51,14 +51,6 @@ function reasonFor({ request, ours, plain, hasOwnKey }) {
   if (hasOwnKey) return 'reasoning has a key of its own'
   if (request.messages.some(({ content }) => Array.isArray(content))) return 'text parts are joined'
   return request.messages.some(({ role }) => role === 'developer') ? 'there is no developer role' : undefined
-}
-
-function difference(ours, theirs) {
-  if (ours.error || theirs.error) return `ours: ${ours.error ?? 'renders'}; transformers: ${theirs.error ?? 'renders'}`
-  let at = 0
-  while (ours.text[at] === theirs.text[at]) at++
-  const around = ({ text }) => JSON.stringify(text.slice(Math.max(0, at - 40), at + 80))
-  return `ours: ${around(ours)}; transformers: ${around(theirs)}`
 }
 
 /** Refusals of Python's that docs/tokens.md says we do without. */
