@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises'
 import { SingleBar } from 'cli-progress'
 import { type Command, Option } from 'commander'
-import { fakeEngineNames } from '../fake-engine/index.ts'
+import { fakeServerNames } from '../fake-engine/index.ts'
 import { commandParser } from '../replay/command.ts'
 import { type ReplayOptions, replayCases } from '../replay/replay.ts'
 import { updateFile } from '../replay/update.ts'
@@ -52,7 +52,7 @@ export function define(command: Command): void {
     .option('--timeout <seconds>', 'how long to wait for each answer', wholeNumber(1, 86_400), 30)
     .optionsGroup('A fake engine:')
     .addOption(new Option('--serve', 'play the cases as an engine').conflicts(['update', 'command', 'json', 'junit']))
-    .addOption(forServe('--engine <name>', 'whose frames to send').choices(fakeEngineNames).default('vllm'))
+    .addOption(forServe('--engine <name>', 'whose frames to send').choices(fakeServerNames).default('vllm'))
     .addOption(forServe('--tool-parser <format>', 'the engine parses the calls of this format'))
     .addOption(forServe('--reasoning-parser <format>', 'the engine parses the reasoning of this format'))
     .addOption(forServe('--exclude-tools', 'tool_choice "none" leaves the tools out of the prompt'))

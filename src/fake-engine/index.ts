@@ -20,6 +20,10 @@ import {
   type FrameOptions,
   fakeEngineNames,
 } from './frames.ts'
+import type { Front, Visit } from './front.ts'
+import { hosted } from './hosted.ts'
+import { samplerRefusal, withPromptRepeated } from './llama-cpp.ts'
+import { ollama } from './ollama.ts'
 import { type FakeRequestBody, type FakeVocabulary, outputOf, refusalOf } from './requests.ts'
 import { checkStartup, choiceOf, type FakeStartup, forcedTurn, parsedBy } from './startup.ts'
 
@@ -32,8 +36,8 @@ export type { FakeStartup } from './startup.ts'
 export interface FakeEngineOptions extends FakeVocabulary, FakeStartup {
   /** Played one a choice, in order and then round again; or a function that picks the turn for a request. */
   turns: readonly FakeTurn[] | ((body: FakeRequestBody) => FakeTurn)
-  /** Default `vllm`. */
-  engine?: FakeEngineName
+  /** Default `vllm`. `generic` is a hosted API that refuses all that OpenAI does not know. */
+  engine?: FakeEngineName | 'ollama' | 'generic'
   /** The name that `/v1/models` lists. */
   model?: string
   /** Milliseconds between frames. Default 0: as fast as they are read. */
@@ -63,6 +67,11 @@ export interface FakeEngine {
   readonly requests: readonly FakeRequest[]
 }
 
+const FRONTS: Record<string, Front | undefined> = { ollama, generic: hosted }
+
+/** All that the fake engine can stand in for. */
+export const fakeServerNames = [...fakeEngineNames, 'ollama', 'generic'] as const
+
 const STRINGS = listOf(STRING)
 const TURNS = check<readonly FakeTurn[]>(
   'a list of at least one turn',
@@ -71,7 +80,7 @@ const TURNS = check<readonly FakeTurn[]>(
 
 const OPTIONS: Table<FakeEngineOptions> = {
   turns: required(either(TURNS, FUNCTION)),
-  engine: oneOf(fakeEngineNames),
+  engine: oneOf(fakeServerNames),
   model: STRING,
   pace: check('a number of milliseconds', (pace) => typeof pace === 'number' && pace >= 0),
   chatTemplate: STRING,
@@ -96,7 +105,10 @@ const OWNERS = { vllm: 'vllm', sglang: 'sglang', trtllm: 'tensorrt_llm', dynamo:
  */
 export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
   const options = checkOptions(given, OPTIONS)
-  const { turns, engine = 'vllm', model = 'fake-model', keepRequests = 100 } = options
+  const { turns, engine: named = 'vllm', model = 'fake-model', keepRequests = 100 } = options
+  const front = FRONTS[named]
+  // SGLang takes any request with or without parsers, so it can play behind another server's routes.
+  const engine = front ? 'sglang' : (named as FakeEngineName)
   const started = checkStartup({ ...options, engine })
   const requests: FakeRequest[] = []
   let played = 0
@@ -105,15 +117,24 @@ export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
     forcedTurn(body, started) ??
     (typeof turns === 'function' ? turns(body) : (turns[played++ % turns.length] as FakeTurn))
 
-  function generate(request: FakeRequest, route: 'chat' | 'completions', signal: AbortSignal): Response {
-    const { body } = request
+  function generate(
+    request: FakeRequest,
+    route: 'chat' | 'completions',
+    signal: AbortSignal,
+    body = request.body,
+  ): Response {
     const refusal = refusalOf(started, body, route === 'chat')
     if (refusal)
       return errorResponse(400, refusal, engine === 'dynamo' || (engine === 'sglang' && !options.rustFrontEnd))
     const outputs = Array.from({ length: Number(body.n ?? 1) }, () => outputOf(nextTurn(body), engine, body, options))
     const hidesTools = choiceOf(body) === 'none' && (options.excludeTools || ['sglang', 'dynamo'].includes(engine))
     const prompt = route === 'chat' ? promptOf(options, hidesTools ? { ...body, tools: undefined } : body) : undefined
-    const choices = route === 'chat' ? outputs.map((turn) => parsedBy(started, turn, body, prompt)) : outputs
+    const isLlamaChat = engine === 'llama.cpp' && route === 'chat'
+    const unsampled = isLlamaChat && samplerRefusal(body, prompt)
+    if (unsampled) return errorResponse(400, unsampled)
+    const onChat = (turn: FakeTurn) =>
+      isLlamaChat ? withPromptRepeated(turn, body, prompt) : parsedBy(started, turn, body, prompt)
+    const choices = route === 'chat' ? outputs.map(onChat) : outputs
     const failure = choices.find((turn) => turn.failure)?.failure
     if (failure && (failure.kind === 'status' || !body.stream))
       return errorResponse(500, failure.message ?? 'The engine failed.')
@@ -146,6 +167,12 @@ export function createFakeEngine(given: FakeEngineOptions): FakeEngine {
     if (requests.push(request) > keepRequests) requests.shift()
 
     const route = `${sent.method} ${path}`
+    if (front) {
+      const prompt = body.messages && promptOf(options, body)
+      const behind: Visit['generate'] = (at, asked) => generate(request, at, signal, asked)
+      const answer = await front({ route, body, model, chatTemplate: options.chatTemplate, prompt, generate: behind })
+      return answer ?? errorResponse(404, 'Not Found')
+    }
     if (route === 'POST /v1/chat/completions') return generate(request, 'chat', signal)
     if (route === 'POST /v1/completions') return generate(request, 'completions', signal)
     const answer = probes({ ...options, engine, model }, body)[route]
