@@ -48,6 +48,7 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
     format: settings.format ?? profile.format ?? settings.tokenizer?.format ?? byName(model ?? '')?.format,
     grammarBackend: settings.grammarBackend ?? profile.grammarBackend,
     contextLength: settings.contextLength ?? listed?.contextLength ?? profile.contextLength,
+    templateLacks: settings.templateLacks ?? profile.templateLacks,
     hasThinkingSwitch: profile.hasThinkingSwitch,
     details: profile,
     ...conductOf(settings, profile),

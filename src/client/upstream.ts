@@ -1,4 +1,4 @@
-import { type Diagnostic, type Json, merged } from '../common/index.ts'
+import { type Diagnostic, type Json, merged, RequestError } from '../common/index.ts'
 import type { EngineChunk } from '../common/wire.ts'
 import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { forTemplate } from '../request/adjust.ts'
@@ -198,7 +198,13 @@ export class Upstream {
 
 function withPrepared(job: Job): Job {
   const { request, target } = job
-  return target.format ? merged(job, { prepared: prepareRequest(request, target.engine, target) }) : job
+  try {
+    return target.format ? merged(job, { prepared: prepareRequest(request, target.engine, target) }) : job
+  } catch (error) {
+    // Such a server may take what we do not know, such as tools of its own, so it is left to judge the request.
+    if (target.engine.isStandard && error instanceof RequestError) return job
+    throw error
+  }
 }
 
 function forOneToken<Holder extends { request: Json }>(holder: Holder): Holder {

@@ -1,4 +1,4 @@
-import type { Json } from '../common/index.ts'
+import type { Json, TemplateGap } from '../common/index.ts'
 import type { EngineChunk } from '../common/wire.ts'
 import type { Format } from '../format/index.ts'
 
@@ -41,6 +41,8 @@ export interface EngineDetails extends Conduct {
   contextLength?: number
   /** Whether it can turn this model's thinking off, where the switch is its own and not the template's. */
   hasThinkingSwitch?: boolean
+  /** What it cannot write for this model, where it refuses a prompt that would show that. */
+  templateLacks?: readonly TemplateGap[]
   /** It passes this model's requests on to a hosted API. */
   isHosted?: boolean
   /** Its chat route takes a grammar or a prefill, and does nothing with it. */

@@ -15,13 +15,15 @@ export const ollama: Engine<'ollama'> = {
     const shown = await ask('/api/show', { model })
     if (!shown) return undefined
     const settings = String(shown.modelfile)
+    const can = (what: string) => (Array.isArray(shown.capabilities) ? shown.capabilities.includes(what) : undefined)
     const builtIn = (/^RENDERER (\S+)$/m.exec(settings) ?? /^PARSER (\S+)$/m.exec(settings))?.[1]
     return {
       source: builtIn,
       chatTemplate: textIn(shown.template),
       contextLength:
         (await loadedContext(ask, model)) ?? sizeIn(Number(/^num_ctx +(\d+)/m.exec(String(shown.parameters))?.[1])),
-      hasThinkingSwitch: Array.isArray(shown.capabilities) && shown.capabilities.includes('thinking'),
+      hasThinkingSwitch: can('thinking') ?? false,
+      templateLacks: can('tools') === false ? ['tools', 'calls', 'results'] : undefined,
       isHosted: Boolean(shown.remote_host),
     }
   },

@@ -45,6 +45,7 @@ interface Decision {
   tagIsOptional?: boolean
 }
 
+const JSON_BODIES = ['json', 'envelope']
 const ADVICE = 'Run the engine with xgrammar, which would enforce it, and set grammarBackend to "xgrammar".'
 
 export function requirementsOf(prepared: PreparedRequest, options: RequestOptions): Requirements {
@@ -67,7 +68,7 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
     leavesGrammar,
     settings: leavesGrammar ? merged(settings, { isHeld: true }) : settings,
     start: isParsed && start.strand === 'reasoning' ? guess('content', 'unknown') : start,
-    constraint: chooseConstraint(prepared, warnInto(warnings)),
+    constraint: engine.isStandard ? undefined : chooseConstraint(prepared, warnInto(warnings)),
     warnings,
   })
 }
@@ -102,7 +103,11 @@ export function decide(required: Requirements, warn: Warn): Decision {
 
 /** The engine gets no grammar of ours beside its own, so the request is as strong as it is directly. */
 function leftToEngine(required: Requirements, warn: Warn): Decision {
-  const { constraint, start } = required
+  const { constraint, start, choice, format, engine, leavesGrammar } = required
+  const strict = leavesGrammar && choice.mode !== 'none' ? choice.tools.filter(({ isStrict }) => isStrict) : []
+  reportUnenforced(strict, warn)
+  if (strict[0] && format.call && !JSON_BODIES.includes(format.call.body.kind))
+    warn('schema-relaxed', `${strict[0].field}: ${engine.name} does not hold a string outside JSON to its schema.`)
   return constraint ? untagged(required, constraint, warn) : { fields: {}, parserOptions: start.options }
 }
 

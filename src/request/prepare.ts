@@ -57,6 +57,8 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
     const wishes = { thinking: skipsThought ? false : thinking, thinkingBudget, startsInReasoning }
     const switched = switchThinking(given, known, engine, wishes, warn)
     const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
+    if (options.hasThinkingSwitch === false && mended.messages.some(({ reasoning_content }) => reasoning_content))
+      warn('field-dropped', "The model's template has no place for earlier reasoning, so the model does not see it.")
     return runHook(withDescriptions(withVariables(mended, format), format), format.request?.hook)
   }
   const request = runHook(engine.isStandard ? asItCame(given, thinking) : forFormat(), options.hook)

@@ -44,7 +44,7 @@ export function isSwitchedOn(request: Json, known: KnownModel): boolean | undefi
 
 /** Turns `reasoning_effort` into the template's own variables. A variable that the caller has set always wins. */
 export function switchThinking(request: Json, known: KnownModel, engine: Engine, wishes: Wishes, warn: Warn): Json {
-  const effort = readEffort(request.reasoning_effort)
+  const effort = readEffort(request.reasoning_effort ?? (request.reasoning as Json | null | undefined)?.effort)
   const given = variablesOf(request)
   const { thinking } = known
   const unsaid =

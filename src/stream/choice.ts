@@ -6,6 +6,7 @@ import { brokenFrame, excerpt } from './errors.ts'
 import { type Finish, NO_EVENTS, type StreamEvent } from './events.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { type EchoedPrompt, ParserRun } from './parser-run.ts'
+import { withPlainContent } from './parts.ts'
 
 /** How engines spell OpenAI's finish reasons. Whether a `stop` becomes `tool_calls` depends on the calls that are found. */
 const SPELLINGS = {
@@ -49,7 +50,10 @@ export class ChoiceReader {
 
   read(choice: EngineChoice): readonly StreamEvent[] {
     const said = choice.delta ?? choice.message
-    const text = textOf(said?.content ?? choice.text)
+    const written = said?.content ?? choice.text
+    const plain = typeof written === 'object' && withPlainContent(choice)
+    if (plain) return this.read(plain)
+    const text = textOf(written)
     const reasoning = textOf(said?.reasoning_content || said?.reasoning)
     if (this.finished) return this.#report(text && !this.stoppedEarly ? [lateText(text)] : NO_EVENTS)
 

@@ -51,6 +51,26 @@ describe.each(chatWays)('a server that is not recognised, by %s', (way) => {
   })
 })
 
+test.each([true, false])(
+  "tools of the server's own, and content in parts, work as they do directly (stream: %s)",
+  async (stream) => {
+    const link = await hosted('chat')
+    const content = [
+      { type: 'thinking', thinking: [{ type: 'text', text: 'Hm.' }] },
+      { type: 'text', text: 'Cold.' },
+    ]
+    const choice = { index: 0, [stream ? 'delta' : 'message']: { content }, finish_reason: 'stop' }
+    const json = JSON.stringify({ choices: [choice] })
+    const headers = { 'content-type': stream ? 'text/event-stream' : 'application/json' }
+    link.intercept = (path) =>
+      path === CHAT ? new Response(stream ? `data: ${json}\n\n` : json, { headers }) : undefined
+    expect(await link.ask({ stream })).toEqual({ reasoning: 'Hm.', content: 'Cold.', calls: [] })
+    link.intercept = undefined
+    await link.ask({ stream, tools: [{ type: 'web_search', web_search: {} }] })
+    expect(link.engine.sent()).toMatchObject([{ tools: [{ type: 'web_search' }] }])
+  },
+)
+
 test("Messages' own fields are put in OpenAI's terms or left out, and its tokens are counted without a turn", async () => {
   const { anthropic, engine, warnings, ask } = await hosted('messages')
   await ask({ top_k: 5, thinking: { type: 'disabled' }, messages: [question, { role: 'assistant', content: 'It is' }] })

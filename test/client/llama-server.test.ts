@@ -36,6 +36,12 @@ describe.each(chatWays)('llama-server, by %s', (way) => {
     expect(warnings).toEqual([])
   })
 
+  test('is warned of for a strict tool whose values are not JSON', async () => {
+    const { ask, warnings } = await llama(way, { chatTemplate: '<tool_call><function=<parameter=', turns: [parsed] })
+    await ask({ tools: [{ type: 'function', function: { name: 'weather', parameters, strict: true } }] })
+    expect(warnings).toMatchObject([{ code: 'schema-relaxed' }])
+  })
+
   test('keeps the thought before a schema, and is raw again afterwards', async () => {
     const turns = [{ parsedReasoning: ['Hm.'], text: '{"city": "Oslo"}' }, { text: `So.</think>${call}` }]
     const { ask, engine, warnings } = await llama(way, { turns })

@@ -61,11 +61,12 @@ describe.each(chatWays)('Ollama, by %s', (way) => {
     expect(turns()[0].body.format).toMatchObject({ type: 'array', minItems: 1 })
   })
 
-  test('is sent no effort for a model that it does not know to think, and a switch for one is warned of', async () => {
+  test('is sent no effort for a model that it does not know to think, and is warned of for a switch or an earlier thought', async () => {
     const { ask, codes } = await ollama(way, { chatTemplate: template.replace('.Think', '.Tools'), turns: [answering] })
     expect((await ask({ reasoning_effort: 'high' })).reasoning).toBe('That is cold.')
-    await ask({ reasoning_effort: 'none' })
-    expect(codes()).toEqual(['thinking-not-switchable'])
+    await ask({ reasoning: { effort: 'none' } })
+    await ask({ messages: [question, { role: 'assistant', content: 'Yes.', reasoning: 'Hm.' }, question] })
+    expect(codes()).toEqual(['thinking-not-switchable', 'field-dropped'])
   })
 
   test('takes sampling settings and a limit as options, and its counts become usage', async () => {
@@ -107,6 +108,14 @@ describe.each(chatWays)('Ollama, by %s', (way) => {
     link.intercept = (path) => (path === '/api/show' ? Response.json(shown) : undefined)
     expect((await link.ask({ withTools: true })).calls.map((each) => JSON.parse(each))).toEqual([{ city: 'Oslo' }])
     expect([link.count(CHAT), link.count(GENERATE)]).toEqual([1, 0])
+  })
+
+  test('that cannot show a model its tools has them put in words', async () => {
+    const link = await ollama(way, { turns: [calling] })
+    const shown = { template: '{{ .Prompt }}', capabilities: ['completion'] }
+    link.intercept = (path) => (path === '/api/show' ? Response.json(shown) : undefined)
+    expect((await link.ask({ withTools: true })).calls).toHaveLength(1)
+    expect(link.turns()[0].body.prompt).toContain('"name":"weather"')
   })
 
   test('is not taken for a server that only imitates its routes', async () => {
