@@ -25,7 +25,7 @@ export const kimiK2 = defineFormat({
   },
   callId: 'functions.{name}:{index}',
   thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user', 'tool'] },
-  request: { specialMarkers: true, alwaysTagged: ['required', 'named'] },
+  request: { specialMarkers: true, alwaysTagged: ['required', 'named'], chatIgnoresSchemaOn: ['llama.cpp'] },
 })
 
 /** Kimi-VL and Kimi-Dev have no calls: `◁think▷…◁/think▷…<|im_end|>`. */

@@ -3,7 +3,7 @@
 import { merged, RequestError } from '../common/index.ts'
 import { givesRawChat, type RenderedPrompt } from '../engines/index.ts'
 import { forTemplate } from '../request/adjust.ts'
-import { needsOf } from '../request/needs.ts'
+import { losesFormatOnChat, needsOf } from '../request/needs.ts'
 import { type PreparedRequest, prepareRequest } from '../request/prepare.ts'
 import { guess } from '../request/start.ts'
 import { StreamError } from '../stream/errors.ts'
@@ -54,7 +54,7 @@ async function planFor(job: ChatJob): Promise<Plan> {
   if (!prepared || mode === 'passthrough') return passThrough(job)
   const { format } = prepared
   const ready = merged(job, { prepared })
-  const route = mode === 'auto' ? engine.routeFor?.(needsOf(prepared), target.details) : mode
+  const route = mode === 'auto' ? neededRoute(ready) : mode
   if (route ? route === 'chat' : suitsChat(ready) && !(await closesPrefill(ready))) return onChat(ready)
 
   const media = mediaIn(request)
@@ -91,6 +91,12 @@ function forTokenizer(job: PreparedJob): PreparedJob {
   const templateLacks = [...new Set([...known, ...(tokenizer?.templateLacks ?? [])])]
   if (templateLacks.length === known.length) return job
   return merged(job, { prepared: prepareRequest(request, target.engine, merged(target, { templateLacks })) })
+}
+
+/** A format that binds on completions would put the tools out of the model's reach. */
+function neededRoute({ prepared, target }: PreparedJob): 'chat' | 'completions' | undefined {
+  if (losesFormatOnChat(prepared) && prepared.choice.tools.length === 0) return 'completions'
+  return target.engine.routeFor?.(needsOf(prepared), target.details)
 }
 
 /** Whether chat shows the model this request's tools and gives its text raw, or has what completions would lose. */

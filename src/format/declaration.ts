@@ -126,6 +126,8 @@ export interface RequestNeeds {
   builtIntoEngines?: boolean
   /** Further engines whose chat route cannot give this format's raw text. */
   completionsOn?: readonly string[]
+  /** The engines whose chat route takes a JSON schema for this format's answer, and does not enforce it. */
+  chatIgnoresSchemaOn?: readonly string[]
   /** The template writes only the first call of a message. */
   oneCallATurn?: boolean
   /** The template fails on a tool with no description. */

@@ -80,6 +80,7 @@ const REQUEST_NEEDS = shape<RequestNeeds>({
   specialMarkers: FLAG,
   builtIntoEngines: FLAG,
   completionsOn: TEXTS,
+  chatIgnoresSchemaOn: TEXTS,
   oneCallATurn: FLAG,
   needsDescriptions: FLAG,
   sortsKeys: oneOf(['by-code', 'ignoring-case']),

@@ -16,7 +16,7 @@ import { FIRST_XGRAMMAR } from '../grammar/settings.ts'
 import { withinLimit } from '../grammar/size-limit.ts'
 import { forLlguidance } from '../schema/llguidance.ts'
 import { type PreparedSchema, prepareSchema, reportUnenforced } from '../schema/prepare.ts'
-import { needsOf } from './needs.ts'
+import { losesFormatOnChat, needsOf } from './needs.ts'
 import type { RequestOptions } from './options.ts'
 import type { PreparedRequest } from './prepare.ts'
 import { assuming, certainStart, guess, type TurnStart } from './start.ts'
@@ -77,6 +77,11 @@ export function decide(required: Requirements, warn: Warn): Decision {
   const { backend, choice, constraint } = required
   const keepsChoice = !required.engine.ignoresChoice
   if (required.engine.isStandard) return { fields: {}, parserOptions: required.start.options }
+  if (constraint && required.isChat && losesFormatOnChat(required))
+    warn(
+      'format-not-enforced',
+      `${constraint.field} is accepted but not enforced on chat for this model. Use completions.`,
+    )
   if (required.leavesCalls && keepsChoice && choice.tools.length > 0) return leftToEngine(required, warn)
   const decision = backend === 'none' ? unenforced(required) : enforce(required, warn)
   const mayBeIgnored = !enforcesGrammars(backend)

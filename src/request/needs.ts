@@ -5,6 +5,12 @@ import type { PreparedRequest } from './prepare.ts'
 
 const JSON_FORMATS: unknown[] = ['json_object', 'json_schema', 'json']
 
+/** Whether the engine's chat route would take this request's format, and not enforce it. */
+export function losesFormatOnChat(prepared: PreparedRequest): boolean {
+  const { format, engine } = prepared
+  return (format.request?.chatIgnoresSchemaOn?.includes(engine.name) ?? false) && needsOf(prepared).hasFormat
+}
+
 export function needsOf({ request, choice, guessed }: PreparedRequest): Needs {
   const { response_format: format, json_schema } = request
   const asksForJson = json_schema != null || (isObject(format) && JSON_FORMATS.includes(format.type))

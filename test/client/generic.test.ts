@@ -54,7 +54,7 @@ describe.each(chatWays)('a server that is not recognised, by %s', (way) => {
 test.each([true, false])(
   "tools of the server's own, and content in parts, work as they do directly (stream: %s)",
   async (stream) => {
-    const link = await hosted('chat')
+    const link = await hosted('createFetch')
     const content = [
       { type: 'thinking', thinking: [{ type: 'text', text: 'Hm.' }] },
       { type: 'text', text: 'Cold.' },

@@ -64,6 +64,13 @@ describe.each(chatWays)('llama-server, by %s', (way) => {
     expect(engine.generations()).toMatchObject([{ path: '/v1/completions', body: { json_schema: parameters } }])
   })
 
+  test('gets a schema on completions for a family whose chat ignores it', async () => {
+    const kimi = { chatTemplate: '<|tool_calls_section_begin|>', turns: [{ text: '{"city": "Oslo"}' }] }
+    const { ask, engine } = await llama(way, kimi)
+    await ask({ response_format })
+    expect(engine.generations()).toMatchObject([{ path: '/v1/completions', body: { json_schema: parameters } }])
+  })
+
   test("as a router has each model's template asked for once", async () => {
     const link = await llama(way, { model: 'support bot', turns: [{ text: 'That is cold.</think>Yes, 3 °C.' }] })
     link.intercept = (path, _, { url }) =>
