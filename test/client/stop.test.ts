@@ -157,7 +157,7 @@ test.each([...chatWays, 'messages'])('%s gathers the reasoning and calls that th
   const piece = (index, text, name) => delta({ tool_calls: [{ index, function: { name, arguments: text } }] })
   const calls = [piece(0, '{"city":', 'weather'), piece(1, '{"city":', 'weather'), piece(0, '"A"}'), piece(1, '"B"}')]
   const engine = playing(delta({ reasoning: 'H' }), delta({ reasoning: 'm.' }), ...calls, delta({}, 'tool_calls'))
-  const { ask } = await connect(way, engine)
+  const { ask } = await connect(way, engine, { mode: 'chat' })
   expect(await ask({ withTools: true, [way === 'messages' ? 'stop_sequences' : 'stop']: stop })).toEqual({
     reasoning: 'Hm.',
     content: '',
