@@ -28,6 +28,8 @@ const ASKS = {
   'calls or format': [{ tools, response_format: ANSWER_FORMAT, logprobs: true, top_logprobs: 2 }],
   'JSON object': [{ response_format: { type: 'json_object' } }, { engineParsesReasoning: true, thinkingBudget: 500 }],
   regex: [{ response_format: { type: 'regex', regex: '[0-9]+' } }, { structuralTag: false }],
+  'a schema for llguidance': [{ guided_json: { type: 'number', multipleOf: 0.5 } }],
+  prefill: [{ messages: [messages[0], { role: 'assistant', content: 'It is' }], continue_final_message: true }],
   "another engine's field": [{ guided_choice: ['yes', 'no'], reasoning_effort: 0.35 }],
 }
 const ROUTES = {

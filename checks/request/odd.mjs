@@ -39,7 +39,7 @@ const cases = fc.sample(fc.tuple(schema, schema), { seed: 1, numRuns: Number(cou
   if (n % 7 === 0) declared.function.parameters = a
   declared.function.strict = n % 2 === 0 || undefined
   const format = formats[n % formats.length]
-  const options = { format, engine: n % 3 === 0 ? 'dynamo' : 'vllm' }
+  const options = { format, engine: n % 3 === 0 ? 'dynamo' : 'sglang' }
   const sent = adjustRequest({ messages: [], tools: [declared], tool_choice: 'required' }, options).request
   return { group: format.id, declared, tag: sent.response_format.json_schema?.schema ?? sent.response_format }
 })

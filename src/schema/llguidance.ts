@@ -1,6 +1,7 @@
 /** llguidance holds some of what xgrammar cannot, and refuses a whole schema for a keyword that it lacks. */
-import { resolve } from '../bodies/schema.ts'
+import { resolve, typeNamed } from '../bodies/schema.ts'
 import { isObject, type JsonSchema } from '../common/index.ts'
+import { withoutContradictions } from './contradictions.ts'
 import { wellFormed } from './keywords.ts'
 import { isCompilable } from './patterns.ts'
 import { PLAIN_REFERENCE, type PreparedSchema } from './prepare.ts'
@@ -45,6 +46,8 @@ function isTaken(schema: unknown, root: JsonSchema): boolean {
   const { type, format, pattern, required, $ref } = schema
   return (
     wellFormed(schema, () => {}) === schema &&
+    withoutContradictions(schema, () => {}) === schema &&
+    [type ?? []].flat().every((name) => typeNamed(name) === name) &&
     !Object.keys(schema).some((keyword) => LACKS.has(keyword)) &&
     typeof required !== 'boolean' &&
     (format === undefined || FORMATS.includes(format as string) || type === 'integer' || type === 'number') &&

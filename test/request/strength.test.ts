@@ -68,11 +68,14 @@ describe.each([
       expect(adjust(asFormat(schema), { ...options, prompt }).codes).toContain('schema-relaxed')
   })
 
-  test('beside what llguidance would refuse, the tag stays and warns', () => {
-    const both = { ...schema, properties: { a: value, b: { type: 'array', uniqueItems: true } } }
-    const { tag, codes } = adjust(asFormat(both), { prompt: OPEN })
-    expect([tag.type, codes]).toEqual(['sequence', ['schema-relaxed']])
-  })
+  test.each([{ type: 'array', uniqueItems: true }, { type: 'Boolean' }, { type: 'integer', minimum: 2, maximum: 1 }])(
+    'beside %j, which llguidance would refuse, the tag stays and warns',
+    (b) => {
+      const both = { ...schema, properties: { a: value, b } }
+      const { tag, codes } = adjust(asFormat(both), { prompt: OPEN })
+      expect([tag.type, codes]).toEqual(['sequence', ['schema-relaxed']])
+    },
+  )
 })
 
 test('an unknown format is warned of, except as a hint in a tool that is not strict', () => {
