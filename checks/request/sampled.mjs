@@ -112,10 +112,18 @@ function faultIn({ format, choice, parserOptions }, text) {
 
 /**
  * Raw strings have no escapes, so one that spells the end of its call reads as a value whose closer was forgotten.
- * And a marker that falls between two random backticks reads as quoted.
+ * A marker that falls between two random backticks reads as quoted. And where the start is only guessed to be in
+ * reasoning, its closer inside a value reads as the end of that.
  */
 function isAmbiguous(each, text) {
   if (text.includes('`') && !faultIn(each, text.replaceAll('`', '^'))) return true
+  const inAnswer = { ...each, parserOptions: { ...each.parserOptions, assume: undefined, startsIn: 'content' } }
+  if (
+    each.parserOptions.assume === 'reasoning' &&
+    text.includes(each.format.reasoning.close.trim()) &&
+    !faultIn(inAnswer, text)
+  )
+    return true
   const { toolCalls, diagnostics } = parse(text, each.parserOptions)
   const { body, close } = each.format.call
   // With no line break in it, even a string inside an array can spell that end.
@@ -160,8 +168,6 @@ const results = cases.flatMap((each, n) => {
 })
 const judged = results.filter((result) => !result.isAmbiguous)
 report(judged, 'samples parsed rightly')
-console.log(
-  `Set aside: ${results.length - judged.length} whose raw string spells the end of a call, or whose backticks quote a marker`,
-)
+console.log(`Set aside: ${results.length - judged.length} whose text has two readings`)
 if (results.length < 0.9 * cases.length * samples) throw new Error('Too few samples came to an end.')
 if (judged.length < 0.99 * results.length) throw new Error('Too many samples were set aside.')

@@ -65,9 +65,10 @@ export function callGrammars(format: Format, calls: Calls): CallGrammar[] {
     if (writer === undefined) return []
     const tags = callTags(call, writer, format, calls, written)
     const { separator = '' } = call
+    const further = calls.isSingle ? 0 : MOST_UNCLOSED_CALLS - 1
     const inner =
-      section?.close === '' && !calls.isSingle
-        ? sequence(either(tags), repeat(sequence(separator, either(tags)), 0, MOST_UNCLOSED_CALLS - 1))
+      section?.close === ''
+        ? sequence(either(tags), repeat(sequence(separator, either(tags)), 0, further))
         : series(tags, separator, calls.isSingle)
     const way = (opener: string, prefix: string, outer: Tag[], exactly: Part): CallGrammar => {
       const trigger = triggerOf(opener, format)

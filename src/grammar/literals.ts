@@ -14,7 +14,7 @@ interface Language {
   string(branch: Branch, values: Values): Part
   notation: Notation
   anyValue: TagFormat
-  /** May stand round an argument that is no string. */
+  /** May stand round an argument that is a number or a constant. */
   quote?: string | undefined
 }
 
@@ -80,9 +80,9 @@ function literal(schema: unknown, language: Language, values: Values, depth: num
   const quote = depth === 1 && language.quote && !values.branches(schema)?.some(mayBeString) && language.quote
   return values.each(schema, depth, (branch) => {
     const bare = literalOf(branch, language, values, depth)
-    return quote && !mayBeString(branch)
-      ? either([bare, tag(quote, literalOf(branch, PYTHON, values, depth), quote)])
-      : bare
+    // A string inside an array or object could hold the quote.
+    const isScalar = !mayBeString(branch) && branch.type !== 'array' && branch.type !== 'object'
+    return quote && isScalar ? either([bare, tag(quote, literalOf(branch, PYTHON, values, depth), quote)]) : bare
   })
 }
 
