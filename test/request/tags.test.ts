@@ -113,7 +113,7 @@ describe('settings', () => {
 
 describe('the JSON fallback', () => {
   test.each([
-    { engine: 'llama.cpp' },
+    { engine: 'trtllm', grammarBackend: 'llguidance' },
     { engine: 'dynamo' },
     { grammarBackend: 'llguidance' },
     { structuralTag: false },
