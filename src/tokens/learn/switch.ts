@@ -16,7 +16,7 @@ const ABOUT_THINKING = /think|reason|thought/i
 const NEGATED = /disable|skip|^no_?[tr]/i
 const OFF_WORDS = ['none', 'no_think', 'nothink', 'off', 'disabled', 'chat']
 const ON_WORDS = ['high', 'on', 'enabled', 'thinking', 'think']
-const MAX_TOGGLES = 12
+const MAX_TOGGLES = 10
 
 /** Jinja's own words, and the variables that every template is given. */
 const GIVEN =
@@ -36,7 +36,7 @@ export function variablesIn(source: string): string[] {
 function togglesIn(source: string | undefined): Toggle[] {
   const known = formats.flatMap(({ thinking }): Toggle[] => Object.entries(thinking?.toggles ?? {}))
   const usual = [...new Map(known.map((toggle) => [JSON.stringify(toggle), toggle])).values()]
-  if (source === undefined) return usual
+  if (source === undefined) return usual.slice(0, MAX_TOGGLES)
 
   const isSpelled = (value: unknown) => typeof value !== 'string' || new RegExp(`["']${value}["']`).test(source)
   const variables = variablesIn(source)
