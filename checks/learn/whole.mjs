@@ -48,6 +48,7 @@ for (const { file } of learned.values()) {
   })
   results.push({ group: 'xgrammar', fault: faults[0] })
 }
+//DBG
 if (process.env.ALL)
   for (const { group, fault } of results) if (fault) console.log(group, JSON.stringify(fault).slice(0, 480))
 report(results, 'formats pass')

@@ -14,7 +14,7 @@ test('formats shows what it learned from a folder, and why', () => {
   const { stdout } = unbraid(['formats', scratch(files)])
   expect(stdout).toMatch(/^learned\n/)
   expect(stdout).toContain('<mull>REASONING</mull>CONTENT<use>NAME<with>{"KEY": "VALUE"}</use>')
-  expect(stdout).toMatch(/stops +<\/s>\n.*because +a format learned/s)
+  expect(stdout).toMatch(/stops +<\/s>\n.*because +a learned format/s)
 })
 
 test('formats says why a template gives none', () => {

@@ -1,6 +1,13 @@
 /** Offers the built-in formats that may be a template's, each fitted to that template's turns. */
 import { detectFormat, spellings } from '../../catalog/detect.ts'
-import { callSyntaxes, type Format, type FormatDeclaration, type OtherCalls, renderTurn } from '../../format/index.ts'
+import {
+  callSyntaxes,
+  type Format,
+  type FormatDeclaration,
+  type OtherCalls,
+  renderTurn,
+  type Thinking,
+} from '../../format/index.ts'
 import { allSpellings, literalsOf } from '../../scan/index.ts'
 import { distinct, squeezed } from './markup.ts'
 import { TURNS } from './probes.ts'
@@ -34,56 +41,65 @@ function sharesHeader({ turn }: Format, header: string): boolean {
   return [turn].flat().some((marker) => header.endsWith(marker.trim()))
 }
 
+type Changes = Partial<FormatDeclaration>
+
 /** The format itself if it already says all that was learned. Else a copy with the template's own turns and reasoning. */
 export function fitted(format: Format, learned: FormatDeclaration, survey: Survey): FormatDeclaration {
-  const changes = { ...turnChanges(format, learned, survey), ...proseChanges(format, learned) }
+  const [header = ''] = [learned.turn].flat()
+  const isKin = format.messages !== undefined || sharesHeader(format, header)
+  const changes = {
+    ...(isKin ? furtherStops(format, learned, survey) : otherTurns(format, learned, survey)),
+    ...(format.messages ? {} : otherProse(format, learned)),
+  }
   return Object.keys(changes).length > 0 ? { ...format, ...changes } : format
 }
 
-function turnChanges(format: Format, learned: FormatDeclaration, survey: Survey): Partial<FormatDeclaration> {
-  const [header = ''] = [learned.turn].flat()
-  if (format.messages || sharesHeader(format, header)) {
-    const isKnown = (stop: string) =>
-      [...format.stops, ...(format.newTurn ?? []), ...(format.messages?.close ?? [])].includes(stop) ||
-      format.markers.includes(stop)
-    const unknown = learned.stops.filter(
-      (stop) => !isKnown(stop) || (stop === survey.eos_token && !format.stops.includes(stop) && !format.messages),
-    )
-    return unknown.length > 0 ? { stops: [...unknown, ...format.stops] } : {}
-  }
-  // Another family's tokens are ordinary text to this model.
+function furtherStops(format: Format, learned: FormatDeclaration, { eos_token }: Survey): Changes {
+  const known = [...format.markers, ...format.stops, ...(format.newTurn ?? [])]
+  const isNew = (stop: string) =>
+    stop === eos_token && !format.messages ? !format.stops.includes(stop) : !known.includes(stop)
+  const stops = learned.stops.filter(isNew)
+  return stops.length > 0 ? { stops: [...stops, ...format.stops] } : {}
+}
+
+/** This model has only borrowed the format's calls. Tokens that its template never spells are ordinary text to it. */
+function otherTurns(format: Format, learned: FormatDeclaration, survey: Survey): Changes {
   const seen = [survey.chatTemplate, survey.instructions, ...Object.values(survey.turns)].join('\n')
   const isSeen = (marker: string) => seen.includes(literalsOf(marker)[0] as string)
   const ownStops = learned.stops.filter((stop) => format.stops.includes(stop) || !format.markers.includes(stop))
+  const { turn, newTurn, startsIn, request } = learned
   return {
-    turn: learned.turn,
+    turn,
+    newTurn,
+    startsIn,
     stops: distinct([...ownStops, ...format.stops.filter(isSeen)]),
-    newTurn: learned.newTurn,
     controls: distinct([...(learned.controls ?? []), ...format.controls.filter(isSeen)]),
-    request: { ...format.request, stops: learned.request?.stops },
+    content: format.content && isSeen(format.content.open.trim()) ? format.content : learned.content,
+    thinking: learned.thinking ?? {},
+    callId: learned.callId ?? format.callId,
+    request: { ...request, alwaysTagged: format.request?.alwaysTagged },
   }
 }
 
-function proseChanges(format: Format, learned: FormatDeclaration): Partial<FormatDeclaration> {
-  if (format.messages) return {}
-  const { reasoning, thinking, startsIn = 'content', content, end } = learned
-  const changes: Partial<FormatDeclaration> = {}
+function otherProse(format: Format, { reasoning, thinking, startsIn, content, end }: FormatDeclaration): Changes {
+  const changes: Changes = {}
   if (content && !format.content) changes.content = content
   if (end && !format.end && !format.content) changes.end = end
-  if (startsIn !== (format.startsIn ?? 'content')) changes.startsIn = startsIn
   if (reasoning === undefined) return changes
 
   const isSpelled = (side: 'open' | 'close') =>
     allSpellings(format.reasoning, side).some((spelling) => spelling.trim() === reasoning[side].trim())
   if (!isSpelled('open') || !isSpelled('close')) changes.reasoning = reasoning
-  const [toggle] = Object.keys(thinking?.toggles ?? {})
-  const own = format.thinking ?? {}
-  if (toggle === undefined) return changes
-  if (toggle !== Object.keys(own.toggles ?? {})[0]) changes.thinking = thinking
-  else if (
-    own.byDefault !== 'varies' &&
-    (own.byDefault !== thinking?.byDefault || `${own.opensAfter}` !== `${thinking?.opensAfter}`)
-  )
-    changes.thinking = { ...own, byDefault: thinking?.byDefault, opensAfter: thinking?.opensAfter }
-  return changes
+  if (startsIn !== (format.startsIn ?? 'content')) changes.startsIn = startsIn
+  return { ...changes, ...otherSwitch(format.thinking ?? {}, thinking ?? {}) }
+}
+
+/** Where the format knows the template's switch, it may know more of it than the template shows. */
+function otherSwitch(own: Thinking, learned: Thinking): Changes {
+  const [toggle] = Object.keys(learned.toggles ?? {})
+  if (toggle === undefined) return {}
+  if (toggle !== Object.keys(own.toggles ?? {})[0]) return { thinking: learned }
+  const { byDefault, opensAfter } = learned
+  const agrees = own.byDefault === 'varies' || (own.byDefault === byDefault && `${own.opensAfter}` === `${opensAfter}`)
+  return agrees ? {} : { thinking: { ...own, byDefault, opensAfter } }
 }

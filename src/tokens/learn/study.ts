@@ -2,10 +2,10 @@
 import { OptionsError } from '../../common/index.ts'
 import { asFormat, type Format, type FormatDeclaration, nameOf } from '../../format/index.ts'
 import type { Pair } from '../../scan/index.ts'
-import { afterReasoning, blockLayouts, findProse } from './blocks.ts'
+import { afterReasoning, blockLayouts, findProse, type Layout } from './blocks.ts'
 import { fitted, offersFor } from './built-in.ts'
 import { declare } from './declare.ts'
-import { findFrame } from './frame.ts'
+import { type Frame, findFrame } from './frame.ts'
 import { after } from './markup.ts'
 import { messageLayouts } from './messages.ts'
 import { FIRST_CALL, type Probing, THOUGHT } from './probes.ts'
@@ -30,40 +30,62 @@ export function* study(hints: Hints): Probing<Finding> {
   return surveyed ? conclude(surveyed) : nothing('its chat template does not render a conversation')
 }
 
+/** What the renderings show, before any format is tried on them. */
+interface Evidence {
+  survey: Survey
+  frame: Frame
+  samples: Samples
+  prose: Layout
+  /** The layouts of a turn that is a list of messages, if it is one. */
+  lists: Layout[]
+  /** All that a format must read back. */
+  trials: Record<string, Sample>
+}
+
 function conclude(survey: Survey): Finding {
   const frame = findFrame(survey)
   const written = frame && samplesOf(survey, frame)
   if (!frame || !written?.answer) return nothing("its chat template does not show where the model's turn begins")
   const reasoning = findReasoning(survey, frame, written)
   const samples = reasoning ? withoutPrefills(written, reasoning) : written
-  const prose = findProse(samples, reasoning)
-  const asLists = messageLayouts(samples, frame)
-  const trials = { ...samples, ...(asLists.length === 0 && prompted(survey, frame.header, samples, reasoning)) }
-  const proof = `reads back the ${Object.keys(samples).length} kinds of turn that its chat template writes`
+  const lists = messageLayouts(samples, frame)
+  const trials = { ...samples, ...(lists.length === 0 && prompted(survey, frame.header, samples, reasoning)) }
+  const evidence = { survey, frame, samples, prose: findProse(samples, reasoning), lists, trials }
+  return (survey.builtIn ? byBuiltIn(evidence) : undefined) ?? byDeriving(evidence)
+}
 
+function byBuiltIn({ survey, frame, samples, prose, trials }: Evidence): Finding | undefined {
   const learned = declare(survey, frame, prose)
-  for (const { format: own, isExpected } of survey.builtIn ? offersFor(survey, samples, frame.header) : []) {
+  for (const { format: own, isExpected } of offersFor(survey, samples, frame.header)) {
     const { format, misread, isStrained } = attempt(fitted(own, learned, survey), trials)
     if (misread || (isStrained && !isExpected)) continue
-    return { format, reason: `${nameOf(own)}${format === own ? '' : ", fitted to the template's turns,"} ${proof}` }
+    return found(format, `${nameOf(own)}${format === own ? '' : ", fitted to the template's turns,"}`, samples)
   }
+  return undefined
+}
 
-  if (
-    !samples.call &&
-    (survey.turns.call.includes(FIRST_CALL.arguments.qza) || survey.chatTemplate?.includes('tool_calls'))
-  )
-    return nothing('its chat template writes no whole call to learn from')
-  if (!samples.call && survey.showsTools && !reasoning)
-    return nothing('its chat template shows the tools but writes no call to learn from')
-  const layouts = [...asLists, ...blockLayouts(samples, prose)]
-  const attempts: ReturnType<typeof attempt>[] = []
-  const isClean = ({ misread, isStrained }: Reading) => !misread && !isStrained
-  for (const layout of layouts)
-    if (!attempts.some(isClean)) attempts.push(attempt(declare(survey, frame, layout), trials))
-  const best = attempts.find(isClean) ?? attempts.find(({ misread }) => !misread)
-  if (best) return { format: best.format, reason: `a format learned from it ${proof}` }
-  const misread = (trials[attempts[0]?.misread as keyof Samples] ?? samples.call ?? samples.answer)?.text
+/** The first layout that needs no repairs is best. Failing that, one that reads all rightly will do. */
+function byDeriving({ survey, frame, samples, prose, lists, trials }: Evidence): Finding {
+  const readsCalls = survey.turns.call.includes(FIRST_CALL.name) || survey.chatTemplate?.includes('tool_calls')
+  if (!samples.call && (readsCalls || (survey.showsTools && !prose.reasoning)))
+    return nothing('its chat template is made for tools but writes no whole call to learn from')
+
+  const attempts = []
+  for (const layout of [...lists, ...blockLayouts(samples, prose)]) {
+    const tried = attempt(declare(survey, frame, layout), trials)
+    attempts.push(tried)
+    if (!tried.misread && !tried.isStrained) break
+  }
+  const best = attempts.findLast(({ misread }) => !misread)
+  if (best) return found(best.format, 'a learned format', samples)
+  const misread = (trials[attempts[0]?.misread ?? ''] ?? samples.call ?? samples.answer)?.text
   return { reason: `no format reads back this turn of its chat template: ${JSON.stringify(misread)}`, misread }
+}
+
+function found(format: Format | undefined, subject: string, samples: Samples): Finding {
+  const count = Object.keys(samples).length
+  const turns = count === 1 ? 'plain answer' : `${count} kinds of turn`
+  return { format, reason: `${subject} reads back the ${turns} that its chat template writes` }
 }
 
 /** Some templates take a last answer for the start of one, and write it after the prompt's opener of reasoning. */
