@@ -93,7 +93,9 @@ export const catalog: readonly CatalogEntry[] = [
       },
       { name: 'MiMo-VL, Mellum2, Jamba2 and Baichuan-M3', match: /mimo-vl|mellum-?2|jamba-?2|baichuan-m3/ },
     ],
-    template: [/<tool_call>(?:\\n|\s)*\{\\?["'](?:name|arguments)|<tool_call><\/tool_call> XML tags/],
+    template: [
+      /<tool_call>(?:\\n|\s)*\{\\?["'](?:name|arguments)|^(?!.*<parameter=).*<tool_call><\/tool_call> XML tags/s,
+    ],
   },
   {
     format: exaone,
@@ -106,6 +108,7 @@ export const catalog: readonly CatalogEntry[] = [
   {
     format: step3Vl,
     models: [{ name: 'Step3-VL', match: /step-?3-vl/ }],
+    template: [/<tool_calls>/, /<tool_call>(\\n|\s)*\{/, /<\|im_start\|>/],
   },
   {
     format: qwen3Coder,
@@ -125,7 +128,8 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'MiMo-V2, LFM3 and Nanbeige 4.2', match: /mimo-v2|lfm-?3|nanbeige-?4\.[23]/ },
       { name: 'Intern-S2 and MiniCPM-V-4.6', match: /intern-s2|minicpm-v-?4\.6/ },
     ],
-    template: [/<tool_call>/, /<function=/, /<parameter=/],
+    // A template that prints lists as Python does is of another format.
+    template: [/^(?!.*is string else \w+ \| string).*<tool_call>/s, /<function=/, /<parameter=/],
   },
   {
     format: mimo,

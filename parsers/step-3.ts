@@ -21,8 +21,11 @@ export const step3 = defineFormat({
     separator: '\n',
     open: `<｜tool_call_begin｜>\n${invoke}`,
     close: '</steptml:invoke><｜tool_call_end｜>',
-    // The template drops a bar when it writes earlier calls, and so may the model.
-    bent: { open: [`<｜tool_call_begin>\n${invoke}`], close: ['</steptml:invoke>', '<｜tool_call_end｜>'] },
+    // The template misspells the opener when it writes earlier calls, and so may the model.
+    bent: {
+      open: [`<｜tool_call_begin>\n${invoke}`, `<｜tool_call_begin>｜>\n${invoke}`],
+      close: ['</steptml:invoke>', '<｜tool_call_end｜>'],
+    },
     body: tagged({ open: '<steptml:parameter name="{key}">', close: '</steptml:parameter>', values: 'python' }),
   },
   thinking: {},

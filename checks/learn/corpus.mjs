@@ -19,9 +19,9 @@ export function readCorpus(shared) {
 }
 
 /** The first turn that a format misreads, whole, by character or with its stop token. */
-export function firstFailure(format, cases, { withStops = true } = {}) {
+export function firstFailure(format, cases) {
   for (const { id, prompt, tools, text, stop, expect } of cases) {
-    for (const deltas of [[text], [...text], ...(stop && withStops ? [[text + stop], [...(text + stop)]] : [])]) {
+    for (const deltas of [[text], [...text], ...(stop ? [[text + stop], [...(text + stop)]] : [])]) {
       const parser = createParser({ format, prompt, tools })
       const message = collect([...deltas.flatMap((delta) => parser.push(delta)), ...parser.end('stop')])
       const read = {

@@ -9,7 +9,7 @@ const [shared, seed = 1] = process.argv.slice(2)
 const corpus = readCorpus(shared)
 
 /** Prints what falls short, and fails unless the counts are within their bounds. */
-function judge(title, templates, find, { leastRight = 0, mostWrong = templates.length, ...how }) {
+function judge(title, templates, find, { leastRight = 0, mostWrong = templates.length }) {
   const counts = { right: 0, wrong: 0, none: 0 }
   const times = []
   console.log(`\n${title}`)
@@ -18,7 +18,7 @@ function judge(title, templates, find, { leastRight = 0, mostWrong = templates.l
     const { format, reason } = find(template)
     const { user, system } = process.cpuUsage(start)
     times.push((user + system) / 1000)
-    const failure = format && firstFailure(format, template.cases, how)
+    const failure = format && firstFailure(format, template.cases)
     counts[format ? (failure ? 'wrong' : 'right') : 'none']++
     if (failure) console.log(`  wrong, as ${format.id}: ${failure.slice(0, 300)}`)
     else if (!format && reason) console.log(`  none for ${template.file}: ${reason.slice(0, 200)}`)

@@ -23,6 +23,7 @@ if (learned.size < LEAST_FORMATS) process.exitCode = 1
 
 const results = []
 for (const { file, format } of learned.values()) {
+  if (process.env.ALL) console.log(file)
   const failure = await checkFormat(format).catch((error) => error.message.slice(0, 600))
   results.push({ group: 'scenarios', fault: failure && { file, failure } })
   const { failed, counterexample, errorInstance } = fc.check(anyOutput(api, format), { seed: 1, numRuns: FUZZ_INPUTS })

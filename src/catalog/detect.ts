@@ -1,6 +1,7 @@
 import { type CatalogEntry, catalog, type ModelLine } from '../../parsers/index.ts'
 import type { Format } from '../format/index.ts'
 import { checkOptions, STRING, type Table } from '../options/index.ts'
+import { partsOf } from '../scan/index.ts'
 
 /** What there is to tell a model's format by. */
 export interface Clues {
@@ -45,6 +46,8 @@ export function explainFormat(clues: Clues): Detection | undefined {
   const named = typeof model === 'string' ? byName(model) : undefined
   const templated = typeof chatTemplate === 'string' ? byTemplate(chatTemplate) : undefined
   if (templated === undefined) return named
+  if (!hasTurnsOf(templated.format, chatTemplate as string))
+    return named?.format.id === templated.format.id ? named : undefined
   return named && isSpellingOf(named.format, templated.format) ? { ...named, reason: templated.reason } : templated
 }
 
@@ -60,7 +63,14 @@ export function modelsOf({ id, variant }: Format): ModelLine[] {
   )
 }
 
-function byTemplate(template: string): Detection | undefined {
+/** A template may borrow a format's calls and have turns of its own, whose stop token the format would let through. */
+function hasTurnsOf({ turn, controls }: Format, template: string): boolean {
+  const markers = [...[turn].flat().map((header) => partsOf(header)[0] as string), ...controls]
+  return !template.includes('messages') || markers.some((marker) => template.includes(marker))
+}
+
+/** The format whose calls a template spells, whatever its turns are. */
+export function byTemplate(template: string): Detection | undefined {
   const clueCount = (entry: CatalogEntry | undefined): number => entry?.template?.length ?? 0
   const fitting = catalog.filter((entry) => entry.template?.every((clue) => clue.test(template)))
   const [best, second] = fitting.sort((a, b) => clueCount(b) - clueCount(a))

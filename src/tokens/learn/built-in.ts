@@ -1,5 +1,5 @@
 /** Offers the built-in formats that may be a template's, each fitted to that template's turns. */
-import { detectFormat, spellings } from '../../catalog/detect.ts'
+import { byTemplate, detectFormat, spellings } from '../../catalog/detect.ts'
 import {
   callSyntaxes,
   type Format,
@@ -22,7 +22,11 @@ export interface Offer {
 
 /** The likeliest come first. Where the template writes no call, only a clue speaks for a format. */
 export function offersFor({ model, chatTemplate }: Survey, { call }: Samples, header: string): Offer[] {
-  const expected = [detectFormat({ model, chatTemplate }), detectFormat({ model })]
+  const expected = [
+    detectFormat({ model, chatTemplate }),
+    byTemplate(chatTemplate ?? '')?.format,
+    detectFormat({ model }),
+  ]
   const isWritten = (syntax: OtherCalls) => {
     const literals = [syntax.section?.open ?? '', syntax.call.open].flatMap(literalsOf).map(squeezed)
     return call !== undefined && !syntax.readOnly && literals.every((literal) => squeezed(call.text).includes(literal))
