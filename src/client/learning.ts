@@ -6,6 +6,7 @@ import type { Finding } from '../tokens/learn/index.ts'
 import type { Findings } from './findings.ts'
 import type { Profile } from './profile.ts'
 import type { RouteAnswer } from './routes.ts'
+import { nameIn } from './start-history.ts'
 import type { Target } from './target.ts'
 import type { EngineRequest } from './transport.ts'
 
@@ -25,7 +26,7 @@ export async function withLearnedFormat(
   const isByTokenizer = tokenizer?.format && chatTemplate === tokenizer.chatTemplate
   if (target.isFormatNamed || target.mode === 'passthrough' || isByTokenizer) return target
   if (!chatTemplate && !engine.renderChat) return target
-  const key = chatTemplate ?? (engine.ignoresModelName ? '' : String(model))
+  const key = chatTemplate ?? (engine.ignoresModelName ? '' : nameIn(model))
   const format = (await findings.of(key, () => learn(target, model, profile, ask)))?.format
   // A template that writes no calls is no evidence against a format that has them, and plain chat needs no format.
   const isTelling = format?.call ?? (!suggested && format?.reasoning)
