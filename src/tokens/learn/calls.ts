@@ -40,13 +40,15 @@ function syntaxBy(find: Finder, texts: CallTexts): CallSyntax | undefined {
   const close = sharedStart(withoutEnd(gap, open), tail).trimEnd()
   const separator = withoutEnd(gap, open).slice(close.length)
   const section = {
-    open: leadingSpace(call).replace(/ +(?= |\n)/g, '') + withoutEnd(lead, open),
+    open: leadingSpace(call).replace(/[^\n]/g, '') + withoutEnd(lead, open),
     close: tail.slice(close.length),
   }
   const breaks = /^\n*/.exec(between(textAndCall, ANSWER, first.written))?.[0] ?? ''
   const each = { open, close, separator, before: breaks || undefined, body: first.body }
   if (section.open.trim() === '') return { call: { ...each, close: close + section.close } }
-  return { section, call: { ...each, before: withoutStart(breaks, section.open) || undefined } }
+  // A space before the calls may be the end of an answer, so it is allowed and never written.
+  const also = call.startsWith(' ') ? { open: [` ${section.open}`] } : undefined
+  return { section: { ...section, also }, call: { ...each, before: withoutStart(breaks, section.open) || undefined } }
 }
 
 function withHoles(text: string): string {

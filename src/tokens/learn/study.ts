@@ -64,7 +64,7 @@ function byBuiltIn({ survey, frame, samples, prose, trials }: Evidence): Finding
   return undefined
 }
 
-/** The first layout that needs no repairs is best. Failing that, one that reads all rightly will do. */
+/** The first layout that is a list of messages or needs no repairs is best. Else any that reads rightly will do. */
 function byDeriving({ survey, frame, samples, prose, lists, trials }: Evidence): Finding {
   const readsCalls = survey.turns.call.includes(FIRST_CALL.name) || survey.chatTemplate?.includes('tool_calls')
   if (!samples.call && (readsCalls || (survey.showsTools && !prose.reasoning)))
@@ -74,7 +74,7 @@ function byDeriving({ survey, frame, samples, prose, lists, trials }: Evidence):
   for (const layout of [...lists, ...blockLayouts(samples, prose)]) {
     const tried = attempt(declare(survey, frame, layout), trials)
     attempts.push(tried)
-    if (!tried.misread && !tried.isStrained) break
+    if (!tried.misread && (layout.messages || !tried.isStrained)) break
   }
   const best = attempts.findLast(({ misread }) => !misread)
   if (best) return found(best.format, 'a learned format', samples)
