@@ -33,7 +33,7 @@ describe.each(['Zq9/"x\\Wv7+long-enough', 'Zq9/Wv7'])("the engine's key %s", (ke
       if (request.url.endsWith('completions')) await sleep(2)
       response.end(body.slice(cut))
     })
-    const { post, url, log } = await proxyTo(upstream, { apiKey: 'client-key', upstreamKey: key })
+    const { post, url, log } = await proxyTo(upstream, { engine: 'vllm', apiKey: 'client-key', upstreamKey: key })
     const counting = { model, messages: [question] }
     const responses = await Promise.all([
       ...paths.flatMap((path) => [true, false].map((stream) => post(path, { stream }, { headers }))),
