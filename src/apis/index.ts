@@ -1,5 +1,5 @@
 export { RequestError } from '../common/index.ts'
 export type { Api, ChatRequest, Translation } from './api.ts'
 export { countTokensApi, messagesApi } from './messages.ts'
-export { chatApi, completionsApi, copyingRelay } from './openai.ts'
+export { chatApi, completionsApi, verbatimRelay } from './openai.ts'
 export { responsesApi } from './responses.ts'

@@ -73,7 +73,7 @@ export const completionsApi: Api<Json> = {
   translate: (body) => ({
     request: body as Json,
     ...commonFields(validate(completionSchema, body)),
-    relay: copyingRelay,
+    relay: verbatimRelay,
     respond: (response) => writeJson(response),
   }),
 }
@@ -84,11 +84,11 @@ function commonFields({ stream, response_format }: z.output<typeof common>) {
 }
 
 /** Passes the engine's frames on as they are, and adds only keep-alives and the error of a stream that fails. */
-export function copyingRelay({ maxEventSize, onFailure }: StreamOptions): Relay {
-  return new Relay(streamSettings({ maxEventSize, onFailure, parse: false }), new FrameCopier())
+export function verbatimRelay({ maxEventSize, onFailure }: StreamOptions): Relay {
+  return new Relay(streamSettings({ maxEventSize, onFailure, parse: false }), new VerbatimWriter())
 }
 
-class FrameCopier extends OpenAiWriter {
+class VerbatimWriter extends OpenAiWriter {
   write(_: ParsedChunk, data?: string): string {
     // A line break in JSON is only spacing, but it would end the SSE field.
     return data ? `data: ${data.replaceAll('\n', ' ')}\n\n` : ''

@@ -9,7 +9,7 @@ import { wrapResponse, wrapStream } from '../stream/wrap.ts'
 import { failureOf } from './failure.ts'
 import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
 import { accepted, type Reply, type Send } from './transport.ts'
-import { type Answered, Upstream } from './upstream.ts'
+import { type Exchange, Upstream } from './upstream.ts'
 
 /** The signature of the standard `fetch`. */
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
@@ -54,7 +54,7 @@ export function createFetch(given?: FetchOptions): Fetch {
     const inherited = { headers: given?.headers, signal: given?.signal, ...init }
     try {
       const send = sender(fetch, base, address.slice(path.length), inherited)
-      return await answer(request, await upstream.chat({ request }, send, inherited.signal))
+      return await respond(request, await upstream.chat({ request }, send, inherited.signal))
     } catch (error) {
       inherited.signal?.throwIfAborted()
       // An SDK would take a rejection for a lost connection, and try again.
@@ -77,7 +77,8 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
   }
 }
 
-async function answer(request: Json, { reply, options: read, verbatim, whole }: Answered<WebReply>): Promise<Response> {
+async function respond(request: Json, exchange: Exchange<WebReply>): Promise<Response> {
+  const { reply, options: read, verbatim, whole } = exchange
   if (!accepted(reply)) return reply.with(await reply.text())
   if (verbatim) return reply.with(reply.body && reportingFailure(reply.body, read))
   const options = merged(read, impliedBy(request))

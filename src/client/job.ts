@@ -7,7 +7,7 @@ import { EFFORT, type Part, type Refusals } from './refusals.ts'
 import type { StartHistory, TurnKind } from './start-history.ts'
 import type { Target } from './target.ts'
 
-/** A request for the engine, and how to read its answer. */
+/** A request for the engine, and how to read its reply. */
 export interface PlannedRequest {
   path: string
   body: Json
@@ -16,12 +16,12 @@ export interface PlannedRequest {
   /** The optional parts that it has, in the order in which a refusal is blamed on them. */
   optional: Part[]
   /** Nothing will enforce its `response_format`. */
-  ignoresFormat: boolean
+  ignoresResponseFormat: boolean
   /** Set if the turn's start is a guess, which the turn may show to be wrong. */
   turnKind?: TurnKind
   /** The engine's parsers are on only because this request left them so. */
   leavesGrammar?: boolean
-  /** The answer is to reach a chat client exactly as the engine gave it. */
+  /** The reply is to reach a chat client exactly as the engine gave it. */
   verbatim?: boolean
 }
 
@@ -48,6 +48,6 @@ export function effortIn({ prepared }: ChatJob): Part[] {
   return value === undefined ? [] : [{ kind: 'field', name: EFFORT, value }]
 }
 
-export function hasOutputFormat({ response_format }: Json): boolean {
+export function hasResponseFormat({ response_format }: Json): boolean {
   return ((response_format as Json | null | undefined)?.type || 'text') !== 'text'
 }

@@ -1,8 +1,8 @@
 import type { EngineChunk } from '../common/wire.ts'
 import type { Conduct } from '../engines/index.ts'
 import { StreamError } from '../stream/errors.ts'
-import type { TurnReport } from '../stream/hooks.ts'
 import type { StreamOptions } from '../stream/options.ts'
+import type { TurnReport } from '../stream/plug-ins.ts'
 import type { EngineState } from './engine-state.ts'
 import { nameIn, type TurnKind } from './start-history.ts'
 import { accepted, gather, isOfModel, jsonIn, type Reply, type Send } from './transport.ts'
@@ -48,7 +48,7 @@ export class RequestMonitor {
   }
 
   /** What the reader of the response is to call. A turn that belies what a trial found brings on another trial. */
-  hooks(kind?: TurnKind, { engineParsesReasoning, engineParsesCalls }: Conduct = {}): StreamOptions {
+  callbacks(kind?: TurnKind, { engineParsesReasoning, engineParsesCalls }: Conduct = {}): StreamOptions {
     return {
       onEngineReasoning: () => {
         this.#learned.engineParses.set(this.model, true)

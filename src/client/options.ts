@@ -2,8 +2,8 @@ import { type Diagnostic, OptionsError, type TemplateGap } from '../common/index
 import type { Format } from '../format/index.ts'
 import { checkOptions, FUNCTION, mapOf, oneOf, shape, shown, type Table, withMethods } from '../options/index.ts'
 import { ADJUST_OPTIONS, type AdjustOptions, checkTogether } from '../request/options.ts'
-import type { Detokenizer } from '../stream/hooks.ts'
 import { STREAM_OPTIONS, type StreamOptions } from '../stream/options.ts'
+import type { Detokenizer } from '../stream/plug-ins.ts'
 
 /** The ways to talk to an engine. docs/server.md says how `auto` chooses among the others. */
 export const modes = ['auto', 'chat', 'completions', 'passthrough'] as const

@@ -1,10 +1,10 @@
-/** Writes a request whose answer we parse, once its route and prompt are settled. */
+/** Writes a request whose reply we parse, once its route and prompt are settled. */
 
 import { type Diagnostic, type Json, merged, without } from '../common/index.ts'
 import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { isBanLate } from '../grammar/index.ts'
 import { type Adjusted, writeRequest } from '../request/adjust.ts'
-import { type Requirements, requirementsOf } from '../request/decide.ts'
+import { factsOf, type RequestFacts } from '../request/decide.ts'
 import type { RequestOptions } from '../request/options.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import { effortIn, type Plan, type PreparedJob } from './job.ts'
@@ -22,25 +22,30 @@ const WHOLE_ONLY = ['kv_transfer_params', 'use_beam_search']
 const ESSENTIAL = [...'model messages prompt tools tool_choice max_tokens stream stop'.split(' '), ...CONSTRAINT_FIELDS]
 
 /** We parse what text the engine gives. `found` is what has been found out of the prompt and the route. */
-export function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnKind, expected?: ExpectedStart): Plan {
+export function parsePlan(
+  job: PreparedJob,
+  found: RequestOptions,
+  turnKind?: TurnKind,
+  expected?: ExpectedStart,
+): Plan {
   const { request, prepared, target } = job
   const { engine, tokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
   const options = merged(target, found)
-  const required = asGrammarStarts(requirementsOf(prepared, options), target)
-  const { isChat, leavesCalls, leavesGrammar, settings, constraint } = required
+  const facts = asGrammarStarts(factsOf(prepared, options), target)
+  const { isChat, leavesCalls, leavesGrammar, settings, constraint } = facts
   const api = isChat ? undefined : engine.completionsApi
   const wouldRepeat = isChat && engine.repeatsPrompt && prepared.prefill !== undefined
   const engineTakesReasoning = parsesReasoning && isChat && request.separate_reasoning !== false
   const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
   // Half an opener would reach the client, whereas a whole call is dropped.
-  const leaksUnderBan = prepared.choice.mode === 'none' && !constraint && isBanLate(prepared.format)
+  const leaksUnderBan = prepared.toolRules.mode === 'none' && !constraint && isBanLate(prepared.format)
   const includeReasoning = request.include_reasoning !== false
   const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
-  const isOfFormat = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
+  const isIgnored = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
   return (omitted) => {
-    const budget = has(omitted, 'budget') ? undefined : required.budget
+    const budget = has(omitted, 'budget') ? undefined : facts.budget
     const untagged = (has(omitted, 'tag') || leaksUnderBan) && { settings: merged(settings, { isRefused: true }) }
-    const raw = writeRequest(merged(required, { budget }, untagged), options)
+    const raw = writeRequest(merged(facts, { budget }, untagged), options)
     const { request: adjusted, parserOptions } = engineTakesReasoning ? afterEngineReasoning(raw, request) : raw
     const stream = (parserOptions.stop || wouldRepeat) && mayStream && !has(omitted, 'stream')
     const asked: Json = merged(adjusted, stream && { stream: true, stream_options: { include_usage: true } })
@@ -63,9 +68,9 @@ export function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnK
         includeReasoning,
         readLine: api?.reader(body),
       }),
-      warnings: [...raw.warnings.filter((warning) => !isOfFormat(warning)), ...routeWarnings(job, required, body)],
+      warnings: [...raw.warnings.filter((warning) => !isIgnored(warning)), ...routeWarnings(job, facts, body)],
       optional: [...parts, ...partsOf(body, job).filter(({ kind, name }) => !has(omitted, kind, name))],
-      ignoresFormat: raw.warnings.some(isOfFormat),
+      ignoresResponseFormat: raw.warnings.some(isIgnored),
       turnKind,
       leavesGrammar,
     }
@@ -73,18 +78,16 @@ export function parsed(job: PreparedJob, found: RequestOptions, turnKind?: TurnK
 }
 
 /** Sets where the engine lets a grammar start on this route. If that is not known, a tag must allow for both places. */
-function asGrammarStarts(
-  required: Requirements,
-  { engine, holdsGrammar, engineParsesReasoning }: Target,
-): Requirements {
-  const { isChat, settings, start, format, constraint, request } = required
+function asGrammarStarts(facts: RequestFacts, { engine, grammarWaitsOn, engineParsesReasoning }: Target): RequestFacts {
+  const { isChat, settings, start, format, constraint, request } = facts
   // An engine may take the end of an earlier thought for the end of this turn's. A tag that lets one begin suits both.
   const mayBeMisled =
     start.state === 'fresh' && !format.messages && !constraint && (request.messages as Json[]).some(hasThought)
-  const isHeld = holdsGrammar && mayBeMisled ? false : holdsGrammar?.[isChat ? 'chat' : 'completions']
-  if (isHeld !== undefined && engineParsesReasoning) return merged(required, { settings: merged(settings, { isHeld }) })
+  const grammarWaits = grammarWaitsOn && mayBeMisled ? false : grammarWaitsOn?.[isChat ? 'chat' : 'completions']
+  if (grammarWaits !== undefined && engineParsesReasoning)
+    return merged(facts, { settings: merged(settings, { grammarWaits }) })
   const isUnknown = engine.examine && engineParsesReasoning === undefined && start.state === 'open'
-  return isUnknown ? merged(required, { start: merged(start, { state: 'unknown' as const }) }) : required
+  return isUnknown ? merged(facts, { start: merged(start, { state: 'unknown' as const }) }) : facts
 }
 
 const hasThought = (message: Json) => Boolean(message.reasoning_content ?? message.reasoning)
@@ -96,15 +99,15 @@ function partsOf(body: Json, job: PreparedJob): Part[] {
   const tag = body.response_format as Json | undefined
   if (tag?.type === 'structural_tag' && (request.response_format as Json | undefined)?.type !== tag.type)
     parts.push({ kind: 'tag', value: tag })
-  if (body.tools && target.engine.rawChoice)
-    parts.push({ kind: body.tool_choice === target.engine.rawChoice ? 'chat' : 'choice' })
+  if (body.tools && target.engine.rawToolChoice)
+    parts.push({ kind: body.tool_choice === target.engine.rawToolChoice ? 'chat' : 'choice' })
   for (const name in body)
     if (!(name in request) && !ESSENTIAL.includes(name) && name !== EFFORT) parts.push({ kind: 'field', name })
   return parts
 }
 
 /** Says what it costs that a request with tools could not have completions. */
-function routeWarnings({ request, model, target }: PreparedJob, required: Requirements, body: Json): Diagnostic[] {
+function routeWarnings({ request, model, target }: PreparedJob, facts: RequestFacts, body: Json): Diagnostic[] {
   const { engine, mode, hidesTools } = target
   const why =
     mode === 'chat'
@@ -112,8 +115,9 @@ function routeWarnings({ request, model, target }: PreparedJob, required: Requir
       : mediaIn(request)
         ? 'images need chat'
         : "completions need the model's tokenizer (--tokenizer)"
-  if (required.leavesCalls) return engine.rawChoice && !required.leavesGrammar ? [engineParses(engine, model, why)] : []
-  const isHidden = hidesTools && body.tools && body.tool_choice === engine.rawChoice && required.choice.mode !== 'none'
+  if (facts.leavesCalls) return engine.rawToolChoice && !facts.leavesGrammar ? [engineParses(engine, model, why)] : []
+  const isHidden =
+    hidesTools && body.tools && body.tool_choice === engine.rawToolChoice && facts.toolRules.mode !== 'none'
   return isHidden ? [toolsHidden(engine, model, why)] : []
 }
 

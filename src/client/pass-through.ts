@@ -2,7 +2,7 @@ import { type Diagnostic, isObject, type Json } from '../common/index.ts'
 import { forTemplate } from '../request/adjust.ts'
 import { asItCame } from '../request/prepare.ts'
 import type { StreamOptions } from '../stream/options.ts'
-import { type ChatJob, hasOutputFormat, type Plan } from './job.ts'
+import { type ChatJob, hasResponseFormat, type Plan } from './job.ts'
 import { EFFORT, has, type Part } from './refusals.ts'
 import { thoughtsIn, withoutRefused } from './standard.ts'
 import { lacksGrammars, type Target } from './target.ts'
@@ -26,7 +26,7 @@ export function passThrough({ request, prepared, target }: ChatJob): Plan {
     options: { parse: false, ...rules },
     warnings: passThroughWarnings(request, target),
     optional: parts.filter(({ kind, name }) => !has(omitted, kind, name)),
-    ignoresFormat: lacksGrammars(target) && hasOutputFormat(request),
+    ignoresResponseFormat: lacksGrammars(target) && hasResponseFormat(request),
     verbatim: !rules,
   })
 }

@@ -7,8 +7,8 @@ import { losesFormatOnChat, needsOf } from '../request/needs.ts'
 import { type PreparedRequest, prepareRequest } from '../request/prepare.ts'
 import { guess } from '../request/start.ts'
 import { StreamError } from '../stream/errors.ts'
-import { type ChatJob, effortIn, hasOutputFormat, type Plan, type PlannedRequest, type PreparedJob } from './job.ts'
-import { parsed } from './parsed.ts'
+import { type ChatJob, effortIn, hasResponseFormat, type Plan, type PlannedRequest, type PreparedJob } from './job.ts'
+import { parsePlan } from './parsed.ts'
 import { passThrough } from './pass-through.ts'
 import { mediaIn } from './prompt.ts'
 import { blame, EFFORT, has, type Part, withoutEffort } from './refusals.ts'
@@ -35,16 +35,17 @@ export function planner(job: ChatJob): (omitted: readonly Part[]) => Promise<Pla
 
 /** Where that is not known, the guess is the one that the engine will refuse if it is wrong, and that loses no call. */
 function mayParseCalls({ target, prepared }: ChatJob): boolean {
-  return target.engineParsesCalls ?? Boolean(target.engine.discardsCalls && prepared?.choice.tools.length)
+  return target.engineParsesCalls ?? Boolean(target.engine.discardsCalls && prepared?.toolRules.tools.length)
 }
 
 /** Where the effort was the switch, the model is now free to think. */
 function lackingEffort(prepared: PreparedRequest): PreparedRequest {
   const request = withoutEffort(prepared.request)
-  if (!prepared.guessed.isSwitchedOff || !prepared.format.thinking?.toggles?.[EFFORT]) return { ...prepared, request }
+  if (!prepared.startGuess.isSwitchedOff || !prepared.format.thinking?.toggles?.[EFFORT])
+    return { ...prepared, request }
   const message = 'The engine refuses the switch for thinking, so the model may think all the same.'
   const warnings = [...prepared.warnings, { code: 'thinking-not-switchable' as const, message }]
-  return { ...prepared, request, warnings, guessed: guess('content', 'fresh') }
+  return { ...prepared, request, warnings, startGuess: guess('content', 'fresh') }
 }
 
 /** Chat where that gives raw text; else completions, if the prompt can be had as ids; else the engine's own parser. */
@@ -53,29 +54,29 @@ async function planFor(job: ChatJob): Promise<Plan> {
   const { mode = 'auto', engine, tokenizer } = target
   if (!prepared || mode === 'passthrough') return passThrough(job)
   const { format } = prepared
-  const ready = merged(job, { prepared })
-  const route = mode === 'auto' ? neededRoute(ready) : mode
-  if (route ? route === 'chat' : suitsChat(ready) && !(await closesPrefill(ready))) return onChat(ready)
+  const readyJob = merged(job, { prepared })
+  const route = mode === 'auto' ? neededRoute(readyJob) : mode
+  if (route ? route === 'chat' : suitsChat(readyJob) && !(await closesPrefill(readyJob))) return onChat(readyJob)
 
   const media = mediaIn(request)
-  const own = forTokenizer(ready)
+  const own = forTokenizer(readyJob)
   const {
     text: prompt,
     ids: promptIds,
     error,
-    ...told
+    ...rendered
   } = media ? {} : await render(forTemplate(own.prepared), true, own.prepared)
   if (prompt && (promptIds || mode === 'completions' || engine.completionsApi)) {
     const stopTokenIds = format.stops
       .map((stop) => tokenizer?.encode(stop))
       .flatMap((ids) => (ids?.length === 1 ? ids : []))
-    const contextLength = target.contextLength ?? told.contextLength
-    return parsed(noting(told, own), { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
+    const contextLength = target.contextLength ?? rendered.contextLength
+    return parsePlan(noting(rendered, own), { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
   }
   if (error instanceof StreamError && blame(error.message, effortIn(job), engine)) throw error
   if (mode === 'auto') {
     const parses = !givesRawChat(engine, format) && { engineParsesCalls: true }
-    return onChat(merged(ready, { target: merged(target, parses) }))
+    return onChat(merged(readyJob, { target: merged(target, parses) }))
   }
   if (media)
     throw new RequestError(media, 'Only text can be sent in completions mode. Images and files need chat mode.')
@@ -95,16 +96,16 @@ function forTokenizer(job: PreparedJob): PreparedJob {
 
 /** A format that binds on completions would put the tools out of the model's reach. */
 function neededRoute({ prepared, target }: PreparedJob): 'chat' | 'completions' | undefined {
-  if (losesFormatOnChat(prepared) && prepared.choice.tools.length === 0) return 'completions'
+  if (losesFormatOnChat(prepared) && prepared.toolRules.tools.length === 0) return 'completions'
   return target.engine.routeFor?.(needsOf(prepared), target.details)
 }
 
 /** Whether chat shows the model this request's tools and gives its text raw, or has what completions would lose. */
 function suitsChat({ prepared, target }: PreparedJob): boolean {
-  const { engine, format, choice, budget, request } = prepared
+  const { engine, format, toolRules, budget, request } = prepared
   if (!givesRawChat(engine, format)) return false
-  if (target.hidesTools && choice.tools.length > 0 && !prepared.describesTools) return false
-  if (!target.engineParsesCalls || (choice.tools.length === 0 && !hasOutputFormat(request))) return true
+  if (target.hidesTools && toolRules.tools.length > 0 && !prepared.describesTools) return false
+  if (!target.engineParsesCalls || (toolRules.tools.length === 0 && !hasResponseFormat(request))) return true
   const parsesReasoning = target.engineParsesReasoning === true
   const keeps = (isChat: boolean) =>
     budget !== undefined && engine.budget?.(budget, { isChat, parsesReasoning }, request)
@@ -119,16 +120,17 @@ async function closesPrefill({ request, prepared, render }: PreparedJob): Promis
 async function onChat(job: PreparedJob): Promise<Plan> {
   const { request, model, prepared, target, render, starts } = job
   const { startsIn } = target
-  const seen = forTemplate(prepared)
-  const rendered = (target.prompt ?? startsIn) === undefined ? await render(seen, false, prepared) : {}
+  const templateRequest = forTemplate(prepared)
+  const rendered = (target.prompt ?? startsIn) === undefined ? await render(templateRequest, false, prepared) : {}
   const prompt = target.prompt ?? rendered.text
-  if (prompt !== undefined || startsIn || target.engineParsesReasoning) return parsed(noting(rendered, job), { prompt })
+  if (prompt !== undefined || startsIn || target.engineParsesReasoning)
+    return parsePlan(noting(rendered, job), { prompt })
   // With no prompt, the start is guessed from what such turns have done before.
-  const switched = merged(request, { chat_template_kwargs: seen.chat_template_kwargs })
+  const switched = merged(request, { chat_template_kwargs: templateRequest.chat_template_kwargs })
   const turnKind = turnKindOf(model, switched, prepared.format)
   const expected = turnKind && starts.of(turnKind)
   const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
-  return parsed(job, { assume }, turnKind, expected)
+  return parsePlan(job, { assume }, turnKind, expected)
 }
 
 /** The job, with a warning of what its prompt has lost. */

@@ -11,12 +11,12 @@ import { accepted, type Reply, type Send, within } from './transport.ts'
 const PEEK_MS = 250
 
 /** Gives the last reply, with the request that got it. Each part is left out once at most. */
-export async function sendWithRetries<Answer extends Reply>(job: ChatJob, send: Send<Answer>) {
+export async function sendWithRetries<Received extends Reply>(job: ChatJob, send: Send<Received>) {
   const { model, refusals, target } = job
   const plan = planner(job)
   const isKnown = (part: Part) => refusals.has(model, part)
   const omitted = effortIn(job).filter(isKnown)
-  let refused: { reply: Answer; sent: PlannedRequest } | undefined
+  let refused: { reply: Received; sent: PlannedRequest } | undefined
   for (;;) {
     const sent = await plan(omitted).catch((error) => {
       // The route that renders the prompt may refuse the effort, as chat would.

@@ -75,6 +75,6 @@ export function conductOf(settings: Configured, found: Conduct): Conduct {
     engineParsesReasoning: engineParsesReasoning ?? found.engineParsesReasoning,
     engineParsesCalls: engineParsesCalls ?? found.engineParsesCalls,
     hidesTools: found.hidesTools,
-    holdsGrammar: (boundary ?? 'auto') === 'auto' ? found.holdsGrammar : undefined,
+    grammarWaitsOn: (boundary ?? 'auto') === 'auto' ? found.grammarWaitsOn : undefined,
   }
 }

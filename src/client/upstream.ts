@@ -7,7 +7,7 @@ import { prepareRequest } from '../request/prepare.ts'
 import { engineError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { EngineState } from './engine-state.ts'
-import { type ChatJob, hasOutputFormat } from './job.ts'
+import { type ChatJob, hasResponseFormat } from './job.ts'
 import { withLearnedFormat } from './learning.ts'
 import { type ClientSignal, RequestMonitor } from './monitor.ts'
 import type { ClientOptions } from './options.ts'
@@ -31,8 +31,8 @@ export interface ClientRequest extends Pick<AdjustOptions, 'thinking' | 'thinkin
 }
 
 /** The engine's reply, which may be an error, and how to read it if it is not. */
-export interface Answered<Answer> {
-  reply: Answer
+export interface Exchange<Received> {
+  reply: Received
   options: StreamOptions
   /** A client that speaks the engine's own API is to get the reply exactly as it is. */
   verbatim?: boolean | undefined
@@ -45,9 +45,9 @@ interface Job extends ChatJob {
   isEngineGuessed: boolean
   warnings: readonly Diagnostic[]
   /** Gives the job with what trials have shown, where its request depends on that. */
-  examined(): Promise<Job>
+  afterTrials(): Promise<Job>
   /** The same, but only with what its template lacks, which takes no generation. */
-  fitted(): Promise<Job>
+  withTemplateGaps(): Promise<Job>
 }
 
 /** One engine, and what has been learnt of it. The server, `createFetch` and the middleware all ask through this. */
@@ -76,32 +76,33 @@ export class Upstream {
   }
 
   /** Adjusts a chat request and sends it. */
-  async chat<Answer extends Reply>(asked: ClientRequest, send: Send<Answer>, signal?: ClientSignal) {
+  async chat<Received extends Reply>(asked: ClientRequest, send: Send<Received>, signal?: ClientSignal) {
     const job = await this.#jobFor(asked, send, signal)
-    const isUntouched = job.target.mode === 'passthrough' && job.target.thinking === undefined
-    return this.#sendChat(asked, isUntouched ? job : withPrepared(await job.examined()), send)
+    const needsNoPreparing = job.target.mode === 'passthrough' && job.target.thinking === undefined
+    return this.#sendChat(asked, needsNoPreparing ? job : withPrepared(await job.afterTrials()), send)
   }
 
   /** Sends a completions request as it is. */
-  async complete<Answer extends Reply>(asked: ClientRequest, send: Send<Answer>, signal?: ClientSignal) {
+  async complete<Received extends Reply>(asked: ClientRequest, send: Send<Received>, signal?: ClientSignal) {
     const { request, target, monitor } = await this.#jobFor(asked, send, signal)
     const reply = await monitor.sender(send)({ path: '/v1/completions', body: request })
-    const ignoresFormat = lacksGrammars(target) || target.engine.completionsIgnoreFormat
-    if (accepted(reply) && ignoresFormat && hasOutputFormat(request)) this.#warn(formatNotEnforced('completions'))
-    const options = merged(this.#streamOptions, monitor.hooks())
+    const ignoresResponseFormat = lacksGrammars(target) || target.engine.completionsIgnoreFormat
+    if (accepted(reply) && ignoresResponseFormat && hasResponseFormat(request))
+      this.#warn(formatNotEnforced('completions'))
+    const options = merged(this.#streamOptions, monitor.callbacks())
     return { reply, options, verbatim: true, whole: () => monitor.whole(reply) }
   }
 
   /** The size of a chat request's prompt. An engine that will not tokenize it is asked for one token, and its usage. */
   async countTokens(asked: ClientRequest, send: Send, signal?: ClientSignal): Promise<number> {
-    const job = withPrepared(await (await this.#jobFor(asked, send, signal)).fitted())
+    const job = withPrepared(await (await this.#jobFor(asked, send, signal)).withTemplateGaps())
     const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true, job.prepared)
     if (ids) return ids.length
     if (job.target.engine.isStandard || job.target.details.isHosted) {
       this.#warn(TOKENS_ESTIMATED)
       return estimateTokens(job.request)
     }
-    const { target } = await job.examined()
+    const { target } = await job.afterTrials()
     const prepared = job.prepared && forOneToken(job.prepared)
     const { whole } = await this.#sendChat(asked, { ...forOneToken(job), prepared, target }, send)
     const count = (await whole()).usage?.prompt_tokens
@@ -127,8 +128,8 @@ export class Upstream {
     const profile = await state.profile(model, send, settings.engine)
     const { starts, engineParses, conduct, templates, refusals } = state.learned
     const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
-    const told = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
-    const suggested = targetOf(model || undefined, merged(settings, own), told)
+    const latestProfile = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
+    const suggested = targetOf(model || undefined, merged(settings, own), latestProfile)
     const { request, warnings = [] } = suggested.engine.isStandard ? inStandardTerms(asked) : asked
     const askRoute = (call: EngineRequest) => state.routes.ask(send, call)
     const target = await withLearnedFormat(suggested, request.model, profile, state.learned.formats, askRoute)
@@ -146,12 +147,12 @@ export class Upstream {
       monitor,
       isEngineGuessed,
       warnings,
-      examined,
-      fitted,
+      afterTrials,
+      withTemplateGaps,
     }
     const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, askRoute)
     const hasTools = Array.isArray(request.tools) && request.tools.length > 0
-    async function fitted(): Promise<Job> {
+    async function withTemplateGaps(): Promise<Job> {
       const hasResults = Array.isArray(request.messages) && request.messages.some((each) => each?.role === 'tool')
       if (!(hasTools || hasResults) || target.mode === 'passthrough') return job
       const isSettled = target.templateLacks || (target.mode === 'completions' && target.tokenizer?.chatTemplate)
@@ -160,33 +161,34 @@ export class Upstream {
         : await templates.of(model, () => examineTemplate(request.model, target, byEngine))
       return merged(job, { target: withGaps(target, found) })
     }
-    async function examined(): Promise<Job> {
+    async function afterTrials(): Promise<Job> {
       const hasGrammar = hasTools || CONSTRAINT_FIELDS.some((field) => request[field] != null)
-      const known = (await fitted()).target
+      const known = (await withTemplateGaps()).target
       if (!hasGrammar || !known.format || known.mode === 'passthrough') return merged(job, { target: known })
       const isSaid = settings.engineParsesCalls !== undefined && settings.engineParsesReasoning !== undefined
       const mayTry = !isSaid && profile.isRecognised && known.engine === profile.engine && known.engine.examine
       const found = mayTry && (await conduct.of(model, () => examineEngine(request.model, known, send, byEngine)))
-      const seen = engineParses.get(model) && { engineParsesReasoning: true }
-      return merged(job, { target: merged(known, found && conductOf(settings, merged(found, seen))) })
+      const observed = engineParses.get(model) && { engineParsesReasoning: true }
+      return merged(job, { target: merged(known, found && conductOf(settings, merged(found, observed))) })
     }
     return job
   }
 
   /** Only a request that the engine takes is warned about. */
-  async #sendChat<Answer extends Reply>(asked: ClientRequest, job: Job, send: Send<Answer>) {
+  async #sendChat<Received extends Reply>(asked: ClientRequest, job: Job, send: Send<Received>) {
     const { monitor } = job
     const { reply, sent, warnings } = await sendWithRetries(job, monitor.sender(send))
     if (accepted(reply)) {
       if (job.isEngineGuessed && sent.options.parse !== false) this.#warn(UNKNOWN_ENGINE)
-      if (sent.ignoresFormat) this.#warn(formatNotEnforced(asked.formatField === 'text.format' ? 'responses' : 'chat'))
+      if (sent.ignoresResponseFormat)
+        this.#warn(formatNotEnforced(asked.formatField === 'text.format' ? 'responses' : 'chat'))
       for (const warning of [...job.warnings, ...warnings]) this.#warn(warning)
     }
     const { maxEventSize } = this.#streamOptions
     const options = merged(
       this.#streamOptions,
       sent.options,
-      merged(monitor.hooks(sent.turnKind, job.target), sent.leavesGrammar && { onEngineReasoning: undefined }),
+      merged(monitor.callbacks(sent.turnKind, job.target), sent.leavesGrammar && { onEngineReasoning: undefined }),
     )
     // An engine may answer with JSON whatever it was asked for.
     const isSse = sent.optional.some(({ kind }) => kind === 'stream') && !/json/i.test(reply.contentType ?? '')

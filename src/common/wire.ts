@@ -83,7 +83,7 @@ export interface ChatMessage {
 }
 
 /** What chunks and whole responses share. The engine's other fields are there too. */
-export interface ChatEnvelope {
+export interface ChatMetadata {
   id: string
   created: number
   model: string
@@ -91,13 +91,13 @@ export interface ChatEnvelope {
 }
 
 /** A `chat.completion.chunk`. */
-export interface ChatChunk extends ChatEnvelope {
+export interface ChatChunk extends ChatMetadata {
   object: 'chat.completion.chunk'
   choices: { index: number; delta: ChatDelta; finish_reason: string | null; logprobs?: object | null }[]
 }
 
 /** A `chat.completion`. */
-export interface ChatCompletion extends ChatEnvelope {
+export interface ChatCompletion extends ChatMetadata {
   object: 'chat.completion'
   choices: { index: number; message: ChatMessage; finish_reason: string; logprobs?: object | null }[]
 }

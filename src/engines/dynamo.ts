@@ -4,9 +4,9 @@ import { continuousUsage, FOREIGN_FIELDS, KEEP_SPECIAL, OPENAI_EFFORTS } from '.
 export const dynamo: Engine<'dynamo'> = {
   name: 'dynamo',
   owner: 'nvidia',
-  rawChoice: 'auto',
-  chat: KEEP_SPECIAL,
-  completions: () => KEEP_SPECIAL,
+  rawToolChoice: 'auto',
+  chatFields: KEEP_SPECIAL,
+  completionsFields: () => KEEP_SPECIAL,
   efforts: OPENAI_EFFORTS,
   budget: (tokens, { isChat }) => (isChat ? { thinking_token_budget: tokens } : undefined),
   runningUsage: continuousUsage,

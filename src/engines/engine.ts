@@ -14,10 +14,10 @@ export interface Conduct {
   engineParsesReasoning?: boolean
   /** On chat, it takes calls out of the text. */
   engineParsesCalls?: boolean
-  /** Under its `rawChoice`, it leaves the tools out of the prompt. */
+  /** Under its `rawToolChoice`, it leaves the tools out of the prompt. */
   hidesTools?: boolean
-  /** On each route, it holds a grammar back until reasoning ends. Default: wherever it parses reasoning. */
-  holdsGrammar?: { chat?: boolean; completions?: boolean }
+  /** On each route, whether a grammar waits until reasoning ends. Default: wherever it parses reasoning. */
+  grammarWaitsOn?: { chat?: boolean; completions?: boolean }
 }
 
 /** What is at hand to try an engine out. */
@@ -52,7 +52,7 @@ export interface EngineDetails extends Conduct {
 /** What a request asks for that may be had on only one of an engine's routes. */
 export interface Needs {
   /** The answer must be JSON. */
-  hasFormat: boolean
+  needsJson: boolean
   /** That, a forced call or a strict tool. */
   hasGrammar: boolean
   mayThink: boolean
@@ -119,14 +119,14 @@ export interface Engine<Name extends string = string> {
   /** Whether its chat route cannot give this format's raw text, whatever the request says. */
   altersOnChat?(format: Format): boolean | undefined
   /** The `tool_choice` under which, with no tool parser, it shows the tools and leaves calls as text. Without one, it always parses. */
-  rawChoice?: 'auto' | 'none'
+  rawToolChoice?: 'auto' | 'none'
   /** With a tool parser, it discards calls under that choice. So until it is known to have none, it is taken to have one. */
   discardsCalls?: boolean
   /** Its words for a `tool_choice` that it refuses for want of a tool parser. */
   lacksParser?: RegExp
   /** The fields that keep special tokens and put no spaces round them, on each route and as template variables. */
-  chat?: Json
-  completions?(format: Format): Json
+  chatFields?: Json
+  completionsFields?(format: Format): Json
   kwargs?: Json
   /** The fields that turn its own reasoning parser off, on chat. */
   rawReasoning?: Json

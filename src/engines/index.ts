@@ -29,7 +29,7 @@ export function engineNamed(name: unknown = vllm.name): Engine {
 export const enforcesGrammars = (backend: Engine['backend']): boolean => backend !== 'none' && backend !== 'unset'
 
 export function givesRawChat(engine: Engine, format: Format): boolean {
-  if (!engine.rawChoice) return false
+  if (!engine.rawToolChoice) return false
   return !engine.altersOnChat?.(format) && !format.request?.completionsOn?.includes(engine.name)
 }
 

@@ -52,8 +52,8 @@ export const llamaCpp: Engine<'llama.cpp'> = {
   repeatsPrompt: true,
   // Only completions heed preserved_tokens.
   altersOnChat: ({ request }) => request?.specialMarkers,
-  rawChoice: 'none',
-  completions: ({ markers }) => ({ preserved_tokens: markers }),
+  rawToolChoice: 'none',
+  completionsFields: ({ markers }) => ({ preserved_tokens: markers }),
   rawReasoning: { reasoning_format: 'none' },
   budget: (tokens, { isChat }) => (isChat ? { thinking_budget_tokens: tokens } : undefined),
   runningUsage: () => ({ timings_per_token: true }),

@@ -35,8 +35,8 @@ export const ollama: Engine<'ollama'> = {
     return { text, isTruncated: text !== undefined && lacksFirstTurn(text, request) }
   },
   // Its chat applies a format once the model has thought, and never if the model writes no thought.
-  routeFor: ({ hasFormat, mayThink }, { isHosted, hasThinkingSwitch }) =>
-    isHosted || (hasFormat && mayThink && hasThinkingSwitch) ? 'chat' : 'completions',
+  routeFor: ({ needsJson, mayThink }, { isHosted, hasThinkingSwitch }) =>
+    isHosted || (needsJson && mayThink && hasThinkingSwitch) ? 'chat' : 'completions',
   completionsApi: generate,
   parsesUnderGrammar: true,
   ignoresChoice: true,

@@ -15,7 +15,7 @@ export const sglang: Engine<'sglang'> = {
       source: textIn(model.model_path),
       engineParsesReasoning: Boolean(model.reasoning_parser ?? server?.reasoning_parser),
       engineParsesCalls: Boolean(model.tool_call_parser ?? server?.tool_call_parser),
-      holdsGrammar: { completions: false },
+      grammarWaitsOn: { completions: false },
       grammarBackend: (['llguidance', 'none'] as const).find((backend) => backend === server?.grammar_backend),
     }
   },
@@ -27,11 +27,11 @@ export const sglang: Engine<'sglang'> = {
     const kept = (message: Json) => (message.role === 'assistant' ? { reasoning_content: '', ...message } : message)
     return (await tokenize(ask, { ...chat, messages: (chat.messages as Json[]).map(kept) }, true)).text
   },
-  rawChoice: 'auto',
+  rawToolChoice: 'auto',
   // Only its Rust server says this.
   lacksParser: /require --tool-call-parser/,
-  chat: KEEP_SPECIAL,
-  completions: () => KEEP_SPECIAL,
+  chatFields: KEEP_SPECIAL,
+  completionsFields: () => KEEP_SPECIAL,
   kwargs: { spaces_between_special_tokens: false },
   rawReasoning: { separate_reasoning: false },
   // It cannot stream ids on chat.

@@ -24,11 +24,11 @@ export const vllm: Engine<'vllm'> = {
     idsIn((await ask('/tokenize', { model, prompt, add_special_tokens: false }))?.tokens),
   // A template that reads tool_choice would pass our "none" on to the model.
   altersOnChat: ({ request }) => request?.builtIntoEngines || request?.variables?.includes('tool_choice'),
-  rawChoice: 'none',
+  rawToolChoice: 'none',
   discardsCalls: true,
   lacksParser: LACKS_PARSER,
-  chat: { ...KEEP_UNSPACED, return_prompt_text: true },
-  completions: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),
+  chatFields: { ...KEEP_UNSPACED, return_prompt_text: true },
+  completionsFields: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),
   tokenIds: ({ isChat, parsesReasoning }) => (isChat && parsesReasoning ? undefined : { return_token_ids: true }),
   readsReasoning: true,
   efforts: ALL_EFFORTS,
@@ -69,8 +69,8 @@ async function examine({ request, post, idsOf }: Trial): Promise<Conduct> {
   if (!engineParsesReasoning) return { engineParsesCalls, hidesTools, engineParsesReasoning }
 
   const raw = ids && (await post('/v1/completions', { model: request.model, prompt: ids, ...FORCED })).json
-  const holdsGrammar = { chat: !isForced(none), completions: raw && !isForced(raw) }
-  return { engineParsesCalls, hidesTools, engineParsesReasoning, holdsGrammar }
+  const grammarWaitsOn = { chat: !isForced(none), completions: raw && !isForced(raw) }
+  return { engineParsesCalls, hidesTools, engineParsesReasoning, grammarWaitsOn }
 }
 
 const usageOf = (response: Json | undefined) => (response?.usage ?? {}) as Json

@@ -2,7 +2,7 @@ import type { Content, Format } from '../format/index.ts'
 import { type Pair, rightSpellings } from '../scan/index.ts'
 import { type CallGrammar, callGrammars, forgottenOpeners, rightSyntaxes, triggerOf } from './calls.ts'
 import { anyText, either, noneOf, optional, type Part, regex, sequence, tag } from './nodes.ts'
-import { controlsOf, type StartState, type TurnRules } from './turn.ts'
+import { controlsOf, type TagStart, type TurnRules } from './turn.ts'
 
 /** A turn of reasoning, then the answer, then calls. */
 export function blockTurn(format: Format, rules: TurnRules): Part {
@@ -19,7 +19,7 @@ export function blockTurn(format: Format, rules: TurnRules): Part {
 /** A turn whose calls take the place of the closer of its reasoning. */
 function callsInThought(format: Format, ways: CallGrammar[], { state }: TurnRules): Part[] {
   const { reasoning } = format
-  if (!reasoning?.endsAtCall || ways.length === 0 || state === 'closed' || state === 'held') return []
+  if (!reasoning?.endsAtCall || ways.length === 0 || state === 'closed' || state === 'waiting') return []
   const opener = state === 'open' ? '' : either(trimmed(reasoning, 'open'))
   const thought = anyText(shortest([...triggersOf(format), ...trimmed(reasoning, 'close')]))
   return [sequence(state === 'unknown' ? optional(opener) : opener, thought, either(ways.map((way) => way.exactly)))]
@@ -78,7 +78,7 @@ function beforeAnswer(format: Format, rules: TurnRules): Part {
   const atOnce = sequence(isFree ? '' : sequence(lineBreaks(leading), space), optional(opener))
   if (reasoning === undefined || state === 'closed') return atOnce
   const gap = isFree ? '' : lineBreaks(2 + breaksBefore(section?.open))
-  if (state === 'held') return sequence(gap, optional(opener))
+  if (state === 'waiting') return sequence(gap, optional(opener))
 
   const thought = sequence(
     thoughtFrom(state, format, reasoning, rules),
@@ -89,7 +89,7 @@ function beforeAnswer(format: Format, rules: TurnRules): Part {
   return atOnce === '' ? optional(thought) : either([thought, atOnce])
 }
 
-function thoughtFrom(state: StartState, format: Format, reasoning: Pair, { answer, excludesMarkers }: TurnRules): Part {
+function thoughtFrom(state: TagStart, format: Format, reasoning: Pair, { answer, excludesMarkers }: TurnRules): Part {
   const [openers, closers] = [trimmed(reasoning, 'open'), trimmed(reasoning, 'close')]
   const barred = excludesMarkers ? shortest([...triggersOf(format), ...strayMarkers(format)]) : []
   if (state === 'open') return tag('', anyText(barred), closers)

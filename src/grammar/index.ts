@@ -8,7 +8,7 @@ import { node, type TagFormat } from './nodes.ts'
 import type { TagSettings } from './settings.ts'
 import { withinLimit } from './size-limit.ts'
 import type { ToolRules } from './tools.ts'
-import type { KnownStart, StartState } from './turn.ts'
+import type { KnownStart, TagStart } from './turn.ts'
 
 export { isBanLate } from './blocks.ts'
 export { canSpellCalls } from './calls.ts'
@@ -20,7 +20,7 @@ export type StructuralTag = { type: 'structural_tag'; format: TagFormat }
 interface TagPlan {
   format: Format
   start: KnownStart
-  choice: ToolRules
+  toolRules: ToolRules
   /** The caller's format for the answer. */
   answer?: Wrappable | undefined
   settings: TagSettings
@@ -31,23 +31,23 @@ export function isForced({ mode }: ToolRules): boolean {
 }
 
 /** Where the answer is free, allowing for either start costs nothing, so only what the caller has said is enforced. */
-function stateOf({ format, start, choice, answer, settings }: TagPlan): StartState {
-  const isFree = !isForced(choice) && answer === undefined
+function stateOf({ format, start, toolRules, answer, settings }: TagPlan): TagStart {
+  const isFree = !isForced(toolRules) && answer === undefined
   const isOurGuess = !start.isCertain && !start.isSwitchedOff
   const state = isFree && isOurGuess && !format.messages ? 'unknown' : start.state
-  return settings.isHeld && state !== 'closed' ? 'held' : state
+  return settings.grammarWaits && state !== 'closed' ? 'waiting' : state
 }
 
 export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
-  const { format, choice, answer, settings } = plan
-  const isNone = choice.mode === 'none'
-  const turn = withinLimit(choice.tools.length > 0 ? 'tools' : 'response_format', (room) => {
+  const { format, toolRules, answer, settings } = plan
+  const isNone = toolRules.mode === 'none'
+  const turn = withinLimit(toolRules.tools.length > 0 ? 'tools' : 'response_format', (room) => {
     const rules = {
       state: stateOf(plan),
-      answer: isForced(choice) ? ('none' as const) : answer ? asTagFormat(answer) : ('free' as const),
+      answer: isForced(toolRules) ? ('none' as const) : answer ? asTagFormat(answer) : ('free' as const),
       calls: {
-        tools: isNone && answer ? [] : choice.tools,
-        isSingle: choice.isSingle,
+        tools: isNone && answer ? [] : toolRules.tools,
+        isSingle: toolRules.isSingle,
         anyOrder: settings.toolArgumentsAnyOrder,
         room,
       },
@@ -56,6 +56,6 @@ export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
     }
     return format.messages ? messageTurn(format, format.messages, rules) : blockTurn(format, rules)
   })
-  reportUnenforced([...(isNone ? [] : choice.tools), ...(answer?.kind === 'json' ? [answer] : [])], warn)
+  reportUnenforced([...(isNone ? [] : toolRules.tools), ...(answer?.kind === 'json' ? [answer] : [])], warn)
   return { type: 'structural_tag', format: node(turn) }
 }

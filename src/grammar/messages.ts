@@ -16,7 +16,7 @@ export function messageTurn(format: Format, messages: Messages, rules: TurnRules
   ]
   const text = anyText([...new Set([...markers, ...controlsOf(format)])].filter((marker) => !stops.includes(marker)))
 
-  const thoughts = reasoning && state !== 'held' ? [tag(reasoning.open, text, reasoning.close)] : []
+  const thoughts = reasoning && state !== 'waiting' ? [tag(reasoning.open, text, reasoning.close)] : []
   const remarks =
     answer === 'free' ? [...thoughts, tag(messages.preamble ?? content.open, text, content.close)] : thoughts
   const endings: Part[] = []

@@ -35,7 +35,7 @@ export interface TagSettings
   /** The engine has refused the tag. */
   isRefused?: boolean
   /** The engine lets reasoning through before the grammar starts. */
-  isHeld: boolean
+  grammarWaits: boolean
   excludeSpecialTokens: boolean
 }
 
@@ -85,7 +85,7 @@ export function tagSettings({ structuralTag, xgrammarVersion, engineParsesReason
   return {
     isOn: structuralTag !== false,
     isCompilable: !isOlder(xgrammarVersion, FIRST_XGRAMMAR),
-    isHeld: engineParsesReasoning || given.reasoningBoundary === 'backend',
+    grammarWaits: engineParsesReasoning || given.reasoningBoundary === 'backend',
     scope: given.scope ?? 'always',
     schema: given.schema ?? 'auto',
     allowToolCallsWithStructuredOutput: given.allowToolCallsWithStructuredOutput ?? true,

@@ -5,14 +5,14 @@ import type { Part } from './nodes.ts'
 /**
  * Where the grammar takes over.
  * - `open`: inside reasoning.   - `fresh`: the model may open reasoning.   - `unknown`: either of those.
- * - `closed`: in the answer.    - `held`: wherever the engine lets it go, after any reasoning.
+ * - `closed`: in the answer.    - `waiting`: wherever the engine lets it go, after any reasoning.
  */
-export type StartState = 'open' | 'fresh' | 'unknown' | 'closed' | 'held'
+export type TagStart = 'open' | 'fresh' | 'unknown' | 'closed' | 'waiting'
 
 /** What is known of where the output starts. */
 export interface KnownStart {
   /** For a guess, the state that is safe to enforce: the result is right even where the guess is wrong. */
-  state: Exclude<StartState, 'held'>
+  state: Exclude<TagStart, 'waiting'>
   isCertain: boolean
   /** The request itself turns thinking off. */
   isSwitchedOff?: boolean
@@ -20,7 +20,7 @@ export interface KnownStart {
 
 /** The turns that a tag allows. */
 export interface TurnRules {
-  state: StartState
+  state: TagStart
   /** What the answer may be: any text, a format of the caller's, or nothing, since a call is forced. */
   answer: 'free' | 'none' | Exclude<Part, string>
   calls: Calls

@@ -1,7 +1,7 @@
 import { InputError, reasonOf } from '../files/errors.ts'
 import { COUNT, FLAG, FUNCTION, INTEGER, type Table } from '../options/index.ts'
-import type { Detokenizer } from '../stream/hooks.ts'
 import { STREAM_OPTIONS } from '../stream/options.ts'
+import type { Detokenizer } from '../stream/plug-ins.ts'
 import type { Case } from '../transcripts/case.ts'
 import { withinTimeLimit } from '../transcripts/held-format.ts'
 import { audit } from './audit.ts'

@@ -7,13 +7,13 @@ import { nameOf } from '../format/index.ts'
 import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { checkOptions } from '../options/index.ts'
 import { asCompletions } from './completions.ts'
-import { decide, type Requirements, requirementsOf } from './decide.ts'
+import { decide, factsOf, type RequestFacts } from './decide.ts'
 import { placeReasoning } from './history.ts'
 import { ADJUST_OPTIONS, type AdjustOptions, checkTogether, type RequestOptions } from './options.ts'
 import { continuing } from './prefill.ts'
 import { type PreparedRequest, prepareRequest } from './prepare.ts'
 
-/** A request for the engine, and the options for the parser that reads its answer. */
+/** A request for the engine, and the options for the parser that reads its reply. */
 export interface Adjusted {
   request: Record<string, unknown>
   parserOptions: ParserOptions
@@ -39,33 +39,33 @@ const TAKEN_OVER = [...CALL_FIELDS, 'stop', 'separate_reasoning', ...CONSTRAINT_
  */
 export function adjustRequest(request: object, given: AdjustOptions): Adjusted {
   const options = checkTogether(checkOptions(given, ADJUST_OPTIONS))
-  const required = requirementsOf(prepareRequest(request, engineNamed(options.engine), options), options)
-  const adjusted = writeRequest(required, options)
-  const api = required.isChat ? undefined : required.engine.completionsApi
+  const facts = factsOf(prepareRequest(request, engineNamed(options.engine), options), options)
+  const adjusted = writeRequest(facts, options)
+  const api = facts.isChat ? undefined : facts.engine.completionsApi
   return api ? { ...adjusted, request: api.request(adjusted.request) } : adjusted
 }
 
 /** The last step of `adjustRequest`, and the only one that a retry takes again. */
-export function writeRequest(required: Requirements, options: RequestOptions): Adjusted {
-  const { request: asked, format, engine, choice, isChat } = required
-  const warnings = [...required.warnings]
+export function writeRequest(facts: RequestFacts, options: RequestOptions): Adjusted {
+  const { request: asked, format, engine, toolRules, isChat } = facts
+  const warnings = [...facts.warnings]
   const warn = warnInto(warnings)
-  const decision = decide(required, warn)
-  const chat = merged(asChat(required), stopTokens(required, options), budgetFields(required, options, warn))
+  const decision = decide(facts, warn)
+  const chat = merged(asChat(facts), stopTokens(facts, options), budgetFields(facts, options, warn))
   const isAsItCame = isChat && engine.isStandard
-  const onChat = () => (isAsItCame ? asked : forChatRoute(forEngine(chat, required), required, options, warn))
+  const onChat = () => (isAsItCame ? asked : forChatRoute(forEngine(chat, facts), facts, options, warn))
   const body = isChat ? onChat() : asCompletions(chat, format, engine, options, warn)
 
   const stop = isAsItCame ? [] : readStop(asked.stop)
   const parserOptions: ParserOptions = {
     format: typeof options.format !== 'object' && formatNamed(nameOf(format)) === format ? nameOf(format) : format,
-    tools: required.tools,
-    toolChoice: choice.toolChoice,
-    ...(choice.isSingle && { maxCalls: 1 }),
+    tools: facts.tools,
+    toolChoice: toolRules.toolChoice,
+    ...(toolRules.isSingle && { maxCalls: 1 }),
     ...(stop.length > 0 && { stop }),
     ...(asked.separate_reasoning === false && { separateReasoning: false }),
     // A model that was shown markers as text may spell them in ordinary tokens.
-    ...(required.describesTools && { constrained: true }),
+    ...(facts.describesTools && { constrained: true }),
     ...decision.parserOptions,
   }
   return {
@@ -104,15 +104,15 @@ export function forEngine(chat: Json, { prefill, reasoningPlace, format, engine 
 
 function asChat({ request: asked, engine }: PreparedRequest): Json {
   const hasTools = Array.isArray(asked.tools) && asked.tools.length > 0
-  const chat: Json = merged(without(asked, hasTools ? TAKEN_OVER : [...TAKEN_OVER, 'tools']), engine.chat)
-  if (hasTools && engine.rawChoice) chat.tool_choice = engine.rawChoice
+  const chat: Json = merged(without(asked, hasTools ? TAKEN_OVER : [...TAKEN_OVER, 'tools']), engine.chatFields)
+  if (hasTools && engine.rawToolChoice) chat.tool_choice = engine.rawToolChoice
   if (engine.kwargs) chat.chat_template_kwargs = merged(asked.chat_template_kwargs as Json, engine.kwargs)
   return chat
 }
 
 function forChatRoute(
   chat: Json,
-  { request, format, engine, choice, start, leavesCalls, leavesGrammar }: Requirements,
+  { request, format, engine, toolRules, start, leavesCalls, leavesGrammar }: RequestFacts,
   options: RequestOptions,
   warn: Warn,
 ): Json {
@@ -125,20 +125,20 @@ function forChatRoute(
   if (leavesCalls && chat.tools) {
     delete body.tool_choice
     for (const field of CALL_FIELDS) if (request[field] != null) body[field] = request[field]
-    const callable = choice.tools.map(({ name }) => name)
-    Object.assign(body, engine.choiceFields?.(request, callable, choice.isSingle))
+    const callable = toolRules.tools.map(({ name }) => name)
+    Object.assign(body, engine.choiceFields?.(request, callable, toolRules.isSingle))
   }
   const wantsRaw = request.separate_reasoning === false || !(options.engineParsesReasoning || leavesCalls)
   if (wantsRaw && !leavesGrammar && !(engine.repeatsPrompt && start.state === 'closed'))
     Object.assign(body, engine.rawReasoning)
   if ((request.response_format as Json | undefined)?.type === 'text') body.response_format = request.response_format
-  // Such a model may be served with no chat template, and the engine then refuses any template variable.
+  // A model that the effort switches may be served with no template, and the engine then refuses any variable.
   const isEffortTheSwitch = engine.forwardsEffort && body.reasoning_effort && format.thinking?.toggles?.reasoning_effort
   const isSaidTwice = isEffortTheSwitch && Object.keys(body.chat_template_kwargs ?? {}).join() === 'reasoning_effort'
   return isSaidTwice ? without(body, ['chat_template_kwargs']) : body
 }
 
-function budgetFields({ request, engine, isChat, budget }: Requirements, options: RequestOptions, warn: Warn) {
+function budgetFields({ request, engine, isChat, budget }: RequestFacts, options: RequestOptions, warn: Warn) {
   if (budget === undefined) return undefined
   const fields = engine.budget?.(budget, { isChat, parsesReasoning: options.engineParsesReasoning === true }, request)
   if (!fields) warn('thinking-budget-ignored', `The thinking budget is ignored: ${engine.name} cannot keep one here.`)
@@ -152,7 +152,7 @@ function readStop(stop: unknown): string[] {
 }
 
 /** Ids are better than text, which would also stop at a look-alike in an argument. */
-function stopTokens({ request: asked, format, engine }: Requirements, { stopTokenIds }: RequestOptions): Json {
+function stopTokens({ request: asked, format, engine }: RequestFacts, { stopTokenIds }: RequestOptions): Json {
   const stops = (engine.takesStopIds && stopTokenIds?.length ? stopTokenIds : format.request?.stops) ?? []
   const texts = stops.filter((stop) => typeof stop === 'string')
   const ids = engine.takesStopIds ? stops.filter((stop) => typeof stop === 'number') : []

@@ -22,12 +22,12 @@ import type { PreparedRequest } from './prepare.ts'
 import { assuming, certainStart, guess, type TurnStart } from './start.ts'
 
 /** A prepared request with its prompt and route settled: all that the choice of a grammar depends on. */
-export interface Requirements extends PreparedRequest {
+export interface RequestFacts extends PreparedRequest {
   backend: Engine['backend']
-  /** A plain schema can reach llguidance, which holds some that xgrammar cannot. */
+  /** A plain schema can reach llguidance, which expresses some that xgrammar cannot. */
   hasLlguidance: boolean
   isChat: boolean
-  /** The engine gets the caller's `tool_choice`, and parses the calls itself. */
+  /** The engine gets the client's `tool_choice`, and parses the calls itself. */
   leavesCalls: boolean
   /** The engine's parsers stay on for the sake of its grammar, which says nothing of how it was started. */
   leavesGrammar: boolean
@@ -40,7 +40,7 @@ interface Decision {
   /** The request's constraint. */
   fields: Json
   parserOptions: ParserOptions
-  /** The grammar holds calls to the choice and its limit. */
+  /** The grammar keeps calls to `tool_choice` and the limit on their number. */
   governsCalls?: boolean
   tagIsOptional?: boolean
 }
@@ -48,15 +48,15 @@ interface Decision {
 const JSON_BODIES = ['json', 'envelope']
 const ADVICE = 'Run the engine with xgrammar, which would enforce it, and set grammarBackend to "xgrammar".'
 
-export function requirementsOf(prepared: PreparedRequest, options: RequestOptions): Requirements {
+export function factsOf(prepared: PreparedRequest, options: RequestOptions): RequestFacts {
   const warnings = [...prepared.warnings]
   const { grammarBackend } = options
   const isChat = options.route !== 'completions'
   const { engine, settings } = prepared
   const leavesGrammar =
-    isChat && engine.parsesUnderGrammar === true && (!engine.rawChoice || needsOf(prepared).hasGrammar)
+    isChat && engine.parsesUnderGrammar === true && (!engine.rawToolChoice || needsOf(prepared).hasGrammar)
   const stated = certainStart(prepared.format, options)
-  const start = stated ?? assuming(options.assume, prepared.guessed)
+  const start = stated ?? assuming(options.assume, prepared.startGuess)
   // What has been through an engine's parser is the answer, unless it turns out otherwise.
   const isParsed = leavesGrammar || (engine.isStandard && !stated && !options.assume)
   return merged(prepared, {
@@ -64,40 +64,43 @@ export function requirementsOf(prepared: PreparedRequest, options: RequestOption
     hasLlguidance: grammarBackend ? grammarBackend === 'llguidance' : prepared.engine.turnsToLlguidance === true,
     isChat,
     leavesCalls:
-      isChat && !prepared.describesTools && (options.engineParsesCalls === true || !engine.rawChoice || leavesGrammar),
+      isChat &&
+      !prepared.describesTools &&
+      (options.engineParsesCalls === true || !engine.rawToolChoice || leavesGrammar),
     leavesGrammar,
-    settings: leavesGrammar ? merged(settings, { isHeld: true }) : settings,
+    settings: leavesGrammar ? merged(settings, { grammarWaits: true }) : settings,
     start: isParsed && start.strand === 'reasoning' ? guess('content', 'unknown') : start,
     constraint: engine.isStandard ? undefined : chooseConstraint(prepared, warnInto(warnings)),
     warnings,
   })
 }
 
-export function decide(required: Requirements, warn: Warn): Decision {
-  const { backend, choice, constraint } = required
-  const keepsChoice = !required.engine.ignoresChoice
-  if (required.engine.isStandard) return { fields: {}, parserOptions: required.start.options }
-  if (constraint && required.isChat && losesFormatOnChat(required))
+export function decide(facts: RequestFacts, warn: Warn): Decision {
+  const { backend, toolRules, constraint } = facts
+  const keepsChoice = !facts.engine.ignoresChoice
+  if (facts.engine.isStandard) return { fields: {}, parserOptions: facts.start.options }
+  if (constraint && facts.isChat && losesFormatOnChat(facts))
     warn(
       'format-not-enforced',
       `${constraint.field} is accepted but not enforced on chat for this model. Use completions.`,
     )
-  if (required.leavesCalls && keepsChoice && choice.tools.length > 0) return leftToEngine(required, warn)
-  const decision = backend === 'none' ? unenforced(required) : enforce(required, warn)
+  if (facts.leavesCalls && keepsChoice && toolRules.tools.length > 0) return leftToEngine(facts, warn)
+  const decision = backend === 'none' ? withNoBackend(facts) : chooseGrammar(facts, warn)
   const mayBeIgnored = !enforcesGrammars(backend)
   const cause =
     backend === 'none' ? 'the engine has no grammar backend' : 'the engine has no grammar backend by default'
   if (constraint && mayBeIgnored)
     warn('format-not-enforced', `${constraint.field} is accepted but not enforced: ${cause}. ${ADVICE}`)
-  if (isForced(choice) && mayBeIgnored)
+  if (isForced(toolRules) && mayBeIgnored)
     warn('choice-not-enforced', `tool_choice demands a call, but the model may make none: ${cause}. ${ADVICE}`)
-  const isLimited = choice.isSingle && choice.tools.length > 0 && (choice.mode === 'auto' || choice.mode === 'required')
+  const isLimited =
+    toolRules.isSingle && toolRules.tools.length > 0 && (toolRules.mode === 'auto' || toolRules.mode === 'required')
   if (isLimited && (mayBeIgnored || !(decision.governsCalls || constraint)))
     warn(
       'call-limit-not-enforced',
       'No grammar holds the model to parallel_tool_calls: false; the parser drops any further call.',
     )
-  const strict = choice.mode === 'auto' && !constraint && choice.tools.find(({ isStrict }) => isStrict)
+  const strict = toolRules.mode === 'auto' && !constraint && toolRules.tools.find(({ isStrict }) => isStrict)
   if (strict && (mayBeIgnored || !decision.governsCalls))
     warn(
       'schema-relaxed',
@@ -107,36 +110,37 @@ export function decide(required: Requirements, warn: Warn): Decision {
 }
 
 /** The engine gets no grammar of ours beside its own, so the request is as strong as it is directly. */
-function leftToEngine(required: Requirements, warn: Warn): Decision {
-  const { constraint, start, choice, format, engine, leavesGrammar } = required
-  const strict = leavesGrammar && choice.mode !== 'none' ? choice.tools.filter(({ isStrict }) => isStrict) : []
+function leftToEngine(facts: RequestFacts, warn: Warn): Decision {
+  const { constraint, start, toolRules, format, engine, leavesGrammar } = facts
+  const strict = leavesGrammar && toolRules.mode !== 'none' ? toolRules.tools.filter(({ isStrict }) => isStrict) : []
   reportUnenforced(strict, warn)
   if (strict[0] && format.call && !JSON_BODIES.includes(format.call.body.kind))
     warn('schema-relaxed', `${strict[0].field}: ${engine.name} does not hold a string outside JSON to its schema.`)
-  return constraint ? untagged(required, constraint, warn) : { fields: {}, parserOptions: start.options }
+  return constraint ? withoutTag(facts, constraint, warn) : { fields: {}, parserOptions: start.options }
 }
 
-/** The caller's constraint, unless a forced call takes its place. */
-function chooseConstraint({ request, choice, settings }: PreparedRequest, warn: Warn): Constraint | undefined {
+/** The client's constraint, unless a forced call takes its place. */
+function chooseConstraint({ request, toolRules, settings }: PreparedRequest, warn: Warn): Constraint | undefined {
   const explicit = readExplicit(request)
-  const format = readResponseFormat(request.response_format)
+  const responseFormat = readResponseFormat(request.response_format)
   const dropFormat = (winner: string): void =>
     warn('constraint-dropped', `response_format is dropped in favour of ${winner}.`)
-  if (isForced(choice)) {
-    const rival = explicit ?? (format?.kind === 'tag' ? format : undefined)
+  if (isForced(toolRules)) {
+    const rival = explicit ?? (responseFormat?.kind === 'tag' ? responseFormat : undefined)
     if (rival) throw new RequestError(rival.field, 'conflicts with a tool_choice that forces a call')
-    if (format) dropFormat('the call that tool_choice forces')
+    if (responseFormat) dropFormat('the call that tool_choice forces')
     return undefined
   }
-  if (explicit && format) {
-    if (settings.isOn && settings.allowToolCallsWithStructuredOutput) throw conflict(explicit.field, format.field)
+  if (explicit && responseFormat) {
+    if (settings.isOn && settings.allowToolCallsWithStructuredOutput)
+      throw conflict(explicit.field, responseFormat.field)
     dropFormat(explicit.field)
   }
-  return explicit ?? format
+  return explicit ?? responseFormat
 }
 
-/** The caller's constraint goes on unchanged, unless the engine would refuse another engine's field. */
-function unenforced({ request, engine, isChat, start, constraint }: Requirements): Decision {
+/** The client's constraint goes on unchanged, unless the engine would refuse another engine's field. */
+function withNoBackend({ request, engine, isChat, start, constraint }: RequestFacts): Decision {
   if (constraint === undefined) return { fields: {}, parserOptions: start.options }
   const { field } = constraint
   const isRefused = engine.refuses && field !== 'response_format' && !engine.constraintFields?.includes(field)
@@ -144,49 +148,49 @@ function unenforced({ request, engine, isChat, start, constraint }: Requirements
   return { fields: fields ?? {}, parserOptions: start.options }
 }
 
-function enforce(required: Requirements, warn: Warn): Decision {
-  const { choice, settings, format, start, constraint } = required
-  const obstacle = obstacleToTags(required)
-  if (constraint) return constrain(required, constraint, obstacle === undefined && settings.isOn, warn)
+function chooseGrammar(facts: RequestFacts, warn: Warn): Decision {
+  const { toolRules, settings, format, start, constraint } = facts
+  const obstacle = obstacleToTags(facts)
+  if (constraint) return forConstraint(facts, constraint, obstacle === undefined && settings.isOn, warn)
   const callObstacle = obstacle ?? (canSpellCalls(format) ? undefined : `the calls of ${format.id} have no grammar`)
-  if (isForced(choice)) {
-    const isAlwaysTagged = format.request?.alwaysTagged?.some((mode) => mode === choice.mode)
-    const reason = callObstacle ?? (isAlwaysTagged ? undefined : reasonForJson(required))
-    return reason ? forcedAsJson(required, reason, warn) : tagged(required, warn)
+  if (isForced(toolRules)) {
+    const isAlwaysTagged = format.request?.alwaysTagged?.some((mode) => mode === toolRules.mode)
+    const reason = callObstacle ?? (isAlwaysTagged ? undefined : reasonForJson(facts))
+    return reason ? forcedAsJson(facts, reason, warn) : withTag(facts, warn)
   }
   const isInScope =
     settings.scope === 'always' ||
-    choice.mode === 'none' ||
-    choice.isSingle ||
-    choice.tools.some((tool) => tool.isStrict)
-  if (!settings.isOn || callObstacle || choice.tools.length === 0 || !isInScope)
+    toolRules.mode === 'none' ||
+    toolRules.isSingle ||
+    toolRules.tools.some((tool) => tool.isStrict)
+  if (!settings.isOn || callObstacle || toolRules.tools.length === 0 || !isInScope)
     return { fields: {}, parserOptions: start.options }
-  return merged(tagged(required, warn), { tagIsOptional: true })
+  return merged(withTag(facts, warn), { tagIsOptional: true })
 }
 
-function obstacleToTags({ engine, backend, settings }: Requirements): string | undefined {
+function obstacleToTags({ engine, backend, settings }: RequestFacts): string | undefined {
   if (!engine.takesTags) return `${engine.name} takes no structural tags`
   if (settings.isRefused) return `${engine.name} refused the structural tag`
   if (backend === 'llguidance') return 'llguidance cannot run structural tags'
   return settings.isCompilable ? undefined : `structural tags need xgrammar ${FIRST_XGRAMMAR}`
 }
 
-/** A schema that only plain JSON can hold is worth the model's thought if its tool is strict. */
-function reasonForJson(required: Requirements): string | undefined {
-  const { settings, choice, hasLlguidance } = required
+/** A schema that only plain JSON can express is worth the model's thought if its tool is strict. */
+function reasonForJson(facts: RequestFacts): string | undefined {
+  const { settings, toolRules, hasLlguidance } = facts
   if (!settings.isOn) return 'structuralTag is off'
-  const plain = hasLlguidance ? forLlguidance(choice.tools) : choice.tools
-  const gaining = choice.tools.find((tool, at) => tool !== plain[at] && (tool.isStrict || !skipsReasoning(required)))
+  const plain = hasLlguidance ? forLlguidance(toolRules.tools) : toolRules.tools
+  const gaining = toolRules.tools.find((tool, at) => tool !== plain[at] && (tool.isStrict || !skipsReasoning(facts)))
   return gaining && `a structural tag would relax ${gaining.field}`
 }
 
-function tagged(required: Requirements, warn: Warn, answer?: Wrappable, choice = required.choice): Decision {
-  const { start } = required
+function withTag(facts: RequestFacts, warn: Warn, answer?: Wrappable, toolRules = facts.toolRules): Decision {
+  const { start } = facts
   // Such a tag lets reasoning begin only with its opener, which settles a guess.
-  const isSettled = (isForced(choice) || answer) && !start.isCertain && start.state !== 'unknown'
+  const isSettled = (isForced(toolRules) || answer) && !start.isCertain && start.state !== 'unknown'
   return {
-    fields: { response_format: buildTag(merged(required, { choice, answer }), warn) },
-    parserOptions: merged(isSettled && !required.format.messages ? inAnswer(required) : start.options, {
+    fields: { response_format: buildTag(merged(facts, { toolRules, answer }), warn) },
+    parserOptions: merged(isSettled && !facts.format.messages ? inAnswer(facts) : start.options, {
       constrained: true,
     }),
     governsCalls: true,
@@ -194,62 +198,63 @@ function tagged(required: Requirements, warn: Warn, answer?: Wrappable, choice =
 }
 
 /** Under a grammar that binds from the first token, the output is all answer, even if the prompt opened reasoning. */
-function inAnswer({ start, settings, backend }: Requirements): ParserOptions {
-  if (settings.isHeld || (start.isCertain && start.strand === 'content')) return start.options
+function inAnswer({ start, settings, backend }: RequestFacts): ParserOptions {
+  if (settings.grammarWaits || (start.isCertain && start.strand === 'content')) return start.options
   return backend === 'unset' ? { assume: 'content' } : { startsIn: 'content' }
 }
 
 /** Whether a grammar with no room for reasoning takes it from a model that would have had some. */
-function skipsReasoning({ start, guessed, settings, backend, engine }: Requirements): boolean {
-  const mayReason = start.strand === 'reasoning' || (start.state !== 'closed' && guessed.state !== 'closed')
-  return mayReason && (!settings.isHeld || engine.mayBindAtOnce === true) && backend !== 'unset'
+function skipsReasoning({ start, startGuess, settings, backend, engine }: RequestFacts): boolean {
+  const mayReason = start.strand === 'reasoning' || (start.state !== 'closed' && startGuess.state !== 'closed')
+  return mayReason && (!settings.grammarWaits || engine.mayBindAtOnce === true) && backend !== 'unset'
 }
 
-function warnIfSkipped(required: Requirements, field: string, warn: Warn): void {
-  if (!skipsReasoning(required)) return
-  const unless = required.engine.mayBindAtOnce ? ", unless the engine's worker runs a reasoning parser" : ''
+function warnIfSkipped(facts: RequestFacts, field: string, warn: Warn): void {
+  if (!skipsReasoning(facts)) return
+  const unless = facts.engine.mayBindAtOnce ? ", unless the engine's worker runs a reasoning parser" : ''
   warn('reasoning-skipped', `${field} binds from the first token, so the model answers without reasoning${unless}.`)
 }
 
-function forcedAsJson(required: Requirements, reason: string, warn: Warn): Decision {
-  const { engine, isChat, hasLlguidance } = required
-  const choice = merged(required.choice, hasLlguidance && { tools: forLlguidance(required.choice.tools) })
+function forcedAsJson(facts: RequestFacts, reason: string, warn: Warn): Decision {
+  const { engine, isChat, hasLlguidance } = facts
+  const toolRules = merged(facts.toolRules, hasLlguidance && { tools: forLlguidance(facts.toolRules.tools) })
   warn('json-fallback', `The call is forced as plain JSON, not in the model's own markup, because ${reason}.`)
-  const grammar = withinLimit('tools', (allowance) => jsonCalls(choice, engine, allowance))
-  warnIfSkipped(required, 'tool_choice', warn)
-  reportUnenforced(choice.tools, warn)
+  const grammar = withinLimit('tools', (allowance) => jsonCalls(toolRules, engine, allowance))
+  warnIfSkipped(facts, 'tool_choice', warn)
+  reportUnenforced(toolRules.tools, warn)
   return {
     fields: spellGrammar(grammar, engine, isChat) as Json,
-    parserOptions: { ...inAnswer(required), jsonCalls: true, constrained: true },
+    parserOptions: { ...inAnswer(facts), jsonCalls: true, constrained: true },
     governsCalls: true,
   }
 }
 
 /** A response format goes into a tag, so that reasoning or calls may come first. An engine's own field never does. */
-function constrain(required: Requirements, constraint: Constraint, takesTags: boolean, warn: Warn): Decision {
-  const { format, choice, settings, start } = required
+function forConstraint(facts: RequestFacts, constraint: Constraint, takesTags: boolean, warn: Warn): Decision {
+  const { format, toolRules, settings, start } = facts
   const mayWrap = takesTags && constraint.field === 'response_format' && constraint.kind !== 'tag'
-  const wantsCalls = choice.mode === 'auto' && choice.tools.length > 0
+  const wantsCalls = toolRules.mode === 'auto' && toolRules.tools.length > 0
   if (mayWrap && wantsCalls && settings.allowToolCallsWithStructuredOutput && canSpellCalls(format))
-    return tagged(required, warn, constraint)
+    return withTag(facts, warn, constraint)
   if (wantsCalls)
     warn(
       'constraint-dropped',
       `The tools get no grammar, and may be out of the model's reach: ${constraint.field} governs the whole output.`,
     )
-  const hasPreface = (format.reasoning ?? format.messages) !== undefined && start.state !== 'closed' && !settings.isHeld
-  const [plain = constraint] = required.hasLlguidance && constraint.kind === 'json' ? forLlguidance([constraint]) : []
+  const hasPreface =
+    (format.reasoning ?? format.messages) !== undefined && start.state !== 'closed' && !settings.grammarWaits
+  const [plain = constraint] = facts.hasLlguidance && constraint.kind === 'json' ? forLlguidance([constraint]) : []
   return mayWrap && hasPreface && plain === constraint
-    ? tagged(required, warn, constraint, { ...choice, tools: [] })
-    : untagged(required, plain, warn)
+    ? withTag(facts, warn, constraint, { ...toolRules, tools: [] })
+    : withoutTag(facts, plain, warn)
 }
 
-function untagged(required: Requirements, constraint: Constraint, warn: Warn): Decision {
-  const { request, engine, isChat, start } = required
+function withoutTag(facts: RequestFacts, constraint: Constraint, warn: Warn): Decision {
+  const { request, engine, isChat, start } = facts
   const { field } = constraint
   const isUnderstood =
     engine.constraintFields?.includes(field) || (constraint.isPortable && (isChat || !engine.completionsSchema))
-  const isReadAsItIs = isUnderstood && !(constraint.kind === 'json' && constraint.isStronger && !required.hasLlguidance)
+  const isReadAsItIs = isUnderstood && !(constraint.kind === 'json' && constraint.isStronger && !facts.hasLlguidance)
   const fields = isReadAsItIs ? { [field]: request[field] } : spellGrammar(constraint, engine, isChat)
   if (fields === undefined) {
     warn(
@@ -258,21 +263,21 @@ function untagged(required: Requirements, constraint: Constraint, warn: Warn): D
     )
     return { fields: {}, parserOptions: start.options }
   }
-  // llguidance refuses what it cannot hold.
-  if (constraint.kind === 'json' && !(isReadAsItIs && required.backend === 'llguidance'))
+  // llguidance refuses what it cannot express.
+  if (constraint.kind === 'json' && !(isReadAsItIs && facts.backend === 'llguidance'))
     reportUnenforced([isReadAsItIs ? asSent(constraint) : constraint], warn)
-  const hasRoom = constraint.kind === 'tag' && admitsReasoning(constraint.tag, required)
-  if (!hasRoom) warnIfSkipped(required, field, warn)
-  return { fields, parserOptions: merged(hasRoom ? start.options : inAnswer(required), { constrained: true }) }
+  const hasRoom = constraint.kind === 'tag' && admitsReasoning(constraint.tag, facts)
+  if (!hasRoom) warnIfSkipped(facts, field, warn)
+  return { fields, parserOptions: merged(hasRoom ? start.options : inAnswer(facts), { constrained: true }) }
 }
 
-/** In a schema that is sent as it came, nothing is relaxed by our choice, but only by what the grammar cannot hold. */
+/** In a schema that is sent as it came, nothing is relaxed by our choice, but only by what the grammar cannot express. */
 function asSent({ given, field = '', unenforced }: Partial<PreparedSchema>): Partial<PreparedSchema> {
   return unenforced?.length ? prepareSchema(given, field, { isStrict: true, isTool: false }) : {}
 }
 
-/** Whether a caller's own tag spells the end of reasoning, or begins with free text. */
-function admitsReasoning(tag: Json, { format }: Requirements): boolean {
+/** Whether a client's own tag spells the end of reasoning, or begins with free text. */
+function admitsReasoning(tag: Json, { format }: RequestFacts): boolean {
   let first = tag.format as Json | undefined
   while (first?.type === 'sequence' && Array.isArray(first.elements)) first = first.elements[0]
   if (first === undefined || first?.type === 'any_text' || (first?.type === 'triggered_tags' && !first.at_least_one))

@@ -23,12 +23,12 @@ export interface PreparedRequest extends Worded {
   engine: Engine
   settings: TagSettings
   /** The start by the request alone. */
-  guessed: TurnStart
+  startGuess: TurnStart
   /** The message to be continued, as it would follow the prompt of a new turn. */
   prefill: string | undefined
   /** Where earlier reasoning must be put, if the engine would not bring it to the template from its field. */
   reasoningPlace: Thinking['earlierIn']
-  choice: ToolRules
+  toolRules: ToolRules
   /** A cap on reasoning that is left for the engine to keep. */
   budget: number | undefined
   warnings: readonly Warning[]
@@ -65,11 +65,11 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   // A hook may have switched thinking too.
   const isOn = isSwitchedOn(request, known)
   const settings = tagSettings(options)
-  const choice = readToolRules(request, settings.schema === 'strict')
+  const toolRules = readToolRules(request, settings.schema === 'strict')
   const budget = needsEngineBudget(known, isOn) ? thinkingBudget : undefined
   const tools = (request.tools ?? []) as ChatTool[]
   const worded = putInWords(request, format, lacks, warn)
-  const guessed = guessedStart(known, isOn, worded.request, engine)
+  const startGuess = guessedStart(known, isOn, worded.request, engine)
   const continued = prefillOf(request)
   const written = continued && asWritten(continued, format, guessedStart(known, isOn, beforePrefill(request), engine))
   const reasoningPlace = engine.keepsReasoningInField ? known.thinking?.earlierIn : undefined
@@ -77,10 +77,10 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
     tools,
     engine,
     settings,
-    guessed,
+    startGuess,
     prefill: written,
     reasoningPlace,
-    choice,
+    toolRules,
     budget,
     warnings,
   })
@@ -92,15 +92,15 @@ export function asItCame(request: Json, thinking: boolean | undefined): Json {
   return thinking === false && request.reasoning_effort == null ? { ...request, reasoning_effort: 'none' } : request
 }
 
-/** Some templates tell the model of the caller's choice and format, which the engine is not sent as they are. */
+/** We rewrite `tool_choice` and `response_format`, so a template that reads them gets the client's as variables. */
 function withVariables(request: Json, format: Format): Json {
-  const told = (format.request?.variables ?? [])
+  const variables = (format.request?.variables ?? [])
     .map((field) => [field, isObject(request[field]) && 'function' in request[field] ? 'required' : request[field]])
     .filter(([, value]) => value && value !== 'auto')
-  if (told.length === 0) return request
+  if (variables.length === 0) return request
   return {
     ...request,
-    chat_template_kwargs: { ...Object.fromEntries(told), ...(request.chat_template_kwargs as Json) },
+    chat_template_kwargs: { ...Object.fromEntries(variables), ...(request.chat_template_kwargs as Json) },
   }
 }
 

@@ -6,7 +6,7 @@ import type { KnownStart } from '../grammar/turn.ts'
 import { asWritten, prefillOf } from './prefill.ts'
 import type { KnownModel } from './thinking.ts'
 
-/** Where the output starts if no grammar interferes. */
+/** Where the output starts if no grammar interferes. `TagStart` explains the values of its `state`. */
 export interface TurnStart extends KnownStart {
   strand: Strand
   /** How the parser is told. */

@@ -51,13 +51,13 @@ export function structuralTag(given: StructuralTagOptions): StructuralTag {
   const format = resolveFormat(options)
   const warn: Warn = (code, message) => options.onWarning?.({ code, message })
   const { tools, toolChoice: tool_choice, parallelToolCalls: parallel_tool_calls } = options
-  const choice = readToolRules({ tools, tool_choice, parallel_tool_calls }, settings.schema === 'strict')
-  if (choice.tools.length > 0 && !canSpellCalls(format))
+  const toolRules = readToolRules({ tools, tool_choice, parallel_tool_calls }, settings.schema === 'strict')
+  if (toolRules.tools.length > 0 && !canSpellCalls(format))
     throw new OptionsError(`The calls of ${format.id} have no grammar. adjustRequest forces them as JSON instead.`)
   const constraint = readResponseFormat(options.responseFormat)
   if (constraint?.kind === 'tag') throw new RequestError('response_format', 'is a structural tag already')
-  if (constraint && isForced(choice))
+  if (constraint && isForced(toolRules))
     warn('constraint-dropped', 'responseFormat is dropped in favour of the call that toolChoice forces.')
   const start = certainStart(format, options) ?? guess('content', 'unknown')
-  return buildTag({ format, start, choice, settings, answer: constraint }, warn)
+  return buildTag({ format, start, toolRules, settings, answer: constraint }, warn)
 }

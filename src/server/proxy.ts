@@ -1,9 +1,9 @@
 import type { Context } from 'hono'
 import type { StatusCode } from 'hono/utils/http-status'
-import { type Api, chatApi, completionsApi, copyingRelay, countTokensApi, type Translation } from '../apis/index.ts'
+import { type Api, chatApi, completionsApi, countTokensApi, type Translation, verbatimRelay } from '../apis/index.ts'
 import { failureOf } from '../client/failure.ts'
 import { accepted, jsonIn, refusalOf, type Send, within } from '../client/transport.ts'
-import { type Answered, Upstream } from '../client/upstream.ts'
+import { type Exchange, Upstream } from '../client/upstream.ts'
 import { firstOnly } from '../client/warnings.ts'
 import type { Json } from '../common/index.ts'
 import { type ApiFailure, excerpt, StreamError } from '../stream/errors.ts'
@@ -64,7 +64,7 @@ export class ProxyService {
       keepAlive = 10,
       stallTimeout = 60,
       logger = standardLog(),
-      ...client
+      ...clientOptions
     } = options
     this.#engineHeaders = authorizer({ apiKey, upstreamKey })
     this.browserGuard = new BrowserGuard({ apiKey, cors, allowedHosts })
@@ -73,23 +73,23 @@ export class ProxyService {
     this.#keepAliveMs = Math.min(keepAlive * 1000, LONGEST_TIMER_MS)
     this.stallMs = Math.min(stallTimeout * 1000, LONGEST_TIMER_MS)
     this.#log = guarded(logger, [apiKey, upstreamKey])
-    const { maxEventSize } = streamSettings({ maxEventSize: client.maxEventSize, parse: false })
+    const { maxEventSize } = streamSettings({ maxEventSize: clientOptions.maxEventSize, parse: false })
     const secret = upstreamKey ? new Secret(upstreamKey) : undefined
     this.#connection = new Connection(upstream, { memory, secret, maxEventSize }, () => this.#upstream.markStale())
     this.whyNotReady = readiness(this.#connection.sender(bearing(upstreamKey)), !apiKey)
     const logWarning = firstOnly(({ code, message }) => this.#log.warn({ code }, message))
     this.#upstream = new Upstream({
-      ...client,
+      ...clientOptions,
       onWarning: (warning) => {
         this.metrics.warnings.inc({ code: warning.code })
         logWarning(warning)
-        return client.onWarning?.(warning)
+        return clientOptions.onWarning?.(warning)
       },
       onDiagnostic: (diagnostic, choice) => {
         this.metrics.diagnostics.inc({ code: diagnostic.code })
         // Its message quotes the model.
         this.#log.debug({ code: diagnostic.code }, 'diagnostic')
-        return client.onDiagnostic?.(diagnostic, choice)
+        return clientOptions.onDiagnostic?.(diagnostic, choice)
       },
     })
   }
@@ -103,16 +103,16 @@ export class ProxyService {
   async generate(caller: Caller, api: Api<Json>): Promise<Response> {
     const { c } = caller
     const { body: translated, free } = await readBody(c.req.raw, api, this.#limits)
-    const copies = ({ verbatim }: Answered<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
-    const sourceOf = async (answered: Answered<EngineReply>): Promise<EngineStream> => {
-      const { reply, options } = answered
-      if (!accepted(reply)) await answered.whole()
-      return { reply, relay: copies(answered) ? copyingRelay(options) : translated.relay(options) }
+    const isVerbatim = ({ verbatim }: Exchange<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
+    const sourceOf = async (exchange: Exchange<EngineReply>): Promise<EngineStream> => {
+      const { reply, options } = exchange
+      if (!accepted(reply)) await exchange.whole() // It throws the engine's refusal.
+      return { reply, relay: isVerbatim(exchange) ? verbatimRelay(options) : translated.relay(options) }
     }
     try {
       const asking = this.#ask(caller, translated, api === completionsApi ? 'complete' : 'chat')
-      const answered = await (translated.stream ? within(this.#keepAliveMs, asking, undefined) : asking)
-      if (!answered) {
+      const exchange = await (translated.stream ? within(this.#keepAliveMs, asking, undefined) : asking)
+      if (!exchange) {
         // The status has to go out with the first keep-alive, so from here on a refusal is an error event.
         const refused = (error: unknown): EngineStream => {
           const { code = 'invalid-request', message, status, detail } = this.explain(error, c)
@@ -123,12 +123,12 @@ export class ProxyService {
         }
         return this.#stream(c, asking.then(sourceOf).catch(refused), free)
       }
-      const { reply, options } = answered
+      const { reply, options } = exchange
       const retryAfter = reply.header('retry-after')
       if (retryAfter) c.header('retry-after', retryAfter)
-      if (translated.stream) return this.#stream(c, await sourceOf(answered), free)
-      const whole = await answered.whole()
-      const text = copies(answered) ? await reply.text() : translated.respond(whole, options)
+      if (translated.stream) return this.#stream(c, await sourceOf(exchange), free)
+      const whole = await exchange.whole()
+      const text = isVerbatim(exchange) ? await reply.text() : translated.respond(whole, options)
       free()
       return c.body(Buffer.from(text), 200, JSON_TYPE)
     } catch (error) {
@@ -182,15 +182,15 @@ export class ProxyService {
     return this.#connection.close()
   }
 
-  async #ask(caller: Caller, translated: Translation<Json>, how: 'chat' | 'complete'): Promise<Answered<EngineReply>> {
+  async #ask(caller: Caller, translated: Translation<Json>, how: 'chat' | 'complete'): Promise<Exchange<EngineReply>> {
     let since = performance.now()
     const send = this.#sender(caller, (path, ms) => {
       if (/\/(completions|generate)$/.test(path)) since += ms
     })
-    const answered = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
+    const exchange = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
     this.metrics.addedLatency.observe({ route: caller.route }, (performance.now() - since) / 1000)
-    this.#logRedirect(answered.reply)
-    return answered
+    this.#logRedirect(exchange.reply)
+    return exchange
   }
 
   #sender({ c, headers }: Caller, onWait?: (path: string, ms: number) => void): Send<EngineReply> {

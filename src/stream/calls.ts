@@ -35,8 +35,8 @@ type Call = { name?: string; arguments: string }
 export class ChoiceCalls {
   /** How many calls have gone out. */
   count = 0
-  readonly #parsed: CallFromText[] = []
-  readonly #passed: CallFromEngine[] = []
+  readonly #places: CallFromText[] = []
+  readonly #engineCalls: CallFromEngine[] = []
   readonly #byEngineIndex = new Map<number, CallFromEngine>()
 
   constructor(private readonly rules: ParserOptions = {}) {}
@@ -45,16 +45,16 @@ export class ChoiceCalls {
   static joined(pieces: readonly EngineCall[]): EngineCall[] {
     const calls = new ChoiceCalls()
     calls.pass(pieces)
-    return calls.#passed.map(({ id, name, arguments: text }) => ({ id, function: { name, arguments: text } }))
+    return calls.#engineCalls.map(({ id, name, arguments: text }) => ({ id, function: { name, arguments: text } }))
   }
 
   /** Gives our parser's calls their places, which differ from its own numbers only after a call of the engine's. */
   number(events: readonly ParseEvent[]): readonly ParseEvent[] {
-    if (this.#passed.length > 0) return events.flatMap((event) => this.#placed(event))
+    if (this.#engineCalls.length > 0) return events.flatMap((event) => this.#placed(event))
     for (let at = 0; at < events.length; at++) {
       const event = events[at] as ParseEvent
-      if (event.type === 'call-arguments') (this.#parsed[event.index] as CallFromText).arguments += event.text
-      else if (event.type === 'call-start') this.#parsed.push({ name: event.name, arguments: '', index: this.count++ })
+      if (event.type === 'call-arguments') (this.#places[event.index] as CallFromText).arguments += event.text
+      else if (event.type === 'call-start') this.#places.push({ name: event.name, arguments: '', index: this.count++ })
     }
     return events
   }
@@ -67,9 +67,9 @@ export class ChoiceCalls {
   /** Ends the engine's calls, and reads those of a whole message. Unless it stopped by itself, the last one was cut. */
   end(stopped: boolean, whole?: readonly EngineCall[] | null): ParseEvent[] {
     const read = new Map(checked(whole ?? []).map((piece) => [this.#add(piece), piece]))
-    return this.#passed.flatMap((call, at, all) => {
+    return this.#engineCalls.flatMap((call, at, all) => {
       const events = this.#read(call, read.get(call) ?? {})
-      const isRepeat = this.#parsed.some((ours) => ours.index !== undefined && isSame(ours, call))
+      const isRepeat = this.#places.some((ours) => ours.index !== undefined && isSame(ours, call))
       if (call.index === undefined && isRepeat) return events
       return [...events, ...this.#release(call), ...endOf(call, stopped || at < all.length - 1)]
     })
@@ -77,14 +77,14 @@ export class ChoiceCalls {
 
   #placed(event: ParseEvent): ParseEvent[] {
     if (!('index' in event)) return [event]
-    if (event.type === 'call-start') this.#parsed.push({ name: event.name, arguments: '', held: [] })
-    const call = this.#parsed[event.index] as CallFromText
+    if (event.type === 'call-start') this.#places.push({ name: event.name, arguments: '', held: [] })
+    const call = this.#places[event.index] as CallFromText
     if (event.type === 'call-arguments') call.arguments += event.text
     const { held, index, name } = call
     if (!held) return index === undefined ? [] : [{ ...event, index }]
 
     held.push(event)
-    const namesakes = this.#passed.filter((theirs) => theirs.index !== undefined && theirs.name === name)
+    const namesakes = this.#engineCalls.filter((theirs) => theirs.index !== undefined && theirs.name === name)
     if (namesakes.length > 0 && event.type !== 'call-end') return []
     call.held = undefined
     if (namesakes.some((theirs) => isSame(theirs, call))) return []
@@ -96,13 +96,13 @@ export class ChoiceCalls {
 
   /** Some engines give every call the same index, or none, so a new id also starts a new call if it has a name. */
   #find({ index, id, function: called }: EngineCall): CallFromEngine | undefined {
-    const known = index === undefined ? this.#passed.at(-1) : this.#byEngineIndex.get(index)
+    const known = index === undefined ? this.#engineCalls.at(-1) : this.#byEngineIndex.get(index)
     return known?.name !== undefined && id && id !== known.id && called?.name ? undefined : known
   }
 
   #add({ index, id }: EngineCall): CallFromEngine {
     const call = { id: id || mintId('call_'), arguments: '', early: '' }
-    this.#passed.push(call)
+    this.#engineCalls.push(call)
     if (index !== undefined) this.#byEngineIndex.set(index, call)
     return call
   }
@@ -114,7 +114,7 @@ export class ChoiceCalls {
     call.arguments += text
     call.early += text
     call.name ??= called?.name || undefined
-    const mayRepeat = call.index === undefined && this.#parsed.some(({ name }) => name === call.name)
+    const mayRepeat = call.index === undefined && this.#places.some(({ name }) => name === call.name)
     return mayRepeat ? [] : this.#release(call)
   }
 

@@ -30,8 +30,8 @@ export class ChatWriter extends OpenAiWriter {
   readonly #patterns = new OutputPatterns((chunk, event) =>
     dataFrames(this.#builder.deltas({ chunk, events: [event ? [event] : []], usage: this.#builder.plainUsage(chunk) })),
   )
-  /** `onlyCopies` held for a frame of this pattern, so it holds for all that have no usage. */
-  #copied: FramePattern | undefined
+  /** `keepsFields` was true of a frame of this pattern, so it is of all that have no usage. */
+  #keeping: FramePattern | undefined
 
   constructor(settings: StreamSettings) {
     super()
@@ -40,17 +40,17 @@ export class ChatWriter extends OpenAiWriter {
 
   write(parsed: ParsedChunk, _?: string, pattern?: FramePattern): string {
     const events = parsed.events[0] as readonly StreamEvent[]
-    if (pattern !== undefined && events.length <= 1 && this.#onlyCopies(parsed, pattern)) {
+    if (pattern !== undefined && events.length <= 1 && this.#keepsFields(parsed, pattern)) {
       const event = events.length === 0 ? undefined : events[0]
       if (event === undefined || isText(event)) return this.#patterns.write(pattern, event)
     }
     return dataFrames(this.#builder.chunks(parsed))
   }
 
-  #onlyCopies(parsed: ParsedChunk, pattern: FramePattern): boolean {
-    if (parsed.usage !== undefined || !pattern.hasFixedChoice) return this.#builder.onlyCopies(parsed)
-    if (pattern !== this.#copied && this.#builder.onlyCopies(parsed)) this.#copied = pattern
-    return pattern === this.#copied
+  #keepsFields(parsed: ParsedChunk, pattern: FramePattern): boolean {
+    if (parsed.usage !== undefined || !pattern.hasFixedChoice) return this.#builder.keepsFields(parsed)
+    if (pattern !== this.#keeping && this.#builder.keepsFields(parsed)) this.#keeping = pattern
+    return pattern === this.#keeping
   }
 }
 

@@ -3,8 +3,8 @@ import {
   type ChatChunk,
   type ChatCompletion,
   type ChatDelta,
-  type ChatEnvelope,
   type ChatMessage,
+  type ChatMetadata,
   type ChatToolCall,
   type EngineChoice,
   type EngineChunk,
@@ -31,7 +31,7 @@ export class ChatBuilder {
   /** The choices whose role has been sent. */
   readonly #opened = new Set<number>()
   /** Stands in for what the engine leaves out. */
-  #envelope: ChatEnvelope | undefined
+  #metadata: ChatMetadata | undefined
 
   constructor(settings: StreamSettings) {
     const ids = settings.detokenizer ? ['prompt_token_ids', 'token_ids'] : []
@@ -66,7 +66,7 @@ export class ChatBuilder {
   }
 
   /** Whether a chunk of one choice has only its fields copied: no role is added, and no logprobs or usage rewritten. */
-  onlyCopies({ chunk, usage }: ParsedChunk): boolean {
+  keepsFields({ chunk, usage }: ParsedChunk): boolean {
     const choice = chunk.choices?.[0] ?? {}
     const isAsSent = !isInColumns(choice.logprobs) && usage === this.plainUsage(chunk)
     return isAsSent && this.#opened.has(choice.index ?? 0)
@@ -84,23 +84,23 @@ export class ChatBuilder {
       const message = carry(choice.message ?? {}, DELTA_FIELDS, this.#message(collected))
       return this.#carryChoice(choice, { index: choice.index ?? at, message, finish_reason: collected.finishReason })
     })
-    const response = carry(chunk, this.#chunkFields, this.#envelopeOf(chunk, 'chat.completion' as const, choices))
+    const response = carry(chunk, this.#chunkFields, this.#withMetadata(chunk, 'chat.completion' as const, choices))
     return usage ? Object.assign(response, { usage }) : response
   }
 
   readonly #isNew = ({ index }: EngineChoice): boolean => !this.#opened.has(index ?? 0)
 
   #chunk(sent: EngineChunk, choices: ChunkChoice[]): ChatChunk {
-    return carry(sent, this.#chunkFields, this.#envelopeOf(sent, 'chat.completion.chunk' as const, choices))
+    return carry(sent, this.#chunkFields, this.#withMetadata(sent, 'chat.completion.chunk' as const, choices))
   }
 
-  #envelopeOf<Kind, Choices>({ id, created, model }: EngineChunk, object: Kind, choices: Choices) {
-    this.#envelope ??= {
+  #withMetadata<Kind, Choices>({ id, created, model }: EngineChunk, object: Kind, choices: Choices) {
+    this.#metadata ??= {
       id: id ?? mintId('chatcmpl-'),
       created: created ?? unixTime(),
       model: model ?? this.#settings.parser?.model ?? '',
     }
-    const first = this.#envelope
+    const first = this.#metadata
     return { id: id ?? first.id, object, created: created ?? first.created, model: model ?? first.model, choices }
   }
 

@@ -31,7 +31,7 @@ export class ChoiceReader {
   readonly #calls: ChoiceCalls
   /** Begun at the first text or id, when it is known whether the engine takes out the reasoning itself. */
   #run: ParserRun | undefined
-  #engineReasons = false
+  #engineSeparatesReasoning = false
   /** All the text so far is whitespace. */
   #blank = true
   /** Nothing but reasoning has come of it so far. */
@@ -57,7 +57,7 @@ export class ChoiceReader {
     const reasoning = textOf(said?.reasoning_content || said?.reasoning)
     if (this.finished) return this.#report(text && !this.stoppedEarly ? [lateText(text)] : NO_EVENTS)
 
-    if (reasoning && !this.#engineReasons) this.#noteEngineReasoning()
+    if (reasoning && !this.#engineSeparatesReasoning) this.#noteEngineReasoning()
     const ids = this.#settings.detokenizer && choice.token_ids
     if (ids?.length) this.#run ??= new ParserRun(this.#settings, this.#prompt, 'ids')
     const events = this.#run?.readsIds
@@ -83,12 +83,12 @@ export class ChoiceReader {
   #noteEngineReasoning(): void {
     // A blank line before the reasoning began a turn in the wrong state.
     if (this.#blank && !this.#run?.readsIds) this.#run = undefined
-    this.#engineReasons = true
+    this.#engineSeparatesReasoning = true
     observe(() => this.#settings.onEngineReasoning?.())
   }
 
   #textRun(): ParserRun {
-    this.#run ??= new ParserRun(this.#settings, this.#prompt, this.#engineReasons ? 'answer' : 'text')
+    this.#run ??= new ParserRun(this.#settings, this.#prompt, this.#engineSeparatesReasoning ? 'answer' : 'text')
     return this.#run
   }
 

@@ -8,6 +8,6 @@ export type {
   Usage,
 } from '../common/wire.ts'
 export { StreamError } from './errors.ts'
-export type { Detokenizer, IdParser, RecordedTurn, Recorder, TurnReport } from './hooks.ts'
 export type { StreamOptions } from './options.ts'
+export type { Detokenizer, IdParser, RecordedTurn, Recorder, TurnReport } from './plug-ins.ts'
 export { wrapChunks, wrapResponse, wrapStream } from './wrap.ts'

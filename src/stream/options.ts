@@ -12,8 +12,8 @@ import {
   withMethods,
 } from '../options/index.ts'
 import type { StreamError } from './errors.ts'
-import type { Detokenizer, Recorder, TurnReport } from './hooks.ts'
 import type { LineReader } from './lines.ts'
+import type { Detokenizer, Recorder, TurnReport } from './plug-ins.ts'
 
 /** What `wrapStream`, `wrapChunks` and `wrapResponse` take: a parser's options, and these. */
 export interface StreamOptions extends ParserOptions {

@@ -2,8 +2,8 @@ import { collect } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import { storedOptions } from '../catalog/stored.ts'
 import type { ParseEvent } from '../common/index.ts'
-import type { Recorder } from './hooks.ts'
 import { observe } from './options.ts'
+import type { Recorder } from './plug-ins.ts'
 
 /** Gathers what goes into a parser and what comes out, for the `record` hook. */
 export class Recording {

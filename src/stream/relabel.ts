@@ -70,7 +70,7 @@ function keep(events: readonly ParseEvent[], sent: Sent = { reasoning: '', conte
   for (const event of events) {
     if (event.type === 'reasoning') sent.reasoning += event.text
     else if (event.type === 'content') sent.content += event.text
-    // The id stands in for the arguments, so that no two calls look alike.
+    // The outline has no arguments to tell two calls of one tool apart, so each is named by its id.
     if (event.type === 'call-start') sent.outline.push({ ...event, name: event.id })
     else if (event.type !== 'call-arguments' && event.type !== 'diagnostic' && event.type !== sent.outline.at(-1)?.type)
       sent.outline.push(event)

@@ -39,7 +39,7 @@ export class Relay {
     const sse = createSseParser({
       // An unfinished line is buffered with its field's name and half a CRLF.
       maxBufferSize: settings.maxEventSize + 'data: \r'.length,
-      onEvent: (event) => this.#onEvent(event),
+      onEvent: (event) => this.#onSseEvent(event),
       onError: (error) => this.#onError(error),
       onComment: () => {
         this.#output ||= this.keepAlive()
@@ -53,7 +53,7 @@ export class Relay {
     return this.#reader.stoppedEarly
   }
 
-  /** Takes what one read of the engine's stream gave, cut anywhere. */
+  /** Takes what one read of the engine's stream gave, split anywhere. */
   push(input: Uint8Array | string): string {
     if (this.done) return ''
     try {
@@ -87,7 +87,7 @@ export class Relay {
     return this.done ? '' : this.#writer.keepAlive()
   }
 
-  #onEvent({ event, data }: EventSourceMessage): void {
+  #onSseEvent({ event, data }: EventSourceMessage): void {
     const length = lengthOf(data)
     if (this.done || length === 0) return
     if (length > this.#settings.maxEventSize) throw this.#tooLarge()

@@ -2,8 +2,8 @@ import { resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent, Strand } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import type { TurnReport } from './hooks.ts'
 import { observe } from './options.ts'
+import type { TurnReport } from './plug-ins.ts'
 
 type OnEnd = (report: Omit<TurnReport, 'model'>) => void
 

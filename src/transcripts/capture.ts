@@ -2,8 +2,8 @@
 
 import { InputError } from '../files/errors.ts'
 import type { ParsedChunk } from '../stream/events.ts'
-import type { RecordedTurn } from '../stream/hooks.ts'
 import { type StreamOptions, streamSettings } from '../stream/options.ts'
+import type { RecordedTurn } from '../stream/plug-ins.ts'
 import { Relay } from '../stream/relay.ts'
 import { type Case, type CaseDefaults, withFormat } from './case.ts'
 

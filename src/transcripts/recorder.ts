@@ -4,8 +4,8 @@ import { mkdir, open } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { blaming, InputError } from '../files/errors.ts'
 import { checkOptions, either, FUNCTION, oneOf, type Table } from '../options/index.ts'
-import type { RecordedTurn, Recorder } from '../stream/hooks.ts'
 import { observe } from '../stream/options.ts'
+import type { RecordedTurn, Recorder } from '../stream/plug-ins.ts'
 import { PRIVATE_MODE, recordingLine } from './write.ts'
 
 /** Which turns to keep, and whom to tell of one that could not be. */

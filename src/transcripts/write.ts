@@ -1,6 +1,6 @@
 /** How a turn and its message are written into a transcript. */
 import type { Message, ToolCall } from '../common/index.ts'
-import type { RecordedTurn } from '../stream/hooks.ts'
+import type { RecordedTurn } from '../stream/plug-ins.ts'
 import { type Expectation, isModelsId } from './case.ts'
 
 /** The mode of a file that holds what a model wrote: only its owner may read it. */

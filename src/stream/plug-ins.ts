@@ -27,6 +27,7 @@ export interface Detokenizer {
 export interface RecordedTurn {
   /** Plain data: the format is its id, or your own format's declaration, and the prompt is cut to its tail. */
   options: ParserOptions
+  /** The deltas. */
   chunks: string[]
   tokenIds?: number[]
   /** The engine's reason. A turn that failed or was abandoned has `length`, as it is parsed like one that was cut. */
