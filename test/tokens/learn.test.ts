@@ -122,6 +122,12 @@ describe('turns', () => {
     expect(read(format, '<|say|>Six.<|said|><|shut|>').content).toBe('Six.')
   })
 
+  test('a header that follows every conversation is told from the stop token', () => {
+    const wrapped = templateWith({ content: '{% if m.content %}<|say|>{{ m.content }}<|said|>{% endif %}' })
+    const format = learnFormat(wrapped.replace('if add_generation_prompt', 'if true'))
+    expect(format).toMatchObject({ turn: '<|open|>bot', stops: ['<|shut|>'], content: { close: '<|said|>' } })
+  })
+
   test('messages are routed by their headers', () => {
     const next = '<|more|><|open|>bot'
     const format = learnFormat(

@@ -89,7 +89,8 @@ function findHeader({ prompts, asked, turns, followedUp, eos_token }: Survey): s
   const ends = piecesOf(end)
     .slice(0, emptyPairIn(piecesOf(end)))
     .join('')
-  const [closer = ''] = markersIn(after(turns.answer, ANSWER)).concat(eos_token ?? [])
+  const closers = [...markersIn(after(turns.answer, ANSWER)), eos_token ?? '']
+  const closer = closers.find((marker) => marker && ends.trimStart().startsWith(marker))
   return ((closer && after(ends, closer).trim()) || ends).trim()
 }
 
