@@ -30,13 +30,7 @@ export async function withLearnedFormat(
   const format = (await findings.of(key, () => learn(target, model, profile, ask)))?.format
   // A template that writes no calls is no evidence against a format that has them, and plain chat needs no format.
   const isTelling = format?.call ?? (!suggested && format?.reasoning)
-  return isTelling && !(suggested && hidesStart(format)) ? merged(target, { format }) : target
-}
-
-/** Where the opener of reasoning passes for a turn's header, no prompt would be seen to leave reasoning open. */
-function hidesStart(format: Target['format']): boolean {
-  const opener = format?.reasoning?.open.trim()
-  return opener !== undefined && [format?.turn].flat().some((marker) => marker?.trim() === opener)
+  return isTelling ? merged(target, { format }) : target
 }
 
 async function learn(target: Target, model: unknown, { bosToken, eosToken }: Profile, ask: AskRoute): Promise<Finding> {

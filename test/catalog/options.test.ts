@@ -16,7 +16,7 @@ describe('a mistake in the options throws at once, and names the fix', () => {
     [{ format: '__proto__' }, /Unknown format/],
     [{ format: 'Qwen/Qwen3.5-27B' }, /"model"/],
     [{ format: 3 }, /"format"/],
-    [{ format: { id: 'mine' } }, /defineFormat/],
+    [{ format: { id: 'mine' } }, /"mine".*"turn" is missing/],
     [{ model: 'my-model' }, /my-model.*"format"/],
     [{ model: 3 }, /model/],
     [{ format, tools: tools[0] }, /"tools".*list/],

@@ -207,3 +207,15 @@ test("a model learns its format, with the config's stop token", () => {
   const { format } = createModel({ tokenizer: sentencePiece(), tokenizerConfig })
   expect(format).toMatchObject({ id: 'learned', stops: ['</s>'] })
 })
+
+test('a template that ends every question with the header and the switch has only the header for its turn', () => {
+  const template = `{%- for m in messages %}
+    {%- if m.role == 'assistant' %}{{ m.reasoning_content + '</mull>' if thinking and m.reasoning_content }}{{ m.content }}
+      {%- for call in m.tool_calls or [] %}<use>{{ call.function.name }}<with>{{ call.function.arguments | tojson }}</use>{% endfor %}<|done|>
+    {%- else %}<|guest|>{{ m.content }}<|bot|>{{ '<mull>' if thinking else '</mull>' }}{% endif %}
+  {%- endfor %}`
+  const format = learnFormat(template)
+  expect(format.turn).toBe('<|bot|>')
+  const { reasoning, content } = parse('Hm.</mull>Yes.', { format, prompt: '<|guest|>Is it?<|bot|><mull>' })
+  expect([reasoning, content]).toEqual(['Hm.', 'Yes.'])
+})

@@ -84,8 +84,10 @@ function findHeader({ prompts, asked, turns, followedUp, eos_token }: Survey): s
   const header = withoutThoughtOpener(found, turns.thought, prompts.on)
   if (header !== '') return header
 
-  // The template ends every question with the header.
-  const end = sharedStart(questionEnd('off'), turns.answer)
+  // The template ends every question with the header. What the switch changes after its first marker is no part of it.
+  const whenOff = sharedStart(questionEnd('off'), turns.answer)
+  const always = sharedStart(whenOff, questionEnd('on'))
+  const end = markersIn(always).length > 0 ? always : whenOff
   const ends = piecesOf(end)
     .slice(0, emptyPairIn(piecesOf(end)))
     .join('')
