@@ -44,9 +44,8 @@ async function learn(target: Target, model: unknown, { bosToken, eosToken }: Pro
 
 /** A chat that the template refuses gives nothing. Any other failure throws, so that nothing is learned from half the chats. */
 function poster(ask: AskRoute): Ask {
-  const signal = AbortSignal.timeout(RENDER_TIMEOUT_MS)
   return async (path, body) => {
-    const { json, failed, error } = await ask({ path, body, signal })
+    const { json, failed, error } = await ask({ path, body, signal: AbortSignal.timeout(RENDER_TIMEOUT_MS) })
     // SGLang reports some of a template's own errors as its fault.
     const isRefused = error instanceof StreamError && (!failed || error.status === 500)
     if (!json && !isRefused) throw error ?? new Error(`The engine lacks ${path}.`)

@@ -10,6 +10,8 @@ interface Draft {
   index: number | undefined
   /** How many stretches of reasoning came before it, so that neighbours have the same number. */
   stretch: number
+  hasEnded: boolean
+  /** Where what follows it begins. The signal of its own end comes from wherever the last delta began. */
   end: number | undefined
   flawed: boolean
 }
@@ -37,15 +39,23 @@ export class DraftLookahead extends DryRunLookahead {
 
   protected hear(signal: Signal, position: number): void {
     const draft = this.drafts.at(-1)
+    if (draft?.hasEnded) draft.end ??= position
     if (signal === 'reasoning-closed') this.closedAt ??= position
     else if (this.closedAt !== undefined && (signal === 'text' || signal === 'opened')) this.decide()
     else if (signal === 'text') {
       if (draft === undefined) this.decide()
       else this.stretch = draft.stretch + 1
     } else if (signal === 'opened')
-      this.drafts.push({ start: position, index: undefined, stretch: this.stretch, end: undefined, flawed: false })
-    else if (draft !== undefined && draft.end === undefined) {
-      if (signal === 'closed' || signal === 'unclosed') draft.end = position
+      this.drafts.push({
+        start: position,
+        index: undefined,
+        stretch: this.stretch,
+        hasEnded: false,
+        end: undefined,
+        flawed: false,
+      })
+    else if (draft !== undefined && !draft.hasEnded) {
+      if (signal === 'closed' || signal === 'unclosed') draft.hasEnded = true
       else if (signal === 'named') draft.index = this.dryRun.calls - 1
       else if (signal !== 'arguments') draft.flawed = true
     }
@@ -100,10 +110,10 @@ export class DraftLookahead extends DryRunLookahead {
    * A draft that breaks off in a value takes the end of reasoning for data, and runs on into the answer:
    *    <call><value>ls -l … no, wait.</think><call><value>ls -a</value></call>
    */
-  private swallowsCloser({ end, flawed }: Draft, text: string): boolean {
+  private swallowsCloser({ hasEnded, flawed }: Draft, text: string): boolean {
     const { format, compiled } = this.turn
     const closer = text.indexOf(format.reasoning?.close.trim() ?? '')
     const opensAgain = compiled.triggers.some((trigger) => text.includes(trigger, closer))
-    return closer >= 0 && (flawed || end === undefined || opensAgain)
+    return closer >= 0 && (flawed || !hasEnded || opensAgain)
   }
 }
