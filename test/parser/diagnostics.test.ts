@@ -59,6 +59,6 @@ for (const [code, causes] of Object.entries(CAUSES))
 
 it('has a cause for every code that the docs give the parser', () => {
   const page = readFileSync(new URL('../../docs/diagnostics.md', import.meta.url), 'utf8')
-  const table = page.split('\n## ').find((section) => section.startsWith("The parser's diagnostics"))
+  const table = page.split('\n\n').find((block) => block.startsWith('| Code |'))
   expect(table.match(/(?<=^\| `)[\w-]+/gm)).toEqual(Object.keys(CAUSES))
 })

@@ -5,6 +5,7 @@ import { workOf } from '../../checks/limits/work.mjs'
 
 // The counters must be in place before the parser loads.
 const api = await import('../../src/index.ts')
+const { mainFormats } = await import('../../parsers/index.ts')
 
 it.each(mainFormats)('a model that loops costs linear work ($id)', (format) => {
   const results = [...playLoops(api, format, { length: 1200, delta: 4 })]
