@@ -94,7 +94,7 @@ function forTokenizer(job: PreparedJob): PreparedJob {
   return merged(job, { prepared: prepareRequest(request, target.engine, merged(target, { templateLacks })) })
 }
 
-/** A format that binds on completions would put the tools out of the model's reach. */
+/** A `response_format` that is enforced on completions would put the tools out of the model's reach. */
 function neededRoute({ prepared, target }: PreparedJob): 'chat' | 'completions' | undefined {
   if (losesFormatOnChat(prepared) && prepared.toolRules.tools.length === 0) return 'completions'
   return target.engine.routeFor?.(needsOf(prepared), target.details)

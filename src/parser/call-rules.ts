@@ -108,6 +108,7 @@ export class CallRules {
           this.openerRules(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, proof),
         )
       : this.openerRules(sequence(), false, proof)
+    // What is left of a call whose first marker the model forgot.
     const withoutOpener = [
       ...(section && isMarkup(call.open) ? allSpellings(call, 'open') : []),
       call.bare ?? '',

@@ -37,7 +37,7 @@ export interface RequestFacts extends PreparedRequest {
 
 /** A grammar and the start state under it. They are decided together, since each depends on the other. */
 interface Decision {
-  /** The request's constraint. */
+  /** The fields that give the engine its grammar, ours or the client's. */
   fields: Json
   parserOptions: ParserOptions
   /** The grammar keeps calls to `tool_choice` and the limit on their number. */
