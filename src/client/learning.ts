@@ -1,18 +1,12 @@
 /** Learns a model's format from its chat template or, if the engine hides that, from chats that the engine renders. */
 import { type Json, merged } from '../common/index.ts'
 import type { Ask } from '../engines/index.ts'
-import { StreamError } from '../stream/errors.ts'
 import type { Finding } from '../tokens/learn/index.ts'
 import type { Findings } from './findings.ts'
 import type { Profile } from './profile.ts'
-import type { RouteAnswer } from './routes.ts'
+import { type AskRoute, forAllClients } from './routes.ts'
 import { nameIn } from './start-history.ts'
 import type { Target } from './target.ts'
-import type { EngineRequest } from './transport.ts'
-
-const RENDER_TIMEOUT_MS = 20_000
-
-type AskRoute = (call: EngineRequest) => Promise<RouteAnswer>
 
 /** The target with the format that its template proves, which outranks one that its name or some clues suggest. */
 export async function withLearnedFormat(
@@ -42,13 +36,11 @@ async function learn(target: Target, model: unknown, { bosToken, eosToken }: Pro
   return learnByRendering(async (chat) => target.engine.renderChat?.(post, { model, ...chat } as Json), hints)
 }
 
-/** A chat that the template refuses gives nothing. Any other failure throws, so that nothing is learned from half the chats. */
+/** A chat that the template refuses gives nothing. A route that is missing throws, so that this is not kept. */
 function poster(ask: AskRoute): Ask {
   return async (path, body) => {
-    const { json, failed, error } = await ask({ path, body, signal: AbortSignal.timeout(RENDER_TIMEOUT_MS) })
-    // SGLang reports some of a template's own errors as its fault.
-    const isRefused = error instanceof StreamError && (!failed || error.status === 500)
-    if (!json && !isRefused) throw error ?? new Error(`The engine lacks ${path}.`)
+    const { json, error } = await forAllClients(ask)({ path, body })
+    if (!json && !error) throw new Error(`The engine lacks ${path}.`)
     return json
   }
 }

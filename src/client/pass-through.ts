@@ -10,8 +10,9 @@ import { lacksGrammars, type Target } from './target.ts'
 /** The request goes as it came, but for a thinking switch that it could not spell itself. */
 export function passThrough({ request, prepared, target }: ChatJob): Plan {
   const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
-  const rules = target.mode === 'passthrough' ? undefined : limitsOnCalls(request)
   const { engine, thinking } = target
+  // A host's calls may have kinds and fields of its own, which would be lost if they were written anew.
+  const rules = target.mode === 'passthrough' || engine.isStandard ? undefined : limitsOnCalls(request)
   const byEffort = engine.isStandard || engine.switchesByEffort
   const body = byEffort
     ? asItCame(request, thinking)

@@ -128,7 +128,9 @@ async function onChat(job: PreparedJob): Promise<Plan> {
   // With no prompt, the start is guessed from what such turns have done before.
   const switched = merged(request, { chat_template_kwargs: templateRequest.chat_template_kwargs })
   const turnKind = turnKindOf(model, switched, prepared.format)
-  const expected = turnKind && starts.of(turnKind)
+  const usual = turnKind && starts.of(turnKind)
+  // Most hosts parse, so one turn that seems to have begun in reasoning more likely quoted its end.
+  const expected = target.engine.isStandard && !usual?.isFirm ? undefined : usual
   const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
   return parsePlan(job, { assume }, turnKind, expected)
 }

@@ -18,13 +18,16 @@ export interface Profile extends EngineDetails {
 export async function readProfile(ask: Ask, named: Engine | undefined): Promise<Profile> {
   const data = (await ask('/v1/models'))?.data
   const listed = Array.isArray(data) ? data.filter(isObject) : []
-  const models = listed.map(listedModel)
-  const known = named ?? models[0]?.engine
+  const owned = listed.map(listedModel)
+  // Ollama gives a model's namespace for its owner, which may then be the name of another engine's maker.
+  const mayBeNamespace = listed.some(({ id, owned_by }) => String(id).includes(`${owned_by}/`))
+  const known = named ?? (mayBeNamespace ? undefined : owned[0]?.engine)
   const candidates = known ? [known] : engines
   const answers = await Promise.all(candidates.map((engine) => engine.describe?.(ask, listed)))
   const at = answers.findIndex(Boolean)
   const format = detectFormat({ chatTemplate: answers[at]?.chatTemplate })
-  const engine = known ?? candidates[at]
+  const engine = known ?? candidates[at] ?? owned[0]?.engine
+  const models = mayBeNamespace && at >= 0 ? owned.map((model) => ({ ...model, engine: undefined })) : owned
   const isRecognised = at >= 0 || (engine !== undefined && models.some((model) => model.engine === engine))
   return { ...answers[at], engine, isRecognised, models, format }
 }

@@ -6,9 +6,8 @@ import { asWritten, beforePrefill, leavesOpen, type Prefill, prefillOf } from '.
 import type { PreparedRequest } from '../request/prepare.ts'
 import { certainStart } from '../request/start.ts'
 import type { Profile } from './profile.ts'
-import type { RouteAnswer } from './routes.ts'
+import type { AskRoute } from './routes.ts'
 import type { Target } from './target.ts'
-import type { EngineRequest } from './transport.ts'
 
 interface Rendered extends RenderedPrompt {
   /** The engine's error, if it refused to give more. */
@@ -29,7 +28,7 @@ const TEMPLATE_FIELDS = (
  * A prompt that is to be sent comes from the tokenizer if there is one, as only that knows every control token.
  * Otherwise the engine is asked first, since it is the engine that will render.
  */
-export function renderer(target: Target, profile: Profile, ask: (call: EngineRequest) => Promise<RouteAnswer>): Render {
+export function renderer(target: Target, profile: Profile, ask: AskRoute): Render {
   return async function render(request: Json, needsIds: boolean, prepared?: PreparedRequest): Promise<Rendered> {
     const tokenizer = target.tokenizer?.chatTemplate && !mediaIn(request) ? target.tokenizer : undefined
     if (tokenizer && needsIds && !target.engine.completionsApi) {

@@ -1,10 +1,12 @@
 import { isObject, type Json, parseJson } from '../common/index.ts'
+import { StreamError } from '../stream/errors.ts'
 import { accepted, type EngineRequest, isOfModel, refusalOf, type Send } from './transport.ts'
 
 /** An engine that is starting may serve turns a little before its other routes, so a miss must recur to be believed. */
 const MISSES_TO_BELIEVE = 3
 const FIRST_PAUSE_MS = 2000
 const LONGEST_PAUSE_MS = 60_000
+const RENDER_TIMEOUT_MS = 20_000
 
 /** What came of asking a route. It is empty if the route is missing. */
 export interface RouteAnswer {
@@ -12,6 +14,18 @@ export interface RouteAnswer {
   /** The engine was down, loading or locked, so it may answer next time. */
   failed?: boolean
   error?: unknown
+}
+
+export type AskRoute = (call: EngineRequest) => Promise<RouteAnswer>
+
+/** For what all clients will rely on. It outlasts the client that asked, and throws where an outage would pass for a refusal. */
+export function forAllClients(ask: AskRoute): AskRoute {
+  return async (call) => {
+    const answer = await ask({ ...call, signal: AbortSignal.timeout(RENDER_TIMEOUT_MS) })
+    // SGLang reports some of a template's own errors as its fault.
+    if (answer.failed && !(answer.error instanceof StreamError && answer.error.status === 500)) throw answer.error
+    return answer
+  }
 }
 
 /** Asks the routes that an engine need not have, and backs off from those that keep turning out to be missing. */

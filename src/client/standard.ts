@@ -31,8 +31,13 @@ function notStandard(field: string): Diagnostic {
 
 /** Some hosts refuse a history without its thoughts, and others one with them, so they are sent until refused. */
 export function thoughtsIn({ messages }: Json): Part[] {
-  const hasThought = Array.isArray(messages) && messages.some((message) => message?.[THOUGHT] != null)
-  return hasThought ? [{ kind: 'field', name: THOUGHT }] : []
+  const thoughts = Array.isArray(messages)
+    ? messages.map((message) => message?.[THOUGHT]).filter((it) => it != null)
+    : []
+  // One that is no text is its client's mistake, and its refusal says nothing of the others'.
+  return thoughts.length > 0 && thoughts.every((thought) => typeof thought === 'string')
+    ? [{ kind: 'field', name: THOUGHT }]
+    : []
 }
 
 /** A body without the fields that were refused, at the top or in its messages. */

@@ -39,14 +39,15 @@ export async function examineEngine(model: unknown, target: Target, send: Send, 
     return { refusal: refusalOf(jsonOrText(await reply.text()), reply.status).message }
   }
   const request = without(sample(model, target, [QUESTION], TOOLS), ['return_prompt_text'])
-  const idsOf = async (request: Json) => (await render(request, true)).ids
-  return (await target.engine.examine?.({ request, post, idsOf })) ?? {}
+  const idsOf = async (request: Json) => (await render(request, true).catch(() => undefined))?.ids
+  const answers = async (path: string) => Boolean(await jsonIn(await send({ path, signal })).catch(() => undefined))
+  return (await target.engine.examine?.({ request, post, idsOf, answers })) ?? {}
 }
 
 /** What a chat template cannot write, from prompts that should differ. Gives nothing if no prompt could be had. */
 export async function examineTemplate(model: unknown, target: Target, render: Render) {
   const promptOf = async (messages: Json[], tools?: Json[]) => {
-    const { ids, text } = await render(sample(model, target, messages, tools), true).catch(() => ({}) as never)
+    const { ids, text } = await render(sample(model, target, messages, tools), true)
     return ids?.join() ?? text
   }
   const asked = await promptOf([QUESTION], TOOLS)

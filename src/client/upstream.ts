@@ -13,10 +13,11 @@ import { type ClientSignal, RequestMonitor } from './monitor.ts'
 import type { ClientOptions } from './options.ts'
 import { renderer } from './prompt.ts'
 import { sendWithRetries } from './retry.ts'
+import { type AskRoute, forAllClients } from './routes.ts'
 import { estimateTokens, inStandardTerms, TOKENS_ESTIMATED } from './standard.ts'
 import { nameIn } from './start-history.ts'
 import { type Configured, conductOf, configured, lacksGrammars, targetOf, withGaps } from './target.ts'
-import { accepted, type EngineRequest, type Reply, type Send } from './transport.ts'
+import { accepted, type Reply, type Send } from './transport.ts'
 import { examineEngine, examineTemplate } from './trial.ts'
 import { formatNotEnforced, type OnWarning, UNKNOWN_ENGINE, warner } from './warnings.ts'
 
@@ -131,7 +132,7 @@ export class Upstream {
     const latestProfile = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
     const suggested = targetOf(model || undefined, merged(settings, own), latestProfile)
     const { request, warnings = [] } = suggested.engine.isStandard ? inStandardTerms(asked) : asked
-    const askRoute = (call: EngineRequest) => state.routes.ask(send, call)
+    const askRoute: AskRoute = (call) => state.routes.ask(send, call)
     const target = await withLearnedFormat(suggested, request.model, profile, state.learned.formats, askRoute)
     const render = renderer(target, profile, askRoute)
     const monitor = new RequestMonitor(state, model, signal, this.#warn, this.#forget)
@@ -150,7 +151,7 @@ export class Upstream {
       afterTrials,
       withTemplateGaps,
     }
-    const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, askRoute)
+    const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, forAllClients(askRoute))
     const hasTools = Array.isArray(request.tools) && request.tools.length > 0
     async function withTemplateGaps(): Promise<Job> {
       const hasResults = Array.isArray(request.messages) && request.messages.some((each) => each?.role === 'tool')

@@ -26,6 +26,8 @@ export interface Trial {
   request: Json
   /** Gives the answer, or the words of a refusal. It throws on any other failure, and the trial is then void. */
   post(path: string, body: Json): Promise<{ json?: Json; refusal?: string }>
+  /** Whether a GET of this route gives JSON. */
+  answers(path: string): Promise<boolean>
   /** The ids of a request's prompt, if the engine gives them. */
   idsOf(request: Json): Promise<number[] | undefined>
 }

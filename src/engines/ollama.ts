@@ -28,7 +28,7 @@ export const ollama: Engine<'ollama'> = {
     }
   },
   async render(ask, request, { isHosted }) {
-    if (isHosted) return {}
+    if (isHosted !== false) return {}
     // A build that is too old for the field generates, so it is kept short.
     const answer = await ask('/v1/chat/completions', { ...request, _debug_render_only: true, max_tokens: 1 })
     const text = textIn((answer?._debug_info as Json | undefined)?.rendered_template)
@@ -36,7 +36,7 @@ export const ollama: Engine<'ollama'> = {
   },
   // Its chat applies a format once the model has thought, and never if the model writes no thought.
   routeFor: ({ needsJson, mayThink }, { isHosted, hasThinkingSwitch }) =>
-    isHosted || (needsJson && mayThink && hasThinkingSwitch) ? 'chat' : 'completions',
+    isHosted !== false || (needsJson && mayThink && hasThinkingSwitch) ? 'chat' : 'completions',
   completionsApi: generate,
   parsesUnderGrammar: true,
   ignoresChoice: true,

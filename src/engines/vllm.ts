@@ -50,14 +50,15 @@ const FORCED_TEXT = '7391504628'
 const FORCED = { structured_outputs: { choice: [FORCED_TEXT] }, max_tokens: 3 }
 
 /** No route shows its parser flags. Nothing here depends on what the model chooses to say. */
-async function examine({ request, post, idsOf }: Trial): Promise<Conduct> {
+async function examine({ request, post, idsOf, answers }: Trial): Promise<Conduct> {
   const chat = (body: Json) => post('/v1/chat/completions', { ...body, ...FORCED })
   const { tools, tool_choice, ...bare } = request
-  const [auto, { json: none }, ids, bareIds] = await Promise.all([
+  const [ids, bareIds] = await Promise.all([idsOf(request), idsOf(bare)])
+  // A hosted API may pass on vLLM's list of models, but not its other routes, and it would bill for this.
+  if (!ids && !(await answers('/version'))) return {}
+  const [auto, { json: none }] = await Promise.all([
     chat({ ...request, tool_choice: 'auto' }),
     chat({ ...request, tool_choice: 'none' }),
-    idsOf(request),
-    idsOf(bare),
   ])
   const engineParsesCalls = auto.json ? true : LACKS_PARSER.test(auto.refusal ?? '') ? false : undefined
   if (!none) return { engineParsesCalls: engineParsesCalls || undefined }

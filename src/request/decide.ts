@@ -78,7 +78,12 @@ export function factsOf(prepared: PreparedRequest, options: RequestOptions): Req
 export function decide(facts: RequestFacts, warn: Warn): Decision {
   const { backend, toolRules, constraint } = facts
   const keepsChoice = !facts.engine.ignoresChoice
-  if (facts.engine.isStandard) return { fields: {}, parserOptions: facts.start.options }
+  if (facts.engine.isStandard) {
+    // JSON may well quote the end of reasoning, which must not be taken to correct a guess.
+    const isJson = /^json/.test(String((facts.request.response_format as Json | undefined)?.type))
+    const { options } = facts.start
+    return { fields: {}, parserOptions: isJson && options.assume === 'content' ? { startsIn: 'content' } : options }
+  }
   if (constraint && facts.isChat && losesFormatOnChat(facts))
     warn(
       'format-not-enforced',
