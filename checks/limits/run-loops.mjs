@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { MAX_WORK, playLoops } from './loops.mjs'
 
 const api = await import('unbraid')
+const { mainFormats } = await import('../../dist/parsers/index.js')
 
 /** Well past the 4,096 characters that the parser may hold while a marker is undecided. */
 const length = 24_000

@@ -19,10 +19,11 @@ type Kinds = ReadonlyMap<string, Route['kind']>
  *    <|model|>get_tide<|json|>
  */
 function nameReader(opener: string, kinds: Kinds): HeaderReader {
+  const nameIn = (header: string): string => (header.startsWith(opener) ? header.slice(opener.length) : header)
   return {
-    mayBeHeader: (text) => /^\s*[\w.:/-]*\n?$/.test(text.replace(opener, '')),
+    mayBeHeader: (text) => /^\s*[\w.:/-]*\n?$/.test(nameIn(text)),
     route(header, terminator) {
-      const name = header.replace(opener, '')
+      const name = nameIn(header)
       if (terminator === '') return { kind: 'content', text: name }
       const kind = kinds.get(name) ?? kinds.get(terminator)
       if (kind === undefined) return { kind: 'content', problem: `Read a ${terminator} block as content.` }

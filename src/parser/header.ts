@@ -45,7 +45,9 @@ export class Header implements TurnMode<ProseExit> {
     const room = MAX_HEADER - this.text.length
     const end = Math.min(this.markers.skip(text, at + 1), at + room)
     const header = this.text + sliceOf(text, at, end)
-    if (room > 0 && this.reader.mayBeHeader(header)) {
+    // An opener that the scanner did not take for one is text.
+    const isFalseOpener = this.text === '' && header.startsWith(this.turn.compiled.messageOpener)
+    if (room > 0 && !isFalseOpener && this.reader.mayBeHeader(header)) {
       this.text = header
       return end
     }

@@ -145,3 +145,11 @@ inEach(mainFormats, 'a lone surrogate is kept, in text and in values', (format) 
     }
   }
 })
+
+it.each(['>>><|a', 'i>>> x'])('a plain opener that begins no header stays text at every split: %s', (text) => {
+  for (let at = 0; at <= text.length; at++) {
+    const parser = api.createParser({ format: 'functionary' })
+    const events = [...parser.push(text.slice(0, at)), ...parser.push(text.slice(at)), ...parser.end('stop')]
+    expect(api.collect(events).content).toBe(text)
+  }
+})
