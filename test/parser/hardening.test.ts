@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { describe, expect } from 'vitest'
+import { describe, expect, it } from 'vitest'
 import { mainFormats } from '../../parsers/index.ts'
 import { spellings } from '../../src/catalog/detect.ts'
 import * as api from '../../src/index.ts'
