@@ -7,6 +7,7 @@ const LIMIT = 64 * 2 ** 20
 const HEAP_MB = 384
 const engine = await startEngine()
 const proxy = await startNode([`--max-old-space-size=${HEAP_MB}`, BIN, 'serve', '--upstream', engine.url])
+process.on('exit', (status) => status && console.error(proxy.log.slice(-3000)))
 
 /** The bulk is the message's text, so that it goes all the way to the engine. */
 function bodyOf(path, size, { text = '', extra = '' } = {}) {
