@@ -65,14 +65,17 @@ program
   .command('check [setups...]', { isDefault: true })
   .description('run the matrix on these setups, or else on the short set')
   .option('--all', 'on every setup')
+  .option('-e, --engines <names>', 'only the setups of these engines', commas)
   .option('-c, --cases <patterns>', 'only these cases', commas, [''])
   .option('-f, --forms <patterns>', 'only these forms, such as chat or messages-stream', commas, [''])
   .option('--why', 'also say why the engine alone fails')
   .option('-v, --verbose', 'print each script, request, prompt, grammar and reply')
   .option('--flags <flags>', 'for unbraid serve, to try a cure', words)
-  .action(async (patterns, { all, ...options }) => {
+  .action(async (patterns, { all, engines, ...options }) => {
     const shortSet = Object.keys(setups).filter((name) => all || setups[name].ci)
-    const names = patterns.length > 0 ? pickSetups(patterns) : shortSet
+    const picked = patterns.length > 0 ? pickSetups(patterns) : shortSet
+    const names = picked.filter((name) => engines?.includes(setups[name].engine) ?? true)
+    if (names.length === 0) program.error(`No such setup runs ${engines}.`, { exitCode: 2 })
     options.cases = pick(Object.keys(cases), options.cases)
     options.forms = pick(
       forms.map(({ name }) => name),
