@@ -22,6 +22,7 @@ export type {
   JsonSchema,
   Message,
   ParseEvent,
+  Place,
   SpanKind,
   Strand,
   ToolCall,

@@ -34,6 +34,18 @@ export type DiagnosticCode =
 export interface Diagnostic {
   code: string
   message: string
+  /** Where its cause stands in the turn's raw output, in UTF-16 units. `end` is exclusive. */
+  at?: Place
+  /** The index of the call that it is about, if that call was started. */
+  call?: number
+  /** The argument that it is about: a key, or a path such as `legs[0].port`. */
+  argument?: string
+}
+
+/** A stretch of the raw output. It is empty where something is missing. */
+export interface Place {
+  start: number
+  end: number
 }
 
 /** What a parser reports, in the order in which the model wrote it. */
@@ -46,7 +58,7 @@ export type ParseEvent =
   | { type: 'call-end'; index: number; complete: boolean }
   /** The start state was guessed wrongly: all the text so far was really of this kind. */
   | { type: 'relabel'; as: Strand }
-  | { type: 'diagnostic'; code: string; message: string }
+  | ({ type: 'diagnostic' } & Diagnostic)
   | { type: 'finish'; reason: string }
 
 /** An event that carries a piece of text. */

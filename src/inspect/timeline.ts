@@ -20,7 +20,7 @@ export interface Stretch {
 }
 
 /** A diagnostic, with the offset in the output that it follows and the step that gave it. */
-export interface PlacedDiagnostic extends Diagnostic {
+export interface PlacedDiagnostic extends Omit<Diagnostic, 'at'> {
   at: number
   step: number
 }
