@@ -1,7 +1,7 @@
 import type { ModelLine } from '../../parsers/index.ts'
 import type { Message, Trace } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { collect, type Parser, TurnParser } from '../parser/index.ts'
+import { collect, holdingCalls, type Parser, TurnParser } from '../parser/index.ts'
 import { withJsonCalls } from './json-calls.ts'
 import type { ParserOptions } from './options.ts'
 
@@ -14,7 +14,8 @@ export function parserFor(
   const read = options.jsonCalls ? withJsonCalls(format, typeof options.toolChoice === 'object') : format
   if (model?.thinking === false) options.holdDrafts = false
   const usualStart = model?.startsIn ?? format.startsIn ?? 'content'
-  return new TurnParser(read, options, usualStart, typeof trace === 'function' ? trace : undefined)
+  const parser = new TurnParser(read, options, usualStart, typeof trace === 'function' ? trace : undefined)
+  return options.holdCalls ? holdingCalls(parser) : parser
 }
 
 export function readWhole(parser: Parser, text: string, finishReason: string | undefined): Message {

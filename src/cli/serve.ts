@@ -40,6 +40,8 @@ export function define(command: Command): void {
     .option('--no-structural-tag', 'send no structural tags')
     .option('--engine-parses-reasoning', 'the engine was started with a reasoning parser')
     .option('--engine-parses-calls', 'the engine was started with a tool parser')
+    .optionsGroup('Tool calls:')
+    .option('--hold-calls', 'send each call in one piece once it has finished, and none that is cut')
     .optionsGroup('Operation:')
   for (const option of doorFlags()) command.addOption(option)
   command

@@ -13,6 +13,7 @@ export interface TurnFlags extends FormatFlags {
   tools?: string
   startsIn?: Strand
   finishReason?: string
+  holdCalls?: boolean
 }
 
 /** Adds the format's flags, and those for the prompt, the tools and the two ends of the turn. */
@@ -22,14 +23,17 @@ export function withTurnFlags(command: Command): Command {
     .option('--tools <file>', 'a JSON array of OpenAI chat tools, or a request that holds one; or the JSON itself')
     .addOption(new Option('--starts-in <strand>', 'the start state, for certain').choices(['reasoning', 'content']))
     .option('--finish-reason <reason>', "the engine's reason for stopping, such as length (default: stop)")
+    .option('--hold-calls', 'give each call in one piece once it has finished, and none that is cut')
 }
 
 /** The parser options that the flags give, and no key for the others. */
-export async function turnOptions({ format, model, prompt, tools, startsIn }: TurnFlags): Promise<ParserOptions> {
+export async function turnOptions(flags: TurnFlags): Promise<ParserOptions> {
+  const { format, model, prompt, tools, startsIn, holdCalls } = flags
   const options: ParserOptions = {
     format: (await loadFormat(format)) ?? (await formatInFolder(model)),
     model,
     startsIn,
+    holdCalls,
     prompt: prompt === undefined ? undefined : await readPrompt(prompt),
     tools: tools === undefined ? undefined : await readTools(tools),
   }

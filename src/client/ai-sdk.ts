@@ -39,7 +39,8 @@ export function unbraidMiddleware(given?: ClientOptions): LanguageModelV3Middlew
     wrapGenerate: async ({ model, params }) => unbraided(model).doGenerate(params),
     async wrapStream({ model, params }) {
       const result = await unbraided(model).doStream(params)
-      return { ...result, stream: result.stream.pipeThrough(withoutCutCall()) }
+      const { holdCalls } = { ...options, ...options.models?.[model.modelId] }
+      return holdCalls ? result : { ...result, stream: result.stream.pipeThrough(withoutCutCall()) }
     },
   }
 }

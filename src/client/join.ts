@@ -1,3 +1,4 @@
+import { isObject, parseJson } from '../common/index.ts'
 import type { ChatMessage, ChatToolCall, EngineChunk } from '../common/wire.ts'
 import { StreamError } from '../stream/errors.ts'
 
@@ -30,6 +31,8 @@ export async function joinChunks(
       open.id ||= id ?? ''
       open.function.name ||= piece?.name ?? ''
       open.function.arguments += piece?.arguments ?? ''
+      // A call that came whole, as a held one does, is not the one that was cut.
+      if (piece?.name && isObject(parseJson(piece.arguments ?? ''))) open = undefined
     }
     finishReason = finish_reason ?? finishReason
   }

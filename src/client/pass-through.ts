@@ -12,7 +12,8 @@ export function passThrough({ request, prepared, target }: ChatJob): Plan {
   const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
   const { engine, thinking } = target
   // A host's calls may have kinds and fields of its own, which would be lost if they were written anew.
-  const rules = target.mode === 'passthrough' || engine.isStandard ? undefined : limitsOnCalls(request)
+  const limits = target.mode === 'passthrough' || engine.isStandard ? undefined : limitsOnCalls(request)
+  const rules = target.holdCalls && offersOnlyFunctions(request) ? { ...limits, holdCalls: true } : limits
   const byEffort = engine.isStandard || engine.switchesByEffort
   const body = byEffort
     ? asItCame(request, thinking)
@@ -30,6 +31,10 @@ export function passThrough({ request, prepared, target }: ChatJob): Plan {
     ignoresResponseFormat: lacksGrammars(target) && hasResponseFormat(request),
     verbatim: !rules,
   })
+}
+
+function offersOnlyFunctions({ tools }: Json): boolean {
+  return Array.isArray(tools) && tools.length > 0 && tools.every((tool) => tool?.function?.name)
 }
 
 /** What a request rules out of the calls that an engine parses, which needs no format to enforce. */

@@ -78,9 +78,10 @@ function quoteLargeIntegers(json: string): string {
   return quoted + json.slice(copied)
 }
 
-/** The place after the quote that closes a string. */
-function endOfString(json: string, start: number): number {
+/** The place after the quote that closes a string, or infinity if none does. */
+export function endOfString(json: string, start: number): number {
   for (let quote = json.indexOf('"', start); ; quote = json.indexOf('"', quote + 1)) {
+    if (quote < 0) return Number.POSITIVE_INFINITY
     let escapes = 0
     while (json[quote - escapes - 1] === '\\') escapes++
     if (escapes % 2 === 0) return quote + 1

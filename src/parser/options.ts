@@ -31,6 +31,8 @@ export interface TurnOptions {
    * Default: false for a parser, whose drafts `collect` drops, and true for streams, which cannot take a call back.
    */
   holdDrafts?: boolean
+  /** Gives each call in one piece once it has finished, and nothing of a call that is cut. */
+  holdCalls?: boolean
   /** Calls beyond this many are dropped with a diagnostic: 1 stands for `parallel_tool_calls: false`. */
   maxCalls?: number
   /** Strings that end the turn when they occur in the answer. They are never looked for in reasoning or calls. */

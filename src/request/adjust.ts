@@ -64,6 +64,7 @@ export function writeRequest(facts: RequestFacts, options: RequestOptions): Adju
     ...(toolRules.isSingle && { maxCalls: 1 }),
     ...(stop.length > 0 && { stop }),
     ...(asked.separate_reasoning === false && { separateReasoning: false }),
+    ...(options.holdCalls && { holdCalls: true }),
     // A model that was shown markers as text may spell them in ordinary tokens.
     ...(facts.describesTools && { constrained: true }),
     ...decision.parserOptions,

@@ -32,6 +32,8 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   startsIn?: Strand
   /** The start state as a guess, where there is no `prompt`. It outranks the guess from the request's toggles. */
   assume?: Strand
+  /** Goes into `parserOptions`: each call is sent in one piece once it has finished, and a cut one is not sent. */
+  holdCalls?: boolean
   /** The source of the model's chat template. It tells the format, and helps to guess the start state. */
   chatTemplate?: string
   /** What the chat template cannot write, and so goes into the messages. Default: what `chatTemplate` shows. */
@@ -66,6 +68,7 @@ export const ADJUST_OPTIONS: Table<AdjustOptions> = {
   prompt: PARSER_OPTIONS.prompt,
   startsIn: STRAND,
   assume: STRAND,
+  holdCalls: FLAG,
   chatTemplate: STRING,
   templateLacks: listOf(oneOf(TEMPLATE_GAPS)),
   thinking: FLAG,

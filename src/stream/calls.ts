@@ -1,7 +1,8 @@
-import { type ParserOptions, ruledOut } from '../catalog/index.ts'
+import { CallHolder, type ParserOptions, ruledOut } from '../catalog/index.ts'
 import { isObject, type ParseEvent, parseJson, writeJson } from '../common/index.ts'
 import { type EngineCall, mintId } from '../common/wire.ts'
 import { brokenFrame } from './errors.ts'
+import { isCutShort } from './json-text.ts'
 
 interface CallFromEngine {
   id: string
@@ -39,13 +40,25 @@ export class ChoiceCalls {
   readonly #engineCalls: CallFromEngine[] = []
   readonly #byEngineIndex = new Map<number, CallFromEngine>()
 
-  constructor(private readonly rules: ParserOptions = {}) {}
+  /** With `holdCalls`, the parser holds its own calls, and this holds the engine's. */
+  readonly #holder: CallHolder | undefined
+  /** A held call of the engine's was cut, whatever finish reason the engine gave. */
+  hasCutCall = false
+
+  constructor(private readonly rules: ParserOptions = {}) {
+    this.#holder = rules.holdCalls ? new CallHolder() : undefined
+  }
 
   /** The calls that a stream's pieces come to, as a whole message has them. */
   static joined(pieces: readonly EngineCall[]): EngineCall[] {
     const calls = new ChoiceCalls()
     calls.pass(pieces)
     return calls.#engineCalls.map(({ id, name, arguments: text }) => ({ id, function: { name, arguments: text } }))
+  }
+
+  /** Holds back the calls among these events that have not finished, if that was asked for. */
+  hold(events: readonly ParseEvent[]): readonly ParseEvent[] {
+    return this.#holder === undefined ? events : this.#holder.pass(events)
   }
 
   /** Gives our parser's calls their places, which differ from its own numbers only after a call of the engine's. */
@@ -71,11 +84,16 @@ export class ChoiceCalls {
       const events = this.#read(call, read.get(call) ?? {})
       const isRepeat = this.#places.some((ours) => ours.index !== undefined && isSame(ours, call))
       if (call.index === undefined && isRepeat) return events
-      return [...events, ...this.#release(call), ...endOf(call, stopped || at < all.length - 1)]
+      events.push(...this.#release(call))
+      // Some engines report `tool_calls` even when they ran out of tokens.
+      const isCut = this.#holder !== undefined && call.index !== undefined && isCutShort(call.arguments)
+      this.hasCutCall ||= isCut
+      return [...events, ...endOf(call, !isCut && (stopped || at < all.length - 1))]
     })
   }
 
   #placed(event: ParseEvent): ParseEvent[] {
+    if (event.type === 'diagnostic' && event.call !== undefined) return this.#placedDiagnostic(event, event.call)
     if (!('index' in event)) return [event]
     if (event.type === 'call-start') this.#places.push({ name: event.name, arguments: '', held: [] })
     const call = this.#places[event.index] as CallFromText
@@ -91,7 +109,13 @@ export class ChoiceCalls {
     const reason = ruledOut(this.rules, this.count, name)
     if (reason) return [dropped(reason, `${name}(${call.arguments})`)]
     call.index = this.count++
-    return held.map((each) => ({ ...each, index: call.index }) as ParseEvent)
+    return held.map((each) => ({ ...each, [each.type === 'diagnostic' ? 'call' : 'index']: call.index }))
+  }
+
+  #placedDiagnostic(event: ParseEvent & { type: 'diagnostic' }, own: number): ParseEvent[] {
+    const { held, index } = this.#places[own] ?? {}
+    held?.push(event)
+    return held ? [] : [{ ...event, call: index }]
   }
 
   /** Some engines give every call the same index, or none, so a new id also starts a new call if it has a name. */

@@ -109,7 +109,10 @@ export class ChatBuilder {
     const said = choice.delta ?? {}
     const choices: ChunkChoice[] = []
     for (const event of events) {
-      const delta = this.#delta(event)
+      // A held call goes out in one chunk.
+      const held = this.#settings.holdCalls && event.type === 'call-arguments' && choices.at(-1)?.delta.tool_calls?.[0]
+      if (held) held.function.arguments = event.text
+      const delta = !held && this.#delta(event)
       if (delta) choices.push({ index, delta, finish_reason: event.type === 'finish' ? event.reason : null })
     }
     if (choices.length === 0 && (mustSend || hasExtras(choice, this.#choiceFields) || hasExtras(said, DELTA_FIELDS))) {

@@ -107,7 +107,10 @@ export class ChoiceReader {
     const passed = this.#calls.end(engineReason === 'stop', run.readsIds ? [] : choice.message?.tool_calls)
     if (engineReason === 'stop' && this.#blank && passed.length === 0) passed.push(...this.#callsInThought())
     const isCalling = reason === 'stop' && passed.some(({ type }) => type === 'call-end')
-    const finish: Finish = { type: 'finish', reason: isCalling ? 'tool_calls' : reason }
+    const finish: Finish = {
+      type: 'finish',
+      reason: this.#calls.hasCutCall ? 'length' : isCalling ? 'tool_calls' : reason,
+    }
     // Our parser does not know of the engine's calls.
     const said = this.#calls.count > 0 ? parsed.filter((event) => !isMissingCall(event)) : parsed
     if (engineReason === 'stop' && this.#isEmpty([...said, ...passed])) said.push(EMPTY_TURN)
@@ -137,10 +140,10 @@ export class ChoiceReader {
   }
 
   #report(parsed: readonly StreamEvent[]): readonly StreamEvent[] {
-    const events = this.#run?.relabel(parsed) ?? parsed
+    const events = this.#calls.hold(this.#run?.relabel(parsed) ?? parsed)
     const { onDiagnostic, detokenizer, includeReasoning } = this.#settings
     this.hasReasoned ||= events.some(isReasoning)
-    this.#isMute &&= events.every(isReasoning)
+    this.#isMute &&= this.#calls.count === 0 && events.every(isReasoning)
     if (onDiagnostic || detokenizer) this.#observe(events)
     return includeReasoning === false ? events.filter((event) => !isReasoning(event)) : events
   }
@@ -150,8 +153,8 @@ export class ChoiceReader {
     for (const event of events) {
       if (event.type === 'reasoning' && detokenizer && !this.#run?.readsIds) this.#reasoning += event.text
       if (event.type !== 'diagnostic') continue
-      const { code, message } = event
-      observe(() => onDiagnostic?.({ code, message }, this.index))
+      const { type, ...diagnostic } = event
+      observe(() => onDiagnostic?.(diagnostic, this.index))
     }
   }
 }

@@ -44,7 +44,8 @@ export class TurnWatcher {
       const event = events[at] as ParseEvent
       if (event.type === 'reasoning') this.#begin('reasoning')
       else if (event.type === 'content') this.#addAnswer(event.text)
-      else if (event.type === 'call-start') {
+      // Of a held call that is cut, there is only the diagnostic.
+      else if (event.type === 'call-start' || (event.type === 'diagnostic' && event.code === 'cut-call')) {
         this.#begin('content')
         this.#hasCall = true
       } else if (event.type === 'relabel') {
