@@ -1,9 +1,11 @@
-import { randomBytes } from 'node:crypto'
 import { escapeRegExp } from '../scan/index.ts'
 
 /** Text that nobody can guess. It is all digits, which survive a template's escaping and changes of case. */
 export function randomMark(): string {
-  return BigInt(`0x1${randomBytes(16).toString('hex')}`).toString()
+  return crypto
+    .getRandomValues(new BigUint64Array(2))
+    .reduce((mark, n) => (mark << 64n) | n, 1n)
+    .toString()
 }
 
 /** The spellings of a vocabulary's control tokens, and the ways to keep text from being taken for one. */
@@ -80,7 +82,8 @@ export class ControlTokens {
     return /\W/.test(key) && this.#all.includes(key) ? this.#mark + this.guard(key) : this.guard(key)
   }
 
-  unguard(text: string): string {
-    return text.replaceAll(this.#mark, '')
+  /** The pieces that guarded text was broken into. Joined, they are the text as it was. */
+  atGuards(text: string): string[] {
+    return text.split(this.#mark)
   }
 }

@@ -9,8 +9,10 @@ import { findFormat, specialTokensIn, templateIn } from './config.ts'
 import { type Decoder, StreamDecoder } from './decoder.ts'
 import { ModelError } from './errors.ts'
 import { ID_PARSER_OPTIONS, type IdParserOptions, TokenParser } from './id-parser.ts'
+import type { Lexicon } from './lexicon.ts'
 import type { PromptRequest } from './request.ts'
 import { guardVariables } from './safe-prompt.ts'
+import { lexiconOfJson } from './tokenizer-json.ts'
 import { Vocabulary } from './vocabulary.ts'
 
 /** A model's tokenizer, chat template and format. It is a `detokenizer` for `wrapStream`, and serves any number of turns. */
@@ -18,6 +20,8 @@ export interface Model extends Detokenizer, Renderer {
   /** The format that was given, else the one learned from the model's templates, else the name's. */
   readonly format: Format | undefined
   readonly chatTemplate: string | undefined
+  /** The token that ends a text, whatever the format. */
+  readonly eosToken: string | undefined
   /** The request's prompt as ids. Text in the request that looks like a control token stays text. */
   encodePrompt(request: PromptRequest): number[]
   /** A parser of ids, for the model's format unless the options name one. `onText` sees the decoded deltas. */
@@ -54,11 +58,18 @@ const PARTS: Table<ModelParts> = {
 
 /** Builds a model from JSON objects. That takes about a second for a real vocabulary, so do it once. */
 export function createModel(given: ModelParts): Model {
-  const { tokenizer, tokenizerConfig = {}, name, ...parts } = checkOptions(given, PARTS)
+  const { tokenizer, ...parts } = checkOptions(given, PARTS)
+  const origin = `The tokenizer.json${parts.name ? ` of ${parts.name}` : ''}`
+  return modelOf(parts, (markup) => lexiconOfJson(tokenizer, parts.tokenizerConfig ?? {}, markup, origin))
+}
+
+/** As `createModel`, for tokens of any source. `markup` is all the text in which markers are spelled. */
+export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (markup: string) => Lexicon): Model {
+  const { tokenizerConfig = {}, name } = parts
+  const specialTokens = specialTokensIn(tokenizerConfig)
   const owner = name ? ` of ${name}` : ''
   const chatTemplate = parts.chatTemplate ?? templateIn(tokenizerConfig)
-  const template =
-    chatTemplate && new ChatTemplate(chatTemplate, specialTokensIn(tokenizerConfig), `The chat template${owner}`)
+  const template = chatTemplate && new ChatTemplate(chatTemplate, specialTokens, `The chat template${owner}`)
   const renderer = template
     ? { renderPrompt: (chat: PromptRequest) => template.render(template.variablesFor(chat)) }
     : undefined
@@ -66,7 +77,8 @@ export function createModel(given: ModelParts): Model {
     ? resolveFormat({ format: parts.format })
     : findFormat({ model: name, chatTemplate, config: tokenizerConfig, renderer }).format
   const markup = [chatTemplate, ...[format, ...formats].flatMap((each) => each?.markers)].join('\n')
-  const vocabulary = new Vocabulary(tokenizer, tokenizerConfig, markup, `The tokenizer.json${owner}`)
+  const lexicon = lexiconFor(markup)
+  const vocabulary = new Vocabulary(lexicon)
 
   const renderWith = (request: PromptRequest, guarded: boolean) => {
     if (!template) throw new ModelError(`${name ?? 'The model'} has no chat template. Pass one as \`chatTemplate\`.`)
@@ -78,6 +90,7 @@ export function createModel(given: ModelParts): Model {
   return {
     format,
     chatTemplate,
+    eosToken: specialTokens.eos_token,
     ...(template ? template.abilities : { showsTools: false, templateLacks: [] }),
     renderPrompt: (request) => renderWith(request, false),
     encodePrompt: (request) => vocabulary.encode(renderWith(request, true)),
@@ -89,7 +102,7 @@ export function createModel(given: ModelParts): Model {
       const decoder = new StreamDecoder(vocabulary, false)
       return decoder.push(ids) + decoder.end()
     },
-    countTokens: (text) => vocabulary.count(text),
+    countTokens: (text) => lexicon.count(text),
   }
 }
 

@@ -27,17 +27,22 @@ export function equals(a: Value, b: Value): boolean {
   return a === b
 }
 
-/** Python's order: numbers by size, strings by code point, which is the order of their UTF-8, and lists by item. */
+/** Python's order: numbers by size, strings by code point, and lists by item. */
 export function compare(a: Value, b: Value): number {
   spend(1)
   if (typeof a === 'bigint' && typeof b === 'bigint') return Number(a - b)
   if (isNumber(a) && isNumber(b)) return needNumber(a) === needNumber(b) ? 0 : needNumber(a) - needNumber(b)
   const [text, other] = [asText(a), asText(b)]
-  if (text !== undefined && other !== undefined)
-    return Buffer.compare(Buffer.from(spendOnText(text)), Buffer.from(spendOnText(other)))
+  if (text !== undefined && other !== undefined) return byCodePoint(spendOnText(text), spendOnText(other))
   if (!Array.isArray(a) || !Array.isArray(b)) throw new TypeError(`${kindOf(a)} cannot be ordered with ${kindOf(b)}`)
   const at = a.findIndex((item, at) => at < b.length && !equals(item, b[at]))
   return at < 0 ? a.length - b.length : compare(a[at], b[at])
+}
+
+function byCodePoint(a: string, b: string): number {
+  let at = 0
+  while (at < a.length && a[at] === b[at]) at++
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1)
 }
 
 /** The key under which a dict holds, or would hold, a value. A `Map` would tell equal tuples and floats apart. */

@@ -1,0 +1,52 @@
+import { Tokenizer } from '@huggingface/tokenizers'
+import { z } from 'zod'
+import { describeFault } from '../validation/zod-fault.ts'
+import { randomMark } from './control-tokens.ts'
+import { ModelError, messageOf } from './errors.ts'
+import { controlsAmong, type Lexicon } from './lexicon.ts'
+
+const tokenizerFile = z.looseObject({
+  added_tokens: z.array(z.looseObject({ id: z.int(), content: z.string(), special: z.boolean().optional() })),
+  decoder: z.looseObject({ type: z.string(), decoders: z.array(z.looseObject({ type: z.string() })).optional() }),
+})
+
+const SENTENCEPIECE_STEPS = ['Metaspace', 'Replace', 'ByteFallback', 'Fuse', 'Strip']
+
+/** Reads a parsed tokenizer.json. `origin` names it in errors. */
+export function lexiconOfJson(json: object, config: object, markup: string, origin: string): Lexicon {
+  const checked = tokenizerFile.safeParse(json)
+  if (!checked.success)
+    throw new ModelError(`${origin} is not a tokenizer: ${describeFault(checked.error, 'the file')}`)
+  const { added_tokens: added, decoder } = checked.data
+  const controls = new Set(controlsAmong(added, markup))
+
+  // The library knows each control token only under this prefix, so no text can pass for one.
+  const prefix = `\uFDD0${randomMark()}`
+  const real = (token: string) => token && prefix + token
+  const renamed = added.map((token) =>
+    controls.has(token) ? { ...token, content: real(token.content), normalized: false } : token,
+  )
+  let tokenizer: Tokenizer
+  try {
+    tokenizer = new Tokenizer({ ...json, added_tokens: renamed }, config)
+  } catch (cause) {
+    throw new ModelError(`${origin} is not a tokenizer: ${messageOf(cause)}`, { cause })
+  }
+
+  const steps = (decoder.decoders ?? [decoder]).map((step) => step.type)
+  const isByteLevel = steps.includes('ByteLevel')
+  if (!isByteLevel && !steps.every((step) => SENTENCEPIECE_STEPS.includes(step))) {
+    throw new ModelError(`${origin} decodes with ${steps.join(', ')}; only byte-level and SentencePiece are read`)
+  }
+  return {
+    size: tokenizer.model?.vocab.length ?? 0,
+    added,
+    controls: [...controls],
+    spelling: isByteLevel ? 'byte-level' : steps.includes('ByteFallback') ? 'byte-fallback' : 'sentencepiece',
+    dropsFirstSpace: !isByteLevel && tokenizer.decoder?.decode(['▁a']) === 'a',
+    tokenOf: (id) => tokenizer.id_to_token(id),
+    encode: (before, pieces, after) =>
+      tokenizer.encode(real(before) + pieces.join('') + real(after), { add_special_tokens: false }).ids,
+    count: (text) => tokenizer.tokenize(text).length,
+  }
+}
