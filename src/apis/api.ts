@@ -56,7 +56,7 @@ export interface Translation<Request = ChatRequest> {
   /** What the translation had to leave out. */
   warnings: Diagnostic[]
   /** Answers from the engine's stream. */
-  relay(options: StreamOptions): Relay
+  relay(options: StreamOptions, userAgent?: string): Relay
   /** Answers from the engine's whole response. It gives JSON text, so that numbers keep their digits. */
   respond(response: EngineChunk, options: StreamOptions): string
 }
@@ -85,6 +85,21 @@ export function listOr<Item extends z.ZodType>(fromText: (text: string) => unkno
   return z.preprocess((value) => (typeof value === 'string' ? [fromText(value)] : value), z.array(item))
 }
 
+type Typed = z.ZodObject<{ type: z.ZodLiteral<string> | z.ZodEnum }, z.core.$ZodObjectConfig>
+
+/** One of these objects, told apart by `type`. Vendors keep adding types, so any other becomes `{ type: 'other' }`. */
+export function orOther<const Options extends readonly Typed[]>(options: Options) {
+  const known = new Set(options.flatMap(({ shape: { type } }) => ('values' in type ? [...type.values] : type.options)))
+  const other = z.object({ type: z.literal('other'), given: z.string() })
+  return z.preprocess(
+    (value) => {
+      const type = (value as Json | null | undefined)?.type
+      return typeof type === 'string' && !known.has(type) ? { type: 'other', given: type } : value
+    },
+    z.discriminatedUnion('type', [other, ...options]),
+  )
+}
+
 /** Describing each of a long list's faults would take seconds. */
 const FIRST_FAULT: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true }
 
@@ -106,10 +121,4 @@ export function compact<Fields extends object>(fields: Fields): { [Key in keyof 
 /** Asks for a stream with the usage that Responses and Messages must report. */
 export function streamFields(stream: boolean): Json {
   return stream ? { stream, stream_options: { include_usage: true } } : {}
-}
-
-/** Clients offer hosted tools unasked, so refusing them would shut those clients out. */
-export function hostedToolWarning(type: string): Diagnostic {
-  const message = `The tool of type ${JSON.stringify(type)} is defined by its vendor's own API, so the model was not offered it.`
-  return { code: 'tool-dropped', message }
 }

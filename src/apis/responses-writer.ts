@@ -3,8 +3,9 @@ import { mintId, unixTime } from '../common/wire.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import type { StreamEvent } from '../stream/events.ts'
 import { EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
-import { callItem, type Item, messageItem, reasoningItem } from './responses-items.ts'
-import type { ClientTool } from './responses-request.ts'
+import { type CallReader, callReader } from './responses-calls.ts'
+import { type Item, messageItem, reasoningItem } from './responses-items.ts'
+import type { Toolbox } from './toolbox.ts'
 
 type Status = 'in_progress' | 'completed' | 'incomplete' | 'failed'
 
@@ -12,7 +13,7 @@ type Status = 'in_progress' | 'completed' | 'incomplete' | 'failed'
 export interface ResponsesContext {
   /** The request's fields that a response repeats. */
   echoed: Json
-  tools: ReadonlyMap<string, ClientTool>
+  tools: Pick<Toolbox, 'find'>
   encryptsReasoning: boolean
 }
 
@@ -22,27 +23,37 @@ interface WrittenItem {
   index: number
   status: Status
   text: string
-  /** The name of its delta events, and the fields that they all have. */
+  /** The name of its delta events, if it has any, and the fields that they all have. */
   deltaType: string
   address: string
 }
+
+interface Call {
+  reader: CallReader
+  output?: WrittenItem
+}
+
+/** This SDK's stream helper throws on an event that it does not know, such as a piece of a patch. */
+const OPENAI_JS = /^\w*OpenAI\/JS/
 
 const INCOMPLETE_REASONS: Record<string, string> = { length: 'max_output_tokens', content_filter: 'content_filter' }
 
 /** Writes a turn as the Responses API's output items. Its closing events repeat all the text, so it keeps that. */
 export class ResponsesWriter extends EventWriter {
   readonly #context: ResponsesContext
+  readonly #streamsDiffs: boolean
   readonly #envelope = { id: mintId('resp_'), object: 'response', created_at: unixTime() }
   readonly #output: WrittenItem[] = []
-  readonly #calls: WrittenItem[] = []
+  readonly #calls: Call[] = []
   /** The reasoning or the message that is being written. */
   #prose: WrittenItem | undefined
   #strand: Strand | undefined
   #sequence = 0
 
-  constructor(context: ResponsesContext) {
+  constructor(context: ResponsesContext, userAgent = '') {
     super()
     this.#context = context
+    this.#streamsDiffs = !OPENAI_JS.test(userAgent)
   }
 
   /** A cut call is left out, as clients run every call that they find in a whole response. */
@@ -62,18 +73,18 @@ export class ResponsesWriter extends EventWriter {
       return start + this.#append(this.#prose as WrittenItem, event.text)
     }
     if (event.type === 'call-start') {
-      const tool = this.#context.tools.get(event.name) ?? { name: event.name, custom: false }
-      const ended = this.#endProse('completed')
-      const call = this.#add(callItem(event.id, tool))
+      const tool = this.#context.tools.find(event.name) ?? { name: event.name, type: 'function' }
+      const call = { reader: callReader(event.id, tool, this.#streamsDiffs) }
       this.#calls[event.index] = call
-      return ended + this.#announce(call)
+      return this.#endProse('completed') + this.#advance(call, '')
     }
-    if (event.type === 'call-arguments') return this.#append(this.#calls[event.index] as WrittenItem, event.text)
-    if (event.type !== 'call-end') return ''
-    const call = this.#calls[event.index] as WrittenItem
-    if (event.complete) return this.#end(call, 'completed')
+    if (event.type !== 'call-arguments' && event.type !== 'call-end') return ''
+    const call = this.#calls[event.index] as Call
+    if (event.type === 'call-arguments') return this.#advance(call, call.reader.push(event.text))
+    if (event.complete)
+      return this.#advance(call, call.reader.end()) + this.#end(call.output as WrittenItem, 'completed')
     // Codex runs every call that is announced as done, whatever its status.
-    call.status = 'incomplete'
+    if (call.output) call.output.status = 'incomplete'
     return ''
   }
 
@@ -116,13 +127,13 @@ export class ResponsesWriter extends EventWriter {
 
   #add(item: Item): WrittenItem {
     const index = this.#output.length
-    const address = fieldsOf({ item_id: item.id, output_index: index, ...item.extras })
+    const address = fieldsOf({ item_id: item.id, output_index: index, ...item.events?.extras })
     const output: WrittenItem = {
       item,
       index,
       status: 'in_progress',
       text: '',
-      deltaType: `response.${item.stem}.delta`,
+      deltaType: item.events ? `response.${item.events.stem}.delta` : '',
       address,
     }
     this.#output.push(output)
@@ -134,24 +145,30 @@ export class ResponsesWriter extends EventWriter {
     return added + this.#part('added', output, '')
   }
 
-  #append(output: WrittenItem, text: string): string {
-    output.text += text
-    return output.item.decode ? '' : this.#delta(output, text)
+  /** Announces a call as soon as its item is known, and adds to its text. */
+  #advance(call: Call, text: string): string {
+    const { item } = call.reader
+    if (!item) return ''
+    const isNew = !call.output
+    call.output ??= this.#add(item)
+    return (isNew ? this.#announce(call.output) : '') + (text ? this.#append(call.output, text) : '')
   }
 
-  #delta({ deltaType, address }: WrittenItem, text: string): string {
+  #append(output: WrittenItem, text: string): string {
+    const { deltaType, address } = output
+    output.text += text
+    if (deltaType === '') return ''
     return namedFrame(deltaType, `${address},"delta":"${escapeJson(text)}","sequence_number":${this.#sequence++}`)
   }
 
   #end(output: WrittenItem, status: Status): string {
-    const { item, index } = output
+    const { item, index, text } = output
+    const { stem, field = '', extras, onDone } = item.events ?? {}
     output.status = status
-    output.text = item.decode?.(output.text) ?? output.text
-    const done = { item_id: item.id, output_index: index, ...item.extras, [item.field]: output.text }
+    const done = { item_id: item.id, output_index: index, ...extras, [field]: text, ...onDone }
     return [
-      item.decode ? this.#delta(output, output.text) : '',
-      this.#frame(`${item.stem}.done`, item.part ? done : { ...done, name: toJson(output).name }),
-      this.#part('done', output, output.text),
+      stem ? this.#frame(`${stem}.done`, done) : '',
+      this.#part('done', output, text),
       this.#frame('output_item.done', { output_index: index, item: toJson(output) }),
     ].join('')
   }
@@ -185,7 +202,7 @@ export class ResponsesWriter extends EventWriter {
     const { prompt_tokens = 0, completion_tokens = 0, prompt_tokens_details, completion_tokens_details } = this.usage
     return {
       input_tokens: prompt_tokens,
-      input_tokens_details: { cached_tokens: prompt_tokens_details?.cached_tokens ?? 0 },
+      input_tokens_details: { cached_tokens: prompt_tokens_details?.cached_tokens ?? 0, cache_write_tokens: 0 },
       output_tokens: completion_tokens,
       output_tokens_details: { reasoning_tokens: completion_tokens_details?.reasoning_tokens ?? 0 },
       total_tokens: prompt_tokens + completion_tokens,
@@ -198,6 +215,5 @@ function toJson(
   text = written,
   parts = item.part && [item.part(text)],
 ): Json {
-  const undecoded = item.decode && status === 'in_progress'
-  return { id: item.id, ...item.toJson(undecoded ? '' : text, parts ?? []), status }
+  return { id: item.id, ...item.toJson(text, parts ?? []), status }
 }

@@ -1,9 +1,13 @@
 import type { Json } from '../common/index.ts'
+import { Omissions } from '../common/omissions.ts'
+import { type Warning, warnInto } from '../common/warnings.ts'
 import { openAiError } from '../stream/errors.ts'
 import { streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
 import { type Api, type FieldNames, inClientTerms, validate } from './api.ts'
-import { chatRequest, readTools, responsesSchema } from './responses-request.ts'
+import { chatRequest, reportServices } from './responses-request.ts'
+import { responsesSchema } from './responses-schema.ts'
+import { readTools } from './responses-tools.ts'
 import { ResponsesWriter } from './responses-writer.ts'
 
 /** The request's fields that a response repeats, with their defaults. */
@@ -33,12 +37,15 @@ export const responsesApi: Api = {
   errorBody: (failure) => openAiError(inClientTerms(failure, FIELD_NAMES)),
   translate(body) {
     const asked = validate(responsesSchema, body)
-    const { chatTools, byName, warnings } = readTools(asked)
-    const request = chatRequest(asked, chatTools)
+    const warnings: Warning[] = []
+    const omissions = new Omissions(warnInto(warnings))
+    const tools = readTools(asked, omissions)
+    const request = chatRequest(asked, tools, omissions)
+    reportServices(body as Json, omissions)
     const echoed = Object.entries(ECHOED).map(([field, otherwise]) => [field, (body as Json)[field] ?? otherwise])
     const context = {
       echoed: { store: false, previous_response_id: null, ...Object.fromEntries(echoed) },
-      tools: byName,
+      tools,
       encryptsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
     }
     return {
@@ -46,7 +53,7 @@ export const responsesApi: Api = {
       stream: asked.stream ?? false,
       formatField: request.response_format ? 'text.format' : undefined,
       warnings,
-      relay: (options) => new Relay(streamSettings(options), new ResponsesWriter(context)),
+      relay: (options, userAgent) => new Relay(streamSettings(options), new ResponsesWriter(context, userAgent)),
       respond: (response, options) => new ResponsesWriter(context).respond(response, options),
     }
   },

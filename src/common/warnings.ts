@@ -14,6 +14,8 @@ export type WarningCode =
   | 'words-added'
   | 'chat-not-raw'
   | 'field-dropped'
+  | 'item-dropped'
+  | 'tool-dropped'
   | 'max-tokens-assumed'
 
 /** Something that a request asks for and will not get in full. It never quotes a message. */

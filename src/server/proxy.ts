@@ -107,7 +107,8 @@ export class ProxyService {
     const sourceOf = async (exchange: Exchange<EngineReply>): Promise<EngineStream> => {
       const { reply, options } = exchange
       if (!accepted(reply)) await exchange.whole() // It throws the engine's refusal.
-      return { reply, relay: isVerbatim(exchange) ? verbatimRelay(options) : translated.relay(options) }
+      if (isVerbatim(exchange)) return { reply, relay: verbatimRelay(options) }
+      return { reply, relay: translated.relay(options, c.req.header('user-agent')) }
     }
     try {
       const asking = this.#ask(caller, translated, api === completionsApi ? 'complete' : 'chat')
