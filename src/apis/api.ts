@@ -23,8 +23,8 @@ export interface ChatRequest extends Json {
 
 /** An API that clients speak: a translation in, and a way to write the answer out. */
 export interface Api<Request = ChatRequest> {
-  /** Throws a `RequestError` that names the field at fault. */
-  translate(body: unknown): Translation<Request>
+  /** Throws a `RequestError` that names the field at fault. `echoed` is what a store has the reply say of its state. */
+  translate(body: unknown, echoed?: Json): Translation<Request>
   /** The JSON body of an error response. */
   errorBody(failure: ApiFailure): Json
 }
@@ -77,8 +77,8 @@ export function orLarge(schema: z.ZodType<number>) {
   })
 }
 
-/** A field that refers to something kept on the server. */
-export const stored = z.never('This server stores nothing, so send the content itself with each request')
+/** A field that refers to something that only the vendor's own servers keep. */
+export const stored = z.never('This server keeps no such thing, so send the content itself with each request')
 
 /** A list of items, for which a bare string may stand. */
 export function listOr<Item extends z.ZodType>(fromText: (text: string) => unknown, item: Item) {

@@ -21,9 +21,9 @@ const ERROR_TYPES: Record<number, string> = {
 }
 
 /** Anthropic's error shape. */
-export function anthropicError({ status, message }: ApiFailure): { type: 'error'; error: Json } {
+export function anthropicError({ status, message, detail }: ApiFailure): { type: 'error'; error: Json } {
   const type = ERROR_TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error')
-  return { type: 'error', error: { type, message } }
+  return { type: 'error', error: { type, message, ...(isObject(detail?.details) && { details: detail.details }) } }
 }
 
 const frame = (type: string, fields: Json) => namedFrame(type, fieldsOf(fields))

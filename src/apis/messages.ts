@@ -8,6 +8,7 @@ import { chatMessages } from './messages-history.ts'
 import { type MessagesRequest, messagesSchema, promptSchema } from './messages-schema.ts'
 import { chooseTool, readTools } from './messages-tools.ts'
 import { anthropicError, MessagesWriter } from './messages-writer.ts'
+import { refuseThread } from './stateless.ts'
 
 const FIELD_NAMES: FieldNames = [
   [/^reasoning_effort/, 'output_config.effort'],
@@ -29,6 +30,7 @@ function apiOf(schema: z.ZodType<MessagesRequest>): Api {
   return {
     errorBody: (failure) => anthropicError(inClientTerms(failure, FIELD_NAMES)),
     translate(body) {
+      refuseThread(body)
       const asked = validate(schema, body)
       const warnings: Warning[] = []
       const omissions = new Omissions(warnInto(warnings))

@@ -124,22 +124,20 @@ const item = z.preprocess(
     z.object({ type: z.literal('compaction_trigger') }).refine(() => false, {
       message: 'This server cannot compact a conversation, so ask the model for a summary instead',
     }),
-    z.object({ type: z.literal('item_reference'), id: stored }),
   ]),
 )
 
-/** Messages and references may leave their type out. */
+/** A message may leave its type out. */
 function withType(item: Json): Json {
   if (item.type != null) return item
   const { type, ...fields } = item
-  return { type: item.id && !item.role && !item.content ? 'item_reference' : 'message', ...fields }
+  return { type: 'message', ...fields }
 }
 
 export const responsesSchema = z.object({
-  previous_response_id: stored.nullish(),
   conversation: stored.nullish(),
   prompt: stored.nullish(),
-  background: z.literal(false, 'This server stores nothing, so it cannot answer in the background').nullish(),
+  background: z.literal(false, 'This server cannot answer in the background').nullish(),
   model: z.string().optional(),
   instructions: maybeText,
   input: listOr((content) => ({ role: 'user', content }), item),

@@ -9,6 +9,7 @@ import { chatRequest, reportServices } from './responses-request.ts'
 import { responsesSchema } from './responses-schema.ts'
 import { readTools } from './responses-tools.ts'
 import { ResponsesWriter } from './responses-writer.ts'
+import { refuseReferences } from './stateless.ts'
 
 /** The request's fields that a response repeats, with their defaults. */
 const ECHOED: Json = {
@@ -35,7 +36,8 @@ const FIELD_NAMES: FieldNames = [
 /** OpenAI's Responses, for clients that send the whole conversation each time. */
 export const responsesApi: Api = {
   errorBody: (failure) => openAiError(inClientTerms(failure, FIELD_NAMES)),
-  translate(body) {
+  translate(body, state = { store: false, previous_response_id: null }) {
+    refuseReferences(body)
     const asked = validate(responsesSchema, body)
     const warnings: Warning[] = []
     const omissions = new Omissions(warnInto(warnings))
@@ -44,7 +46,7 @@ export const responsesApi: Api = {
     reportServices(body as Json, omissions)
     const echoed = Object.entries(ECHOED).map(([field, otherwise]) => [field, (body as Json)[field] ?? otherwise])
     const context = {
-      echoed: { store: false, previous_response_id: null, ...Object.fromEntries(echoed) },
+      echoed: { ...state, ...Object.fromEntries(echoed) },
       tools,
       encryptsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
     }

@@ -47,6 +47,9 @@ export function define(command: Command): void {
   command
     .addOption(new Option('--api-key <key>', 'the key that clients must send').env('UNBRAID_API_KEY'))
     .addOption(new Option('--upstream-key <key>', "the engine's key; needs --api-key").env('UNBRAID_UPSTREAM_KEY'))
+    .addOption(new Option('--store <place>', 'keep conversations in memory, or at redis://…').env('UNBRAID_STORE'))
+    .option('--store-ttl <seconds>', 'how long an unused entry is kept (default: a day)', wholeNumber(1))
+    .option('--store-size <bytes>', 'the most that --store memory holds (default: 256 MiB)', wholeNumber(1))
     .addOption(choice('--reasoning-field <name>', 'where chat responses carry reasoning', reasoningFields))
     .option('--max-body-size <bytes>', 'the largest request (default: 64 MiB)', wholeNumber(1))
     .option('--max-bytes-in-flight <bytes>', 'of all requests at once (default: a fifth of the heap)', wholeNumber(1))

@@ -1,10 +1,10 @@
 /** Reads a request's body, within the server's limits. */
 import type { Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
-import type { Api, Translation } from '../apis/index.ts'
-import { type Json, RequestError, readJson } from '../common/index.ts'
+import { countValues, type Json, RequestError, readJson } from '../common/index.ts'
+import type { KeptTranslation, Room, Translator } from '../store/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
-import { type BodyBuffer, countValues, type Memory } from './memory.ts'
+import type { BodyBuffer, Memory } from './memory.ts'
 
 /** Parsing more would hold up every other request for seconds. A prompt of a million token ids is well within it. */
 const MAX_VALUES = 2_000_000
@@ -34,9 +34,9 @@ export interface BodyLimits {
 }
 
 /** Reads and translates a request. */
-export function readBody(request: Request, api: Api<Json>, limits: BodyLimits): Promise<Admitted<Translation<Json>>> {
-  return admit(request, limits, weigh, (bytes) => {
-    const translated = api.translate(parse(bytes))
+export function readBody(request: Request, api: Translator, limits: BodyLimits): Promise<Admitted<KeptTranslation>> {
+  return admit(request, limits, weigh, async (bytes, room) => {
+    const translated = await api.translate(parse(bytes), room)
     checkNames(translated.request)
     return translated
   })
@@ -57,24 +57,56 @@ async function admit<Body>(
   request: Request,
   { maxSize, memory }: BodyLimits,
   weightOf: (bytes: Buffer, memory: Memory) => number,
-  read: (bytes: Buffer) => Body,
+  read: (bytes: Buffer, room: Room) => Body | Promise<Body>,
 ): Promise<Admitted<Body>> {
   const encoding = request.headers.get('content-encoding')?.toLowerCase() || 'identity'
   const decoder = encoding === 'identity' ? undefined : decoderOf(encoding)
   const sent = memory.buffer()
   const decoded = decoder && memory.buffer()
-  let free: (() => void) | undefined
+  const share = new Share({ maxSize, memory }, request.signal)
   try {
     let bytes = await receive(request, maxSize, sent)
     if (decoder && decoded) bytes = await decode(decoder().end(bytes), encoding, maxSize, decoded)
-    free = await memory.admit(weightOf(bytes, memory), request.signal)
-    return { body: read(bytes), free }
+    await share.take(bytes.length, weightOf(bytes, memory))
+    return { body: await read(bytes, share), free: share.free }
   } catch (error) {
-    free?.()
+    share.free()
     throw error
   } finally {
     sent.drop()
     decoded?.drop()
+  }
+}
+
+/** One request's share of the limits: its body, and then whatever it recalls from the store. */
+export class Share implements Room {
+  readonly #limits: BodyLimits
+  readonly #hangUp: AbortSignal
+  readonly #taken: (() => void)[] = []
+  #size = 0
+  #weight = 0
+
+  constructor(limits: BodyLimits, hangUp: AbortSignal) {
+    this.#limits = limits
+    this.#hangUp = hangUp
+  }
+
+  async take(size: number, weight: number): Promise<void> {
+    const { maxSize, memory } = this.#limits
+    if (this.#size + size > maxSize)
+      throw tooLarge(`and what it refers to are over the limit of ${maxSize} bytes, which --max-body-size raises`)
+    this.#size += size
+    this.#taken.push(await memory.admit(weight, this.#hangUp, this.#weight))
+    this.#weight += weight
+  }
+
+  reserve(size: number, values: number): Promise<void> {
+    if (values > MAX_VALUES) throw tooLarge(`refers to ${values} JSON values, over the limit of ${MAX_VALUES}`)
+    return this.take(size, size + values * VALUE_WEIGHT)
+  }
+
+  readonly free = (): void => {
+    for (const free of this.#taken.splice(0)) free()
   }
 }
 

@@ -1,12 +1,13 @@
 /** The server's connections to its engine. */
+
 import { StringDecoder } from 'node:string_decoder'
 import { type Dispatcher, Pool } from 'undici'
 import type { Reply, Send } from '../client/transport.ts'
-import { merged, OptionsError, writeJsonParts } from '../common/index.ts'
+import { countValues, merged, OptionsError, writeJsonParts } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import { MAX_WHOLE_SIZE } from '../stream/gather.ts'
 import { BasePath } from './base-path.ts'
-import { countValues, type Memory } from './memory.ts'
+import type { Memory } from './memory.ts'
 import type { Secret } from './secret.ts'
 
 const DROPPED = ['UND_ERR_SOCKET', 'ECONNRESET']

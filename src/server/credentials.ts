@@ -14,6 +14,12 @@ const digest = (key: string) => createHash('sha256').update(key).digest()
 export const bearing = (key: string | undefined): Record<string, string> =>
   key ? { authorization: `Bearer ${key}` } : {}
 
+/** All the keys that a request bears. What it leaves in the store is seen only by requests that bear the same. */
+export function keysOf(header: HeaderReader): string[] {
+  const keys = [header('authorization')?.replace(/^bearer\s+/i, ''), header('x-api-key')]
+  return [...new Set(keys.flatMap((key) => key || []))]
+}
+
 /** Gives a function from a client's headers to those that the engine is sent. It throws a 401 for a wrong key. */
 export function authorizer({
   apiKey,
@@ -31,8 +37,7 @@ export function authorizer({
     // Anthropic's clients send x-api-key, and engines read only Authorization.
     const anthropicKey = header('x-api-key')
     const given = header('authorization') ?? (anthropicKey && `Bearer ${anthropicKey}`)
-    const keys = [given?.replace(/^bearer\s+/i, ''), anthropicKey]
-    if (expected && !keys.some((key) => key && timingSafeEqual(digest(key), expected)))
+    if (expected && !keysOf(header).some((key) => timingSafeEqual(digest(key), expected)))
       throw new StreamError('invalid_api_key', 'The API key is missing or wrong.', { status: 401 })
     const authorization = expected ? bearing(upstreamKey).authorization : given
     const headers = [['authorization', authorization], ...TRACING.map((name) => [name, header(name)])]

@@ -1,4 +1,5 @@
 /** Carries one stream from the engine to the client. */
+import type { Keeper } from '../store/index.ts'
 import type { StreamError } from '../stream/errors.ts'
 import type { Relay } from '../stream/relay.ts'
 import type { EngineReply } from './connection.ts'
@@ -14,6 +15,8 @@ export type EngineStream = { relay: Relay } & (
 export interface ForwardOptions {
   /** A promise, which never rejects, if the client could not be left waiting for the engine's headers. */
   source: EngineStream | Promise<EngineStream>
+  /** Where there is a store: sees all that is sent, and holds the end back until the reply is kept. */
+  keeper?: Keeper | undefined
   /** The longest that the client is left with no bytes. */
   keepAliveMs: number
   /** The longest that the client may leave bytes unread. */
@@ -60,7 +63,7 @@ export class Forwarder implements Pump {
 
   cancel(): void {
     if (this.#closed) return
-    this.#source?.relay.cancel()
+    if (!this.#source?.relay.done) this.#source?.relay.cancel()
     this.#source?.reply?.cancel()
     this.#close()
   }
@@ -73,21 +76,29 @@ export class Forwarder implements Pump {
   }
 
   #read(source: EngineStream, input: string, end: { error?: Error } | undefined): void {
-    if (this.#closed) return
     const { relay } = source
+    if (this.#closed || relay.done) return
+    const { keeper } = this.#options
     const text = end ? relay.push(input) + relay.end(end.error) : relay.push(input)
     if (relay.done) this.#finish(source, text, end !== undefined)
-    else this.#write(text)
+    else this.#write(keeper ? keeper.pass(text) : text)
   }
 
   #finish({ relay, reply }: EngineStream, text: string, engineHasEnded: boolean): void {
-    this.#close()
-    this.#sink.end(text)
+    const { keeper } = this.#options
+    if (keeper) keeper.end(text, relay.error !== undefined).then((rest) => this.#end(rest))
+    else this.#end(text)
     if (relay.error || relay.stoppedEarly) reply?.cancel()
     else if (reply && !engineHasEnded) {
       reply.resume()
       setTimeout(reply.cancel, LINGER_MS).unref()
     }
+  }
+
+  #end(text: string): void {
+    if (this.#closed) return
+    this.#close()
+    this.#sink.end(text)
   }
 
   #write(text: string): void {

@@ -70,9 +70,13 @@ export class Memory {
     return buffer
   }
 
-  /** Waits until there is room for a request, and gives the function that frees it. Rejects with a 503 if none comes. */
-  admit(fullWeight: number, hangUp: AbortSignal): Promise<() => void> {
-    let weight = Math.min(fullWeight, this.#limit)
+  /**
+   * Waits until there is room for a request, and gives the function that frees it. Rejects with a 503 if none comes.
+   * `held` is what the request has been admitted with already.
+   */
+  admit(addedWeight: number, hangUp: AbortSignal, held = 0): Promise<() => void> {
+    const total = Math.min(held + addedWeight, this.#limit)
+    let weight = total - Math.min(held, total)
     const free = () => {
       this.#inFlight -= weight
       weight = 0
@@ -80,12 +84,14 @@ export class Memory {
     }
     const take = () => {
       // Small requests are always in flight, so the heaviest body must fit beside some.
-      const room = this.#limit * (weight <= SMALL ? 1.25 : weight > this.#limit * 0.9 ? 1.1 : 1)
+      const room = this.#limit * (weight <= SMALL ? 1.25 : total > this.#limit * 0.9 ? 1.1 : 1)
       const fits = this.#inFlight + weight <= room
       if (fits) this.#inFlight += weight
       return fits
     }
     if (take()) return Promise.resolve(free)
+    // Large requests that waited for more could each be waiting for the others.
+    if (held > SMALL) return Promise.reject(overloaded())
     return new Promise((resolve, reject) => {
       const leave = () => {
         clearTimeout(timer)
@@ -124,18 +130,4 @@ export interface BodyBuffer {
   /** Gives all the bytes, which take room until they are dropped. Throws a 503 if they already were. */
   end(): Buffer
   drop(): void
-}
-
-const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('"\\,[{')
-
-/** About how many values a JSON text holds. Parsed, each takes far more room than the few bytes that spell it. */
-export function countValues(bytes: Uint8Array): number {
-  let count = 0
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at]
-    if (byte === COMMA || byte === BRACKET || byte === BRACE) count++
-    else if (byte === QUOTE)
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++
-  }
-  return count
 }

@@ -1,5 +1,6 @@
 import { CLIENT_OPTIONS, type ClientOptions } from '../client/options.ts'
 import { check, either, listOf, POSITIVE, required, STRING, type Table, TEXT, withMethods } from '../options/index.ts'
+import { STORE_OPTIONS, type StoreOptions } from '../store/index.ts'
 
 /** Where the server's log goes. A pino logger is one. It is never given keys or message text. */
 export interface Logger {
@@ -9,7 +10,7 @@ export interface Logger {
 }
 
 /** What `createApp` takes. Only `upstream` is needed. */
-export interface AppOptions extends ClientOptions {
+export interface AppOptions extends ClientOptions, StoreOptions {
   /** The engine's address, with or without `/v1`, or any base URL that an OpenAI SDK takes. */
   upstream: string
   /** The key that clients must send. Without one, their credentials are forwarded to the engine. */
@@ -45,6 +46,7 @@ const NAMES = either(TEXT, listOf(TEXT))
 export const APP_OPTIONS: Table<AppOptions> = {
   upstream: required(TEXT),
   ...CLIENT_OPTIONS,
+  ...STORE_OPTIONS,
   apiKey: STRING,
   upstreamKey: STRING,
   cors: NAMES,

@@ -1,17 +1,19 @@
 import type { Context } from 'hono'
 import type { StatusCode } from 'hono/utils/http-status'
 import { type Api, chatApi, completionsApi, countTokensApi, type Translation, verbatimRelay } from '../apis/index.ts'
+import { NO_STORE } from '../apis/stateless.ts'
 import { failureOf } from '../client/failure.ts'
 import { accepted, jsonIn, refusalOf, type Send, within } from '../client/transport.ts'
 import { type Exchange, Upstream } from '../client/upstream.ts'
 import { firstOnly } from '../client/warnings.ts'
-import type { Json } from '../common/index.ts'
+import { type Diagnostic, type Json, RequestError, writeJson } from '../common/index.ts'
+import { type Keeper, openStore, type ResponseVisit, type Store, type Translator } from '../store/index.ts'
 import { type ApiFailure, excerpt, StreamError } from '../stream/errors.ts'
 import { streamSettings } from '../stream/options.ts'
-import { type BodyLimits, readBody, readBytes } from './body.ts'
+import { type BodyLimits, readBody, readBytes, Share } from './body.ts'
 import { BrowserGuard } from './browser-guard.ts'
 import { Connection, type EngineReply } from './connection.ts'
-import { authorizer, bearing } from './credentials.ts'
+import { authorizer, bearing, keysOf } from './credentials.ts'
 import { type EngineStream, Forwarder, type ForwardOptions, SSE_HEADERS } from './forward.ts'
 import { guarded, standardLog } from './log.ts'
 import { Memory } from './memory.ts'
@@ -32,7 +34,7 @@ export interface Caller {
 
 const JSON_TYPE = { 'content-type': 'application/json' }
 /** The failures whose messages quote neither request nor engine, so that they can be logged. */
-const LOGGABLE: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt', 'overloaded']
+const LOGGABLE: unknown[] = ['engine-unreachable', 'connection-lost', 'no-prompt', 'overloaded', 'store-unavailable']
 const QUIET_MS = 10_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
@@ -50,6 +52,7 @@ export class ProxyService {
   readonly #engineHeaders: ReturnType<typeof authorizer>
   readonly #upstream: Upstream
   readonly #connection: Connection
+  readonly #store: Store | undefined
   readonly #quietUntil = new Map<string | undefined, number>()
 
   constructor(options: AppOptions) {
@@ -64,6 +67,9 @@ export class ProxyService {
       keepAlive = 10,
       stallTimeout = 60,
       logger = standardLog(),
+      store,
+      storeTtl,
+      storeSize,
       ...clientOptions
     } = options
     this.#engineHeaders = authorizer({ apiKey, upstreamKey })
@@ -78,13 +84,14 @@ export class ProxyService {
     this.#connection = new Connection(upstream, { memory, secret, maxEventSize }, () => this.#upstream.markStale())
     this.whyNotReady = readiness(this.#connection.sender(bearing(upstreamKey)), !apiKey)
     const logWarning = firstOnly(({ code, message }) => this.#log.warn({ code }, message))
+    const onWarning = (warning: Diagnostic) => {
+      this.metrics.warnings.inc({ code: warning.code })
+      logWarning(warning)
+      return clientOptions.onWarning?.(warning)
+    }
     this.#upstream = new Upstream({
       ...clientOptions,
-      onWarning: (warning) => {
-        this.metrics.warnings.inc({ code: warning.code })
-        logWarning(warning)
-        return clientOptions.onWarning?.(warning)
-      },
+      onWarning,
       onDiagnostic: (diagnostic, choice) => {
         this.metrics.diagnostics.inc({ code: diagnostic.code })
         // Its message quotes the model.
@@ -92,6 +99,9 @@ export class ProxyService {
         return clientOptions.onDiagnostic?.(diagnostic, choice)
       },
     })
+    const onFault = (cause: string) =>
+      this.#logFailure('store-unavailable', `The store fails (${cause}); check --store.`)
+    this.#store = openStore({ store, storeTtl, storeSize }, { onWarning, onFault })
   }
 
   /** Throws a 401 if the client's key is missing or wrong. */
@@ -102,7 +112,8 @@ export class ProxyService {
   /** Answers a request for a turn, in its API. */
   async generate(caller: Caller, api: Api<Json>): Promise<Response> {
     const { c } = caller
-    const { body: translated, free } = await readBody(c.req.raw, api, this.#limits)
+    const { body: translated, free } = await readBody(c.req.raw, this.#translator(c, api), this.#limits)
+    const { keeper } = translated
     const isVerbatim = ({ verbatim }: Exchange<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
     const sourceOf = async (exchange: Exchange<EngineReply>): Promise<EngineStream> => {
       const { reply, options } = exchange
@@ -122,14 +133,15 @@ export class ProxyService {
             relay: translated.relay({ parse: false }),
           }
         }
-        return this.#stream(c, asking.then(sourceOf).catch(refused), free)
+        return this.#stream(c, asking.then(sourceOf).catch(refused), free, keeper)
       }
       const { reply, options } = exchange
       const retryAfter = reply.header('retry-after')
       if (retryAfter) c.header('retry-after', retryAfter)
-      if (translated.stream) return this.#stream(c, await sourceOf(exchange), free)
+      if (translated.stream) return this.#stream(c, await sourceOf(exchange), free, keeper)
       const whole = await exchange.whole()
       const text = isVerbatim(exchange) ? await reply.text() : translated.respond(whole, options)
+      await keeper?.whole(text)
       free()
       return c.body(Buffer.from(text), 200, JSON_TYPE)
     } catch (error) {
@@ -140,9 +152,18 @@ export class ProxyService {
 
   async countTokens(caller: Caller): Promise<Response> {
     const { raw } = caller.c.req
-    const { body: translated, free } = await readBody(raw, countTokensApi, this.#limits)
+    const { body: translated, free } = await readBody(raw, this.#translator(caller.c, countTokensApi), this.#limits)
     const counting = this.#upstream.countTokens(translated, this.#sender(caller), raw.signal)
     return caller.c.json({ input_tokens: await counting.finally(free) })
+  }
+
+  /** Answers a request about a response that was kept. */
+  async kept({ c }: Caller, answer: (visit: ResponseVisit) => Promise<Json>): Promise<Response> {
+    const shelf = this.#store?.shelfOf(keysOf((name) => c.req.header(name)))
+    if (!shelf) throw new RequestError('response_id', NO_STORE)
+    const room = new Share({ ...this.#limits, maxSize: Number.POSITIVE_INFINITY }, c.req.raw.signal)
+    const json = await answer({ id: c.req.param('id') ?? '', query: c.req.query(), shelf, room }).finally(room.free)
+    return c.body(writeJson(json), 200, JSON_TYPE)
   }
 
   /** Sends a request to the same route of the engine, and gives its answer as it is. */
@@ -179,8 +200,16 @@ export class ProxyService {
     return failure
   }
 
-  close(): Promise<void> {
-    return this.#connection.close()
+  async close(): Promise<void> {
+    await Promise.all([this.#connection.close(), this.#store?.close()])
+  }
+
+  #translator({ req }: Context<Env>, api: Api<Json>): Translator {
+    if (!this.#store) return { translate: (body) => api.translate(body) }
+    return this.#store.before(
+      api,
+      keysOf((name) => req.header(name)),
+    )
   }
 
   async #ask(caller: Caller, translated: Translation<Json>, how: 'chat' | 'complete'): Promise<Exchange<EngineReply>> {
@@ -198,8 +227,14 @@ export class ProxyService {
     return this.#connection.sender(headers, c.req.raw.signal, onWait)
   }
 
-  #stream(c: Context<Env>, source: ForwardOptions['source'], free: () => void): Response {
-    const options = { source, keepAliveMs: this.#keepAliveMs, stallMs: this.stallMs, onClose: this.#countStream(free) }
+  #stream(c: Context<Env>, source: ForwardOptions['source'], free: () => void, keeper?: Keeper): Response {
+    const options = {
+      source,
+      keeper,
+      keepAliveMs: this.#keepAliveMs,
+      stallMs: this.stallMs,
+      onClose: this.#countStream(free),
+    }
     return pumped(c, SSE_HEADERS, (sink) => new Forwarder(options, sink))
   }
 

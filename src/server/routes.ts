@@ -1,7 +1,8 @@
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { type Api, chatApi, completionsApi, messagesApi, responsesApi } from '../apis/index.ts'
-import { type Json, RequestError } from '../common/index.ts'
+import type { Json } from '../common/index.ts'
+import { deleteResponse, listInputItems, retrieveResponse } from '../store/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { Caller, ProxyService } from './proxy.ts'
 import type { Env } from './sink.ts'
@@ -20,7 +21,7 @@ export function routes(proxy: ProxyService): Hono<Env> {
 
   function fail(error: unknown, c: Context<Env>): Response {
     const failure = proxy.explain(error, c)
-    if (failure.code === 'overloaded') c.header('retry-after', '1')
+    if (failure.code === 'overloaded' || failure.code === 'store-unavailable') c.header('retry-after', '1')
     return c.json(apiOf(c).errorBody(failure), failure.status as ContentfulStatusCode)
   }
 
@@ -30,7 +31,7 @@ export function routes(proxy: ProxyService): Hono<Env> {
     return proxy.browserGuard.handle(c, () => answer().catch(refuse), refuse)
   }
 
-  function add(method: 'GET' | 'POST', route: string, answer: (caller: Caller) => Promise<Response>): void {
+  function add(method: 'GET' | 'POST' | 'DELETE', route: string, answer: (caller: Caller) => Promise<Response>): void {
     app.options(route, unknown)
     app.on(method, route, async (c) => {
       const response = await guard(c, async () => answer(proxy.authorize(c, route)))
@@ -59,9 +60,9 @@ export function routes(proxy: ProxyService): Hono<Env> {
     if (!card) throw notFound('The engine lists no such model.')
     return caller.c.json(card)
   })
-  add('GET', '/v1/responses/:id{.+}', () => {
-    throw new RequestError('response_id', 'This server stores no responses.')
-  })
+  add('GET', '/v1/responses/:id', (caller) => proxy.kept(caller, retrieveResponse))
+  add('DELETE', '/v1/responses/:id', (caller) => proxy.kept(caller, deleteResponse))
+  add('GET', '/v1/responses/:id/input_items', (caller) => proxy.kept(caller, listInputItems))
 
   addOwn('/health', async (c) => c.json({ status: 'ok' }))
   addOwn('/ready', async (c) => {

@@ -1,0 +1,5 @@
+export type { Keeper } from './keeper.ts'
+export { STORE_OPTIONS, type StoreOptions } from './options.ts'
+export { deleteResponse, listInputItems, type ResponseVisit, retrieveResponse } from './responses.ts'
+export type { Room } from './shelf.ts'
+export { type KeptTranslation, openStore, type Store, type Translator } from './store.ts'
