@@ -50,7 +50,6 @@ export const harmony = defineFormat({
     stops: [200002, 200012],
     specialMarkers: true,
     builtIntoEngines: true,
-    oneCallATurn: true,
     needsDescriptions: true,
   },
 })

@@ -1,4 +1,4 @@
-import type { Strand } from '../src/common/index.ts'
+import type { Strand, TemplateGap } from '../src/common/index.ts'
 import type { Format, Thinking } from '../src/format/index.ts'
 import { apertus } from './apertus.ts'
 import { apriel } from './apriel.ts'
@@ -62,6 +62,8 @@ export interface ModelLine {
   startsIn?: Strand
   /** Replaces the format's `thinking`. `false` is for models that never think. */
   thinking?: Thinking | false
+  /** Replaces its entry's `lacks`. */
+  lacks?: readonly TemplateGap[]
 }
 
 /** A built-in format, with the clues by which it is detected. */
@@ -70,7 +72,23 @@ export interface CatalogEntry {
   models: readonly ModelLine[]
   /** A chat template is of this format if it matches all of these. Among several formats, the most clues win. */
   template?: readonly RegExp[]
+  /** The histories that its models' own templates refuse or garble, for where the template is not at hand. Default: `ONLY_SYSTEM`. */
+  lacks?: readonly TemplateGap[]
 }
+
+/** It has a role for system messages, wherever they stand, but none for a developer's. */
+export const ONLY_SYSTEM: readonly TemplateGap[] = ['developer']
+const SYSTEM_FIRST: readonly TemplateGap[] = [...ONLY_SYSTEM, 'late-system']
+export const ONE_SYSTEM: readonly TemplateGap[] = [...SYSTEM_FIRST, 'second-system']
+const ALTERNATING: readonly TemplateGap[] = [
+  ...ONE_SYSTEM,
+  'no-user',
+  'assistant-first',
+  'repeated-role',
+  'user-after-result',
+  'empty-answer',
+  'orphaned-result',
+]
 
 export const catalog: readonly CatalogEntry[] = [
   {
@@ -113,7 +131,7 @@ export const catalog: readonly CatalogEntry[] = [
   {
     format: qwen3Coder,
     models: [
-      { name: 'Qwen3-Coder', match: /qwen-?3-?coder/, thinking: false },
+      { name: 'Qwen3-Coder', match: /qwen-?3-?coder/, thinking: false, lacks: ONLY_SYSTEM },
       { name: 'Qwen3.5, 3.6 and 3.8', match: /qwen-?3(\.[568](?!\d|b)|-[568](?=-\d))/, startsIn: 'reasoning' },
       { name: 'Qwen4', match: /qwen-?4(?![\db])/, startsIn: 'reasoning' },
       { name: 'Step-5', match: /\bstep-?5(?![\db])/, startsIn: 'reasoning', thinking: {} },
@@ -130,6 +148,7 @@ export const catalog: readonly CatalogEntry[] = [
     ],
     // A template that prints lists as Python does is of another format.
     template: [/^(?!.*is string else \w+ \| string).*<tool_call>/s, /<function=/, /<parameter=/],
+    lacks: [...ONE_SYSTEM, 'no-user'],
   },
   {
     format: mimo,
@@ -191,26 +210,31 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'DeepSeek-R1-0528', match: /deepseek-?r1-0528/, thinking: {} },
     ],
     template: [/<｜tool▁sep｜>/, /```json/],
+    lacks: [...SYSTEM_FIRST, 'text-beside-calls'],
   },
   {
     format: deepseekV31,
     models: [{ name: 'DeepSeek-V3.1 and V3.2-Exp', match: /deepseek-?(chat-)?v3[.-]?(1\b|2-exp)/ }],
     template: [/<｜tool▁sep｜>/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: deepseekV32,
     models: [{ name: 'DeepSeek-V3.2', match: /deepseek-?(chat-)?v3[.-]?2\b/ }],
     template: [/｜DSML｜/, /function_calls>/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: deepseekV4,
     models: [{ name: 'DeepSeek-V4', match: /deepseek-?v4(?!\.?\d)/ }],
     template: [/｜DSML｜/, /tool_calls>/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: deepseekV41,
     models: [{ name: 'DeepSeek-V4.1', match: /deepseek-?v4[.-]?1\b/ }],
     template: [/｜DSML｜/, / calls>/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: kimiK2,
@@ -229,11 +253,13 @@ export const catalog: readonly CatalogEntry[] = [
     format: kimiK3,
     models: [{ name: 'Kimi-K3 and K3.1', match: /kimi-?k3/ }],
     template: [/<\|open\|>/, /<\|sep\|>/],
+    lacks: [...ONLY_SYSTEM, 'orphaned-result'],
   },
   {
     format: harmony,
     models: [{ name: 'gpt-oss', match: /gpt-?oss/ }],
     template: [/<\|channel\|>/, /^(?!.*<atem:).*<\|message\|>/s],
+    lacks: ['second-system', 'late-system', 'parallel-calls', 'orphaned-result'],
   },
   {
     format: inkling,
@@ -247,16 +273,19 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Nemotron 3.5 Bolt-E4B', match: /nemotron-3.*bolt-e4b/ },
     ],
     template: [/<\|tool_call>/, /<\|"\|>/],
+    lacks: ['orphaned-result'],
   },
   {
     format: minimaxM2,
     models: [{ name: 'MiniMax-M2 to M2.7', match: /minimax-?m2/ }],
     template: [/<minimax:tool_call>/],
+    lacks: [...ONE_SYSTEM, 'orphaned-result'],
   },
   {
     format: minimaxM3,
     models: [{ name: 'MiniMax-M3 and M3.1', match: /minimax-?m3/ }],
     template: [/\]<\]minimax\[>\[/, /<tool_call>/, /<invoke name=/, /<mm:think>/],
+    lacks: [...ONE_SYSTEM, 'orphaned-result'],
   },
   {
     format: mistral,
@@ -279,11 +308,13 @@ export const catalog: readonly CatalogEntry[] = [
       },
     ],
     template: [/\[TOOL_CALLS\]/],
+    lacks: ALTERNATING,
   },
   {
     format: llama3,
     models: [{ name: 'Llama 3.1, 3.2 and 3.3', match: /llama-?3[.-][123](?![\db]|.*nemotron|.*hermes)/ }],
     template: [/<\|start_header_id\|>/, /\\?"parameters\\?": /],
+    lacks: [...ONLY_SYSTEM, 'no-user', 'assistant-first', 'parallel-calls', 'text-beside-calls'],
   },
   {
     format: functionary31,
@@ -297,6 +328,7 @@ export const catalog: readonly CatalogEntry[] = [
     format: llama4,
     models: [{ name: 'Llama 4', match: /llama-?4(?![\db.])/, thinking: false }],
     template: [/<\|python_start\|>/],
+    lacks: [...ONLY_SYSTEM, 'no-user', 'assistant-first'],
   },
   {
     format: lfm2,
@@ -339,11 +371,13 @@ export const catalog: readonly CatalogEntry[] = [
     format: command,
     models: [{ name: 'Command R7B and A', match: /command-?(r7b|a(?![a-z]))/ }],
     template: [/<\|START_ACTION\|>/],
+    lacks: [...ONLY_SYSTEM, 'text-beside-calls'],
   },
   {
     format: command4,
     models: [{ name: 'Command A+ and North', match: /command-?a(\+|-plus)|\bnorth-(mini|small|code)/ }],
     template: [/<\|START_ACTION\|>/, /<\|START_TEXT\|>/],
+    lacks: [...ONLY_SYSTEM, 'text-beside-calls'],
   },
   {
     format: commandR,
@@ -379,16 +413,19 @@ export const catalog: readonly CatalogEntry[] = [
     format: hunyuanA13b,
     models: [{ name: 'Hunyuan-A13B', match: /hunyuan-a13b/ }],
     template: [/<\|extra_0\|>/, /<tool_calls>/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: hunyuanDense,
     models: [{ name: 'Hunyuan 0.5B to 7B', match: /hunyuan-(0\.5|1\.8|4|7)b/ }],
     template: [/<\|extra_0\|>|<｜hy_Assistant｜>/, /<tool_calls>/, /<tool_call>.*```json/s],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: hunyuan3,
     models: [{ name: 'Hunyuan 3 and Hy-MT2', match: /\b(hy|hunyuan-?)3(?![\db])|\bhy-mt2-30b/ }],
     template: [/<｜hy_/, /<tool_sep/, /<arg_key/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: hunyuan4,
@@ -399,6 +436,7 @@ export const catalog: readonly CatalogEntry[] = [
     format: apertus,
     models: [{ name: 'Apertus', match: /apertus/ }],
     template: [/<\|tools_prefix\|>/],
+    lacks: ONE_SYSTEM,
   },
   {
     format: apriel,
@@ -417,6 +455,7 @@ export const catalog: readonly CatalogEntry[] = [
     format: minimaxM1,
     models: [{ name: 'MiniMax-M1', match: /minimax-?m1/ }],
     template: [/<beginning_of_sentence>/, /<tool_calls>/],
+    lacks: [...ONE_SYSTEM, 'text-beside-calls'],
   },
   {
     format: step3,
@@ -430,11 +469,13 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Intern-S1', match: /intern-s1(?!-pro)/, startsIn: 'reasoning' },
     ],
     template: [/<\|action_start\|>/, /<\|plugin\|>/],
+    lacks: ONE_SYSTEM,
   },
   {
     format: functiongemma,
     models: [{ name: 'FunctionGemma', match: /function-?gemma/ }],
     template: [/<start_function_call>/],
+    lacks: ['orphaned-result'],
   },
   {
     format: granite3,
@@ -477,6 +518,7 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Nemotron Nano 2', match: /nemotron-nano-(9|12)b-v2/, startsIn: 'reasoning' },
     ],
     template: [/<TOOLCALL>/, /<\/TOOLCALL>/, /AVAILABLE_TOOLS/],
+    lacks: ONE_SYSTEM,
   },
   {
     format: longcat,
@@ -489,11 +531,13 @@ export const catalog: readonly CatalogEntry[] = [
   {
     format: xlam,
     models: [{ name: 'xLAM 2', match: /(llama-|qwen-)?xlam/ }],
+    lacks: [...ONLY_SYSTEM, 'text-beside-calls'],
   },
   {
     format: solar,
     models: [{ name: 'Solar Open', match: /\bsolar-open/ }],
     template: [/<\|tool_call:begin\|>/],
+    lacks: [...SYSTEM_FIRST, 'text-beside-calls'],
   },
   {
     format: ernie45,

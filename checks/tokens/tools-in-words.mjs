@@ -44,7 +44,7 @@ for (const template of templates) {
   const renderer = createRenderer(chatTemplate, tokens)
   const { templateLacks } = renderer
   try {
-    if (templateLacks.length === 0) {
+    if (!templateLacks.some((gap) => ['tools', 'calls', 'results', 'system'].includes(gap))) {
       const request = conversationsFor(template, tools)['second question']
       const { warnings } = adjustRequest(request, { format: 'qwen3', chatTemplate })
       assert.ok(!warnings.some(({ code }) => code === 'words-added'), 'its source shows a gap that it does not have')

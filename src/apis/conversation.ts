@@ -10,7 +10,7 @@ export type ContentPart =
 /** A text part. */
 export const textPart = (text: string): ContentPart => ({ type: 'text', text })
 
-/** Gathers another API's items into chat messages, in the order and the roles that every chat template accepts. */
+/** Gathers another API's items into chat messages. They are fitted to the template later, like a chat client's. */
 export class Conversation {
   readonly #messages: ChatRequest['messages'] = []
   /** The assistant's message that further reasoning, text and calls belong to. */
@@ -18,15 +18,15 @@ export class Conversation {
   /** Images from tools. A tool's message holds only text, so they follow the run of results as the user's. */
   #attachments: ContentPart[] = []
 
-  /** Many templates refuse a system message that is not the first, so a later one is said by the user. */
+  /** Those that open the conversation are the pieces of one prompt. */
   system(parts: readonly ContentPart[]): void {
-    const [first, second] = this.#messages
-    if (second || (first && first.role !== 'system')) {
-      this.user(parts)
-      return
+    const isOpening = this.#messages.length === 1 && this.#messages[0]?.role === 'system'
+    const content = [isOpening && this.#messages.pop()?.content, textOf(parts)].filter(Boolean).join('\n\n')
+    if (content) {
+      if (this.#messages.length > 0) this.user([])
+      this.#turn = undefined
+      this.#messages.push({ role: 'system', content })
     }
-    const content = [first?.content, textOf(parts)].filter(Boolean).join('\n\n')
-    if (content) this.#messages[0] = { role: 'system', content }
     this.#attach(parts)
   }
 

@@ -2,6 +2,7 @@ import { escapeJson, isObject, type Json, type Message, parseJson, type ToolCall
 import { mintId } from '../common/wire.ts'
 import type { ApiFailure } from '../stream/errors.ts'
 import type { StreamEvent } from '../stream/events.ts'
+import { inAnthropicWords } from '../stream/overflow.ts'
 import { EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 
 /** Clients want a thinking block signed, and hand the signature back. Nothing checks it. */
@@ -21,7 +22,8 @@ const ERROR_TYPES: Record<number, string> = {
 }
 
 /** Anthropic's error shape. */
-export function anthropicError({ status, message, detail }: ApiFailure): { type: 'error'; error: Json } {
+export function anthropicError({ status, code, message: said, detail }: ApiFailure): { type: 'error'; error: Json } {
+  const message = code === 'context-full' ? inAnthropicWords(said, detail) : said
   const type = ERROR_TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error')
   return { type: 'error', error: { type, message, ...(isObject(detail?.details) && { details: detail.details }) } }
 }

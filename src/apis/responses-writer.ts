@@ -96,7 +96,7 @@ export class ResponsesWriter extends EventWriter {
   /** The openai SDK throws on the first event, and Codex on the second. */
   protected error(failure: ApiFailure): string {
     const { error } = openAiError(failure)
-    const summary = { code: 'server_error', message: failure.message }
+    const summary = { code: failure.code === 'context-full' ? error.code : 'server_error', message: failure.message }
     const response = { ...this.#response('failed'), error: summary }
     const event = namedFrame('error', fieldsOf({ ...summary, param: null, error, sequence_number: this.#sequence++ }))
     return event + this.#frame('failed', { response })

@@ -53,6 +53,7 @@ export const responsesApi: Api = {
     return {
       request,
       stream: asked.stream ?? false,
+      extensions: [],
       formatField: request.response_format ? 'text.format' : undefined,
       warnings,
       relay: (options, userAgent) => new Relay(streamSettings(options), new ResponsesWriter(context, userAgent)),

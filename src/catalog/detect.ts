@@ -1,4 +1,5 @@
-import { type CatalogEntry, catalog, type ModelLine } from '../../parsers/index.ts'
+import { type CatalogEntry, catalog, type ModelLine, ONE_SYSTEM, ONLY_SYSTEM } from '../../parsers/index.ts'
+import type { TemplateGap } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { checkOptions, STRING, type Table } from '../options/index.ts'
 import { partsOf } from '../scan/index.ts'
@@ -54,6 +55,15 @@ export function explainFormat(clues: Clues): Detection | undefined {
 /** Whether a built-in format is this other one, or a variant of it. */
 export function isSpellingOf(own: Format, format: Format): boolean {
   return own === format || (own.id === format.id && formats.includes(format))
+}
+
+/** What the templates of this model, or else of its format, are known to lack. Many others take one system message. */
+export function knownGaps(format: Format | undefined, model = ''): readonly TemplateGap[] {
+  const named = byName(model)
+  const isOfFormat = named && named.format.id === format?.id
+  const { id, variant } = (isOfFormat ? named.format : format) ?? {}
+  const entry = catalog.find(({ format }) => format.id === id && format.variant === variant)
+  return (isOfFormat ? named.model?.lacks : undefined) ?? (entry ? (entry.lacks ?? ONLY_SYSTEM) : ONE_SYSTEM)
 }
 
 /** The models that are known to write a format, or its variants. A copy of a built-in format has its models. */

@@ -1,10 +1,21 @@
 /** The settings of `unbraid serve`, as a config file or flags give them. */
 import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { MODEL_SETTINGS, type ModelSettings, modes } from '../client/options.ts'
+import { MODEL_SETTINGS, type ModelSettings, modes, SERVED_NAME } from '../client/options.ts'
 import { readJsonc } from '../files/jsonc.ts'
 import { readText } from '../files/read.ts'
-import { type Check, checkOptions, inAnyCase, mapOf, oneOf, STRAND, shape, type Table, TEXT } from '../options/index.ts'
+import {
+  type Check,
+  checkOptions,
+  either,
+  inAnyCase,
+  mapOf,
+  oneOf,
+  STRAND,
+  shape,
+  type Table,
+  TEXT,
+} from '../options/index.ts'
 import { engineNames } from '../request/index.ts'
 import { SERVE_OPTIONS, type ServeOptions } from '../server/options.ts'
 import { isPath, loadFormat } from './flags.ts'
@@ -25,7 +36,7 @@ type Callbacks = 'logger' | 'onWarning' | 'onDiagnostic'
 export interface Config
   extends ModelConfig,
     Partial<Omit<ServeOptions, keyof ModelSettings | Callbacks | 'models' | 'record'>> {
-  models?: Readonly<Record<string, ModelConfig>>
+  models?: Readonly<Record<string, ModelConfig | string>>
   record?: string
   recordOnly?: 'diagnostics'
   logLevel?: (typeof logLevels)[number]
@@ -56,7 +67,7 @@ const CONFIG: Table<Config> = {
   apiKey: NAME,
   upstreamKey: NAME,
   reasoningField: inAnyCase(oneOf(reasoningFields)),
-  models: mapOf(shape(MODEL_CONFIG)),
+  models: mapOf(either(shape(MODEL_CONFIG), SERVED_NAME)),
   record: NAME,
   recordOnly: inAnyCase(oneOf(['diagnostics'])),
   logLevel: inAnyCase(oneOf(logLevels)),
@@ -68,7 +79,10 @@ export async function readConfig(path: string): Promise<Config> {
   const given = ((await readJsonc(path)) ?? []) as Config
   const data = checkOptions(given, CONFIG, { noun: 'setting', source: path })
   const folder = dirname(path)
-  const models = Object.entries(data.models ?? {}).map(([name, own]) => [name, anchored(own, folder)])
+  const models = Object.entries(data.models ?? {}).map(([name, own]) => [
+    name,
+    typeof own === 'string' ? own : anchored(own, folder),
+  ])
   const record = data.record && resolve(folder, data.record)
   return { ...anchored(data, folder), models: Object.fromEntries(models), record }
 }

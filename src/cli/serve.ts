@@ -81,7 +81,9 @@ async function run({ upstream, models = {}, record: folder, recordOnly, logLevel
   const logger = standardLog(logLevel)
   const onError = ({ message }: Error) => logger.error({ code: 'not-recorded' }, message)
   const record = folder === undefined ? undefined : createRecorder(folder, { only: recordOnly, onError })
-  const loaded = await Promise.all(Object.entries(models).map(async ([name, own]) => [name, await loadSettings(own)]))
+  const loaded = await Promise.all(
+    Object.entries(models).map(async ([name, own]) => [name, typeof own === 'string' ? own : await loadSettings(own)]),
+  )
   const options = { ...(await loadSettings(config)), models: Object.fromEntries(loaded), upstream, record, logger }
   const server = await serve(options).catch((error) => {
     throw error.syscall ? new InputError(`${config.host ?? '127.0.0.1'}:${config.port ?? 8080}`, error) : error

@@ -42,6 +42,7 @@ const nothingLearned = () => ({
   formats: new Findings<Finding>(),
   conduct: new Findings<Conduct>(),
   templates: new Findings<TemplateGap[]>(),
+  shapes: new Findings<{ gaps?: readonly TemplateGap[] }>(),
   refusals: new Refusals(),
 })
 

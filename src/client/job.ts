@@ -15,6 +15,8 @@ export interface PlannedRequest {
   warnings: readonly Diagnostic[]
   /** The optional parts that it has, in the order in which a refusal is blamed on them. */
   optional: Part[]
+  /** The size of its prompt in tokens, if that is known. */
+  promptLength?: number | undefined
   /** Nothing will enforce its `response_format`. */
   ignoresResponseFormat: boolean
   /** Set if the turn's start is a guess, which the turn may show to be wrong. */

@@ -37,7 +37,7 @@ async function learn(target: Target, model: unknown, { bosToken, eosToken }: Pro
 }
 
 /** A chat that the template refuses gives nothing. A route that is missing throws, so that this is not kept. */
-function poster(ask: AskRoute): Ask {
+export function poster(ask: AskRoute): Ask {
   return async (path, body) => {
     const { json, error } = await forAllClients(ask)({ path, body })
     if (!json && !error) throw new Error(`The engine lacks ${path}.`)

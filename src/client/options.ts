@@ -1,6 +1,17 @@
 import { type Diagnostic, OptionsError, type TemplateGap } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { checkOptions, FUNCTION, mapOf, oneOf, shape, shown, type Table, withMethods } from '../options/index.ts'
+import {
+  checkOptions,
+  either,
+  FUNCTION,
+  mapOf,
+  oneOf,
+  shape,
+  shown,
+  type Table,
+  TEXT,
+  withMethods,
+} from '../options/index.ts'
 import { ADJUST_OPTIONS, type AdjustOptions, checkTogether } from '../request/options.ts'
 import { STREAM_OPTIONS, type StreamOptions } from '../stream/options.ts'
 import type { Detokenizer } from '../stream/plug-ins.ts'
@@ -32,8 +43,11 @@ export interface ModelSettings extends Partial<Omit<AdjustOptions, PerRequest>>,
 export interface ClientOptions
   extends ModelSettings,
     Pick<StreamOptions, 'reasoningField' | 'onDiagnostic' | 'record' | 'maxEventSize'> {
-  /** Settings that outrank the others, by the request's `model`. */
-  models?: Readonly<Record<string, ModelSettings>>
+  /**
+   * By the request's `model`: settings that outrank the others, or the name of the served model that is to answer.
+   * A key that ends in `*` stands for every name that begins so.
+   */
+  models?: Readonly<Record<string, ModelSettings | string>>
   /** Is told of what a request asked for and will not get. By default, each goes to the console once. */
   onWarning?: (warning: Diagnostic) => void
 }
@@ -48,13 +62,15 @@ export const MODEL_SETTINGS: Table<ModelSettings> = {
   tokenizer: withMethods<Tokenizer>('loaded by unbraid/tokens, and awaited', 'encodePrompt'),
 }
 
+export const SERVED_NAME = { ...TEXT, expected: "a served model's name" }
+
 export const CLIENT_OPTIONS: Table<ClientOptions> = {
   ...MODEL_SETTINGS,
   reasoningField,
   onDiagnostic,
   record,
   maxEventSize,
-  models: mapOf(shape(MODEL_SETTINGS)),
+  models: mapOf(either(shape(MODEL_SETTINGS), SERVED_NAME)),
   onWarning: FUNCTION,
 }
 
@@ -66,7 +82,7 @@ export function checkClientOptions<Options extends ClientOptions>(
   const options = checkTogether(checkOptions<Options>(given, table))
   for (const [name, own] of Object.entries(options.models ?? {})) {
     try {
-      checkTogether({ ...options, ...own })
+      if (typeof own !== 'string') checkTogether({ ...options, ...own })
     } catch (error) {
       throw new OptionsError(`models["${shown(name)}"]: ${(error as Error).message}`)
     }

@@ -8,12 +8,12 @@ import { type PreparedRequest, prepareRequest } from '../request/prepare.ts'
 import { guess } from '../request/start.ts'
 import { StreamError } from '../stream/errors.ts'
 import { type ChatJob, effortIn, hasResponseFormat, type Plan, type PlannedRequest, type PreparedJob } from './job.ts'
+import { contextFull } from './overflow.ts'
 import { parsePlan } from './parsed.ts'
 import { passThrough } from './pass-through.ts'
 import { mediaIn } from './prompt.ts'
 import { blame, EFFORT, has, type Part, withoutEffort } from './refusals.ts'
 import { turnKindOf } from './start-history.ts'
-import { historyTruncated } from './warnings.ts'
 
 /** Gives the function that writes a request without some parts. It renders anew only if they change prompt or route. */
 export function planner(job: ChatJob): (omitted: readonly Part[]) => Promise<PlannedRequest> {
@@ -71,7 +71,13 @@ async function planFor(job: ChatJob): Promise<Plan> {
       .map((stop) => tokenizer?.encode(stop))
       .flatMap((ids) => (ids?.length === 1 ? ids : []))
     const contextLength = target.contextLength ?? rendered.contextLength
-    return parsePlan(noting(rendered, own), { route: 'completions', prompt, promptIds, stopTokenIds, contextLength })
+    return parsePlan(unlessTruncated(rendered, own), {
+      route: 'completions',
+      prompt,
+      promptIds,
+      stopTokenIds,
+      contextLength,
+    })
   }
   if (error instanceof StreamError && blame(error.message, effortIn(job), engine)) throw error
   if (mode === 'auto') {
@@ -123,8 +129,9 @@ async function onChat(job: PreparedJob): Promise<Plan> {
   const templateRequest = forTemplate(prepared)
   const rendered = (target.prompt ?? startsIn) === undefined ? await render(templateRequest, false, prepared) : {}
   const prompt = target.prompt ?? rendered.text
+  const sizes = { promptLength: rendered.ids?.length, contextLength: target.contextLength ?? rendered.contextLength }
   if (prompt !== undefined || startsIn || target.engineParsesReasoning)
-    return parsePlan(noting(rendered, job), { prompt })
+    return parsePlan(unlessTruncated(rendered, job), { prompt, ...sizes })
   // With no prompt, the start is guessed from what such turns have done before.
   const switched = merged(request, { chat_template_kwargs: templateRequest.chat_template_kwargs })
   const turnKind = turnKindOf(model, switched, prepared.format)
@@ -135,10 +142,8 @@ async function onChat(job: PreparedJob): Promise<Plan> {
   return parsePlan(job, { assume }, turnKind, expected)
 }
 
-/** The job, with a warning of what its prompt has lost. */
-function noting({ isTruncated }: RenderedPrompt, job: PreparedJob): PreparedJob {
-  if (!isTruncated) return job
-  const { prepared, model, target } = job
-  const warnings = [...prepared.warnings, historyTruncated(target.engine, model, target.contextLength)]
-  return merged(job, { prepared: merged(prepared, { warnings }) })
+/** An engine that drops the oldest messages would keep its client from ever shortening the history itself. */
+function unlessTruncated({ isTruncated }: RenderedPrompt, job: PreparedJob): PreparedJob {
+  if (isTruncated) throw contextFull(job, {})
+  return job
 }

@@ -2,6 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import { type Diagnostic, isObject, type Json, without, writeJson } from '../common/index.ts'
 import type { Engine } from '../engines/index.ts'
+import { QUOTED_INPUT } from '../stream/overflow.ts'
 import { LIFETIME_MS } from './findings.ts'
 
 /**
@@ -32,9 +33,6 @@ export function withoutEffort(request: Json): Json {
   return Object.keys(variables).length > 0 ? { ...rest, chat_template_kwargs: variables } : rest
 }
 
-/** Validators quote the request, in which every field is named. */
-const QUOTED_INPUT = /['"]input['"]: |input_value=/
-const TOO_LONG = /context (length|window|size)|maximum context|(prompt|input) is too long|max_model_len/i
 const NOT_TAKEN =
   /not (be )?(support|permit|allow|recogni[sz]|accept)|unsupported|unknown|unrecogni[sz]ed|unexpected|extra.(input|field|forbid)|must be one of|should be|expected tags/i
 const OF_GRAMMARS = /structural.?tag|grammar|response_format|guided.decoding|structured.?output/i
@@ -42,7 +40,6 @@ const OF_GRAMMARS = /structural.?tag|grammar|response_format|guided.decoding|str
 /** The part that a refusal is about, if it is one of `parts`. A refusal of all tags comes back with no value. */
 export function blame(refusal: string, parts: readonly Part[], engine: Engine): Part | undefined {
   const [words = ''] = refusal.split(QUOTED_INPUT)
-  if (TOO_LONG.test(words)) return undefined
   const names = (field = '') => words.split(/\W+/).includes(field)
   const isAbout = ({ kind, name }: Part): boolean | undefined => {
     if (kind === 'field') return names(name) && NOT_TAKEN.test(words)

@@ -50,7 +50,9 @@ export function withoutRefused(body: Json, parts: readonly Part[]): Json {
 
 /** To have it counted would cost as much as the turn. Pictures are left out, as their bytes say nothing of their tokens. */
 export function estimateTokens({ messages, tools }: Json): number {
-  const text = JSON.stringify([messages, tools], (key, value) => (key === 'image_url' ? undefined : value))
+  const counted = (key: string, value: unknown) =>
+    key === 'image_url' ? undefined : typeof value === 'bigint' ? Number(value) : value
+  const text = JSON.stringify([messages, tools], counted)
   return Math.ceil(new TextEncoder().encode(text).length / BYTES_PER_TOKEN)
 }
 

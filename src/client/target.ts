@@ -1,11 +1,9 @@
 import { byName } from '../catalog/detect.ts'
 import { detectFormat, resolveFormat } from '../catalog/index.ts'
-import { plainFormat } from '../catalog/plain.ts'
-import { merged, type TemplateGap } from '../common/index.ts'
+import { merged } from '../common/index.ts'
 import { generic } from '../engines/generic.ts'
 import { type Conduct, type Engine, type EngineDetails, enforcesGrammars, engineNamed } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
-import { gapsIn } from '../request/template-gaps.ts'
 import type { ModelSettings } from './options.ts'
 import type { Profile } from './profile.ts'
 
@@ -39,7 +37,9 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
   const { models } = profile
   const named = models.find(({ id }) => id === asked)
   const engine = settings.engine ?? named?.engine ?? profile.engine ?? generic
-  const listed = named ?? (models.length === 1 && (!asked || engine.ignoresModelName) ? models[0] : undefined)
+  // A server that loads models on demand may list only one, and still serve another that is asked for by its real name.
+  const mayBeAnother = asked && byName(asked) && !engine.ignoresModelName
+  const listed = named ?? (models.length === 1 && !mayBeAnother ? models[0] : undefined)
   const model = [settings.model, listed?.source, profile.source, listed?.id, asked].find((name) => name && byName(name))
   return merged(settings, {
     engine,
@@ -48,23 +48,10 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
     format: settings.format ?? profile.format ?? settings.tokenizer?.format ?? byName(model ?? '')?.format,
     grammarBackend: settings.grammarBackend ?? profile.grammarBackend,
     contextLength: settings.contextLength ?? listed?.contextLength ?? profile.contextLength,
-    templateLacks: settings.templateLacks ?? profile.templateLacks,
     hasThinkingSwitch: profile.hasThinkingSwitch,
     details: profile,
     ...conductOf(settings, profile),
   })
-}
-
-/**
- * Settles what the engine's template lacks, by what was `found` in a trial, else by the tokenizer, else by its source.
- * A model that cannot be shown tools is told of plain calls, so for a request with tools it needs no format.
- */
-export function withGaps(target: Target, found: readonly TemplateGap[] | undefined): Target {
-  const { chatTemplate, tokenizer } = target
-  const byTokenizer = chatTemplate && chatTemplate === tokenizer?.chatTemplate ? tokenizer.templateLacks : undefined
-  const templateLacks = target.templateLacks ?? found ?? byTokenizer ?? gapsIn(chatTemplate)
-  const format = target.format ?? (templateLacks.includes('tools') ? plainFormat(chatTemplate) : undefined)
-  return merged(target, { templateLacks, format })
 }
 
 /** What the user has said of an engine's parsers outranks what was found. */

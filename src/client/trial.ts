@@ -1,12 +1,15 @@
 /** Tries an engine and its template out, before the first request that depends on them. */
 import { plainFormat } from '../catalog/plain.ts'
-import { type Json, merged, TEMPLATE_GAPS, without, writeJson } from '../common/index.ts'
+import { type Json, merged, type TemplateGap, without, writeJson } from '../common/index.ts'
 import { jsonOrText } from '../common/wire.ts'
 import type { Conduct, Trial } from '../engines/index.ts'
+import { presumedGaps, SampleChats } from '../history/index.ts'
 import { forTemplate } from '../request/adjust.ts'
 import { prepareRequest } from '../request/prepare.ts'
+import { poster } from './learning.ts'
 import type { Render } from './prompt.ts'
 import { isRefusal, withoutEffort } from './refusals.ts'
+import type { AskRoute } from './routes.ts'
 import type { Target } from './target.ts'
 import { jsonIn, refusalOf, type Send } from './transport.ts'
 
@@ -65,5 +68,28 @@ export async function examineTemplate(model: unknown, target: Target, render: Re
     ...['one', 'another'].map((content) => promptOf([{ role: 'system', content }, QUESTION])),
   ])
   const lacks = { tools, calls, results: one === otherResult, system: withSystem[0] === withSystem[1] }
-  return TEMPLATE_GAPS.filter((gap) => lacks[gap])
+  return (Object.keys(lacks) as (keyof typeof lacks)[]).filter((gap) => lacks[gap])
+}
+
+/** The shapes of history that the engine refuses or garbles. It has no `gaps` if the prompts do not show them. */
+export async function examineShapes(
+  model: unknown,
+  target: Target,
+  lacks: readonly TemplateGap[],
+  render: Render,
+  ask: AskRoute,
+) {
+  const { renderChat } = target.engine
+  async function promptOf({ messages: given, tools: declared }: SampleChats['chats'][number]) {
+    const request = sample(model, target, given, lacks.includes('tools') ? undefined : declared)
+    if (!renderChat) return (await render(request, false)).text
+    const { messages, tools, chat_template_kwargs } = request
+    return renderChat(poster(ask), { model, messages, tools, chat_template_kwargs })
+  }
+  const samples = new SampleChats({ lacks, hasDeveloper: !presumedGaps(target).includes('developer') })
+  const [plain, ...others] = samples.chats
+  const first = plain && (await promptOf(plain))
+  if (first === undefined) return undefined
+  if (!samples.isEchoedIn(first)) return {}
+  return { gaps: samples.gapsShownBy([first, ...(await Promise.all(others.map(promptOf)))]) }
 }

@@ -7,8 +7,10 @@ import { prepareRequest } from '../request/prepare.ts'
 import { engineError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { EngineState } from './engine-state.ts'
+import { forAnyTemplate, withGaps } from './gaps.ts'
 import { type ChatJob, hasResponseFormat } from './job.ts'
 import { withLearnedFormat } from './learning.ts'
+import { servedAs } from './model-names.ts'
 import { type ClientSignal, RequestMonitor } from './monitor.ts'
 import type { ClientOptions } from './options.ts'
 import { renderer } from './prompt.ts'
@@ -16,9 +18,9 @@ import { sendWithRetries } from './retry.ts'
 import { type AskRoute, forAllClients } from './routes.ts'
 import { estimateTokens, inStandardTerms, TOKENS_ESTIMATED } from './standard.ts'
 import { nameIn } from './start-history.ts'
-import { type Configured, conductOf, configured, lacksGrammars, targetOf, withGaps } from './target.ts'
+import { type Configured, conductOf, configured, lacksGrammars, targetOf } from './target.ts'
 import { accepted, type Reply, type Send } from './transport.ts'
-import { examineEngine, examineTemplate } from './trial.ts'
+import { examineEngine } from './trial.ts'
 import { formatNotEnforced, type OnWarning, UNKNOWN_ENGINE, warner } from './warnings.ts'
 
 /** A client's request in OpenAI's terms, with what it asked for that those cannot say. */
@@ -26,7 +28,7 @@ export interface ClientRequest extends Pick<AdjustOptions, 'thinking' | 'thinkin
   request: Json
   /** The field in which the client asked for an output format, if that is not `response_format`. */
   formatField?: string | undefined
-  /** The fields of the request that a translation wrote, and that OpenAI does not know. */
+  /** The fields of the request that a translation wrote, and that OpenAI does not know. Only a translation has this. */
   extensions?: readonly string[]
   warnings?: readonly Diagnostic[]
 }
@@ -54,7 +56,7 @@ interface Job extends ChatJob {
 /** One engine, and what has been learnt of it. The server, `createFetch` and the middleware all ask through this. */
 export class Upstream {
   readonly #shared: Configured
-  readonly #models: Map<unknown, Configured>
+  readonly #models: Record<string, Configured | string>
   readonly #streamOptions: StreamOptions
   readonly #warn: OnWarning
   #state: EngineState
@@ -70,7 +72,12 @@ export class Upstream {
     ...shared
   }: ClientOptions) {
     this.#shared = configured(shared)
-    this.#models = new Map(Object.entries(models).map(([name, own]) => [name, configured({ ...shared, ...own })]))
+    this.#models = Object.fromEntries(
+      Object.entries(models).map(([name, own]) => [
+        name,
+        typeof own === 'string' ? own : configured({ ...shared, ...own }),
+      ]),
+    )
     this.#streamOptions = { reasoningField, onDiagnostic, record, maxEventSize }
     this.#warn = warner(onWarning)
     this.#state = new EngineState(this.#shared.engine)
@@ -80,7 +87,11 @@ export class Upstream {
   async chat<Received extends Reply>(asked: ClientRequest, send: Send<Received>, signal?: ClientSignal) {
     const job = await this.#jobFor(asked, send, signal)
     const needsNoPreparing = job.target.mode === 'passthrough' && job.target.thinking === undefined
-    return this.#sendChat(asked, needsNoPreparing ? job : withPrepared(await job.afterTrials()), send)
+    return this.#sendChat(
+      asked,
+      needsNoPreparing ? await job.withTemplateGaps() : withPrepared(await job.afterTrials()),
+      send,
+    )
   }
 
   /** Sends a completions request as it is. */
@@ -121,13 +132,14 @@ export class Upstream {
     this.#state = new EngineState(this.#shared.engine)
   }
 
-  async #jobFor(asked: ClientRequest, send: Send, signal: ClientSignal): Promise<Job> {
+  async #jobFor(given: ClientRequest, send: Send, signal: ClientSignal): Promise<Job> {
+    const { name, settings = this.#shared } = servedAs(this.#models, given.request.model)
+    const asked = name ? merged(given, { request: { ...given.request, model: name } }) : given
     const state = this.#state
     const { thinking, thinkingBudget } = asked
     const model = nameIn(asked.request.model)
-    const settings = this.#models.get(asked.request.model) ?? this.#shared
     const profile = await state.profile(model, send, settings.engine)
-    const { starts, engineParses, conduct, templates, refusals } = state.learned
+    const { starts, engineParses, conduct, templates, shapes, refusals } = state.learned
     const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
     const latestProfile = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
     const suggested = targetOf(model || undefined, merged(settings, own), latestProfile)
@@ -154,23 +166,22 @@ export class Upstream {
     const byEngine = renderer(merged(target, { tokenizer: undefined }), profile, forAllClients(askRoute))
     const hasTools = Array.isArray(request.tools) && request.tools.length > 0
     async function withTemplateGaps(): Promise<Job> {
-      const hasResults = Array.isArray(request.messages) && request.messages.some((each) => each?.role === 'tool')
-      if (!(hasTools || hasResults) || target.mode === 'passthrough') return job
-      const isSettled = target.templateLacks || (target.mode === 'completions' && target.tokenizer?.chatTemplate)
-      const found = isSettled
-        ? undefined
-        : await templates.of(model, () => examineTemplate(request.model, target, byEngine))
-      return merged(job, { target: withGaps(target, found) })
+      const known = await withGaps(job, { templates, shapes, render: byEngine, ask: askRoute })
+      const isUnseen = !known.format || known.mode === 'passthrough' || known.engine.isStandard
+      if (!(isUnseen && asked.extensions)) return merged(job, { target: known })
+      const fitted = forAnyTemplate(request, known)
+      return merged(job, { target: known, request: fitted.request, warnings: [...warnings, ...fitted.warnings] })
     }
     async function afterTrials(): Promise<Job> {
       const hasGrammar = hasTools || CONSTRAINT_FIELDS.some((field) => request[field] != null)
-      const known = (await withTemplateGaps()).target
-      if (!hasGrammar || !known.format || known.mode === 'passthrough') return merged(job, { target: known })
+      const fitted = await withTemplateGaps()
+      const known = fitted.target
+      if (!hasGrammar || !known.format || known.mode === 'passthrough') return fitted
       const isSaid = settings.engineParsesCalls !== undefined && settings.engineParsesReasoning !== undefined
       const mayTry = !isSaid && profile.isRecognised && known.engine === profile.engine && known.engine.examine
       const found = mayTry && (await conduct.of(model, () => examineEngine(request.model, known, send, byEngine)))
       const observed = engineParses.get(model) && { engineParsesReasoning: true }
-      return merged(job, { target: merged(known, found && conductOf(settings, merged(found, observed))) })
+      return merged(fitted, { target: merged(known, found && conductOf(settings, merged(found, observed))) })
     }
     return job
   }

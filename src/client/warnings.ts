@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache'
 import type { Diagnostic, Strand } from '../common/index.ts'
-import type { Warning } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import { observe } from '../stream/options.ts'
 
@@ -8,7 +7,7 @@ export type OnWarning = (warning: Diagnostic) => void
 
 /** These are true of the engine or the model, not of one request, so they are said once. */
 const SAID_ONCE =
-  'unknown-format unknown-engine engine-parses format-not-enforced chat-not-raw start-learned words-added tokens-estimated'
+  'unknown-format unknown-engine engine-parses format-not-enforced chat-not-raw start-learned words-added tokens-estimated max-tokens-lowered'
 /** Messages name the clients' models and tools, so there must be limits. */
 const MAX_REMEMBERED = 1000
 const MAX_LENGTH = 1000
@@ -45,12 +44,6 @@ export function engineParses({ name }: Engine, model: string, why: string): Diag
 export function toolsHidden({ name }: Engine, model: string, why: string): Diagnostic {
   const message = `On ${name}, chat leaves the tools out of the prompt of ${JSON.stringify(model)}, and ${why}. Start the engine with its tool parser.`
   return { code: 'tools-hidden', message }
-}
-
-export function historyTruncated({ name }: Engine, model: string, contextLength: number | undefined): Warning {
-  const size = contextLength ? ` of ${contextLength} tokens` : ''
-  const message = `${name} left the oldest messages out, to fit the context${size} that it gives ${JSON.stringify(model)}. Give the model a longer one: on Ollama, with OLLAMA_CONTEXT_LENGTH or num_ctx.`
-  return { code: 'history-truncated', message }
 }
 
 export function startLearned(model: string, strand: Strand): Diagnostic {

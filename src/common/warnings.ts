@@ -10,13 +10,13 @@ export type WarningCode =
   | 'thinking-budget-ignored'
   | 'thinking-not-switchable'
   | 'history-repaired'
-  | 'history-truncated'
   | 'words-added'
   | 'chat-not-raw'
   | 'field-dropped'
   | 'item-dropped'
   | 'tool-dropped'
   | 'max-tokens-assumed'
+  | 'max-tokens-lowered'
 
 /** Something that a request asks for and will not get in full. It never quotes a message. */
 export interface Warning {

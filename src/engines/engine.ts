@@ -157,6 +157,8 @@ export interface Engine<Name extends string = string> {
   /** The fields that make it count its tokens on every frame of a stream. */
   runningUsage?(request: Json): Json
   takesStopIds?: boolean
+  /** How to give a model more context, where the default is a small part of what it can take. */
+  contextAdvice?: string
   /** Its completions stop after a few tokens unless told otherwise. */
   needsMaxTokens?: boolean
   /** For an engine that refuses unknown fields: those that other engines or OpenAI know. */

@@ -15,7 +15,7 @@ export const generate: OwnApi = {
       max_tokens != null && { num_predict: max_tokens },
     )
     // The prompt holds the switch. Here, `think` only turns a parser on.
-    const raw = { model, prompt, raw: true, think: false, stream: Boolean(stream), options }
+    const raw = { model, prompt, raw: true, think: false, truncate: false, stream: Boolean(stream), options }
     return merged(raw, format != null && { format }, logprobs != null && { logprobs: true, top_logprobs: logprobs })
   },
   reader({ stream, stream_options }) {

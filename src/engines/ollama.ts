@@ -29,10 +29,8 @@ export const ollama: Engine<'ollama'> = {
   },
   async render(ask, request, { isHosted }) {
     if (isHosted !== false) return {}
-    // A build that is too old for the field generates, so it is kept short.
-    const answer = await ask('/v1/chat/completions', { ...request, _debug_render_only: true, max_tokens: 1 })
-    const text = textIn((answer?._debug_info as Json | undefined)?.rendered_template)
-    return { text, isTruncated: text !== undefined && lacksFirstTurn(text, request) }
+    const text = await promptOf(ask, request)
+    return { text, isTruncated: text !== undefined && (await lacksFirstTurn(ask, text, request)) }
   },
   // Its chat applies a format once the model has thought, and never if the model writes no thought.
   routeFor: ({ needsJson, mayThink }, { isHosted, hasThinkingSwitch }) =>
@@ -43,6 +41,7 @@ export const ollama: Engine<'ollama'> = {
   readsReasoning: true,
   efforts: ['none', ...OPENAI_EFFORTS],
   switchesByEffort: true,
+  contextAdvice: 'Ollama gives a model more context with OLLAMA_CONTEXT_LENGTH or num_ctx.',
   backend: 'own',
   completionsIgnoreFormat: true,
   completionsSchema: (format) => ({ format }),
@@ -56,9 +55,18 @@ async function loadedContext(ask: Ask, model: string): Promise<number | undefine
   return sizeIn(loaded.find(({ name }) => name === model || name === `${model}:latest`)?.context_length)
 }
 
-/** It drops the oldest messages that do not fit, without a word. */
-function lacksFirstTurn(prompt: string, { messages }: Json): boolean {
-  const { content } = objectsIn(messages).find(({ role }) => role === 'user') ?? {}
-  const text = textIn(content) ?? textIn(objectsIn(content)[0]?.text)
-  return text !== undefined && !prompt.includes(text.trim())
+async function promptOf(ask: Ask, request: Json): Promise<string | undefined> {
+  // A build that is too old for the field generates, so it is kept short.
+  const answer = await ask('/v1/chat/completions', { ...request, _debug_render_only: true, max_tokens: 1 })
+  return textIn((answer?._debug_info as Json | undefined)?.rendered_template)
+}
+
+/** It drops the oldest messages that do not fit, without a word. A template that only respells one does so in any history. */
+async function lacksFirstTurn(ask: Ask, prompt: string, request: Json): Promise<boolean> {
+  const messages = objectsIn(request.messages)
+  const first = messages.findIndex(({ role }) => role === 'user')
+  const { content } = messages[first] ?? {}
+  const text = (textIn(content) ?? textIn(objectsIn(content)[0]?.text))?.trim()
+  if (text === undefined || prompt.includes(text)) return false
+  return (await promptOf(ask, { ...request, messages: messages.slice(0, first + 1) }))?.includes(text) ?? false
 }

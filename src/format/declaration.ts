@@ -128,8 +128,6 @@ export interface RequestNeeds {
   completionsOn?: readonly string[]
   /** The engines whose chat route takes a JSON schema for this format's answer, and does not enforce it. */
   chatIgnoresSchemaOn?: readonly string[]
-  /** The template writes only the first call of a message. */
-  oneCallATurn?: boolean
   /** The template fails on a tool with no description. */
   needsDescriptions?: boolean
   /** The template sorts the keys of arguments, so the model writes them sorted. */

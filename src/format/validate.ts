@@ -81,7 +81,6 @@ const REQUEST_NEEDS = shape<RequestNeeds>({
   builtIntoEngines: FLAG,
   completionsOn: TEXTS,
   chatIgnoresSchemaOn: TEXTS,
-  oneCallATurn: FLAG,
   needsDescriptions: FLAG,
   sortsKeys: oneOf(['by-code', 'ignoring-case']),
   alwaysTagged: listOf(oneOf(['required', 'named'])),

@@ -12,6 +12,7 @@ import { placeReasoning } from './history.ts'
 import { ADJUST_OPTIONS, type AdjustOptions, checkTogether, type RequestOptions } from './options.ts'
 import { continuing } from './prefill.ts'
 import { type PreparedRequest, prepareRequest } from './prepare.ts'
+import { withinContext } from './room.ts'
 
 /** A request for the engine, and the options for the parser that reads its reply. */
 export interface Adjusted {
@@ -54,7 +55,7 @@ export function writeRequest(facts: RequestFacts, options: RequestOptions): Adju
   const chat = merged(asChat(facts), stopTokens(facts, options), budgetFields(facts, options, warn))
   const isAsItCame = isChat && engine.isStandard
   const onChat = () => (isAsItCame ? asked : forChatRoute(forEngine(chat, facts), facts, options, warn))
-  const body = isChat ? onChat() : asCompletions(chat, format, engine, options, warn)
+  const body = withinContext(isChat ? onChat() : asCompletions(chat, format, engine, options, warn), options, warn)
 
   const stop = isAsItCame ? [] : readStop(asked.stop)
   const parserOptions: ParserOptions = {

@@ -3,6 +3,7 @@ import type { Warn } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
 import type { RequestOptions } from './options.ts'
+import { RESERVED_TOKENS, roomIn } from './room.ts'
 
 /** What the prompt already holds, and what only chat knows. */
 const CHAT_FIELDS = (
@@ -12,9 +13,6 @@ const CHAT_FIELDS = (
 
 /** Small enough for any current model's context to have room for it beside a prompt. */
 const ASSUMED_MAX_TOKENS = 4096
-
-/** Engines keep a little of the context for themselves, as for speculative decoding. */
-const RESERVED_TOKENS = 64
 
 /** A chat request as a body for /v1/completions. */
 export function asCompletions(chat: Json, format: Format, engine: Engine, options: RequestOptions, warn: Warn): Json {
@@ -38,10 +36,7 @@ function promptFor({ prompt, promptIds, bosToken }: RequestOptions, addsBos: boo
 function tokensLeft({ prompt, promptIds, contextLength }: RequestOptions, warn: Warn): number {
   const room = (used: number) => (contextLength ?? 0) - used
   // With no room at all, it is for the engine to say that the prompt is too long.
-  if (promptIds && contextLength != null) {
-    const left = room(promptIds.length)
-    return Math.max(left - RESERVED_TOKENS, Math.min(left, RESERVED_TOKENS), 1)
-  }
+  if (promptIds && contextLength != null) return roomIn(room(promptIds.length))
   // No token is shorter than a byte.
   const left = room(new TextEncoder().encode(prompt).length + RESERVED_TOKENS)
   if (left >= ASSUMED_MAX_TOKENS) return left

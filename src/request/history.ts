@@ -1,20 +1,19 @@
-import { isObject, type Json, oneCallATurn, parseJson, RequestError, without, writeJson } from '../common/index.ts'
+import { isObject, type Json, parseJson, RequestError, without, writeJson } from '../common/index.ts'
 import type { Warn } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import { type Format, shapeId, type Thinking } from '../format/index.ts'
 
-/** The conversation as the engine and the template need it. A message that needs no change is not copied. */
+/** Each message as the engine needs it. A message that needs no change is not copied. */
 export function mendHistory(messages: unknown, format: Format, engine: Engine, warn: Warn): Json[] {
   if (!Array.isArray(messages)) throw new RequestError('messages', 'expected a list of messages')
   const ids = format.callId ? new CallIds(format) : undefined
-  const all = messages.map((message: unknown, at) => {
+  return messages.map((message: unknown, at) => {
     if (!isObject(message)) throw new RequestError(`messages[${at}]`, 'expected a message')
     if (message.role === 'tool') return ids?.answer(message) ?? message
     if (message.role !== 'assistant') return message
     const mended = mendCalls(renameReasoning(message, engine), at, warn)
     return ids?.rename(mended) ?? mended
   })
-  return format.request?.oneCallATurn ? oneCallATurn(all) : all
 }
 
 /** Moves a message's reasoning to where the template reads it. */

@@ -36,7 +36,7 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   holdCalls?: boolean
   /** The source of the model's chat template. It tells the format, and helps to guess the start state. */
   chatTemplate?: string
-  /** What the chat template cannot write, and so goes into the messages. Default: what `chatTemplate` shows. */
+  /** What the history must be fitted for. Default: what `chatTemplate` shows, else what is known of the model or format. */
   templateLacks?: readonly TemplateGap[]
   /** Switches thinking, where the request sets no toggle of the template's. */
   thinking?: boolean
@@ -50,14 +50,18 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
   promptIds?: readonly number[]
   /** For completions: dropped from the front of a text prompt where the engine would add a second one. */
   bosToken?: string
-  /** For completions: the model's context in tokens, from which a missing `max_tokens` is worked out. */
+  /** The model's context in tokens. `max_tokens` is lowered to fit it, and on completions a missing one is worked out. */
   contextLength?: number
   /** The ids of the format's stop tokens, where a tokenizer is at hand. */
   stopTokenIds?: readonly number[]
 }
 
 /** Checked options, once the engine has been looked up. */
-export type RequestOptions = Omit<AdjustOptions, 'engine'> & Pick<EngineDetails, 'hasThinkingSwitch'>
+export type RequestOptions = Omit<AdjustOptions, 'engine'> &
+  Pick<EngineDetails, 'hasThinkingSwitch'> & {
+    /** The size in tokens of a prompt that the engine is to render itself. */
+    promptLength?: number | undefined
+  }
 
 export const ADJUST_OPTIONS: Table<AdjustOptions> = {
   ...FORMAT_CHOICE,

@@ -7,13 +7,13 @@ import type { Engine } from '../engines/index.ts'
 import type { Format, RequestHook, Thinking } from '../format/index.ts'
 import { type TagSettings, tagSettings } from '../grammar/settings.ts'
 import { readToolRules, type ToolRules } from '../grammar/tools.ts'
+import { fitShapes, gapsIn, presumedGaps } from '../history/index.ts'
 import { mendHistory } from './history.ts'
 import type { RequestOptions } from './options.ts'
 import { asWritten, beforePrefill, isAnswerOnly, prefillOf } from './prefill.ts'
 import { certainStart, guessedStart, type TurnStart } from './start.ts'
-import { gapsIn } from './template-gaps.ts'
 import { isSwitchedOn, knownModel, needsEngineBudget, switchThinking } from './thinking.ts'
-import { putInWords, type Worded } from './tools-in-words.ts'
+import { fitRequest, type Worded } from './tools-in-words.ts'
 
 /** All that can be known of a request before its prompt is rendered. It is worked out once, however often it is sent. */
 export interface PreparedRequest extends Worded {
@@ -38,9 +38,9 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   if (!isObject(given)) throw new RequestError(undefined, 'expected an object')
   const { thinking, thinkingBudget, chatTemplate } = options
   const { model: name = typeof given.model === 'string' ? given.model : undefined } = options
-  const lacks = engine.isStandard ? [] : (options.templateLacks ?? gapsIn(chatTemplate))
   const found = options.format ?? detectFormat({ chatTemplate, model: name })
-  const fallback = lacks.includes('tools') ? plainFormat(chatTemplate) : undefined
+  const lacksTools = !engine.isStandard && (options.templateLacks ?? gapsIn(chatTemplate))?.includes('tools')
+  const fallback = lacksTools ? plainFormat(chatTemplate) : undefined
   const { format, model } = resolveModel({ format: found ?? fallback, model: name })
   const known = knownModel(format, model, chatTemplate, options.hasThinkingSwitch)
   const warnings: Warning[] = []
@@ -68,10 +68,14 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   const toolRules = readToolRules(request, settings.schema === 'strict')
   const budget = needsEngineBudget(known, isOn) ? thinkingBudget : undefined
   const tools = (request.tools ?? []) as ChatTool[]
-  const worded = putInWords(request, format, lacks, warn)
+  const lacks = options.templateLacks ?? presumedGaps({ format, model: name, chatTemplate })
+  const worded = engine.isStandard
+    ? { request: fitShapes(request, lacks, warn), format, describesTools: false }
+    : fitRequest(request, format, lacks, warn)
   const startGuess = guessedStart(known, isOn, worded.request, engine)
-  const continued = prefillOf(request)
-  const written = continued && asWritten(continued, format, guessedStart(known, isOn, beforePrefill(request), engine))
+  const continued = prefillOf(worded.request)
+  const written =
+    continued && asWritten(continued, format, guessedStart(known, isOn, beforePrefill(worded.request), engine))
   const reasoningPlace = engine.keepsReasoningInField ? known.thinking?.earlierIn : undefined
   return merged(worded, {
     tools,

@@ -1,8 +1,9 @@
-/** Writes into a request's messages what its chat template cannot: the tools, earlier calls and their results. */
-import { isPlain, plainResult, withPlainCalls } from '../catalog/plain.ts'
-import { type ChatTool, isObject, type Json, readJson, type TemplateGap, without, writeJson } from '../common/index.ts'
+/** Fits a request to its chat template, and supplies the words for tools and calls where that has none. */
+import { isPlain, withPlainCalls } from '../catalog/plain.ts'
+import { type ChatTool, type Json, readJson, type TemplateGap, without, writeJson } from '../common/index.ts'
 import type { Warn } from '../common/warnings.ts'
 import { type Format, renderTurn } from '../format/index.ts'
+import { callsOf, fitHistory, isSystem, textOf } from '../history/index.ts'
 
 /** A request that its template can write whole, and the format in which the model will answer it. */
 export interface Worded {
@@ -12,54 +13,35 @@ export interface Worded {
   describesTools: boolean
 }
 
-interface EarlierCall {
-  id?: unknown
-  function: { name: string; arguments: string }
-}
+const NAMES = { tools: 'tools', calls: 'earlier calls', results: "tools' results", system: 'system messages' }
 
-const callsOf = (message: Json) => (message.role === 'assistant' ? (message.tool_calls ?? []) : []) as EarlierCall[]
-const isSystem = ({ role }: Json) => role === 'system' || role === 'developer'
-
-const NAMES: Record<TemplateGap, string> = {
-  tools: 'tools',
-  calls: 'earlier calls',
-  results: "tools' results",
-  system: 'system messages',
-}
-
-/**
- * Takes a request whose history is mended and whose tools are checked. What a message becomes depends on no later
- * message, so each turn's prompt begins as the one before it did.
- */
-export function putInWords(request: Json, own: Format, lacks: readonly TemplateGap[], warn: Warn): Worded {
-  if (lacks.length === 0) return { request, format: own, describesTools: false }
-  let messages = request.messages as Json[]
+/** Takes a request whose history is mended and whose tools are checked. */
+export function fitRequest(request: Json, own: Format, lacks: readonly TemplateGap[], warn: Warn): Worded {
+  const given = request.messages as Json[]
   const tools = (request.tools ?? []) as ChatTool[]
   const gaps = widened(lacks, own)
   const holds = {
     tools: tools.length > 0,
-    calls: messages.some((message) => callsOf(message).length > 0),
-    results: messages.some(({ role }) => role === 'tool'),
-    system: messages.some(isSystem),
+    calls: given.some((message) => callsOf(message).length > 0),
+    results: given.some(({ role }) => role === 'tool'),
+    system: given.some(isSystem),
   }
-  const filled = gaps.filter((gap) => holds[gap])
-  if (filled.length === 0) return { request, format: own, describesTools: false }
+  const filled = (Object.keys(NAMES) as (keyof typeof NAMES)[]).filter((gap) => gaps.includes(gap) && holds[gap])
+  if (filled.length > 0) {
+    const what = new Intl.ListFormat('en', { type: 'disjunction' }).format(filled.map((gap) => NAMES[gap]))
+    warn('words-added', `The chat template cannot write ${what}, so they are put into the text of the messages.`)
+  }
 
-  const format = own.call || !gaps.includes('calls') ? own : withPlainCalls(own)
+  const format = filled.length > 0 && !own.call && gaps.includes('calls') ? withPlainCalls(own) : own
   const describesTools = filled.includes('tools')
-  if (filled.includes('results')) messages = resultsAsText(messages)
-  if (filled.includes('calls')) messages = messages.map((message) => callsAsText(message, format))
-  if (describesTools) messages = withPreface(messages, describe(tools, format))
-  // A template with so few roles seldom takes a system message after the first.
-  const leading = gaps.includes('system') ? 0 : messages.findIndex((message) => !isSystem(message))
-  if (gaps.includes('system') || lacks.includes('results'))
-    messages = messages.map((message, at) =>
-      leading >= 0 && at >= leading && isSystem(message) ? asUser(message) : message,
-    )
-
-  const what = new Intl.ListFormat('en', { type: 'disjunction' }).format(filled.map((gap) => NAMES[gap]))
-  warn('words-added', `The chat template cannot write ${what}, so they are put into the text of the messages.`)
-  const worded = { ...request, messages: alternating(messages) }
+  // A template with so few roles seldom takes a system message after the first, and the words make neighbours of one role.
+  const implied: TemplateGap[] = lacks.includes('results') ? ['repeated-role', 'late-system'] : ['repeated-role']
+  const messages = fitHistory(given, filled.length > 0 ? [...gaps, ...implied] : gaps, {
+    preface: describesTools ? describe(tools, format) : undefined,
+    spellCalls: gaps.includes('calls') ? (message) => callsAsText(message, format) : undefined,
+    warn,
+  })
+  const worded = { ...request, messages }
   return { request: describesTools ? without(worded, ['tools']) : worded, format, describesTools }
 }
 
@@ -90,80 +72,10 @@ function spell(format: Format, content: string, toolCalls: { name: string; argum
   return renderTurn({ ...format, content: undefined, end: undefined }, { content, toolCalls })
 }
 
-function callsAsText(message: Json, format: Format): Json {
+function callsAsText(message: Json, format: Format): string {
   const calls = callsOf(message).map(({ function: { name, arguments: json } }) => ({
     name,
     arguments: readJson(json) as Json,
   }))
-  if (calls.length === 0) return message
-  return { ...without(message, ['tool_calls']), content: spell(format, textOf(message.content), calls) }
-}
-
-/** Each result becomes a user's message. With no ids to go by, those of one turn are put in the order of its calls. */
-function resultsAsText(messages: Json[]): Json[] {
-  const calls = new Map<unknown, { name: string; rank: number }>()
-  const turns: { message: Json; turn: number; rank: number }[] = []
-  let turn = 0
-  for (const message of messages) {
-    for (const [rank, { id, function: called }] of callsOf(message).entries())
-      calls.set(id, { name: called.name, rank })
-    if (message.role !== 'tool') {
-      turns.push({ message, turn: ++turn, rank: -1 })
-      continue
-    }
-    const { name = String(message.name ?? ''), rank = calls.size } = calls.get(message.tool_call_id) ?? {}
-    const open = plainResult.open.replace('{name}', () => name)
-    turns.push({
-      message: { role: 'user', content: joined([open, message.content, plainResult.close], '') },
-      turn,
-      rank,
-    })
-  }
-  return turns.sort((a, b) => a.turn - b.turn || a.rank - b.rank).map(({ message }) => message)
-}
-
-/** A system message of ours would displace the template's default one, or be refused, so none is made. */
-function withPreface(messages: Json[], content: string): Json[] {
-  const others = messages.findIndex((message) => !isSystem(message))
-  const at = others < 0 ? messages.length : others
-  return messages.toSpliced(at, 0, { role: messages[at - 1]?.role ?? 'user', content })
-}
-
-const asUser = (message: Json): Json => ({ ...message, role: 'user' })
-
-/** Joins neighbouring messages of one speaker, which many templates refuse and some drop. */
-function alternating(messages: Json[]): Json[] {
-  const runs: Json[][] = []
-  for (const message of messages) {
-    const last = runs.at(-1)?.at(-1)
-    const isSame = last && (last.role === message.role || (isSystem(last) && isSystem(message)))
-    if (isSame && message.role !== 'tool' && callsOf(last).length === 0) runs.at(-1)?.push(message)
-    else runs.push([message])
-  }
-  return runs.map((run) =>
-    run.length === 1
-      ? (run[0] as Json)
-      : Object.assign({}, ...run, {
-          content: joined(
-            run.map(({ content }) => content),
-            '\n\n',
-          ),
-        }),
-  )
-}
-
-const isText = (part: unknown) => isObject(part) && part.type === 'text'
-
-function textOf(content: unknown): string {
-  if (Array.isArray(content)) return content.flatMap((part) => (isText(part) ? part.text : [])).join('\n')
-  return typeof content === 'string' ? content : content == null ? '' : writeJson(content)
-}
-
-/** One content from several. It is text, unless one of them holds an image or the like. */
-function joined(contents: unknown[], separator: string): unknown {
-  const hasMedia = (content: unknown) => Array.isArray(content) && !content.every(isText)
-  if (!contents.some(hasMedia)) return contents.map(textOf).filter(Boolean).join(separator)
-  return contents.flatMap((content, at) =>
-    hasMedia(content) ? content : { type: 'text', text: textOf(content) + (at < contents.length - 1 ? separator : '') },
-  )
+  return spell(format, textOf(message.content), calls)
 }

@@ -1,6 +1,14 @@
 import type { Context } from 'hono'
 import type { StatusCode } from 'hono/utils/http-status'
-import { type Api, chatApi, completionsApi, countTokensApi, type Translation, verbatimRelay } from '../apis/index.ts'
+import {
+  type Api,
+  chatApi,
+  completionsApi,
+  countTokensApi,
+  responsesApi,
+  type Translation,
+  verbatimRelay,
+} from '../apis/index.ts'
 import { NO_STORE } from '../apis/stateless.ts'
 import { failureOf } from '../client/failure.ts'
 import { accepted, jsonIn, refusalOf, type Send, within } from '../client/transport.ts'
@@ -121,18 +129,15 @@ export class ProxyService {
       if (isVerbatim(exchange)) return { reply, relay: verbatimRelay(options) }
       return { reply, relay: translated.relay(options, c.req.header('user-agent')) }
     }
+    const refused = (error: unknown): EngineStream => {
+      const { code = 'invalid-request', message, status, detail } = this.explain(error, c)
+      return { error: new StreamError(code, message, { status, detail }), relay: translated.relay({ parse: false }) }
+    }
     try {
       const asking = this.#ask(caller, translated, api === completionsApi ? 'complete' : 'chat')
       const exchange = await (translated.stream ? within(this.#keepAliveMs, asking, undefined) : asking)
       if (!exchange) {
         // The status has to go out with the first keep-alive, so from here on a refusal is an error event.
-        const refused = (error: unknown): EngineStream => {
-          const { code = 'invalid-request', message, status, detail } = this.explain(error, c)
-          return {
-            error: new StreamError(code, message, { status, detail }),
-            relay: translated.relay({ parse: false }),
-          }
-        }
         return this.#stream(c, asking.then(sourceOf).catch(refused), free, keeper)
       }
       const { reply, options } = exchange
@@ -145,6 +150,9 @@ export class ProxyService {
       free()
       return c.body(Buffer.from(text), 200, JSON_TYPE)
     } catch (error) {
+      // Codex shortens its history only on the event with which OpenAI tells of this.
+      if (api === responsesApi && translated.stream && failureOf(error)?.code === 'context-full')
+        return this.#stream(c, refused(error), free)
       free()
       throw error
     }

@@ -1,4 +1,5 @@
 import { isObject, type Json } from '../common/index.ts'
+import { inOpenAiWords, OVERFLOW_CODE, type Overflow, overflowIn } from './overflow.ts'
 
 /** What went wrong, in the terms that every API's error shape is made from. */
 export interface ApiFailure {
@@ -35,10 +36,20 @@ export function engineError(body: unknown, status?: number): StreamError {
   const quoted = error === '' ? 'it gave no reason' : excerpt(JSON.stringify(error))
   const message = typeof said === 'string' && said ? said : `The engine failed: ${quoted}`
   const code = Number(detail?.code)
-  return new StreamError('engine-error', message, {
+  const failure = new StreamError('engine-error', message, {
     status: status ?? (code >= 400 && code < 600 ? code : undefined),
     detail,
   })
+  // A limit on a client's rate may speak of the context too.
+  const overflow = failure.status === 429 ? undefined : overflowIn(message, detail)
+  return overflow && !overflow.isOfAnswer ? overflowError(overflow, message, detail) : failure
+}
+
+/** The prompt does not fit the model's context. `said` and `own` are the engine's, and the sizes get llama.cpp's names. */
+export function overflowError(sizes: Overflow, said: string, own?: Json): StreamError {
+  const { limit: n_ctx, prompt: n_prompt_tokens } = sizes
+  const detail = { ...own, type: 'invalid_request_error', code: OVERFLOW_CODE, n_ctx, n_prompt_tokens, message: said }
+  return new StreamError('context-full', inOpenAiWords(sizes, said), { status: 400, detail })
 }
 
 /** Something that the engine sent cannot be read. */

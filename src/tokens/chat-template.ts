@@ -1,15 +1,16 @@
 import type { Json, TemplateGap } from '../common/index.ts'
+import { fitHistory, namesDeveloper, SampleChats, textOf } from '../history/index.ts'
 import { ModelError, messageOf, PromptError } from './errors.ts'
 import { filledIn } from './fill-in.ts'
-import { adaptHistory, textOf } from './history.ts'
+import { adaptHistory } from './history.ts'
 import { OverBudget } from './jinja/budget.ts'
 import { compileTemplate } from './jinja/interpreter.ts'
-import { type CheckedMessage, checkRequest, type PromptRequest } from './request.ts'
+import { type CheckedMessage, type CheckedRequest, checkRequest, type PromptRequest } from './request.ts'
 import { probeTemplate, type TemplateTraits } from './template-traits.ts'
 
 /** Renders requests with one model's chat template. */
 export interface Renderer {
-  /** The request's prompt, as Python's transformers renders it. Throws a `PromptError` rather than guess. */
+  /** The request's prompt, as Python's transformers renders it once the history fits the template. Throws a `PromptError` rather than guess. */
   renderPrompt(request: PromptRequest): string
   /** `false` if the template ignores `tools`, so that the model never learns of them. */
   readonly showsTools: boolean
@@ -35,11 +36,16 @@ export interface Variables {
 /** Marks where a continued message ends. transformers uses this text, and some templates look for it. */
 const CONTINUE_HERE = 'CONTINUE_FINAL_MESSAGE_TAG '
 
+const LEFT_TO_REQUESTS: readonly TemplateGap[] = ['results', 'system', 'text-beside-calls']
+
 /** A compiled template and its traits. Rendering takes two steps, so that the request's text can be guarded between. */
 export class ChatTemplate {
   readonly #run: (variables: object) => string
   readonly traits: TemplateTraits
   readonly #origin: string
+  readonly #lacks: readonly TemplateGap[]
+  /** The gaps that are filled here. The others take a format's words, or are the template's own choice. */
+  readonly #fills: readonly TemplateGap[]
 
   constructor(source: string, specialTokens: SpecialTokens, origin: string) {
     try {
@@ -50,15 +56,35 @@ export class ChatTemplate {
     }
     this.traits = probeTemplate(source, this.#run)
     this.#origin = origin
+    this.#lacks = [...this.traits.lacks, ...this.#shapesLacked(source)]
+    this.#fills = this.#lacks.filter((gap) => !LEFT_TO_REQUESTS.includes(gap))
   }
 
   get abilities(): Omit<Renderer, 'renderPrompt'> {
-    const { lacks } = this.traits
-    return { showsTools: !lacks.includes('tools'), templateLacks: lacks }
+    return { showsTools: !this.#lacks.includes('tools'), templateLacks: this.#lacks }
   }
 
   variablesFor(input: PromptRequest): Variables {
     const request = checkRequest(input)
+    return this.#respell({ ...request, messages: fitHistory(request.messages, this.#fills) as CheckedMessage[] })
+  }
+
+  #shapesLacked(source: string): TemplateGap[] {
+    const samples = new SampleChats({ lacks: this.traits.lacks, hasDeveloper: namesDeveloper(source) })
+    const prompts: (string | undefined)[] = []
+    for (const chat of samples.chats) {
+      try {
+        prompts.push(this.#run(this.#respell(chat as CheckedRequest)))
+      } catch (error) {
+        // A template that runs away on one chat would take as long on each of the others.
+        if (error instanceof OverBudget) break
+        prompts.push(undefined)
+      }
+    }
+    return samples.gapsShownBy(prompts) ?? []
+  }
+
+  #respell(request: CheckedRequest): Variables {
     const continued = request.continue_final_message ?? false
     const needsSystem =
       this.traits.toolsNeedSystem &&

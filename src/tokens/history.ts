@@ -1,4 +1,5 @@
-import { merged, oneCallATurn } from '../common/index.ts'
+import { merged } from '../common/index.ts'
+import { textOf } from '../history/index.ts'
 import { messageOf, PromptError } from './errors.ts'
 import { dumps, loads } from './jinja/json.ts'
 import { lift } from './jinja/values.ts'
@@ -6,16 +7,15 @@ import type { ReasoningPlace } from './reasoning-places.ts'
 import type { CheckedCall, CheckedMessage } from './request.ts'
 import type { TemplateTraits } from './template-traits.ts'
 
-/** Respells an OpenAI conversation as a template with these traits reads it. */
+/** Respells each message of an OpenAI conversation as a template with these traits reads it. */
 export function adaptHistory(messages: CheckedMessage[], traits: TemplateTraits): object[] {
   const withArguments = messages.map((message, at) => {
     const calls = message.tool_calls?.map((call, n) => adaptCall(call, `messages[${at}].tool_calls[${n}]`, traits))
     return merged(message, { tool_calls: calls?.length ? calls : undefined })
   })
   const named = traits.needsResultName ? withResultNames(withArguments) : withArguments
-  const isSplit = !traits.parallelCalls && !traits.lacks.includes('calls')
   const hasReasoning = messages.some((message) => message.reasoning_content || message.reasoning)
-  return (isSplit ? oneCallATurn(named) : named).map((message, at, all) => {
+  return named.map((message, at, all) => {
     const place = traits.reasoningPlaces[message.tool_calls ? 'calls' : at === all.length - 1 ? 'last' : 'earlier']
     const needsPlace = message.role === 'assistant' && (traits.needsReasoning || (place.isContagious && hasReasoning))
     return adaptMessage(
@@ -28,8 +28,7 @@ export function adaptHistory(messages: CheckedMessage[], traits: TemplateTraits)
 
 function adaptMessage(given: CheckedMessage, traits: TemplateTraits, place?: ReasoningPlace): object {
   const { reasoning_content, reasoning, ...message } = given
-  const role = message.role === 'developer' && !traits.developerRole ? 'system' : message.role
-  const adapted = { ...message, role, content: adaptContent(message, role, traits) }
+  const adapted = { ...message, content: adaptContent(message, traits) }
   if (!place) return adapted
   const thought = reasoning_content || reasoning || ''
   const text = textOf(message.content)
@@ -37,7 +36,7 @@ function adaptMessage(given: CheckedMessage, traits: TemplateTraits, place?: Rea
   return place.put({ ...adapted, content: '' }, `${thought}\n\n${text}`)
 }
 
-function adaptContent({ content, tool_calls }: CheckedMessage, role: string, traits: TemplateTraits): unknown {
+function adaptContent({ role, content, tool_calls }: CheckedMessage, traits: TemplateTraits): unknown {
   if (tool_calls && (traits.nullContent === 'needed' || (traits.nullContent === 'read' && content == null))) return null
   const form = traits.contentForms.get(role) ?? 'text'
   if (form === 'text') return textOf(content)
@@ -51,11 +50,6 @@ function withResultNames(messages: CheckedMessage[]): CheckedMessage[] {
     for (const call of message.tool_calls ?? []) names.set(call.id, call.function.name)
     return message.role === 'tool' ? { ...message, name: message.name ?? names.get(message.tool_call_id) } : message
   })
-}
-
-/** A message's content as one text. */
-export function textOf(content: CheckedMessage['content']): string {
-  return Array.isArray(content) ? content.map((part) => part.text).join('\n') : (content ?? '')
 }
 
 function adaptCall(call: CheckedCall, path: string, traits: TemplateTraits): CheckedCall {

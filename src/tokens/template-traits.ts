@@ -11,8 +11,6 @@ export interface TemplateTraits {
   /** Whether it writes arguments that are given as an object, and JSON text as it is. Many do only one. */
   argumentObjects: boolean
   argumentText: boolean
-  /** Whether one message can hold several calls. */
-  parallelCalls: boolean
   /** Whether the content beside calls can be `null`. Some print that as "None", and some write calls only then. */
   nullContent: 'refused' | 'read' | 'needed'
   /** Whether a message with calls can hold both reasoning and content. */
@@ -21,9 +19,9 @@ export interface TemplateTraits {
   needsResultName: boolean
   /** For each role, whether it reads content as text, as a list of text parts, or as either. */
   contentForms: ReadonlyMap<string, 'text' | 'parts' | 'either'>
-  developerRole: boolean
   /** It shows tools only as part of a system message. */
   toolsNeedSystem: boolean
+  /** The kinds of message that it cannot write at all. */
   lacks: readonly TemplateGap[]
 }
 
@@ -88,7 +86,7 @@ export function probeTemplate(source: string, render: (variables: object) => str
 
   const showsTools = attempt([USER], PROBE).includes(PROBE)
   const toolsNeedSystem = !showsTools && attempt([{ role: 'system', content: '' }, USER], PROBE).includes(PROBE)
-  const has: Record<TemplateGap, boolean> = {
+  const has = {
     tools: showsTools || toolsNeedSystem,
     calls: writesCalls,
     results: contentForms.has('tool'),
@@ -103,8 +101,7 @@ export function probeTemplate(source: string, render: (variables: object) => str
     needsResultName: has.results && attempt([USER, oneCall, { ...RESULT, name: undefined }]) === '',
     contentForms,
     toolsNeedSystem,
-    developerRole: /['"]developer['"]/.test(source),
-    lacks: (Object.keys(has) as TemplateGap[]).filter((gap) => !has[gap]),
+    lacks: (Object.keys(has) as (keyof typeof has)[]).filter((gap) => !has[gap]),
   }
 }
 
@@ -112,7 +109,7 @@ function probeCalls(attempt: Attempt, assistant: (fields: object) => object) {
   // Some templates take a last message for the start of the model's own, and leave its calls out.
   const turn = (message: object) => attempt([USER, message, RESULT]) || attempt([USER, message])
   const call = (args: unknown) => ({ id: ID, type: 'function', function: { name: 'tool', arguments: args } })
-  const calling = (content: string | null, ...args: unknown[]) => assistant({ content, tool_calls: args.map(call) })
+  const calling = (content: string | null, args: unknown) => assistant({ content, tool_calls: [call(args)] })
   const writesBeside = (content: string | null) =>
     [{ key: PROBE }, `{"key": "${PROBE}"}`].some((args) => turn(calling(content, args)).includes(PROBE))
   const writesBesideText = writesBeside('')
@@ -131,14 +128,11 @@ function probeCalls(attempt: Attempt, assistant: (fields: object) => object) {
   )
   const counts = (text: string) => [PROBE, /none|null/i].map((word) => text.split(word).length).join()
   const readsNull = withNull !== '' && withNull !== withEmpty && counts(withNull) === counts(withEmpty)
-  const twoCalls = calling(nothing, argumentsWith('value'), argumentsWith(PROBE))
-  const results = withEmpty === '' ? [] : [RESULT, RESULT]
   return {
     oneCall: calling(nothing, argumentsWith('value')),
     writesCalls: writesBesideText || needsNull,
     argumentObjects,
     argumentText,
     nullContent: needsNull ? ('needed' as const) : readsNull ? ('read' as const) : ('refused' as const),
-    parallelCalls: attempt([USER, twoCalls, ...results]).includes(PROBE),
   }
 }

@@ -65,7 +65,8 @@ describe('Messages', () => {
         { role: 'assistant', content: '', ...thought, tool_calls: [chatCall('1'), chatCall('2')] },
         { role: 'tool', tool_call_id: '1', content: '' },
         { role: 'tool', tool_call_id: '2', content: 'Empty' },
-        { role: 'user', content: [png, { type: 'text', text: 'Hurry.' }] },
+        { role: 'user', content: [png] },
+        { role: 'system', content: 'Hurry.' },
       ],
     })
     expect(exchange).toMatchObject({ thinking: true, warnings: [{ code: 'tool-dropped' }] })

@@ -80,7 +80,7 @@ describe('createFetch', () => {
 
   test('warns on the console, once, if nobody else listens', async () => {
     const warn = vi.spyOn(console, 'warn').mockImplementation(() => {})
-    const { client } = setUp({ turns: [calling] })
+    const { client } = setUp({ turns: [calling], model: 'mystery' })
     for (const _ of [1, 2]) await client.chat.completions.create({ ...request, tools: undefined, model: 'mystery' })
     expect(warn.mock.calls).toEqual([[expect.stringContaining('"mystery"')]])
     warn.mockRestore()

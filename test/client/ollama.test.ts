@@ -91,10 +91,16 @@ describe.each(chatWays)('Ollama, by %s', (way) => {
     expect(turns()[0].body.prompt).toBe(`${question.content}${header}It is`)
   })
 
-  test('that drops old messages is warned of, with its context size', async () => {
-    const { ask, warnings } = await ollama(way, { prompt: header })
-    await ask()
-    expect(warnings).toEqual([{ code: 'history-truncated', message: expect.stringContaining('4096 tokens') }])
+  test('that would drop old messages has a full context, unlike a template that respells one', async () => {
+    const messages = [question, { role: 'assistant', content: 'Rain.' }, { role: 'user', content: 'Still?' }]
+    const dropping = await ollama(way, { prompt: (body) => body.messages.at(-1).content + header })
+    const message = expect.stringMatching(/4096 tokens.*OLLAMA_CONTEXT_LENGTH/)
+    await expect(dropping.ask({ messages })).rejects.toMatchObject({ code: 'context_length_exceeded', message })
+    expect(dropping.turns()).toEqual([])
+
+    const respelling = await ollama(way, { prompt: header })
+    await respelling.ask({ messages })
+    expect(respelling.turns()).toMatchObject([{ body: { truncate: false } }])
   })
 
   test("knows a model by its built-in renderer, and never renders a cloud model's prompt", async () => {

@@ -219,7 +219,7 @@ describe('history', () => {
   ]
   const idsIn = (history, format) =>
     adjust({ messages: history }, { format }).request.messages.flatMap(
-      (each) => each.tool_call_id ?? each.tool_calls.map(({ id }) => id),
+      (each) => each.tool_call_id ?? each.tool_calls?.map(({ id }) => id) ?? [],
     )
 
   test.each(['reasoning', 'reasoning_content'])('%s goes up under the name that the engine reads', (field) => {

@@ -10,7 +10,11 @@ export const clock = tool('now')
 export const tools = [weather, clock]
 export const named = (name) => ({ type: 'function', function: { name } })
 export const messages = [{ role: 'user', content: 'Hi' }]
-export const afterTool = [...messages, { role: 'tool', tool_call_id: 'a', content: 'ok' }]
+export const afterTool = [
+  ...messages,
+  { role: 'assistant', tool_calls: [{ id: 'a', function: { name: 'now' } }] },
+  { role: 'tool', tool_call_id: 'a', content: 'ok' },
+]
 
 export const schema = { type: 'object', properties: { total: { type: 'integer' } }, required: ['total'] }
 export const response_format = { type: 'json_schema', json_schema: { name: 'sum', schema } }

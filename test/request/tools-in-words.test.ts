@@ -90,7 +90,10 @@ test('a template that lacks only tools keeps its history, and the model is shown
 
 test('a template that lacks only calls keeps its tools and results', () => {
   const { request } = adjust({ messages: [user('Hi'), calling, ...results], tools }, { templateLacks: ['calls'] })
-  expect(request).toMatchObject({ tools, messages: [user('Hi'), { role: 'assistant', content: CALLS }, ...results] })
+  expect(request).toMatchObject({
+    tools,
+    messages: [user('Hi'), { role: 'assistant', content: CALLS }, ...results.toReversed()],
+  })
   expect(request.messages[1]).not.toHaveProperty('tool_calls')
 })
 

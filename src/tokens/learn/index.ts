@@ -1,3 +1,4 @@
+import type { TemplateGap } from '../../common/index.ts'
 import { asFormat, type Format } from '../../format/index.ts'
 import { checked, checkOptions, FLAG, OBJECT, STRING, type Table } from '../../options/index.ts'
 import { createRenderer, type Renderer } from '../chat-template.ts'
@@ -75,6 +76,16 @@ export function explainResponseTemplate(responseTemplate: object, options?: Lear
   } catch (error) {
     if (!(error instanceof Unspellable)) throw error
     return { reason: `its response_template cannot be a format: ${error.message}` }
+  }
+}
+
+/** What a template cannot write, or nothing if it cannot be read. */
+export function gapsOfTemplate(chatTemplate: string): readonly TemplateGap[] | undefined {
+  try {
+    return createRenderer(chatTemplate).templateLacks
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error
+    return undefined
   }
 }
 
