@@ -2,7 +2,7 @@
 import { adjustRequest, collect, createFetch, createParser, formats, renderTurn, wrapStream } from 'unbraid'
 
 const call = { name: 'get_tide', arguments: { port: 'Ísafjörður 🌊', days: 2 } }
-const properties = { port: { type: 'string' }, days: { type: 'integer' } }
+const properties = { port: { type: 'string', pattern: '^\\p{Lu}' }, days: { type: 'integer' } }
 const tools = [{ type: 'function', function: { name: call.name, parameters: { type: 'object', properties } } }]
 const request = { model: 'any', messages: [{ role: 'user', content: 'When is high tide?' }], tools }
 
@@ -42,12 +42,17 @@ async function exercise(format) {
   const expected = { reasoning, ...call }
   const options = { format, tools, startsIn: 'content' }
 
+  const diagnostics = []
+  const onDiagnostic = (diagnostic) => diagnostics.push(diagnostic)
+
   const parser = createParser(options)
   const message = collect([...text.split('').flatMap((unit) => parser.push(unit)), ...parser.end()])
   const [{ name, arguments: json }] = message.toolCalls
   expectSame({ reasoning: message.reasoning, name, arguments: JSON.parse(json) }, expected, `${format.id}, parser`)
 
   expectSame(await readStream(wrapStream(engineStream(text), options)), expected, `${format.id}, wrapStream`)
+  const checked = wrapStream(engineStream(text), { ...options, checkCalls: true, onDiagnostic })
+  expectSame([await readStream(checked), diagnostics], [expected, []], `${format.id}, checkCalls`)
 
   const { parserOptions } = adjustRequest({ ...request, tool_choice: 'required' }, { format, engine: 'sglang' })
   expectSame(parserOptions.toolChoice, 'required', `${format.id}, adjustRequest`)

@@ -11,6 +11,7 @@ import type { EngineChunk } from '../common/wire.ts'
 import type { ApiFailure } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { Relay } from '../stream/relay.ts'
+import type { ReadResponse } from '../stream/wrap.ts'
 import { firstFault } from '../validation/zod-fault.ts'
 
 /** An OpenAI chat request. */
@@ -57,8 +58,8 @@ export interface Translation<Request = ChatRequest> {
   warnings: Diagnostic[]
   /** Answers from the engine's stream. */
   relay(options: StreamOptions, userAgent?: string): Relay
-  /** Answers from the engine's whole response. It gives JSON text, so that numbers keep their digits. */
-  respond(response: EngineChunk, options: StreamOptions): string
+  /** Answers from the engine's whole response, unless that has been `read`. It gives JSON text, so that numbers keep their digits. */
+  respond(response: EngineChunk, options: StreamOptions, read?: ReadResponse): string
 }
 
 /** Any object, kept as it is: a schema or a tool's input may have a key such as `__proto__`, which a copy would lose. */

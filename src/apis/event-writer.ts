@@ -3,7 +3,7 @@ import type { EngineChunk, Usage } from '../common/wire.ts'
 import { type ApiFailure, StreamError } from '../stream/errors.ts'
 import type { Finish, ParsedChunk, StreamEvent, Writer } from '../stream/events.ts'
 import { type StreamOptions, streamSettings } from '../stream/options.ts'
-import { readResponse } from '../stream/wrap.ts'
+import { type ReadResponse, readResponse } from '../stream/wrap.ts'
 
 const ORDERLY_REASONS = ['stop', 'tool_calls', 'length', 'content_filter']
 
@@ -55,8 +55,8 @@ export abstract class EventWriter implements Writer {
   }
 
   /** In place of a stream: the JSON text of the answer to the engine's whole response. */
-  respond(response: EngineChunk, options: StreamOptions): string {
-    const { parsed, messages } = readResponse(response, streamSettings(options))
+  respond(response: EngineChunk, options: StreamOptions, read?: ReadResponse): string {
+    const { parsed, messages } = read ?? readResponse(response, streamSettings(options))
     this.write(parsed)
     const abort = abortOf(this.finish)
     if (abort) throw abort

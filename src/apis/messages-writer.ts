@@ -125,11 +125,12 @@ export class MessagesWriter extends EventWriter {
   }
 
   #ending(): Json {
-    const { reason, stop } = this.finish
+    const { reason, stop, diagnostics } = this.finish
     const met = reason === 'stop' && stop !== undefined && this.#stopSequences.includes(stop)
     return {
       stop_reason: met ? 'stop_sequence' : (STOP_REASONS[reason] ?? 'end_turn'),
       stop_sequence: met ? stop : null,
+      diagnostics,
     }
   }
 

@@ -47,7 +47,7 @@ function apiOf(schema: z.ZodType<MessagesRequest>): Api {
         formatField: request.response_format ? 'output_config.format' : undefined,
         warnings,
         relay: (options) => new Relay(streamSettings(options), writer()),
-        respond: (response, options) => writer().respond(response, options),
+        respond: (...answer) => writer().respond(...answer),
       }
     },
   }

@@ -5,7 +5,7 @@ import { openAiError } from '../stream/errors.ts'
 import type { ParsedChunk } from '../stream/events.ts'
 import { impliedBy, type StreamOptions, streamSettings } from '../stream/options.ts'
 import { Relay } from '../stream/relay.ts'
-import { wrapResponse } from '../stream/wrap.ts'
+import { chatCompletion } from '../stream/wrap.ts'
 import { type Api, type ChatRequest, orLarge, validate } from './api.ts'
 
 /** Only what is read on the way is checked. The rest is the engine's to judge. */
@@ -62,7 +62,7 @@ export const chatApi: Api = {
         const settings = streamSettings(asked(options))
         return new Relay(settings, new ChatWriter(settings))
       },
-      respond: (response, options) => writeJson(wrapResponse(response, asked(options))),
+      respond: (response, options, read) => writeJson(chatCompletion(response, asked(options), read)),
     }
   },
 }

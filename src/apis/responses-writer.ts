@@ -194,6 +194,7 @@ export class ResponsesWriter extends EventWriter {
       error: null,
       incomplete_details: reason ? { reason } : null,
       output: outputs.map((output) => toJson(output)),
+      diagnostics: this.finish.diagnostics,
       usage: status === 'in_progress' ? null : this.#usageFields(),
     })
   }

@@ -57,7 +57,7 @@ export const responsesApi: Api = {
       formatField: request.response_format ? 'text.format' : undefined,
       warnings,
       relay: (options, userAgent) => new Relay(streamSettings(options), new ResponsesWriter(context, userAgent)),
-      respond: (response, options) => new ResponsesWriter(context).respond(response, options),
+      respond: (...answer) => new ResponsesWriter(context).respond(...answer),
     }
   },
 }

@@ -42,6 +42,8 @@ export function define(command: Command): void {
     .option('--engine-parses-calls', 'the engine was started with a tool parser')
     .optionsGroup('Tool calls:')
     .option('--hold-calls', 'send each call in one piece once it has finished, and none that is cut')
+    .option('--check-calls', "also give values their declared types, and check each call against its tool's schema")
+    .option('--retries <count>', 'also ask the model again, up to this often, when a call is wrong', wholeNumber(0))
     .optionsGroup('Operation:')
   for (const option of doorFlags()) command.addOption(option)
   command

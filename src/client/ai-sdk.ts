@@ -3,7 +3,7 @@ import type { LanguageModelV3, LanguageModelV3Middleware, LanguageModelV3StreamP
 import { OptionsError } from '../common/index.ts'
 import { createFetch, type Fetch } from './fetch.ts'
 import { servedAs } from './model-names.ts'
-import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
+import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions, withImplied } from './options.ts'
 
 /** How the SDK's OpenAI-compatible providers keep their address, key and `fetch`. */
 interface Configured extends LanguageModelV3 {
@@ -40,7 +40,7 @@ export function unbraidMiddleware(given?: ClientOptions): LanguageModelV3Middlew
     wrapGenerate: async ({ model, params }) => unbraided(model).doGenerate(params),
     async wrapStream({ model, params }) {
       const result = await unbraided(model).doStream(params)
-      const { holdCalls } = { ...options, ...servedAs(options.models, model.modelId).settings }
+      const { holdCalls } = withImplied({ ...options, ...servedAs(options.models, model.modelId).settings })
       return holdCalls ? result : { ...result, stream: result.stream.pipeThrough(withoutCutCall()) }
     },
   }

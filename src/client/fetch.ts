@@ -5,7 +5,7 @@ import { FUNCTION, type Table } from '../options/index.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { connectionLost } from '../stream/relay.ts'
-import { wrapResponse, wrapStream } from '../stream/wrap.ts'
+import { chatCompletion, chatStream } from '../stream/wrap.ts'
 import { failureOf } from './failure.ts'
 import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
 import { accepted, type Reply, type Send } from './transport.ts'
@@ -78,13 +78,15 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
 }
 
 async function respond(request: Json, exchange: Exchange<WebReply>): Promise<Response> {
-  const { reply, options: read, verbatim, whole } = exchange
+  const { reply, options: read, verbatim, whole, retries } = exchange
   if (!accepted(reply)) return reply.with(await reply.text())
   if (verbatim) return reply.with(reply.body && reportingFailure(reply.body, read))
   const options = merged(read, impliedBy(request))
   const streamType = options.readLine && 'text/event-stream'
-  if (request.stream) return reply.with(wrapStream(reply.body ?? new Blob().stream(), options), streamType)
-  return reply.with(JSON.stringify(wrapResponse(await whole(), options)), 'application/json')
+  if (request.stream) return reply.with(chatStream(reply.body ?? new Blob().stream(), options, retries), streamType)
+  const response = await whole()
+  const completion = chatCompletion(response, options, await retries?.settle(response))
+  return reply.with(JSON.stringify(completion), 'application/json')
 }
 
 /** The same body, which calls `onFailure` if it breaks off. */

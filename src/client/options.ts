@@ -1,6 +1,7 @@
 import { type Diagnostic, OptionsError, type TemplateGap } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import {
+  COUNT,
   checkOptions,
   either,
   FUNCTION,
@@ -32,11 +33,18 @@ export interface Tokenizer extends Detokenizer {
 type PerRequest = 'route' | 'promptIds' | 'bosToken' | 'stopTokenIds'
 
 /** How one model is served. Whatever is left out is detected. */
-export interface ModelSettings extends Partial<Omit<AdjustOptions, PerRequest>>, Pick<StreamOptions, 'limits'> {
+export interface ModelSettings
+  extends Partial<Omit<AdjustOptions, PerRequest>>,
+    Pick<StreamOptions, 'limits' | 'checkCalls'> {
   /** Default `auto`: chat where that gives raw text, else completions, else the engine's own parser. */
   mode?: (typeof modes)[number]
   /** Renders prompts as safe token ids, and reads the engine's ids in place of its text. */
   tokenizer?: Tokenizer
+  /**
+   * How often the model may be told what was wrong and asked again, when a call fails its check, names no declared tool, or
+   * was forced and is missing. It implies `checkCalls`. Default 0.
+   */
+  retries?: number
 }
 
 /** What `createFetch`, the AI SDK middleware and the server all take. */
@@ -53,11 +61,13 @@ export interface ClientOptions
 }
 
 const { route, promptIds, bosToken, stopTokenIds, ...PER_MODEL } = ADJUST_OPTIONS
-const { limits, reasoningField, onDiagnostic, record, maxEventSize } = STREAM_OPTIONS
+const { limits, checkCalls, reasoningField, onDiagnostic, record, maxEventSize } = STREAM_OPTIONS
 
 export const MODEL_SETTINGS: Table<ModelSettings> = {
   ...PER_MODEL,
   limits,
+  checkCalls,
+  retries: COUNT,
   mode: oneOf(modes),
   tokenizer: withMethods<Tokenizer>('loaded by unbraid/tokens, and awaited', 'encodePrompt'),
 }
@@ -72,6 +82,12 @@ export const CLIENT_OPTIONS: Table<ClientOptions> = {
   maxEventSize,
   models: mapOf(either(shape(MODEL_SETTINGS), SERVED_NAME)),
   onWarning: FUNCTION,
+}
+
+/** `retries` implies `checkCalls`, which implies `holdCalls`. */
+export function withImplied<Settings extends ModelSettings>(settings: Settings): Settings {
+  const checkCalls = settings.checkCalls || Boolean(settings.retries)
+  return checkCalls ? { ...settings, checkCalls, holdCalls: true } : settings
 }
 
 /** `checkOptions` for a table that holds `CLIENT_OPTIONS`. It throws now for what would fail a model's first request. */

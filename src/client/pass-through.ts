@@ -1,3 +1,4 @@
+import { PARSER_OPTIONS } from '../catalog/options.ts'
 import { type Diagnostic, isObject, type Json } from '../common/index.ts'
 import { forTemplate } from '../request/adjust.ts'
 import { asItCame } from '../request/prepare.ts'
@@ -13,7 +14,7 @@ export function passThrough({ request, prepared, target }: ChatJob): Plan {
   const { engine, thinking } = target
   // A host's calls may have kinds and fields of its own, which would be lost if they were written anew.
   const limits = target.mode === 'passthrough' || engine.isStandard ? undefined : limitsOnCalls(request)
-  const rules = target.holdCalls && offersOnlyFunctions(request) ? { ...limits, holdCalls: true } : limits
+  const rules = target.holdCalls && offersOnlyFunctions(request) ? forHeldCalls(request, target, limits) : limits
   const byEffort = engine.isStandard || engine.switchesByEffort
   const body = byEffort
     ? asItCame(request, thinking)
@@ -34,7 +35,16 @@ export function passThrough({ request, prepared, target }: ChatJob): Plan {
 }
 
 function offersOnlyFunctions({ tools }: Json): boolean {
-  return Array.isArray(tools) && tools.length > 0 && tools.every((tool) => tool?.function?.name)
+  return (
+    PARSER_OPTIONS.tools.test(tools) && (tools as Json[]).length > 0 && (tools as Json[]).every((tool) => tool.function)
+  )
+}
+
+/** To be checked, calls need the request's tools and its choice. */
+function forHeldCalls(request: Json, { checkCalls }: Target, limits: StreamOptions | undefined): StreamOptions {
+  const { tools, tool_choice: choice } = request
+  const toolChoice = choice && PARSER_OPTIONS.toolChoice.test(choice) ? choice : undefined
+  return { ...(checkCalls && ({ tools, toolChoice } as StreamOptions)), ...limits, holdCalls: true }
 }
 
 /** What a request rules out of the calls that an engine parses, which needs no format to enforce. */
@@ -46,7 +56,8 @@ function limitsOnCalls({ tools, tool_choice: choice, parallel_tool_calls }: Json
   return parallel_tool_calls === false ? { maxCalls: 1 } : undefined
 }
 
-function passThroughWarnings(request: Json, { format, mode, engine, thinking, thinkingBudget }: Target): Diagnostic[] {
+function passThroughWarnings(request: Json, target: Target): Diagnostic[] {
+  const { format, mode, engine, thinking, thinkingBudget, holdCalls } = target
   const model = JSON.stringify(String(request.model ?? '').slice(0, 200))
   const warnings: Diagnostic[] = []
   const add = (code: string, message: string) => warnings.push({ code, message })
@@ -58,5 +69,10 @@ function passThroughWarnings(request: Json, { format, mode, engine, thinking, th
     add('thinking-not-switchable', 'Thinking cannot be switched off for an unknown format.')
   if (thinkingBudget !== undefined)
     add('thinking-budget-ignored', 'A request that is passed through has no thinking budget.')
+  if (holdCalls && (request.tools as Json[] | undefined)?.length && !offersOnlyFunctions(request))
+    add(
+      'calls-not-held',
+      'A request that is passed through with tools other than functions has no call held or checked.',
+    )
   return warnings
 }

@@ -4,7 +4,7 @@ import { merged } from '../common/index.ts'
 import { generic } from '../engines/generic.ts'
 import { type Conduct, type Engine, type EngineDetails, enforcesGrammars, engineNamed } from '../engines/index.ts'
 import type { Format } from '../format/index.ts'
-import type { ModelSettings } from './options.ts'
+import { type ModelSettings, withImplied } from './options.ts'
 import type { Profile } from './profile.ts'
 
 /** The user's settings for a model, with the engine and the format that they name, if they do. */
@@ -27,7 +27,7 @@ export function configured({ engine, ...settings }: ModelSettings): Configured {
   const { format, chatTemplate, model } = settings
   const named = format === undefined ? detectFormat({ chatTemplate, model }) : resolveFormat({ format })
   const isFormatNamed = format !== undefined || (named !== undefined && !chatTemplate)
-  return { ...settings, engine: engine && engineNamed(engine), format: named, isFormatNamed }
+  return { ...withImplied(settings), engine: engine && engineNamed(engine), format: named, isFormatNamed }
 }
 
 export const lacksGrammars = ({ engine, grammarBackend }: Target) => !enforcesGrammars(grammarBackend ?? engine.backend)

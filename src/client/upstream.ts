@@ -14,6 +14,7 @@ import { servedAs } from './model-names.ts'
 import { type ClientSignal, RequestMonitor } from './monitor.ts'
 import type { ClientOptions } from './options.ts'
 import { renderer } from './prompt.ts'
+import { Retries, unreported } from './retries.ts'
 import { sendWithRetries } from './retry.ts'
 import { type AskRoute, forAllClients } from './routes.ts'
 import { estimateTokens, inStandardTerms, TOKENS_ESTIMATED } from './standard.ts'
@@ -41,6 +42,8 @@ export interface Exchange<Received> {
   verbatim?: boolean | undefined
   /** The response, for a client that wants no stream. Throws a `StreamError` if the engine refused or failed. */
   whole(): Promise<EngineChunk>
+  /** What is read of the reply must pass through these. */
+  retries?: Retries
 }
 
 interface Job extends ChatJob {
@@ -84,7 +87,22 @@ export class Upstream {
   }
 
   /** Adjusts a chat request and sends it. */
-  async chat<Received extends Reply>(asked: ClientRequest, send: Send<Received>, signal?: ClientSignal) {
+  async chat<Received extends Reply>(
+    asked: ClientRequest,
+    send: Send<Received>,
+    signal?: ClientSignal,
+  ): Promise<Exchange<Received>> {
+    const exchange = await this.#try(asked, send, signal)
+    const { request } = asked
+    const { options } = exchange
+    const count = (servedAs(this.#models, request.model).settings ?? this.#shared).retries
+    if (!count || !options.tools?.length) return exchange
+    const ask = (request: Json, signal: AbortSignal) =>
+      this.#try({ ...asked, request }, (call) => send({ signal, ...call }), signal)
+    return { ...exchange, options: unreported(options), retries: new Retries({ request, options, count, ask, signal }) }
+  }
+
+  async #try<Received extends Reply>(asked: ClientRequest, send: Send<Received>, signal?: ClientSignal) {
     const job = await this.#jobFor(asked, send, signal)
     const needsNoPreparing = job.target.mode === 'passthrough' && job.target.thinking === undefined
     return this.#sendChat(
@@ -198,12 +216,12 @@ export class Upstream {
     }
     const { maxEventSize } = this.#streamOptions
     const options = merged(
-      this.#streamOptions,
+      merged(this.#streamOptions, { checkCalls: job.target.checkCalls && !sent.verbatim }),
       sent.options,
       merged(monitor.callbacks(sent.turnKind, job.target), sent.leavesGrammar && { onEngineReasoning: undefined }),
     )
     // An engine may answer with JSON whatever it was asked for.
-    const isSse = sent.optional.some(({ kind }) => kind === 'stream') && !/json/i.test(reply.contentType ?? '')
+    const isSse = sent.body.stream && !/json/i.test(reply.contentType ?? '')
     const streams = accepted(reply) && (isSse || sent.options.readLine)
     const gathering = streams ? merged(sent.options, impliedBy(job.request), { maxEventSize }) : undefined
     return { reply, options, verbatim: sent.verbatim, whole: () => monitor.whole(reply, gathering) }

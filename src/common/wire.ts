@@ -1,3 +1,4 @@
+import type { Diagnostic } from './events.ts'
 import { parseJson } from './json.ts'
 
 /** Token counts, as OpenAI spells them. */
@@ -90,16 +91,24 @@ export interface ChatMetadata {
   usage?: Usage | null
 }
 
+/** What the choices of chunks and of whole responses share. */
+interface ChatChoice {
+  index: number
+  logprobs?: object | null
+  /** With `checkCalls`, what speaks against the turn's calls, if anything does. It comes with the finish reason. */
+  diagnostics?: Diagnostic[]
+}
+
 /** A `chat.completion.chunk`. */
 export interface ChatChunk extends ChatMetadata {
   object: 'chat.completion.chunk'
-  choices: { index: number; delta: ChatDelta; finish_reason: string | null; logprobs?: object | null }[]
+  choices: (ChatChoice & { delta: ChatDelta; finish_reason: string | null })[]
 }
 
 /** A `chat.completion`. */
 export interface ChatCompletion extends ChatMetadata {
   object: 'chat.completion'
-  choices: { index: number; message: ChatMessage; finish_reason: string; logprobs?: object | null }[]
+  choices: (ChatChoice & { message: ChatMessage; finish_reason: string })[]
 }
 
 /** Drawing random numbers costs much the same for few as for many. */

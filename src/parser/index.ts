@@ -1,4 +1,5 @@
 export { ruledOut } from './call.ts'
+export { callKey } from './call-key.ts'
 export { collect } from './collect.ts'
 export { CallHolder, holdingCalls } from './held-calls.ts'
 export { DEFAULT_LIMITS, type Limits, type ToolChoiceOption, type ToolOption, type TurnOptions } from './options.ts'

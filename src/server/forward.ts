@@ -78,21 +78,32 @@ export class Forwarder implements Pump {
   #read(source: EngineStream, input: string, end: { error?: Error } | undefined): void {
     const { relay } = source
     if (this.#closed || relay.done) return
-    const { keeper } = this.#options
     const text = end ? relay.push(input) + relay.end(end.error) : relay.push(input)
     if (relay.done) this.#finish(source, text, end !== undefined)
-    else this.#write(keeper ? keeper.pass(text) : text)
+    else this.#pass(text)
+  }
+
+  #pass(text: string): void {
+    const { keeper } = this.#options
+    this.#write(keeper ? keeper.pass(text) : text)
   }
 
   #finish({ relay, reply }: EngineStream, text: string, engineHasEnded: boolean): void {
-    const { keeper } = this.#options
-    if (keeper) keeper.end(text, relay.error !== undefined).then((rest) => this.#end(rest))
-    else this.#end(text)
+    if (relay.rest) {
+      this.#pass(text)
+      relay.rest.then((rest) => this.#closed || this.#conclude(relay, rest))
+    } else this.#conclude(relay, text)
     if (relay.error || relay.stoppedEarly) reply?.cancel()
     else if (reply && !engineHasEnded) {
       reply.resume()
       setTimeout(reply.cancel, LINGER_MS).unref()
     }
+  }
+
+  #conclude({ error }: Relay, text: string): void {
+    const { keeper } = this.#options
+    if (keeper) keeper.end(text, error !== undefined).then((rest) => this.#end(rest))
+    else this.#end(text)
   }
 
   #end(text: string): void {

@@ -127,7 +127,7 @@ export class ProxyService {
       const { reply, options } = exchange
       if (!accepted(reply)) await exchange.whole() // It throws the engine's refusal.
       if (isVerbatim(exchange)) return { reply, relay: verbatimRelay(options) }
-      return { reply, relay: translated.relay(options, c.req.header('user-agent')) }
+      return { reply, relay: translated.relay(options, c.req.header('user-agent')).followedBy(exchange.retries) }
     }
     const refused = (error: unknown): EngineStream => {
       const { code = 'invalid-request', message, status, detail } = this.explain(error, c)
@@ -145,7 +145,8 @@ export class ProxyService {
       if (retryAfter) c.header('retry-after', retryAfter)
       if (translated.stream) return this.#stream(c, await sourceOf(exchange), free, keeper)
       const whole = await exchange.whole()
-      const text = isVerbatim(exchange) ? await reply.text() : translated.respond(whole, options)
+      const read = await exchange.retries?.settle(whole)
+      const text = isVerbatim(exchange) ? await reply.text() : translated.respond(whole, options, read)
       await keeper?.whole(text)
       free()
       return c.body(Buffer.from(text), 200, JSON_TYPE)

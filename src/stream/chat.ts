@@ -78,11 +78,12 @@ export class ChatBuilder {
   }
 
   /** A whole response, from each choice's message. */
-  completion({ chunk, usage }: ParsedChunk, messages: readonly Message[]): ChatCompletion {
+  completion({ chunk, events, usage }: ParsedChunk, messages: readonly Message[]): ChatCompletion {
     const choices = messages.map((collected, at) => {
       const choice = chunk.choices?.[at] ?? {}
       const message = carry(choice.message ?? {}, DELTA_FIELDS, this.#message(collected))
-      return this.#carryChoice(choice, { index: choice.index ?? at, message, finish_reason: collected.finishReason })
+      const built = { index: choice.index ?? at, message, finish_reason: collected.finishReason }
+      return this.#carryChoice(choice, withDiagnostics(built, events[at]?.at(-1)))
     })
     const response = carry(chunk, this.#chunkFields, this.#withMetadata(chunk, 'chat.completion' as const, choices))
     return usage ? Object.assign(response, { usage }) : response
@@ -113,7 +114,8 @@ export class ChatBuilder {
       const held = this.#settings.holdCalls && event.type === 'call-arguments' && choices.at(-1)?.delta.tool_calls?.[0]
       if (held) held.function.arguments = event.text
       const delta = !held && this.#delta(event)
-      if (delta) choices.push({ index, delta, finish_reason: event.type === 'finish' ? event.reason : null })
+      const finish_reason = event.type === 'finish' ? event.reason : null
+      if (delta) choices.push(withDiagnostics({ index, delta, finish_reason }, event))
     }
     if (choices.length === 0 && (mustSend || hasExtras(choice, this.#choiceFields) || hasExtras(said, DELTA_FIELDS))) {
       choices.push({ index, delta: {}, finish_reason: null })
@@ -164,6 +166,10 @@ export class ChatBuilder {
     if (isInColumns(choice.logprobs)) built.logprobs = inRows(choice.logprobs)
     return built
   }
+}
+
+function withDiagnostics<Choice>(choice: Choice, last: StreamEvent | undefined): Choice {
+  return last?.type === 'finish' && last.diagnostics ? { ...choice, diagnostics: last.diagnostics } : choice
 }
 
 /** A call, as chat messages spell it. */

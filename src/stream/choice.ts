@@ -2,6 +2,8 @@ import { parse, resolveFormat } from '../catalog/index.ts'
 import { type ParseEvent, STOP_REASONS } from '../common/index.ts'
 import type { EngineChoice } from '../common/wire.ts'
 import { ChoiceCalls } from './calls.ts'
+import type { CallChecker } from './check/checker.ts'
+import { TurnCheck } from './check/turn-check.ts'
 import { brokenFrame, excerpt } from './errors.ts'
 import { type Finish, NO_EVENTS, type StreamEvent } from './events.ts'
 import { observe, type StreamSettings } from './options.ts'
@@ -29,6 +31,7 @@ export class ChoiceReader {
   readonly #settings: StreamSettings
   readonly #prompt: EchoedPrompt
   readonly #calls: ChoiceCalls
+  readonly #check: TurnCheck | undefined
   /** Begun at the first text or id, when it is known whether the engine takes out the reasoning itself. */
   #run: ParserRun | undefined
   #engineSeparatesReasoning = false
@@ -41,11 +44,12 @@ export class ChoiceReader {
   /** The reasoning that the engine took out, kept while it may end in the turn's only call. */
   #thought = ''
 
-  constructor(index: number, settings: StreamSettings, prompt: EchoedPrompt) {
+  constructor(index: number, settings: StreamSettings, prompt: EchoedPrompt, checker?: CallChecker) {
     this.index = index
     this.#settings = settings
     this.#prompt = prompt
     this.#calls = new ChoiceCalls(settings)
+    this.#check = checker && new TurnCheck(checker, settings)
   }
 
   read(choice: EngineChoice): readonly StreamEvent[] {
@@ -116,6 +120,7 @@ export class ChoiceReader {
     if (engineReason === 'stop' && this.#isEmpty([...said, ...passed])) said.push(EMPTY_TURN)
     const stop = choice.stop_reason ?? choice.matched_stop
     const events = this.#report([...said, ...passed, typeof stop === 'string' ? { ...finish, stop } : finish])
+    run.record(engineReason, this.#check?.found)
     this.reasoningTokens = run.parser.reasoningTokens ?? this.#settings.detokenizer?.countTokens(this.#reasoning)
     return events
   }
@@ -140,7 +145,8 @@ export class ChoiceReader {
   }
 
   #report(parsed: readonly StreamEvent[]): readonly StreamEvent[] {
-    const events = this.#calls.hold(this.#run?.relabel(parsed) ?? parsed)
+    const held = this.#calls.hold(this.#run?.relabel(parsed) ?? parsed)
+    const events = this.#check === undefined ? held : this.#check.pass(held)
     const { onDiagnostic, detokenizer, includeReasoning } = this.#settings
     this.hasReasoned ||= events.some(isReasoning)
     this.#isMute &&= this.#calls.count === 0 && events.every(isReasoning)

@@ -21,3 +21,24 @@ export function isCutShort(json: string): boolean {
   for (const { mark, depth } of punctuation(json)) if (depth === 1 && (mark === '}' || mark === ']')) return false
   return true
 }
+
+/** Replaces the text of each value directly inside a valid object or array. All else stays as it is written. */
+export function mapMembers(json: string, change: (member: string, key: string | number) => string): string {
+  let mapped = ''
+  let copied = 0
+  let start = 0
+  let key: string | number = 0
+  for (const { mark, depth, end } of punctuation(json)) {
+    if (depth !== 1 || mark === '"') continue
+    const between = json.slice(start, end - 1)
+    const member = between.trim()
+    if (mark === ':') key = JSON.parse(member) as string
+    else if (member !== '') {
+      const at = start + between.indexOf(member)
+      mapped += json.slice(copied, at) + change(member, typeof key === 'number' ? key++ : key)
+      copied = at + member.length
+    }
+    start = end
+  }
+  return mapped + json.slice(copied)
+}

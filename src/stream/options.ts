@@ -17,6 +17,11 @@ import type { Detokenizer, Recorder, TurnReport } from './plug-ins.ts'
 
 /** What `wrapStream`, `wrapChunks` and `wrapResponse` take: a parser's options, and these. */
 export interface StreamOptions extends ParserOptions {
+  /**
+   * Gives each call's values their declared types where they have one reading, checks the call against its tool's schema,
+   * and reports each violation as a diagnostic. It implies `holdCalls`.
+   */
+  checkCalls?: boolean
   /** Where the reasoning goes in the output. Default `reasoning_content`. */
   reasoningField?: 'reasoning_content' | 'reasoning' | 'both'
   /** `false` leaves the reasoning out of the output. */
@@ -56,6 +61,7 @@ export interface StreamSettings extends Omit<StreamOptions, keyof typeof DEFAULT
 const DEFAULTS = { n: 1, maxEventSize: 64 * 2 ** 20 }
 
 const OWN_OPTIONS: Table<Omit<StreamOptions, keyof ParserOptions>> = {
+  checkCalls: FLAG,
   reasoningField: oneOf(['reasoning_content', 'reasoning', 'both']),
   includeReasoning: FLAG,
   onDiagnostic: FUNCTION,
@@ -77,7 +83,8 @@ export const STREAM_OPTIONS: Table<StreamOptions> = { ...PARSER_OPTIONS, ...OWN_
 
 /** Checks options and fills in their defaults. Throws on a mistake now, as parsers are made only later. */
 export function streamSettings(options: StreamOptions = {}): StreamSettings {
-  const given = checkOptions(options, STREAM_OPTIONS)
+  const checked = checkOptions(options, STREAM_OPTIONS)
+  const given = checked.checkCalls ? merged(checked, { holdCalls: true }) : checked
   if (given.parse === false) return merged(DEFAULTS, given, { echo: true, detokenizer: undefined })
   const parser: ParserOptions = merged({ holdDrafts: true }, without(given as Json, OWN_KEYS))
   resolveFormat(parser)

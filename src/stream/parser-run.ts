@@ -1,6 +1,6 @@
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
-import { merged, type ParseEvent } from '../common/index.ts'
+import { type Diagnostic, merged, type ParseEvent } from '../common/index.ts'
 import { renderTurn } from '../format/index.ts'
 import type { StreamSettings } from './options.ts'
 import type { IdParser } from './plug-ins.ts'
@@ -69,10 +69,14 @@ export class ParserRun {
   end(finishReason: string): readonly ParseEvent[] {
     const events = this.parser.end(finishReason)
     this.#recording?.addEvents(events)
-    this.#recording?.end(finishReason)
     this.#watcher?.addEvents(events)
     this.#watcher?.end(finishReason === 'stop' && !this.parser.stopped)
     return events
+  }
+
+  /** Hands the ended turn to the recorder, with what `checkCalls` found in it. */
+  record(finishReason: string, checks?: Diagnostic[]): void {
+    this.#recording?.end(finishReason, checks)
   }
 
   /** Carries out any `relabel` among the events that are about to be sent together. */

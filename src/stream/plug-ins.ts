@@ -1,5 +1,5 @@
 import type { ParserOptions } from '../catalog/options.ts'
-import type { Message, ParseEvent, Strand } from '../common/index.ts'
+import type { Diagnostic, Message, ParseEvent, Strand } from '../common/index.ts'
 
 /** A parser that reads token ids in place of text. */
 export interface IdParser {
@@ -33,6 +33,8 @@ export interface RecordedTurn {
   /** The engine's reason. A turn that failed or was abandoned has `length`, as it is parsed like one that was cut. */
   finishReason: string
   message: Message
+  /** What `checkCalls` found in the message, if anything. */
+  checks?: Diagnostic[]
 }
 
 /** Is called once a turn, also for one that failed or was abandoned. A throw never breaks the stream. */

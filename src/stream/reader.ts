@@ -1,5 +1,6 @@
 import { isObject } from '../common/index.ts'
 import type { EngineChoice, EngineChunk, Usage } from '../common/wire.ts'
+import { CallChecker } from './check/checker.ts'
 import { ChoiceReader } from './choice.ts'
 import { brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
 import type { ParsedChunk, StreamEvent } from './events.ts'
@@ -15,6 +16,7 @@ export class ChunkReader {
   readonly #prompt: EchoedPrompt = {}
   readonly #choices = new Map<number, ChoiceReader>()
   readonly #running: RunningUsage | undefined
+  readonly #checker: CallChecker | undefined
   #latest: ChoiceReader | undefined
   #checked: EngineChunk | undefined
   /** That chunk's choices. */
@@ -23,6 +25,7 @@ export class ChunkReader {
   constructor(settings: StreamSettings) {
     this.#settings = settings
     this.#running = settings.usageOnce ? new RunningUsage() : undefined
+    this.#checker = settings.checkCalls ? new CallChecker(settings.tools) : undefined
   }
 
   /** Every choice has its finish reason. */
@@ -95,7 +98,7 @@ export class ChunkReader {
   }
 
   #choiceAt(index: number): ChoiceReader {
-    this.#latest = this.#choices.get(index) ?? new ChoiceReader(index, this.#settings, this.#prompt)
+    this.#latest = this.#choices.get(index) ?? new ChoiceReader(index, this.#settings, this.#prompt, this.#checker)
     this.#choices.set(index, this.#latest)
     return this.#latest
   }

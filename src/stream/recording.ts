@@ -1,7 +1,7 @@
 import { collect } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import { storedOptions } from '../catalog/stored.ts'
-import type { ParseEvent } from '../common/index.ts'
+import type { Diagnostic, ParseEvent } from '../common/index.ts'
 import { observe } from './options.ts'
 import type { Recorder } from './plug-ins.ts'
 
@@ -27,9 +27,10 @@ export class Recording {
     this.#events.push(events)
   }
 
-  end(finishReason: string): void {
+  end(finishReason: string, checks: Diagnostic[] = []): void {
     const ids = this.#ids.length > 0 && { tokenIds: this.#ids.flat() }
     const message = collect(this.#events.flat())
-    observe(() => this.#record({ options: this.#options, chunks: this.#chunks, ...ids, finishReason, message }))
+    const turn = { options: this.#options, chunks: this.#chunks, ...ids, finishReason, message }
+    observe(() => this.#record(checks.length > 0 ? { ...turn, checks } : turn))
   }
 }

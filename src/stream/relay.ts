@@ -2,14 +2,15 @@ import { createParser as createSseParser, type EventSourceMessage, type ParseErr
 import { lengthOf, parseJson } from '../common/index.ts'
 import { type EngineChunk, jsonOrText } from '../common/wire.ts'
 import { asStreamError, brokenFrame, engineError, excerpt, StreamError } from './errors.ts'
-import type { Writer } from './events.ts'
+import type { ParsedChunk, Sequel, Writer } from './events.ts'
 import { FrameParser } from './frame-patterns/frame-parser.ts'
+import type { FramePattern } from './frame-patterns/frame-pattern.ts'
 import { chunksIn, feedingLines, type LineReader } from './lines.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
 
 /** How long the engine may go on writing with nothing to pass on, before the client is sent a keep-alive. */
-const QUIET_MS = 10_000
+export const QUIET_MS = 10_000
 const STREAMING = { stream: true }
 
 /**
@@ -19,6 +20,8 @@ const STREAMING = { stream: true }
 export class Relay {
   /** The response is over: stop reading, cancel the engine's stream if it is still open, and close the client's. */
   done = false
+  /** While this is set, the client's stream has yet to get the text that it gives, and to be kept alive. It never rejects. */
+  rest: Promise<string> | undefined
   /** Why it is over, if it failed. */
   error: StreamError | undefined
   readonly #reader: ChunkReader
@@ -27,6 +30,7 @@ export class Relay {
   readonly #decoder = new TextDecoder()
   readonly #frames = new FrameParser()
   readonly #sse: { feed(text: string): void }
+  #sequel: Sequel | undefined
   #output = ''
   #quietSince = 0
   /** The first line that was not SSE, which may be all that a failed request has to say. */
@@ -46,6 +50,12 @@ export class Relay {
       },
     })
     this.#sse = settings.readLine ? feedingLines(sse) : sse
+  }
+
+  /** Has all that is read pass through a sequel, if there is one. */
+  followedBy(sequel: Sequel | undefined): this {
+    this.#sequel = sequel
+    return this
   }
 
   /** It is over because of a stop string, so the engine is still writing. */
@@ -79,12 +89,14 @@ export class Relay {
   /** The client has gone. Ends the parsers, so that their turns are recorded. */
   cancel(): void {
     this.done = true
+    this.rest = undefined
+    this.#sequel?.cancel()
     observe(() => this.#reader.abandon())
   }
 
   /** A frame that keeps the client waiting, for a caller that has a timer. */
   keepAlive(): string {
-    return this.done ? '' : this.#writer.keepAlive()
+    return this.done && !this.rest ? '' : this.#writer.keepAlive()
   }
 
   #onSseEvent({ event, data }: EventSourceMessage): void {
@@ -98,7 +110,7 @@ export class Relay {
   }
 
   #onLine(data: string, read: LineReader): void {
-    for (const chunk of chunksIn(data, read)) this.#output += this.#writer.write(this.#reader.read(chunk), data)
+    for (const chunk of chunksIn(data, read)) this.#write(this.#reader.read(chunk), data)
     if (this.#reader.stoppedEarly) this.#close()
   }
 
@@ -106,8 +118,14 @@ export class Relay {
     const chunk = this.#frames.parse(data) as EngineChunk | undefined
     if (chunk === undefined) throw brokenFrame(`it is not JSON: ${excerpt(data)}`)
     const { fitted } = this.#frames
-    this.#output += this.#writer.write(this.#reader.read(chunk, fitted !== undefined), data, fitted)
+    this.#write(this.#reader.read(chunk, fitted !== undefined), data, fitted)
     if (this.#reader.stoppedEarly) this.#close()
+  }
+
+  #write(parsed: ParsedChunk, data?: string, pattern?: FramePattern): void {
+    const passed = this.#sequel === undefined ? parsed : this.#sequel.take(parsed)
+    // A pattern would write the frame's usage, held or not.
+    this.#output += this.#writer.write(passed, data, passed.usage === parsed.usage ? pattern : undefined)
   }
 
   #onError(error: ParseError): void {
@@ -125,7 +143,28 @@ export class Relay {
     this.done = true
     this.error = failure ?? this.#reader.unfinished(this.#stray)
     try {
-      this.#output += this.#writer.write(this.error ? this.#reader.abandon() : this.#reader.end())
+      this.#write(this.error ? this.#reader.abandon() : this.#reader.end())
+    } catch (error) {
+      this.error ??= unreadable(error)
+    }
+    if (!this.error && this.#sequel?.isDue) this.rest = this.#concludeAfter(this.#sequel)
+    else this.#conclude()
+  }
+
+  async #concludeAfter(sequel: Sequel): Promise<string> {
+    await sequel.run().catch((cause) => {
+      this.error = connectionLost(cause)
+      this.#sequel = undefined
+    })
+    if (!this.rest) return ''
+    this.rest = undefined
+    this.#conclude()
+    return this.#take()
+  }
+
+  #conclude(): void {
+    try {
+      for (const parsed of this.#sequel?.release() ?? []) this.#output += this.#writer.write(parsed)
       if (!this.error) this.#output += this.#writer.end()
     } catch (error) {
       this.error ??= unreadable(error)

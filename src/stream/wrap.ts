@@ -4,10 +4,10 @@ import type { ChatChunk, ChatCompletion, EngineChunk } from '../common/wire.ts'
 import { ChatBuilder } from './chat.ts'
 import { ChatWriter } from './chat-writer.ts'
 import { StreamError } from './errors.ts'
-import type { ParsedChunk } from './events.ts'
+import type { ParsedChunk, Sequel } from './events.ts'
 import { type StreamOptions, type StreamSettings, streamSettings } from './options.ts'
 import { ChunkReader } from './reader.ts'
-import { Relay } from './relay.ts'
+import { QUIET_MS, Relay } from './relay.ts'
 
 const encoder = new TextEncoder()
 
@@ -22,8 +22,13 @@ export function wrapStream(
   body: ReadableStream<Uint8Array> | null,
   options: StreamOptions,
 ): ReadableStream<Uint8Array> {
+  return chatStream(body, options)
+}
+
+/** `wrapStream`, for a response that may have a sequel. */
+export function chatStream(body: ReadableStream<Uint8Array> | null, options: StreamOptions, sequel?: Sequel) {
   const settings = streamSettings(options)
-  return relayStream(body, new Relay(settings, new ChatWriter(settings)))
+  return relayStream(body, new Relay(settings, new ChatWriter(settings)).followedBy(sequel))
 }
 
 /** Runs a relay as a web stream. It reads only when it is read, and cancelling it cancels the source. */
@@ -49,14 +54,22 @@ function relayStream(body: ReadableStream<Uint8Array> | null, relay: Relay): Rea
     reading = false
     if (output) client?.enqueue(encoder.encode(output))
     if (relay.done) {
-      client?.close()
       source.cancel().catch(() => {})
+      if (relay.rest) sendLater(relay.rest)
+      else client?.close()
     } else if (!output) read()
+  }
+
+  async function sendLater(rest: Promise<string>): Promise<void> {
+    // A client that has stopped reading needs only one.
+    const keepAlive = () => client?.desiredSize === 0 && client.enqueue(encoder.encode(relay.keepAlive()))
+    const timer = setInterval(keepAlive, QUIET_MS / 2)
+    send(await rest.finally(() => clearInterval(timer)))
   }
 
   function pull(controller: typeof client): void {
     client = controller
-    if (!reading) read()
+    if (!reading && !relay.done) read()
   }
 
   function cancel(reason: unknown): Promise<void> {
@@ -104,16 +117,24 @@ async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineC
 
 /** Does what `wrapStream` does, for a whole chat or completions response. An engine's error is thrown. */
 export function wrapResponse(response: EngineChunk, options: StreamOptions): ChatCompletion {
+  return chatCompletion(response, options)
+}
+
+/** `wrapResponse`, for a response that may have been `read` already. */
+export function chatCompletion(response: EngineChunk, options: StreamOptions, read?: ReadResponse): ChatCompletion {
   const settings = streamSettings(options)
-  const { parsed, messages } = readResponse(response, settings)
+  const { parsed, messages } = read ?? readResponse(response, settings)
   return new ChatBuilder(settings).completion(parsed, messages)
 }
 
+/** A whole response's events, and each choice's message. */
+export interface ReadResponse {
+  parsed: ParsedChunk
+  messages: Message[]
+}
+
 /** Reads a whole response as a stream of one chunk. It is whole, so a choice that gives no finish reason has stopped. */
-export function readResponse(
-  response: EngineChunk,
-  settings: StreamSettings,
-): { parsed: ParsedChunk; messages: Message[] } {
+export function readResponse(response: EngineChunk, settings: StreamSettings): ReadResponse {
   const reader = new ChunkReader({ ...settings, usageOnce: false })
   const choices = Array.isArray(response?.choices) && {
     choices: response.choices.map(

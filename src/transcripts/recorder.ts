@@ -33,7 +33,8 @@ const MAX_WAITING_CHARACTERS = 64 * 2 ** 20
  */
 export function createRecorder(folder: string, options: RecorderOptions = {}): FileRecorder {
   const { only = () => true, onError = (error: Error) => process.emitWarning(error) } = checkOptions(options, OPTIONS)
-  const wanted = only === 'diagnostics' ? (turn: RecordedTurn) => turn.message.diagnostics.length > 0 : only
+  const wanted =
+    only === 'diagnostics' ? (turn: RecordedTurn) => turn.message.diagnostics.length > 0 || 'checks' in turn : only
   blaming(folder, () => {
     mkdirSync(folder, { recursive: true })
     accessSync(folder, constants.W_OK)

@@ -20,7 +20,8 @@ export function expectationOf(message: Message, text: string): Expectation {
 }
 
 /** A turn as one line of a transcript. */
-export function recordingLine(id: string, { options, chunks, tokenIds, finishReason, message }: RecordedTurn): string {
+export function recordingLine(id: string, turn: RecordedTurn): string {
+  const { options, chunks, tokenIds, finishReason, message, checks } = turn
   const expect = expectationOf(message, chunks.join(''))
-  return `${JSON.stringify({ version: 1, id, ...options, chunks, tokenIds, finishReason, expect })}\n`
+  return `${JSON.stringify({ version: 1, id, ...options, chunks, tokenIds, finishReason, expect, checks })}\n`
 }
