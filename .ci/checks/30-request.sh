@@ -11,5 +11,7 @@ node checks/request/schemas.mjs || status=1
 node checks/request/schemas.mjs xgrammar-0.1.34 || status=1
 node checks/request/odd.mjs || status=1
 node checks/request/odd.mjs xgrammar-0.1.34 || status=1
+node checks/request/text-grammars.mjs || status=1
+node checks/request/text-grammars.mjs xgrammar-0.1.34 || status=1
 node checks/request/engines.mjs || status=1
 exit $status

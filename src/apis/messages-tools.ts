@@ -8,7 +8,7 @@ import { type Definition, Toolbox } from './toolbox.ts'
 export function readTools({ tools, messages, tool_choice: choice }: MessagesRequest, omissions: Omissions): Toolbox {
   const toolbox = new Toolbox(omissions)
 
-  function add(how: 'add' | 'declare', tool: MessagesTool, field: string): void {
+  function add(tool: MessagesTool, field: string, how: 'add' | 'declare'): void {
     const definition = definitionOf(tool, field)
     if (!definition) omissions.tool(tool.type)
     else if (!tool.name) throw new RequestError(`${field}.name`, 'Required')
@@ -16,7 +16,7 @@ export function readTools({ tools, messages, tool_choice: choice }: MessagesRequ
   }
 
   function change({ type, tool }: ToolChange, field: string): void {
-    if (tool.definition) add('add', tool.definition, `${field}.tool.definition`)
+    if (tool.definition) add(tool.definition, `${field}.tool.definition`, 'add')
     else if (tool.type === 'tool_reference') toolbox[type === 'tool_addition' ? 'offer' : 'withdraw'](tool.name ?? '')
     else omissions.tool(tool.type)
   }
@@ -29,7 +29,7 @@ export function readTools({ tools, messages, tool_choice: choice }: MessagesRequ
     if (block.type === 'tool_use') toolbox.load(block.name)
   }
 
-  for (const [at, tool] of (tools ?? []).entries()) add('declare', tool, `tools[${at}]`)
+  for (const [at, tool] of (tools ?? []).entries()) add(tool, `tools[${at}]`, 'declare')
   // Only Anthropic's server could search the deferred tools for the model.
   if (tools?.some(({ type }) => type?.startsWith('tool_search_tool'))) toolbox.loadAll()
   for (const [at, { content }] of messages.entries())

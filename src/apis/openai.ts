@@ -22,24 +22,27 @@ const common = z.looseObject({
 
 const named = z.looseObject({ name: z.string().min(1) })
 
+const functionOrCustom = { function: named.nullish(), custom: named.nullish() }
+
+/** A function or a custom tool, or a call to one, is described under the key of its type. */
+const hasOwnKeys = Object.keys(functionOrCustom).map((key) =>
+  z.refine<Json>((value) => (value.type ?? 'function') !== key || value[key], {
+    path: [key],
+    message: 'Invalid input: expected object',
+  }),
+)
+
 const chatSchema = common.extend({
   messages: z
     .array(
       z.looseObject({
         role: z.string(),
         content: z.union([z.string(), z.array(z.looseObject({ type: z.string() }))]).nullish(),
-        tool_calls: z.array(z.looseObject({ function: named })).nullish(),
+        tool_calls: z.array(z.looseObject(functionOrCustom).check(...hasOwnKeys)).nullish(),
       }),
     )
     .min(1),
-  tools: z
-    .array(
-      z.looseObject({
-        type: z.literal('function'),
-        function: named,
-      }),
-    )
-    .nullish(),
+  tools: z.array(z.looseObject({ type: z.string(), ...functionOrCustom }).check(...hasOwnKeys)).nullish(),
   tool_choice: z.union([z.enum(['auto', 'none', 'required']), z.looseObject({ type: z.string() })]).nullish(),
   parallel_tool_calls: z.boolean().nullish(),
   max_completion_tokens: orLarge(z.int()).nullish(),

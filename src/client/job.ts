@@ -36,6 +36,8 @@ export interface ChatJob {
   /** The request's model, as a key. */
   model: string
   prepared: PreparedRequest | undefined
+  /** We wrote the request, from one in another API. */
+  isTranslated: boolean
   target: Target
   render: Render
   starts: StartHistory

@@ -1,5 +1,6 @@
 import { isObject, parseJson } from '../common/index.ts'
-import type { ChatMessage, ChatToolCall, EngineChunk } from '../common/wire.ts'
+import type { ChatMessage, ChatToolCall, EngineCall, EngineChunk } from '../common/wire.ts'
+import { customCall } from '../stream/custom-calls.ts'
 import { StreamError } from '../stream/errors.ts'
 
 /**
@@ -25,7 +26,14 @@ export async function joinChunks(
     reasoning += thought ?? ''
     content += delta?.content ?? ''
     if (thought || delta?.content) open = undefined
-    for (const { index = 0, id, function: piece } of delta?.tool_calls ?? []) {
+    for (const { index = 0, id, function: piece, custom } of delta?.tool_calls ?? []) {
+      if (custom) {
+        const before = (calls[index] as EngineCall | undefined)?.custom
+        const input = (before?.input ?? '') + (custom.input ?? '')
+        calls[index] = customCall(calls[index]?.id || id || '', before?.name || custom.name || '', input)
+        open = calls[index]
+        continue
+      }
       calls[index] ??= { id: '', type: 'function', function: { name: '', arguments: '' } }
       open = calls[index]
       open.id ||= id ?? ''

@@ -39,7 +39,7 @@ export function parsePlan(
   const tokenIds = tokenizer && !leavesCalls && engine.tokenIds?.({ isChat, parsesReasoning })
   // Half an opener would reach the client, whereas a whole call is dropped.
   const leaksUnderBan = prepared.toolRules.mode === 'none' && !constraint && isBanLate(prepared.format)
-  const includeReasoning = request.include_reasoning !== false
+  const includeReasoning = prepared.request.include_reasoning !== false
   const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
   const isIgnored = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
   return (omitted) => {

@@ -9,7 +9,7 @@ import { thoughtsIn, withoutRefused } from './standard.ts'
 import { lacksGrammars, type Target } from './target.ts'
 
 /** The request goes as it came, but for a thinking switch that it could not spell itself. */
-export function passThrough({ request, prepared, target }: ChatJob): Plan {
+export function passThrough({ request, prepared, target, isTranslated }: ChatJob): Plan {
   const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
   const { engine, thinking } = target
   // A host's calls may have kinds and fields of its own, which would be lost if they were written anew.
@@ -21,7 +21,8 @@ export function passThrough({ request, prepared, target }: ChatJob): Plan {
     : switched
       ? { ...request, chat_template_kwargs: switched.chat_template_kwargs }
       : request
-  const effort: Part[] = body[EFFORT] === request[EFFORT] ? [] : [{ kind: 'field', name: EFFORT, value: body[EFFORT] }]
+  const isOurs = body[EFFORT] !== (isTranslated ? undefined : request[EFFORT])
+  const effort: Part[] = isOurs ? [{ kind: 'field', name: EFFORT, value: body[EFFORT] }] : []
   const parts = target.mode === 'passthrough' ? effort : [...effort, ...thoughtsIn(body)]
   return (omitted) => ({
     path: '/v1/chat/completions',

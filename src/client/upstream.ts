@@ -140,6 +140,18 @@ export class Upstream {
     return count
   }
 
+  /** The name under which the engine is asked for a client's model. */
+  servedName(model: string): string {
+    return servedAs(this.#models, model).name ?? model
+  }
+
+  /** Some engines tell it only with the tokens of a prompt. */
+  async contextLength(model: string, send: Send): Promise<number | undefined> {
+    const asked = { request: { model, messages: [{ role: 'user', content: 'Hi' }] } }
+    const { target, request, render } = await this.#jobFor(asked, send, undefined)
+    return target.contextLength ?? (await render(request, true, undefined).catch(() => undefined))?.contextLength
+  }
+
   /** There is a sign that the engine has restarted, such as a connection that it closed. The next request asks it. */
   markStale(): void {
     this.#state.markStale()
@@ -171,6 +183,7 @@ export class Upstream {
       request,
       model,
       prepared: undefined,
+      isTranslated: asked.extensions !== undefined,
       target,
       render,
       starts,

@@ -16,6 +16,7 @@ export interface EngineCall {
   id?: string | null
   type?: string | null
   function?: { name?: string | null; arguments?: string | null } | null
+  custom?: { name?: string | null; input?: string | null } | null
 }
 
 /** A chat `delta` or `message`, as an engine sends it. */

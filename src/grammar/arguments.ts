@@ -3,9 +3,9 @@ import { COMPACT_JSON, SPACED_JSON } from '../bodies/text.ts'
 import { merged } from '../common/index.ts'
 import { type Call, closerAfterCall, type Format } from '../format/index.ts'
 import { literalsOf } from '../scan/index.ts'
-import { takesNothing } from '../schema/branches.ts'
+import { hasTextGrammar, takesNothing } from '../schema/branches.ts'
 import { fitsStyle, nestedArguments, taggedArguments } from './elements.ts'
-import { keywordArguments, literalOf, quotedBy } from './literals.ts'
+import { JSON_LITERALS, keywordArguments, literalOf, quotedBy } from './literals.ts'
 import { jsonSchema, optional, type Part, regex, sequence } from './nodes.ts'
 import type { Tool } from './tools.ts'
 import { orNothing, type Values } from './values.ts'
@@ -22,7 +22,11 @@ export interface BodyWriter {
 
 type Maker<Kind extends Body['kind']> = (call: Call & { body: Body<Kind> }, format: Format) => BodyWriter
 
-const json = ({ root, anyOrder }: Values): Part => (takesNothing(root) ? '{}' : jsonSchema(root, anyOrder))
+function json(values: Values): Part {
+  const { root, anyOrder } = values
+  if (hasTextGrammar(root)) return literalOf(root, JSON_LITERALS, values, 0)
+  return takesNothing(root) ? '{}' : jsonSchema(root, anyOrder)
+}
 
 const GAP = regex('( |\\n {0,16})')
 

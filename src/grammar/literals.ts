@@ -1,12 +1,14 @@
 import type { RecordOptions } from '../bodies/index.ts'
 import { type Notation, notate, SPACED_JSON } from '../bodies/text.ts'
 import { type Branch, isFreeString } from '../schema/branches.ts'
-import { anyText, either, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
+import { anyText, either, jsonSchema, type Part, preceded, regex, sequence, type TagFormat, tag } from './nodes.ts'
 import { type Key, orNothing, scalar, type Values } from './values.ts'
 
 /** A language whose arrays and objects are bracketed as in JSON. */
 interface Language {
   comma: Part
+  /** May stand inside an object's braces. */
+  padding?: Part
   /** Constants may be spelled as in Python. */
   isPython: boolean
   /** A member's key, with the colon after it. */
@@ -35,12 +37,28 @@ export const PYTHON: Language = {
   comma: regex(', ?'),
   isPython: true,
   key: (key) => sequence(either([sequence('"', key, '"'), sequence("'", key, "'")]), COLON),
-  string: (branch) => either([scalar(branch), ...singleQuoted(branch)]),
+  string(branch, values) {
+    const texts = [values.text(branch, '"'), values.text(branch, "'")].filter((text) => text !== undefined)
+    return either(texts.length > 0 ? texts : [scalar(branch), ...singleQuoted(branch)])
+  },
   notation: SPACED_JSON,
   anyValue: anyValue(String.raw`key ::= string
 word ::= "true" | "false" | "null" | "True" | "False" | "None"
 string ::= "\"" ([^"\\] | escape)* "\"" | "'" ([^'\\] | escape)* "'"
 escape ::= "\\" [\\'"nrt]`),
+}
+
+const SPACE = regex('[ \\n]{0,16}')
+
+/** JSON, for the arguments that xgrammar cannot write from their schema. */
+export const JSON_LITERALS: Language = {
+  ...PYTHON,
+  comma: sequence(',', SPACE),
+  padding: SPACE,
+  isPython: false,
+  key: (key) => sequence('"', key, '"', COLON),
+  string: (branch, values) => values.text(branch, '"') ?? scalar(branch),
+  anyValue: jsonSchema(true),
 }
 
 function singleQuoted(branch: Branch): Part[] {
@@ -95,7 +113,8 @@ export function literalOf(branch: Branch, language: Language, values: Values, de
   const inner = (schema: unknown): Part => literal(schema, language, values, depth + 1)
   if (type === 'array') return sequence('[', orNothing(values.items(branch, language.comma, inner)), ']')
   const member = (key: Key, schema: unknown): Part => preceded(language.key(key), inner(schema))
-  return sequence('{', orNothing(values.members(branch, language.comma, member)), '}')
+  const { comma, padding = '' } = language
+  return sequence('{', padding, orNothing(values.members(branch, comma, member)), padding, '}')
 }
 
 /** Python's keyword arguments, between their brackets: `city='Paris', days=2` */

@@ -1,3 +1,4 @@
+import { textGrammarOf } from '../common/custom-tools.ts'
 import { isObject, type JsonSchema, without } from '../common/index.ts'
 import { ANNOTATIONS, ANY, type Branch, branchesOf, otherKeys } from '../schema/branches.ts'
 import { MAX_COUNTED } from '../schema/mend.ts'
@@ -17,6 +18,7 @@ import {
   sequenceOf,
 } from './nodes.ts'
 import { BYTES_A_STEP, sizeOf } from './size-limit.ts'
+import { type Quote, textFormat } from './text.ts'
 
 /** An argument's key: its text, or a format for any key. */
 export type Key = Part
@@ -112,9 +114,24 @@ export class Values {
     return jsonSchema(schema, this.anyOrder)
   }
 
+  /** A string under its own grammar, with its quotes. Nothing if it has none that can be read. */
+  text(branch: Branch, quote: Quote): Part | undefined {
+    const grammar = textGrammarOf(branch)
+    if (!grammar) return undefined
+    this.spend(grammar.definition.length / BYTES_A_STEP)
+    try {
+      return sequence(quote, textFormat(grammar, quote), quote)
+    } catch (error) {
+      this.unenforced.push(`the grammar of its text (${(error as Error).message.slice(-80)})`)
+      return undefined
+    }
+  }
+
   /** A string with no escapes, which runs up to the first of `ends`. */
   raw(branch: Branch, ends: readonly string[]): Part {
     const { pattern, minLength = 0, maxLength } = branch as { pattern?: string; minLength?: number; maxLength?: number }
+    const text = this.text(branch, '')
+    if (text) return text
     if (branch.enum) return either(branch.enum as string[])
     if (pattern !== undefined) {
       const { core, before, after } = withoutPadding(pattern)

@@ -14,6 +14,7 @@ import { buildTag, canSpellCalls, isForced } from '../grammar/index.ts'
 import { jsonCalls } from '../grammar/json-calls.ts'
 import { FIRST_XGRAMMAR } from '../grammar/settings.ts'
 import { withinLimit } from '../grammar/size-limit.ts'
+import { hasTextGrammar } from '../schema/branches.ts'
 import { forLlguidance } from '../schema/llguidance.ts'
 import { type PreparedSchema, prepareSchema, reportUnenforced } from '../schema/prepare.ts'
 import { losesFormatOnChat, needsOf } from './needs.ts'
@@ -76,6 +77,16 @@ export function factsOf(prepared: PreparedRequest, options: RequestOptions): Req
 }
 
 export function decide(facts: RequestFacts, warn: Warn): Decision {
+  const decision = chooseFields(facts, warn)
+  const { mode, tools } = facts.toolRules
+  const isTagged = decision.governsCalls && !decision.parserOptions.jsonCalls
+  const loose = mode !== 'none' && !isTagged && tools.find(({ schema }) => hasTextGrammar(schema))
+  if (loose)
+    warn('schema-relaxed', `${loose.field}: the grammar of its text is only shown to the model, as no tag holds it.`)
+  return decision
+}
+
+function chooseFields(facts: RequestFacts, warn: Warn): Decision {
   const { backend, toolRules, constraint } = facts
   const keepsChoice = !facts.engine.ignoresChoice
   if (facts.engine.isStandard) {
@@ -167,7 +178,7 @@ function chooseGrammar(facts: RequestFacts, warn: Warn): Decision {
     settings.scope === 'always' ||
     toolRules.mode === 'none' ||
     toolRules.isSingle ||
-    toolRules.tools.some((tool) => tool.isStrict)
+    toolRules.tools.some((tool) => tool.isStrict || hasTextGrammar(tool.schema))
   if (!settings.isOn || callObstacle || toolRules.tools.length === 0 || !isInScope)
     return { fields: {}, parserOptions: start.options }
   return merged(withTag(facts, warn), { tagIsOptional: true })

@@ -8,11 +8,12 @@ import type { Format, RequestHook, Thinking } from '../format/index.ts'
 import { type TagSettings, tagSettings } from '../grammar/settings.ts'
 import { readToolRules, type ToolRules } from '../grammar/tools.ts'
 import { fitShapes, gapsIn, presumedGaps } from '../history/index.ts'
+import { inEngineTerms } from './dialects.ts'
 import { mendHistory } from './history.ts'
 import type { RequestOptions } from './options.ts'
 import { asWritten, beforePrefill, isAnswerOnly, prefillOf } from './prefill.ts'
 import { certainStart, guessedStart, type TurnStart } from './start.ts'
-import { isSwitchedOn, knownModel, needsEngineBudget, switchThinking } from './thinking.ts'
+import { isSwitchedOn, knownModel, needsEngineBudget, readSwitch, switchThinking } from './thinking.ts'
 import { fitRequest, type Worded } from './tools-in-words.ts'
 
 /** All that can be known of a request before its prompt is rendered. It is worked out once, however often it is sent. */
@@ -36,7 +37,8 @@ export interface PreparedRequest extends Worded {
 
 export function prepareRequest(given: unknown, engine: Engine, options: RequestOptions): PreparedRequest {
   if (!isObject(given)) throw new RequestError(undefined, 'expected an object')
-  const { thinking, thinkingBudget, chatTemplate } = options
+  const { chatTemplate } = options
+  const { thinking, thinkingBudget } = engine.isStandard ? options : readSwitch(given, options)
   const { model: name = typeof given.model === 'string' ? given.model : undefined } = options
   const found = options.format ?? detectFormat({ chatTemplate, model: name })
   const lacksTools = !engine.isStandard && (options.templateLacks ?? gapsIn(chatTemplate))?.includes('tools')
@@ -45,7 +47,8 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   const known = knownModel(format, model, chatTemplate, options.hasThinkingSwitch)
   const warnings: Warning[] = []
   const warn = warnInto(warnings)
-  const prefill = prefillOf(given)
+  const { request: plain, customTools } = engine.isStandard ? { request: given } : inEngineTerms(given, warn)
+  const prefill = prefillOf(plain)
   const startsInReasoning = () => {
     const start = prefill ? undefined : certainStart(format, options)
     return start && start.strand === 'reasoning'
@@ -55,8 +58,8 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
     engine.prefill === 'appended' && known.thinking?.opensAfter && known.isSwitchable && isAnswerOnly(prefill, format)
   const forFormat = () => {
     const wishes = { thinking: skipsThought ? false : thinking, thinkingBudget, startsInReasoning }
-    const switched = switchThinking(given, known, engine, wishes, warn)
-    const mended = { ...switched, messages: mendHistory(given.messages, format, engine, warn) }
+    const switched = switchThinking(plain, known, engine, wishes, warn)
+    const mended = { ...switched, messages: mendHistory(plain.messages, format, engine, warn) }
     if (options.hasThinkingSwitch === false && mended.messages.some(({ reasoning_content }) => reasoning_content))
       warn('field-dropped', "The model's template has no place for earlier reasoning, so the model does not see it.")
     return runHook(withDescriptions(withVariables(mended, format), format), format.request?.hook)
@@ -67,7 +70,9 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
   const settings = tagSettings(options)
   const toolRules = readToolRules(request, settings.schema === 'strict')
   const budget = needsEngineBudget(known, isOn) ? thinkingBudget : undefined
-  const tools = (request.tools ?? []) as ChatTool[]
+  const tools = ((request.tools ?? []) as ChatTool[]).map((tool) =>
+    customTools?.has(tool.function.name) ? { ...tool, isCustom: true } : tool,
+  )
   const lacks = options.templateLacks ?? presumedGaps({ format, model: name, chatTemplate })
   const worded = engine.isStandard
     ? { request: fitShapes(request, lacks, warn), format, describesTools: false }

@@ -5,6 +5,18 @@ import type { Engine } from '../engines/index.ts'
 import type { Format, Thinking } from '../format/index.ts'
 
 const LEVELS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']
+/** Other clients' words for a level, or for the model's own. */
+const OTHER_LEVELS = new Map<string, Effort>([
+  ['off', 'none'],
+  ['disable', 'none'],
+  ['disabled', 'none'],
+  ['ultra', 'max'],
+  ['persistent', 'max'],
+  ['auto', undefined],
+  ['default', undefined],
+])
+/** Where hosted APIs take a switch, an effort or a budget. No template reads them there. */
+const HOST_FIELDS = ['reasoning_effort', 'reasoning', 'thinking', 'enable_thinking', 'thinking_budget']
 const VARIABLE_FIELDS = ['chat_template_args', 'chat_template_kwargs']
 
 /** A level, or a fraction of the most. */
@@ -21,7 +33,20 @@ export interface KnownModel {
   isSwitchable: boolean
 }
 
-type Wishes = { thinking?: boolean; thinkingBudget?: number; startsInReasoning(): boolean | undefined }
+type Switch = { thinking?: boolean; thinkingBudget?: number }
+type Wishes = Switch & { startsInReasoning(): boolean | undefined }
+
+/** The switch and budget of a chat request, as OpenRouter, DeepSeek and Alibaba spell them, or else `otherwise`. */
+export function readSwitch(request: Json, otherwise: Switch): Switch {
+  const [reasoning, thinking] = [request.reasoning, request.thinking].map((field) => (isObject(field) ? field : {}))
+  const byType = typeof thinking?.type === 'string' ? thinking.type !== 'disabled' : request.thinking
+  const budget = [reasoning?.max_tokens, thinking?.budget_tokens, request.thinking_budget].find(
+    (tokens) => Number.isSafeInteger(tokens) && (tokens as number) >= 0,
+  ) as number | undefined
+  const isOn = [reasoning?.enabled, byType, request.enable_thinking].find((flag) => typeof flag === 'boolean')
+  const byBudget = budget === undefined ? undefined : budget > 0
+  return { thinking: isOn ?? byBudget ?? otherwise.thinking, thinkingBudget: budget ?? otherwise.thinkingBudget }
+}
 
 /** `hasSwitch` is given where the switch is the engine's, so that the template does not tell. */
 export function knownModel(
@@ -56,7 +81,8 @@ export function switchThinking(request: Json, known: KnownModel, engine: Engine,
 
   const ours = variablesFor(thinking ?? {}, isOn, effort, wishes.thinkingBudget)
   const variables = { ...withoutUnread(ours, known, engine, warn), ...given }
-  const switched = { ...without(request, ['reasoning_effort', ...VARIABLE_FIELDS]) }
+  const switched = { ...without(request, [...HOST_FIELDS, ...VARIABLE_FIELDS]) }
+  if ((request.reasoning as Json | null | undefined)?.exclude === true) switched.include_reasoning = false
   // Engines that render a family without its template read the effort only at the top level.
   const ofTemplate = known.format.thinking ? (given.reasoning_effort ?? ours.reasoning_effort) : effort
   const level = engine.switchesByEffort ? effortAsSwitch(thinking, isOn, variables) : ofTemplate
@@ -116,6 +142,7 @@ function readEffort(effort: unknown): Effort {
   if (effort == null) return undefined
   const level = typeof effort === 'string' ? effort.toLowerCase() : ''
   if (LEVELS.includes(level)) return level
+  if (OTHER_LEVELS.has(level)) return OTHER_LEVELS.get(level)
   if (typeof effort === 'number' && effort >= 0 && effort < 1) return effort
   throw new RequestError('reasoning_effort', `expected one of ${LEVELS.join(', ')}, or a number from 0 to 0.99`)
 }

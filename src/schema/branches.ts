@@ -1,4 +1,5 @@
 import { COMPOUND, isCompound, resolve, typeName, valuesOf } from '../bodies/schema.ts'
+import { textGrammarOf } from '../common/custom-tools.ts'
 import { isObject, type JsonSchema, without } from '../common/index.ts'
 
 /** One kind of value that a schema allows, with no reference or union left at its top. With no `type`, it is any value. */
@@ -117,7 +118,14 @@ export function otherKeys({ properties, additionalProperties, patternProperties 
 
 /** Whether any text at all is such a string. */
 export function isFreeString(branch: Branch): boolean {
+  if (textGrammarOf(branch)) return false
   return (branch.enum ?? branch.pattern ?? (branch.minLength || undefined) ?? branch.maxLength) === undefined
+}
+
+/** Whether one of an object's strings has a grammar of its own, which no JSON Schema can say. */
+export function hasTextGrammar({ properties }: JsonSchema): boolean {
+  for (const key in properties as JsonSchema) if (textGrammarOf((properties as JsonSchema)[key])) return true
+  return false
 }
 
 /** A closed object with no keys, and no keyword that could add one. */

@@ -48,6 +48,8 @@ export class ChatWriter extends OpenAiWriter {
   }
 
   #keepsFields(parsed: ParsedChunk, pattern: FramePattern): boolean {
+    // A custom call's text is not its event's own, so it fits no pattern.
+    if (this.#builder.customCalls) return false
     if (parsed.usage !== undefined || !pattern.hasFixedChoice) return this.#builder.keepsFields(parsed)
     if (pattern !== this.#keeping && this.#builder.keepsFields(parsed)) this.#keeping = pattern
     return pattern === this.#keeping

@@ -11,6 +11,7 @@ import {
   mintId,
   unixTime,
 } from '../common/wire.ts'
+import { CustomCalls } from './custom-calls.ts'
 import type { ParsedChunk, StreamEvent } from './events.ts'
 import type { StreamSettings } from './options.ts'
 
@@ -25,6 +26,7 @@ type ChunkChoice = ChatChunk['choices'][number]
 
 /** Builds OpenAI's chat objects from events, and carries over all that the engine sent beside its text. */
 export class ChatBuilder {
+  readonly customCalls: CustomCalls | undefined
   readonly #settings: StreamSettings
   readonly #chunkFields: string[]
   readonly #choiceFields: string[]
@@ -36,6 +38,7 @@ export class ChatBuilder {
   constructor(settings: StreamSettings) {
     const ids = settings.detokenizer ? ['prompt_token_ids', 'token_ids'] : []
     const consumed = settings.echo ? [] : ['prompt_text', ...ids]
+    this.customCalls = CustomCalls.of(settings)
     this.#settings = settings
     this.#chunkFields = [...CHUNK_FIELDS, ...consumed]
     this.#choiceFields = [...CHOICE_FIELDS, ...consumed]
@@ -91,6 +94,8 @@ export class ChatBuilder {
 
   readonly #isNew = ({ index }: EngineChoice): boolean => !this.#opened.has(index ?? 0)
 
+  readonly #call = (call: ToolCall): ChatToolCall => this.customCalls?.whole(call) ?? chatCall(call)
+
   #chunk(sent: EngineChunk, choices: ChunkChoice[]): ChatChunk {
     return carry(sent, this.#chunkFields, this.#withMetadata(sent, 'chat.completion.chunk' as const, choices))
   }
@@ -112,8 +117,9 @@ export class ChatBuilder {
     for (const event of events) {
       // A held call goes out in one chunk.
       const held = this.#settings.holdCalls && event.type === 'call-arguments' && choices.at(-1)?.delta.tool_calls?.[0]
-      if (held) held.function.arguments = event.text
-      const delta = !held && this.#delta(event)
+      const custom = this.customCalls?.delta(event, index)
+      if (held && !custom) held.function.arguments = event.text
+      const delta = custom ?? (!held && this.#delta(event))
       const finish_reason = event.type === 'finish' ? event.reason : null
       if (delta) choices.push(withDiagnostics({ index, delta, finish_reason }, event))
     }
@@ -147,8 +153,8 @@ export class ChatBuilder {
       role: 'assistant',
       content: content || (toolCalls.length > 0 ? null : ''),
       ...(reasoning && this.#reasoning(reasoning)),
-      ...(toolCalls.length > 0 && { tool_calls: toolCalls.map(chatCall) }),
-      ...(cutCall && { cut_call: chatCall(cutCall) }),
+      ...(toolCalls.length > 0 && { tool_calls: toolCalls.map(this.#call) }),
+      ...(cutCall && { cut_call: this.#call(cutCall) }),
     }
   }
 

@@ -273,7 +273,6 @@ describe('bad input', () => {
     [{ tools, tool_choice: 'any' }, 'tool_choice'],
     [{ tools: {} }, 'tools'],
     [{ tools: [{ type: 'custom' }] }, 'tools[0]'],
-    [{ tools: [tools[0], tools[0]] }, 'tools[1].function.name'],
     [{ parallel_tool_calls: 'no' }, 'parallel_tool_calls'],
     [{ stop: [1] }, 'stop'],
     [{ reasoning_effort: 'lots' }, 'reasoning_effort'],

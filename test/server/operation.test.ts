@@ -209,7 +209,7 @@ test('closing does not wait for ever on a connection that asks nothing', async (
 })
 
 test.each([
-  ['/v1/responses', { input: [] }, 'input'],
+  ['/v1/responses', { input: [{ role: 'user', content: [] }] }, 'input'],
   ['/v1/responses', { reasoning: { effort: 'much' } }, 'reasoning.effort'],
   ['/v1/responses', { tools: [{ type: 'function', name: 'f'.repeat(1025) }] }, 'tools[0].name'],
   ['/v1/messages', { messages: [{ role: 'user', content: [] }] }, 'messages'],
