@@ -199,6 +199,13 @@ export class ProxyService {
     return jsonIn(await this.#sender(caller)({ path: '/v1/models' }))
   }
 
+  /** One model's card, under any name that it is served by, with the context length that agents must be told. */
+  async model(caller: Caller, id: string): Promise<Json | undefined> {
+    const cards = [(await this.models(caller)).data].flat() as (Json | undefined)[]
+    const card = cards.find((each) => each?.id === this.#upstream.servedName(id))
+    return card && { ...card, id, context_window: await this.#upstream.contextLength(id, this.#sender(caller)) }
+  }
+
   /** Says what went wrong, and logs it unless it was the client's doing. An engine's words may quote the request. */
   explain(error: unknown, c: Context<Env>): ApiFailure {
     if (c.req.raw.signal.aborted) return { status: 499, message: 'The client hung up.' }

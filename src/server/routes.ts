@@ -1,7 +1,6 @@
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { type Api, chatApi, completionsApi, messagesApi, responsesApi } from '../apis/index.ts'
-import type { Json } from '../common/index.ts'
 import { deleteResponse, listInputItems, retrieveResponse } from '../store/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import type { Caller, ProxyService } from './proxy.ts'
@@ -55,8 +54,7 @@ export function routes(proxy: ProxyService): Hono<Env> {
   for (const route of UNPARSED_ROUTES) add('POST', route, (caller) => proxy.pass(caller))
   add('GET', '/v1/models', async (caller) => caller.c.json(await proxy.models(caller)))
   add('GET', '/v1/models/:id{.+}', async (caller) => {
-    const cards = [(await proxy.models(caller)).data].flat() as (Json | undefined)[]
-    const card = cards.find((each) => each?.id === caller.c.req.param('id'))
+    const card = await proxy.model(caller, caller.c.req.param('id') as string)
     if (!card) throw notFound('The engine lists no such model.')
     return caller.c.json(card)
   })
