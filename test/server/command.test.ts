@@ -29,6 +29,28 @@ test('SIGTERM lets a stream finish, and the process then ends well', async () =>
   expect([status, text]).toEqual([0, expect.stringMatching(/"finish_reason":"stop"[\s\S]*\[DONE\]/)])
 })
 
+test.each([
+  [['--hold-calls'], {}, [/^\{"city": 7\}$/]],
+  [['--check-calls'], {}, [/"7"/]],
+  [['--retries', '1'], {}, [/"7"/, /Zürich/]],
+  [[], { checkCalls: true }, [/"7"/]],
+  [[], { models: { [bodies[CHAT].model]: { retries: 1 } } }, [/"7"/, /Zürich/]],
+])('the flags %j and the settings %j say what becomes of calls', async (flags, config, expected) => {
+  const typeless = call.replace('"Zürich"', '7')
+  const first = expected.length > 1 ? call.replace('city', 'town') : call.slice(0, -20)
+  const folder = scratch({ 'config.json': JSON.stringify(config) })
+  const { post } = await running({ turns: [{ text: typeless + first }, calling] }, [
+    ...flags,
+    '--config',
+    join(folder, 'config.json'),
+  ])
+  const [{ message }] = (await (await post({ tools })).json()).choices
+  expect(message.tool_calls.map((each) => each.function.arguments)).toEqual(
+    expected.map((each) => expect.stringMatching(each)),
+  )
+  expect(message.cut_call).toBeUndefined()
+})
+
 describe('--record', () => {
   const named = { type: 'function', function: { name: 'weather' } }
   const weather = { name: 'weather', arguments: '{"city": "Zürich"}' }

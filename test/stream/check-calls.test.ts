@@ -90,7 +90,7 @@ describe('a violation names its path, and nothing is guessed', () => {
 
 describe('no schema stalls the process', () => {
   const long = JSON.stringify(`${'a'.repeat(5000)}!`)
-  const numbers = Array.from({ length: 20_000 }, (_, at) => at)
+  const numbers = Array.from({ length: 10_000 }, (_, at) => at)
   const doubling = (keyword) => {
     const level = (at) => (at === 60 ? string : { [keyword]: [0, 1].map(() => ({ $ref: `#/$defs/${at + 1}` })) })
     return objectOf({ x: { $ref: '#/$defs/0' } }, { $defs: { ...Array.from({ length: 61 }, (_, at) => level(at)) } })
@@ -110,15 +110,29 @@ describe('no schema stalls the process', () => {
     ['anyOf', doubling('anyOf'), '1'],
     ['allOf', doubling('allOf'), '"a"'],
     ['a huge count', objectOf({ x: { pattern: '((a?){99999}){99999}' } }), '"a"'],
-    ['a huge enum', objectOf({ x: listOf({ enum: numbers }) }), JSON.stringify(numbers.map(() => 19_999))],
+    ['a huge enum', objectOf({ x: listOf({ enum: numbers }) }), JSON.stringify(numbers.map(() => 9999))],
     ['a back reference', objectOf({ x: { pattern: '^(a*)*\\1$' } }), long],
     ["another language's pattern", objectOf({ x: { pattern: '\\Aa\\Z' } }), '"a"'],
+    ['a bound beyond a double', objectOf({ x: { maximum: 2n ** 63n - 1n } }), String(2n ** 63n)],
+    ['a large multiple', objectOf({ x: { multipleOf: 2 } }), '9007199254740993'],
     ['an unknown type', objectOf({ x: { type: 'tuple' } }), '1'],
     ['a malformed keyword', objectOf({ x: { anyOf: 'string' } }), '1'],
   ])('%s is said to be unchecked', (_, schema, given) => {
     const { text, diagnostics } = checked(schema, `{"x": ${given}}`)
     expect(diagnostics).toMatchObject([{ code: 'unchecked-call', call: 0 }])
     expect(text).toBe(`{"x": ${given}}`)
+  })
+
+  test('the clock ends a check whose steps are slow', () => {
+    const allowance = new Allowance()
+    const slowStep = () => vi.advanceTimersByTime(300) && allowance.step()
+    expect(() => allowance.spend(1e9, () => [1, 2, 3, 4].forEach(slowStep))).toThrow('too long')
+  })
+
+  test('a deep tree of tagged unions is checked, wherever the tag stands', () => {
+    const node = { oneOf: [...'abcde'].map((op) => objectOf({ x: { $ref: '#' }, n: integer, op: { const: op } })) }
+    const tree = (leaf) => `${'{"op": "c", "x": '.repeat(20)}{"op": "e", "n": ${leaf}}${'}'.repeat(20)}`
+    expect(checked(node, tree('"1"'))).toEqual({ text: tree('1'), diagnostics: [] })
   })
 
   test('a remote reference is not fetched, and the rest is checked', () => {

@@ -1,4 +1,9 @@
+import { afterEach, beforeEach, vi } from 'vitest'
 import { wrapResponse } from '../../src/stream/index.ts'
+
+// With the clock stopped, only steps limit a check, and a busy machine cannot change a verdict.
+beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }))
+afterEach(() => void vi.useRealTimers())
 
 /** What a client gets of a call with these arguments, under `checkCalls`. */
 export function checked(parameters, text) {

@@ -29,6 +29,16 @@ test.each(['chat', 'completions'])("on %s, ids are read in place of text, from t
   expect([choices[0].message.reasoning_content, reasoningTokens(usage)]).toEqual(['One two three', 3])
 })
 
+test('a parser of ids holds its calls too', () => {
+  const parser = detokenizer.createParser({ format: 'qwen3', startsIn: 'content', holdCalls: true })
+  const ids = detokenizer.encode(`${qwenCall}\n${qwenCall}`).slice(0, -4)
+  const batches = [...ids.map((id) => parser.push([id])), parser.end('length')].filter((events) => events.length > 0)
+  expect(batches.map((events) => events.map(({ type }) => type))).toEqual([
+    ['call-start', 'call-arguments', 'call-end'],
+    ['diagnostic', 'finish'],
+  ])
+})
+
 test('with no ids, the tokenizer counts the reasoning of every choice', () => {
   const response = engineResponse([
     { text: '<think>One two three</think>a' },

@@ -1,4 +1,4 @@
-/** Five tools, and eight requests that one call to each would meet. They were written before any model saw them. */
+/** Five tools, each with eight requests that one call to it would meet. */
 import { z } from 'zod'
 
 const errands = {
@@ -89,12 +89,12 @@ const errands = {
   },
 }
 
-export const tools = Object.entries(errands).map(([name, { description, schema }]) => {
+/** A request offers only its own tool, since a valid call to another would be worth nothing. */
+export const requests = Object.entries(errands).flatMap(([name, { description, schema, requests }]) => {
   const { $schema, ...parameters } = z.toJSONSchema(schema)
-  return { type: 'function', function: { name, description, parameters } }
+  const tools = [{ type: 'function', function: { name, description, parameters } }]
+  return requests.map((content) => ({ messages: [{ role: 'user', content }], tools }))
 })
-
-export const requests = Object.values(errands).flatMap((errand) => errand.requests)
 
 /** zod judges, so the verdict owes nothing to unbraid's validator. */
 export function isValid({ name, arguments: text }) {

@@ -5,7 +5,7 @@
 import assert from 'node:assert/strict'
 import OpenAI from 'openai'
 import { createFetch } from '../../../dist/src/index.js'
-import { isValid, requests, tools } from './errands.mjs'
+import { isValid, requests } from './errands.mjs'
 import { llamaServer } from './servers.mjs'
 
 const [model = 'SmolLM2-1.7B-Instruct'] = process.argv.slice(2)
@@ -32,11 +32,11 @@ const rows = Object.entries(settings).map(([name, options]) => {
   return { name, client, valid: 0, unreported: 0, tokens: 0 }
 })
 try {
-  for (const content of requests) {
-    console.error(content)
+  for (const request of requests) {
+    console.error(request.messages[0].content)
     for (const row of rows) {
-      const asked = { model, messages: [{ role: 'user', content }], tools, tool_choice: 'required' }
-      const { choices, usage } = await row.client.chat.completions.create({ ...asked, temperature: 0, max_tokens: 120 })
+      const asked = { ...request, model, tool_choice: 'required', temperature: 0.7, seed: 1, max_tokens: 120 }
+      const { choices, usage } = await row.client.chat.completions.create(asked)
       const [{ message, diagnostics }] = choices
       const calls = (message.tool_calls ?? []).map((call) => call.function)
       const valid = calls.length > 0 && calls.every(isValid)

@@ -4,6 +4,7 @@ const STEPS_PER_CHARACTER = 10
 const MOST_EARNED = 10_000_000
 /** Steps decide, so that a busy machine gives the same verdicts. The clock is for steps that are each slow. */
 const STEPS_PER_MS = 2500
+const MOST_MS = 1000
 
 /** Bounds the work that a client's schemas can cause. A call gets half of what is left, so that some remains for the next. */
 export class Allowance {
@@ -15,7 +16,7 @@ export class Allowance {
   spend<Result>(size: number, check: () => Result): Result {
     const share = this.#shared / 2
     this.#steps = share + Math.min(size * STEPS_PER_CHARACTER, MOST_EARNED)
-    this.#deadline = Date.now() + this.#steps / STEPS_PER_MS
+    this.#deadline = Date.now() + Math.min(this.#steps / STEPS_PER_MS, MOST_MS)
     try {
       return check()
     } finally {

@@ -7,15 +7,18 @@ export interface Survey {
   keys: Set<string>
   /** The arrays that hold an item twice. */
   repeating: unknown[]
+  /** The integers that a double cannot hold. */
+  large: bigint[]
 }
 
 export function surveyOf(json: string, allowance: Allowance): Survey {
-  const survey: Survey = { keys: new Set(), repeating: [] }
+  const survey: Survey = { keys: new Set(), repeating: [], large: [] }
   const numbers = new Map<string, number>()
 
   /** Equal values get the same number. */
   function numberOf(value: unknown): number {
     allowance.step()
+    if (typeof value === 'bigint') survey.large.push(value)
     const spelled = typeof value === 'object' && value ? outlineOf(value) : `${typeof value} ${value}`
     if (!numbers.has(spelled)) numbers.set(spelled, numbers.size)
     return numbers.get(spelled) as number

@@ -29,6 +29,9 @@ export class ToolSchema {
   readonly #lookup: Record<string, Subschema>
   /** Our own tests of strings, under the names of the formats that stand for them. */
   readonly #tests = new Map<string, (text: string) => boolean>()
+  /** The large integers in the schema, by the doubles that the validator sees. */
+  readonly #large = new Map<number, bigint>()
+  #hasMultiples = false
   #json = ''
   #survey: Survey | undefined
 
@@ -56,6 +59,7 @@ export class ToolSchema {
   /** What is wrong with a value. Unless `all` is set, only its first wrong property or item is told of. */
   errors(json: string, schema: Subschema = this.root, all = false): OutputUnit[] {
     this.#turnTo(json)
+    if ((this.#hasMultiples || this.#large.size > 0) && /\d{16}/.test(json)) this.#noteRounding()
     return validate(JSON.parse(json), schema, { shortCircuit: !all }, this.#lookup).errors
   }
 
@@ -76,6 +80,14 @@ export class ToolSchema {
     this.skipped.clear()
   }
 
+  /** The validator compares doubles, which cannot tell whether a large integer is a multiple, or which side of a near bound. */
+  #noteRounding(): void {
+    const isRounded = (integer: bigint) => String(Number(integer)) !== String(integer)
+    const isNearBound = (integer: bigint) => (this.#large.get(Number(integer)) ?? integer) !== integer
+    const doubtful = this.#surveyed().large.find((each) => isNearBound(each) || (this.#hasMultiples && isRounded(each)))
+    if (doubtful !== undefined) this.#skip('the bounds on', doubtful)
+  }
+
   #surveyed(): Survey {
     this.#survey ??= surveyOf(this.#json, this.#allowance)
     return this.#survey
@@ -84,6 +96,7 @@ export class ToolSchema {
   /** Without `$schema`, the validator reads the keywords of every draft. Generators write `id` as a mere name. */
   #copy(value: unknown, isData = false): unknown {
     this.#allowance.step()
+    if (typeof value === 'bigint') this.#large.set(Number(value), value)
     if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? Number(value) : value
     const isKept = ([key, item]: [string, unknown]) =>
       isData || key === 'const' || (item != null && !(typeof item === 'string' && (key === '$schema' || key === 'id')))
@@ -125,7 +138,9 @@ export class ToolSchema {
   }
 
   #bound(schema: Schema): void {
-    const { pattern, patternProperties, format: named, uniqueItems } = schema
+    const { properties, pattern, patternProperties, format: named, uniqueItems, multipleOf } = schema
+    this.#hasMultiples ||= multipleOf !== undefined
+    if (isObject(properties)) schema.properties = tagsFirst(properties)
     const added: Schema[] = []
     if (typeof pattern === 'string') added.push(this.#asFormat(`pattern ${pattern}`, this.#patternTest(pattern)))
     if (named && FORMATS.includes(named)) added.push(this.#asFormat(`format ${named}`, this.#formatTest(named)))
@@ -194,4 +209,10 @@ export class ToolSchema {
   #skip(kind: string, name: unknown): void {
     this.skipped.add(`${kind} "${excerpt(String(name))}"`)
   }
+}
+
+/** The validator leaves a union's branch at its first wrong property. Without this, each level of a tree multiplies its work. */
+function tagsFirst(properties: Record<string, Subschema>): Record<string, Subschema> {
+  const isTag = (schema: Subschema) => isObject(schema) && ('const' in schema || 'enum' in schema)
+  return Object.fromEntries(Object.entries(properties).sort(([, a], [, b]) => Number(isTag(b)) - Number(isTag(a))))
 }
