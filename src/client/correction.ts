@@ -6,6 +6,7 @@ import { type CheckedCall, type CheckedTurn, isBad } from './checked-turn.ts'
 
 /** A retry is for one choice, and is a turn of its own. */
 const FIRST_TRY_ONLY = ['n', 'best_of', 'continue_final_message', 'add_generation_prompt']
+const NO_CALL = 'That was not a tool call. You must call a tool, in exactly the form for calls, with its tags.'
 const ACCEPTED = 'This call is accepted, and will run later. Do not repeat it.'
 
 /** The request that carries on from the `latest` try, with the calls as they now stand. */
@@ -22,8 +23,7 @@ export function withCorrection(request: Json, latest: CheckedTurn, standing: rea
   const results = calls.map((call) => (isBad(call) ? refusalOf(call, request) : ACCEPTED))
   const isAnswered = (call: CheckedCall) => calls.some(({ diagnostics }) => diagnostics === call.diagnostics)
   const owed = standing.filter((call) => isBad(call) && !isAnswered(call)).map((call) => refusalOf(call, request))
-  if (standing.length === 0)
-    owed.push(`Error: you must call a tool, and you did not. ${choicesIn(request)} Make the call now.`)
+  if (standing.length === 0) owed.push(`${NO_CALL} ${choicesIn(request)} Make the call now.`)
   // Many templates allow no user message straight after a result.
   results.push([...results.splice(-1), ...owed].join('\n\n'))
   const replies = results.map((text, at) =>

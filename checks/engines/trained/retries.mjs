@@ -8,7 +8,7 @@ import { createFetch } from '../../../dist/src/index.js'
 import { isValid, requests } from './errands.mjs'
 import { llamaServer } from './servers.mjs'
 
-const [model = 'SmolLM2-1.7B-Instruct'] = process.argv.slice(2)
+const [model = 'SmolLM2-360M-Instruct'] = process.argv.slice(2)
 const settings = {
   neither: {},
   checkCalls: { checkCalls: true },
