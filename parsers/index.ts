@@ -89,6 +89,7 @@ const ALTERNATING: readonly TemplateGap[] = [
   'empty-answer',
   'orphaned-result',
 ]
+const EARLY_MISTRAL: readonly TemplateGap[] = [...ALTERNATING, 'system', 'text-beside-calls']
 
 export const catalog: readonly CatalogEntry[] = [
   {
@@ -99,7 +100,12 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Qwen3 Instruct', match: /qwen-?3-(?![568]-\d|coder).*instruct/, thinking: false },
       { name: 'Qwen2.5', match: /qwen-?2[.-]?5(?!\d|b)/, thinking: false },
       { name: 'QwQ', match: /\bqwq/, startsIn: 'reasoning', thinking: {} },
-      { name: 'Hermes 2 Pro and 3', match: /hermes-?(2-pro|3)\b/, thinking: false },
+      {
+        name: 'Hermes 2 Pro and 3',
+        match: /hermes-?(2-pro|3)\b/,
+        thinking: false,
+        lacks: [...ONLY_SYSTEM, 'text-beside-calls'],
+      },
       { name: 'Granite 4.0 and 4.1', match: /granite-?4(\.[01])?(?!\.?\d)/, thinking: false },
       { name: 'SmolLM3', match: /smollm-?3(?![\db])/ },
       { name: 'MiniCPM 4.1', match: /minicpm-?4\.1/ },
@@ -136,14 +142,25 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Qwen4', match: /qwen-?4(?![\db])/, startsIn: 'reasoning' },
       { name: 'Step-5', match: /\bstep-?5(?![\db])/, startsIn: 'reasoning', thinking: {} },
       { name: 'Qwen3.5 up to 2B', match: /qwen-?3[.-]5-(0\.8|2)b/ },
-      { name: 'Nemotron 3 and 3.5', match: /nemotron-(nano-)?3(?!\d|.*bolt-e4b|-8b)/, startsIn: 'reasoning' },
-      { name: 'Step-3.5 and 3.7 Flash', match: /step-?3\.[57]/, startsIn: 'reasoning', thinking: {} },
+      {
+        name: 'Nemotron 3 and 3.5',
+        match: /nemotron-(nano-)?3(?!\d|.*bolt-e4b|-8b)/,
+        startsIn: 'reasoning',
+        lacks: ONLY_SYSTEM,
+      },
+      {
+        name: 'Step-3.5 and 3.7 Flash',
+        match: /step-?3\.[57]/,
+        startsIn: 'reasoning',
+        thinking: {},
+        lacks: ONLY_SYSTEM,
+      },
       {
         name: 'Granite 4.2 and Trinity-Large-Thinking',
         match: /granite-?4\.2|trinity-large-thinking/,
         startsIn: 'reasoning',
       },
-      { name: 'MiMo-V2, LFM3 and Nanbeige 4.2', match: /mimo-v2|lfm-?3|nanbeige-?4\.[23]/ },
+      { name: 'MiMo-V2, LFM3 and Nanbeige 4.2', match: /mimo-v2|lfm-?3|nanbeige-?4\.[23]/, lacks: ONLY_SYSTEM },
       { name: 'Intern-S2 and MiniCPM-V-4.6', match: /intern-s2|minicpm-v-?4\.6/ },
     ],
     // A template that prints lists as Python does is of another format.
@@ -210,7 +227,7 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'DeepSeek-R1-0528', match: /deepseek-?r1-0528/, thinking: {} },
     ],
     template: [/<｜tool▁sep｜>/, /```json/],
-    lacks: [...SYSTEM_FIRST, 'text-beside-calls'],
+    lacks: [...ONE_SYSTEM, 'text-beside-calls'],
   },
   {
     format: deepseekV31,
@@ -290,10 +307,12 @@ export const catalog: readonly CatalogEntry[] = [
   {
     format: mistral,
     models: [
-      { name: 'Mistral Nemo, Small, Medium and Large', match: /mistral-(nemo(?!-?tron|-minitron)|small|medium|large)/ },
+      { name: 'Mistral Small, Medium and Large', match: /mistral-(small|medium|large)/ },
+      { name: 'Mistral Nemo', match: /mistral-nemo(?!-?tron|-minitron)/, lacks: EARLY_MISTRAL },
       {
         name: 'Mistral-7B v0.3 and Mixtral-8x22B',
         match: /mistral-7b(-instruct)?-v0\.3|mixtral-8x22b|^mistral(-7b|-latest)?(-instruct)?(-(q\d|fp16).*)?$/,
+        lacks: EARLY_MISTRAL,
       },
       { name: 'Ministral, Magistral and Devstral', match: /ministral|magistral|devstral/, thinking: {} },
       {
@@ -342,6 +361,7 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'OLMo 3 Think', match: /olmo-?3(?![\db]).*think/, startsIn: 'reasoning' },
     ],
     template: [/<function_calls>.*<\/functions>|<\/functions>.*<function_calls>/s],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: llama3Pythonic,
@@ -361,6 +381,7 @@ export const catalog: readonly CatalogEntry[] = [
     format: muse,
     models: [{ name: 'Muse Glimmer and Spark', match: /\bmuse-?(glimmer|spark)/ }],
     template: [/<atem:function_calls>/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: beam,
@@ -388,11 +409,13 @@ export const catalog: readonly CatalogEntry[] = [
     format: gigachat3,
     models: [{ name: 'GigaChat 3.1', match: /gigachat-?3[.-]1\b/ }],
     template: [/<\|role_sep\|>/, /<\|function_call\|>/],
+    lacks: [...ONLY_SYSTEM, 'parallel-calls'],
   },
   {
     format: gigachat30,
     models: [{ name: 'GigaChat 3', match: /gigachat-?3(?!\.?\d|-[15]\b)/ }],
     template: [/^(?!.*｜GCML｜).*<\|role_sep\|>/s],
+    lacks: [...ONLY_SYSTEM, 'parallel-calls'],
   },
   {
     format: gigachat35,
@@ -436,7 +459,7 @@ export const catalog: readonly CatalogEntry[] = [
     format: apertus,
     models: [{ name: 'Apertus', match: /apertus/ }],
     template: [/<\|tools_prefix\|>/],
-    lacks: ONE_SYSTEM,
+    lacks: [...ONE_SYSTEM, 'orphaned-result'],
   },
   {
     format: apriel,
@@ -445,6 +468,7 @@ export const catalog: readonly CatalogEntry[] = [
       { name: 'Apriel 1.6', match: /apriel-1\.6/, startsIn: 'reasoning' },
     ],
     template: [/\[BEGIN FINAL RESPONSE\]/, /<tool_calls>/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: jamba,
@@ -461,6 +485,7 @@ export const catalog: readonly CatalogEntry[] = [
     format: step3,
     models: [{ name: 'Step-3', match: /\bstep-?3(?!\.?\d|-[57]\b|-vl)/ }],
     template: [/<steptml:invoke/],
+    lacks: SYSTEM_FIRST,
   },
   {
     format: internlm,

@@ -33,10 +33,12 @@ export async function withGaps({ request, model, target }: ChatJob, trials: Tria
   async function findAll(): Promise<Gaps> {
     const tryTools = () => trials.templates.of(model, () => examineTemplate(request.model, target, trials.render))
     const tried = details.templateLacks ?? (hasTools && mayTry ? await tryTools() : undefined)
-    const lacks = (tried ?? byTokenizer ?? gapsIn(chatTemplate) ?? []).filter((gap) => !isShape(gap))
+    const presumed = byTokenizer ?? presumedGaps(target)
+    // A trial looks for a system message only in a template that lacks more.
+    const lacks = tried?.length ? tried : presumed.filter((gap) => (tried ? gap === 'system' : !isShape(gap)))
     const isNeeded = isUnusual(request.messages) && (target.format || lacks.includes('tools'))
     const found = isNeeded ? await findShapes(lacks) : undefined
-    return [...lacks, ...(found ?? byTokenizer ?? presumedGaps(target)).filter(isShape)]
+    return [...lacks, ...(found ?? presumed).filter(isShape)]
   }
 
   async function findShapes(lacks: Gaps): Promise<Gaps | undefined> {

@@ -9,11 +9,11 @@ interface Clues {
   chatTemplate?: string | undefined
 }
 
-/** Only running a template shows these, so its source leaves them to what is known of its family. */
-const UNSEEN_IN_SOURCE: readonly TemplateGap[] = ['parallel-calls', 'text-beside-calls', 'orphaned-result']
+/** A template's source seldom shows these, so what is known of its family counts too. */
+const UNSEEN_IN_SOURCE: readonly TemplateGap[] = ['developer', 'parallel-calls', 'text-beside-calls', 'orphaned-result']
 
 /** What a template that cannot be run is taken to lack: by its source, else by its model or format. */
 export function presumedGaps({ format, model, chatTemplate }: Clues): readonly TemplateGap[] {
   const [known, read] = [knownGaps(format, model), gapsIn(chatTemplate)]
-  return read ? [...read, ...known.filter((gap) => UNSEEN_IN_SOURCE.includes(gap))] : known
+  return read ? [...new Set([...read, ...known.filter((gap) => UNSEEN_IN_SOURCE.includes(gap))])] : known
 }

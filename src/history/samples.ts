@@ -8,19 +8,22 @@ import { callsOf, isBlank } from './message.ts'
  */
 const CHATS: Partial<Record<TemplateGap, string[]>> = {
   developer: ['du'],
-  'second-system': ['ssu', 'sdu'],
-  'late-system': ['suasu', 'usau', 'suadu', 'ucrs'],
+  'second-system': ['sssu', 'sdu'],
+  'late-system': ['suasu', 'uasu', 'uadu', 'ucrs'],
   'no-user': ['s', 'scr'],
-  'assistant-first': ['sau'],
+  'assistant-first': ['sau', 'au'],
   'repeated-role': ['uu', 'uaau', 'uacrau'],
   'user-after-result': ['ucru'],
   'empty-answer': ['ueu'],
   'parallel-calls': ['uprrau'],
-  'text-beside-calls': ['utr'],
+  'text-beside-calls': ['utrtr'],
   'orphaned-result': ['uarau', 'ru'],
 }
 const PLAIN = 'uau'
 const LOOP = 'ucr'
+const WITH_SYSTEM = 'suau'
+/** A late system message must not change how the prompt begins, as it would if it displaced a default one. */
+const BEGINS_AS: Record<string, string> = { uasu: PLAIN, uadu: PLAIN, suasu: WITH_SYSTEM }
 
 const parameters = { type: 'object', properties: { key: { type: 'string', description: 'A key' } }, required: ['key'] }
 const TOOLS = [{ type: 'function', function: { name: 'look_up', description: 'Looks a key up', parameters } }]
@@ -45,7 +48,7 @@ export class SampleChats {
       (hasDeveloper || !chat.includes('d')) &&
       !(lacks.includes('system') && /[sd]/.test(chat)) &&
       !((lacks.includes('calls') || lacks.includes('results')) && /[ctpr]/.test(chat))
-    this.#spellings = [PLAIN, LOOP, ...Object.values(CHATS).flat()].filter(isWritable)
+    this.#spellings = [PLAIN, LOOP, WITH_SYSTEM, ...Object.values(CHATS).flat()].filter(isWritable)
     this.#known = known
   }
 
@@ -60,7 +63,11 @@ export class SampleChats {
 
   /** Takes the prompt of each of `chats`, or nothing for a refusal. Gives nothing if even the usual chats failed. */
   gapsShownBy(prompts: (string | undefined)[]): TemplateGap[] | undefined {
-    const failed = this.#spellings.filter((spelling, at) => !holds(prompts[at], sampleOf(spelling).words))
+    const promptOf = (chat: string) => prompts[this.#spellings.indexOf(chat)]
+    const startOf = (chat: string) => promptOf(chat)?.split(`probe${chat.indexOf('u')}`)[0]
+    const isWritten = (chat: string) =>
+      holds(promptOf(chat), sampleOf(chat).words) && startOf(chat) === startOf(BEGINS_AS[chat] ?? chat)
+    const failed = this.#spellings.filter((chat) => !isWritten(chat))
     if (failed.includes(PLAIN) || failed.includes(LOOP)) return undefined
     const lacksDeveloper = !this.#known.hasDeveloper || failed.includes('du')
     const telling = lacksDeveloper ? failed.filter((chat) => !chat.includes('d')) : failed
@@ -74,9 +81,9 @@ export class SampleChats {
 function sampleOf(spelling: string): { messages: Json[]; words: string[][] } {
   const unanswered: string[] = []
   const messages = [...spelling].map((letter, at): Json => {
-    const content = 'ecp'.includes(letter) ? '' : `probe${at}text`
+    const content = 'ecp'.includes(letter) ? '' : `probe${at}${letter === 't' ? 'aside' : 'text'}`
     const message = { role: ROLES[letter] ?? 'assistant', content }
-    if (letter === 'r') return { ...message, tool_call_id: unanswered.shift() ?? 'unmatched' }
+    if (letter === 'r') return { ...message, tool_call_id: unanswered.shift() ?? 'gone' }
     const tool_calls = Array.from({ length: CALL_COUNTS[letter] ?? 0 }, (_, n) => ({
       id: `a1b2c3d${at}${n}`,
       type: 'function',
@@ -88,13 +95,13 @@ function sampleOf(spelling: string): { messages: Json[]; words: string[][] } {
   return { messages, words: messages.map((message) => JSON.stringify(message).match(/probe\w+/g) ?? []) }
 }
 
-/** Whether a prompt has the words of every message, after those of the messages before. */
+/** Whether a prompt has the words of every message, after those of the messages before. An aside may follow its call's result. */
 function holds(prompt: string | undefined, words: string[][]): boolean {
   let reached = 0
   for (const own of words) {
-    const places = own.map((word) => prompt?.indexOf(word, reached) ?? -1)
+    const places = own.map((word) => prompt?.indexOf(word, word.endsWith('aside') ? 0 : reached) ?? -1)
     if (places.includes(-1)) return false
-    reached = Math.max(reached, ...places)
+    reached = Math.max(reached, places.at(-1) ?? 0)
   }
   return true
 }

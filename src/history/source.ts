@@ -1,5 +1,7 @@
 /** Reads a chat template's source for its gaps. `unbraid/tokens` runs it, and so finds them all. */
 import type { TemplateGap } from '../common/index.ts'
+import { dropsTextBesideCalls, writesAnySystem } from './branches.ts'
+import { outline } from './outline.ts'
 
 /** A template's tags, less the comments. One that is never closed runs to the end, so that the search is linear. */
 const TAGS = /\{#.*?(?:#\}|$)|(\{\{.*?(?:\}\}|$)|\{%.*?(?:%\}|$))/gs
@@ -13,16 +15,32 @@ const NAMED = {
 }
 /** A role that is not just compared with others is printed, whatever it is. */
 const WRITES_SYSTEM = /['"]system['"]|\brole\b(?!['"]?[\])]?\s*(?:[=!]=|in\b|not\b))/i
-const REFUSES_SYSTEM = /['"]system['"]\s*-?%\}\{\{-?\s*raise_exception/
+/** The second form writes it only before a last message of the user's, so never in a tool loop. */
+const REFUSES_SYSTEM = /(?<!!= )['"]system['"]\s*-?%\}\{\{-?\s*raise_exception|loop\.last and system_message/
+
+/** It writes a default system message unless it finds one anywhere, so a late one would change the prompt's start. */
+const SEEKS_SYSTEM = /selectattr\([^()]{0,40}['"]system['"]|\.has_system = true/
 
 /** What a template says when it refuses a history, and the gaps that this shows. */
 const REFUSALS: [RegExp, TemplateGap[]][] = [
-  [/alternat/i, ['no-user', 'assistant-first', 'repeated-role', 'user-after-result', 'orphaned-result']],
+  [
+    /alternat/i,
+    [
+      'second-system',
+      'late-system',
+      'no-user',
+      'assistant-first',
+      'repeated-role',
+      'user-after-result',
+      'orphaned-result',
+    ],
+  ],
+  [/after role/i, ['late-system']],
   [/no user|without a user/i, ['no-user']],
-  [/first user/i, ['no-user', 'assistant-first']],
+  [/first user|start with a user/i, ['no-user', 'assistant-first']],
   [/assistant message must have/i, ['empty-answer']],
-  [/no previous assistant/i, ['orphaned-result']],
-  [/single tool.call/i, ['parallel-calls']],
+  [/no previous assistant|outside of assistant|tool call ids/i, ['orphaned-result']],
+  [/single tool.call|between user\/tool/i, ['parallel-calls']],
 ]
 
 export const namesDeveloper = (chatTemplate: string): boolean => NAMED.developer.test(chatTemplate)
@@ -45,6 +63,9 @@ function read(tags: string[]): TemplateGap[] {
   const refused = REFUSALS.flatMap(([words, gaps]) => (words.test(refusals) ? gaps : []))
   const gaps = [...unnamed, ...refused]
   if (!WRITES_SYSTEM.test(code) || REFUSES_SYSTEM.test(code)) gaps.push('system')
-  else gaps.push('second-system', 'late-system')
+  const statements = outline(tags)
+  if (!writesAnySystem(statements)) gaps.push('second-system', 'late-system')
+  else if (SEEKS_SYSTEM.test(code)) gaps.push('late-system')
+  if (dropsTextBesideCalls(statements)) gaps.push('text-beside-calls')
   return [...new Set(gaps)]
 }

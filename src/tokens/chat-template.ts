@@ -36,8 +36,6 @@ export interface Variables {
 /** Marks where a continued message ends. transformers uses this text, and some templates look for it. */
 const CONTINUE_HERE = 'CONTINUE_FINAL_MESSAGE_TAG '
 
-const LEFT_TO_REQUESTS: readonly TemplateGap[] = ['results', 'system', 'text-beside-calls']
-
 /** A compiled template and its traits. Rendering takes two steps, so that the request's text can be guarded between. */
 export class ChatTemplate {
   readonly #run: (variables: object) => string
@@ -57,7 +55,8 @@ export class ChatTemplate {
     this.traits = probeTemplate(source, this.#run)
     this.#origin = origin
     this.#lacks = [...this.traits.lacks, ...this.#shapesLacked(source)]
-    this.#fills = this.#lacks.filter((gap) => !LEFT_TO_REQUESTS.includes(gap))
+    const left = ['results', 'system', !this.traits.textHidesCalls && 'text-beside-calls']
+    this.#fills = this.#lacks.filter((gap) => !left.includes(gap))
   }
 
   get abilities(): Omit<Renderer, 'renderPrompt'> {

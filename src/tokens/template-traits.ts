@@ -13,6 +13,8 @@ export interface TemplateTraits {
   argumentText: boolean
   /** Whether the content beside calls can be `null`. Some print that as "None", and some write calls only then. */
   nullContent: 'refused' | 'read' | 'needed'
+  /** It takes a message with text for an answer, and leaves its calls out. */
+  textHidesCalls: boolean
   /** Whether a message with calls can hold both reasoning and content. */
   contentBesideReasoning: boolean
   /** It refuses a result that does not name its tool. */
@@ -86,11 +88,14 @@ export function probeTemplate(source: string, render: (variables: object) => str
 
   const showsTools = attempt([USER], PROBE).includes(PROBE)
   const toolsNeedSystem = !showsTools && attempt([{ role: 'system', content: '' }, USER], PROBE).includes(PROBE)
+  // Some put it before the last message, and only if that is the user's.
+  const inLoop = attempt([{ role: 'system', content: PROBE }, USER, oneCall, RESULT])
+  const dropsSystem = inLoop.includes(RESULT.content) && !inLoop.includes(PROBE)
   const has = {
     tools: showsTools || toolsNeedSystem,
     calls: writesCalls,
     results: contentForms.has('tool'),
-    system: contentForms.has('system'),
+    system: contentForms.has('system') && !dropsSystem,
   }
   return {
     ...calls,
@@ -112,8 +117,8 @@ function probeCalls(attempt: Attempt, assistant: (fields: object) => object) {
   const calling = (content: string | null, args: unknown) => assistant({ content, tool_calls: [call(args)] })
   const writesBeside = (content: string | null) =>
     [{ key: PROBE }, `{"key": "${PROBE}"}`].some((args) => turn(calling(content, args)).includes(PROBE))
-  const writesBesideText = writesBeside('')
-  const needsNull = !writesBesideText && writesBeside(null)
+  const writesBesideEmpty = writesBeside('')
+  const needsNull = !writesBesideEmpty && writesBeside(null)
   const nothing = needsNull ? null : ''
 
   const cutShort = `{"key":  "${PROBE}"`
@@ -130,7 +135,8 @@ function probeCalls(attempt: Attempt, assistant: (fields: object) => object) {
   const readsNull = withNull !== '' && withNull !== withEmpty && counts(withNull) === counts(withEmpty)
   return {
     oneCall: calling(nothing, argumentsWith('value')),
-    writesCalls: writesBesideText || needsNull,
+    writesCalls: writesBesideEmpty || needsNull,
+    textHidesCalls: writesBesideEmpty && !writesBeside('answer'),
     argumentObjects,
     argumentText,
     nullContent: needsNull ? ('needed' as const) : readsNull ? ('read' as const) : ('refused' as const),
