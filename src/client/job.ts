@@ -2,6 +2,7 @@
 import type { Diagnostic, Json } from '../common/index.ts'
 import type { PreparedRequest } from '../request/prepare.ts'
 import type { StreamOptions } from '../stream/options.ts'
+import type { Overflow } from '../stream/overflow.ts'
 import type { Render } from './prompt.ts'
 import { EFFORT, type Part, type Refusals } from './refusals.ts'
 import type { StartHistory, TurnKind } from './start-history.ts'
@@ -15,8 +16,8 @@ export interface PlannedRequest {
   warnings: readonly Diagnostic[]
   /** The optional parts that it has, in the order in which a refusal is blamed on them. */
   optional: Part[]
-  /** The size of its prompt in tokens, if that is known. */
-  promptLength?: number | undefined
+  /** The sizes of its prompt and of the context, as far as they were found out on the way. */
+  sizes?: Overflow
   /** Nothing will enforce its `response_format`. */
   ignoresResponseFormat: boolean
   /** Set if the turn's start is a guess, which the turn may show to be wrong. */

@@ -71,7 +71,7 @@ export function parsePlan(
       warnings: [...raw.warnings.filter((warning) => !isIgnored(warning)), ...routeWarnings(job, facts, body)],
       optional: [...parts, ...partsOf(body, job).filter(({ kind, name }) => !has(omitted, kind, name))],
       ignoresResponseFormat: raw.warnings.some(isIgnored),
-      promptLength: found.promptIds?.length ?? found.promptLength,
+      sizes: { prompt: found.promptIds?.length ?? found.promptLength, limit: found.contextLength },
       turnKind,
       leavesGrammar,
     }

@@ -143,7 +143,7 @@ async function onChat(job: PreparedJob): Promise<Plan> {
 }
 
 /** An engine that drops the oldest messages would keep its client from ever shortening the history itself. */
-function unlessTruncated({ isTruncated }: RenderedPrompt, job: PreparedJob): PreparedJob {
-  if (isTruncated) throw contextFull(job, {})
+function unlessTruncated({ isTruncated, contextLength }: RenderedPrompt, job: PreparedJob): PreparedJob {
+  if (isTruncated) throw contextFull(job, { limit: contextLength })
   return job
 }

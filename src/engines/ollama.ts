@@ -27,10 +27,13 @@ export const ollama: Engine<'ollama'> = {
       isHosted: Boolean(shown.remote_host),
     }
   },
-  async render(ask, request, { isHosted }) {
+  async render(ask, request, { isHosted, contextLength }) {
     if (isHosted !== false) return {}
     const text = await promptOf(ask, request)
-    return { text, isTruncated: text !== undefined && (await lacksFirstTurn(ask, text, request)) }
+    if (text === undefined) return {}
+    // Rendering has loaded the model.
+    const loaded = contextLength ?? (await loadedContext(ask, String(request.model)))
+    return { text, contextLength: loaded, isTruncated: await lacksFirstTurn(ask, text, request) }
   },
   // Its chat applies a format once the model has thought, and never if the model writes no thought.
   routeFor: ({ needsJson, mayThink }, { isHosted, hasThinkingSwitch }) =>

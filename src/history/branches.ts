@@ -31,7 +31,8 @@ export function writesAnySystem(statements: Statement[]): boolean {
   const own = reached.filter(({ within }) => within.some(({ test }) => picks(test, 'system') === 'it'))
   const isKeptOut = own.some(({ text }) => /^set \w+\.\w+ = .*content|raise_exception.*(begin|first)/s.test(text))
   const usersLoop = reachedBy('user', statements).findLast(printsContent)?.within.find(isHistoryLoop)
-  return !isKeptOut && reached.some((each) => printsContent(each) && each.within.find(isHistoryLoop) === usersLoop)
+  const loops = reached.filter(printsContent).map(({ within }) => within.find(isHistoryLoop))
+  return !isKeptOut && loops.length > 0 && loops.every((loop) => loop === usersLoop)
 }
 
 /** Whether nothing that reads a message's content can run for one whose calls are printed. In doubt, something can. */
