@@ -76,7 +76,6 @@ try {
   console.log(
     `${process.argv[2]}: an odd history reaches the prompt, and each API tells that ${limit} tokens are used up`,
   )
-  console.log(far.text.slice(0, 500), await proxy.warnings())
 } finally {
   await proxy.stop()
 }

@@ -44,10 +44,13 @@ for (const template of templates) {
   const renderer = createRenderer(chatTemplate, tokens)
   const { templateLacks } = renderer
   try {
-    if (!templateLacks.some((gap) => ['tools', 'calls', 'results', 'system'].includes(gap))) {
+    if (!templateLacks.some((gap) => ['tools', 'calls', 'results'].includes(gap))) {
       const request = conversationsFor(template, tools)['second question']
       const { warnings } = adjustRequest(request, { format: 'qwen3', chatTemplate })
-      assert.ok(!warnings.some(({ code }) => code === 'words-added'), 'its source shows a gap that it does not have')
+      assert.ok(
+        !warnings.some(({ message }) => message.includes('cannot write')),
+        'its source shows a gap that it does not have',
+      )
       continue
     }
     lacking++

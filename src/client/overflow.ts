@@ -1,7 +1,7 @@
 /** What to do once an engine has said that a request does not fit its context. */
 import { type Json, without } from '../common/index.ts'
 import { LIMIT_FIELDS, limitOf, roomIn, withLimit } from '../request/room.ts'
-import { overflowError, type StreamError } from '../stream/errors.ts'
+import { overflowError, StreamError } from '../stream/errors.ts'
 import type { Overflow } from '../stream/overflow.ts'
 import type { ChatJob } from './job.ts'
 import { estimateTokens } from './standard.ts'
@@ -22,4 +22,10 @@ export function contextFull({ request, target }: ChatJob, { limit, prompt }: Ove
   const sizes = { limit: limit ?? target.contextLength, prompt: prompt ?? estimateTokens(request) }
   const advice = target.engine.contextAdvice
   return overflowError(sizes, [own?.message, advice].filter(Boolean).join('. '), { ...own, advice })
+}
+
+/** The size of a prompt that was too long. Any other error is thrown on. */
+export function promptSizeIn(error: unknown): unknown {
+  if (error instanceof StreamError && error.code === 'context-full') return error.detail?.n_prompt_tokens
+  throw error
 }

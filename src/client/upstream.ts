@@ -13,6 +13,7 @@ import { withLearnedFormat } from './learning.ts'
 import { servedAs } from './model-names.ts'
 import { type ClientSignal, RequestMonitor } from './monitor.ts'
 import type { ClientOptions } from './options.ts'
+import { promptSizeIn } from './overflow.ts'
 import { renderer } from './prompt.ts'
 import { Retries, unreported } from './retries.ts'
 import { sendWithRetries } from './retry.ts'
@@ -134,8 +135,9 @@ export class Upstream {
     }
     const { target } = await job.afterTrials()
     const prepared = job.prepared && forOneToken(job.prepared)
-    const { whole } = await this.#sendChat(asked, { ...forOneToken(job), prepared, target }, send)
-    const count = (await whole()).usage?.prompt_tokens
+    const count = await this.#sendChat(asked, { ...forOneToken(job), prepared, target }, send)
+      .then(async ({ whole }) => (await whole()).usage?.prompt_tokens)
+      .catch(promptSizeIn)
     if (typeof count !== 'number') throw engineError('The engine reports no token counts.')
     return count
   }

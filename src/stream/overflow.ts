@@ -16,12 +16,12 @@ export const OVERFLOW_CODE = 'context_length_exceeded'
 export const QUOTED_INPUT = /['"]input['"]: |input_value=/
 
 const TOO_LONG =
-  /maximum (context|model|input) length|exceeds the maximum allowed length \(\d+ tokens|(exceeds|(greater|larger|longer) than) (the |this )?(model's |available |max )?context (length|window|size)|(prompt|input) is too long|not exceed max_(num_tokens|seq_len)|`inputs` (tokens \+|must have less)|`default_max_tokens`/i
+  /maximum (context|model|input|sequence) length|exceeds the maximum allowed length \(\d+ tokens|(exceeds|(greater|larger|longer) than) (the |this )?(model's |available |max )?context (length|window|size)|(prompt|input) is too long|not exceed max_(num_tokens|seq_len)|`inputs` (tokens \+|must have less)|`default_max_tokens`/i
 /** It is past what any prompt would leave room for. */
 const ANSWER_TOO_LONG = /max_(completion_)?tokens(=\d+ cannot be greater than max_model_len|'? is too large)/
 
 const LIMITS = [
-  /maximum (?:context|model|input|allowed) length (?:is |of |\()(\d+)/,
+  /maximum (?:context|model|input|sequence|allowed) length (?:is |of |\()(\d+)/,
   /(?:context (?:length|size)|max_num_tokens|max_seq_len) \((\d+)/,
   /(?<!\d)(\d+) maximum/,
   /(?:max_model_len=|max_total_tokens=|supports at most |must be <= |must have less than )(\d+)/,
