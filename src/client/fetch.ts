@@ -4,9 +4,18 @@ import { readJsonIfValid } from '../grammar/constraints.ts'
 import { FUNCTION, type Table } from '../options/index.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
-import { connectionLost } from '../stream/relay.ts'
-import { chatCompletion, chatStream } from '../stream/wrap.ts'
+import { connectionLost, unreadable } from '../stream/relay.ts'
+import { chatStream } from '../stream/wrap.ts'
+import { completionOf } from './completion.ts'
 import { failureOf } from './failure.ts'
+import {
+  engineFor,
+  GeneratedReply,
+  generating,
+  IN_PROCESS_OPTIONS,
+  type InProcessOptions,
+  localRoutes,
+} from './in-process/index.ts'
 import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from './options.ts'
 import { accepted, type Reply, type Send } from './transport.ts'
 import { type Exchange, Upstream } from './upstream.ts'
@@ -15,12 +24,14 @@ import { type Exchange, Upstream } from './upstream.ts'
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
 
 /** What `createFetch` takes. All of it is optional. */
-export interface FetchOptions extends ClientOptions {
+export interface FetchOptions extends ClientOptions, InProcessOptions {
   /** Reaches the engine. Default: the global `fetch`. */
   fetch?: Fetch
 }
 
-const FETCH_OPTIONS: Table<FetchOptions> = { ...CLIENT_OPTIONS, fetch: FUNCTION }
+const FETCH_OPTIONS: Table<FetchOptions> = { ...CLIENT_OPTIONS, ...IN_PROCESS_OPTIONS, fetch: FUNCTION }
+
+const globalFetch: Fetch = (...args) => globalThis.fetch(...args)
 
 const CHAT_PATH = /\/chat\/completions\/?$/
 /** An application may take its engines' addresses from its users. */
@@ -28,15 +39,14 @@ const MAX_ENGINES = 100
 
 /**
  * Makes a `fetch` that adjusts chat requests for the engine that they go to, and parses its answers, streamed or whole.
- * Other requests pass untouched.
+ * Other requests pass untouched. Given `tokenizer` and `generate`, it runs the model itself, and sends nothing.
  *
  *     const client = new OpenAI({ baseURL: 'http://127.0.0.1:8000/v1', apiKey: 'none', fetch: createFetch() })
  */
 export function createFetch(given?: FetchOptions): Fetch {
-  const { fetch = (...args: Parameters<Fetch>) => globalThis.fetch(...args), ...options } = checkClientOptions(
-    given,
-    FETCH_OPTIONS,
-  )
+  const checked = checkClientOptions(given, FETCH_OPTIONS)
+  const { generate, appliesGrammars, fetch = generate ? localRoutes(checked.model) : globalFetch, ...options } = checked
+  const engine = engineFor(checked)
   const upstreams = new LRUCache<string, Upstream>({ max: MAX_ENGINES })
 
   return async (input, init) => {
@@ -49,12 +59,13 @@ export function createFetch(given?: FetchOptions): Fetch {
     const request = readJsonIfValid(text)
     if (!isObject(request)) return refusal(new RequestError(undefined, 'It must be a JSON object.'))
     const base = path.replace(CHAT_PATH, '')
-    const upstream = upstreams.get(base) ?? new Upstream(options)
+    const upstream = upstreams.get(base) ?? new Upstream(options, engine)
     upstreams.set(base, upstream)
     const inherited = { headers: given?.headers, signal: given?.signal, ...init }
     try {
-      const send = sender(fetch, base, address.slice(path.length), inherited)
-      return await respond(request, await upstream.chat({ request }, send, inherited.signal))
+      const overHttp = sender(fetch, base, address.slice(path.length), inherited)
+      const send = generate ? generating(generate, overHttp, inherited.signal) : overHttp
+      return await respond(request, await upstream.chat<WebReply | GeneratedReply>({ request }, send, inherited.signal))
     } catch (error) {
       inherited.signal?.throwIfAborted()
       // An SDK would take a rejection for a lost connection, and try again.
@@ -77,16 +88,18 @@ function sender(fetch: Fetch, base: string, query: string, init: RequestInit): S
   }
 }
 
-async function respond(request: Json, exchange: Exchange<WebReply>): Promise<Response> {
-  const { reply, options: read, verbatim, whole, retries } = exchange
+async function respond(request: Json, exchange: Exchange<WebReply | GeneratedReply>): Promise<Response> {
+  const { reply, options: read, verbatim, retries } = exchange
+  const options = merged(read, impliedBy(request))
+  if (reply instanceof GeneratedReply) {
+    if (request.stream) return reply.streamed(options, retries)
+    return Response.json(await completionOf(exchange, options).catch((error) => Promise.reject(unreadable(error))))
+  }
   if (!accepted(reply)) return reply.with(await reply.text())
   if (verbatim) return reply.with(reply.body && reportingFailure(reply.body, read))
-  const options = merged(read, impliedBy(request))
   const streamType = options.readLine && 'text/event-stream'
   if (request.stream) return reply.with(chatStream(reply.body ?? new Blob().stream(), options, retries), streamType)
-  const response = await whole()
-  const completion = chatCompletion(response, options, await retries?.settle(response))
-  return reply.with(JSON.stringify(completion), 'application/json')
+  return reply.with(JSON.stringify(await completionOf(exchange, options)), 'application/json')
 }
 
 /** The same body, which calls `onFailure` if it breaks off. */

@@ -72,3 +72,10 @@ export function forAnyTemplate(request: Json, target: Target): { request: Json; 
   const lacks = [...knownGaps(undefined), ...(target.templateLacks ?? presumedGaps(target))]
   return { request: fitShapes(request, lacks, warnInto(warnings)), warnings }
 }
+
+/** Where a request cannot be passed through, a model of no known format is told of plain calls. */
+export function withSomeFormat(target: Target): Target {
+  if (target.format || !target.engine.isInProcess) return target
+  const templateLacks = [...new Set([...(target.templateLacks ?? []), 'tools', 'calls'] as const)]
+  return merged(target, { templateLacks, format: plainFormat(target.chatTemplate) })
+}

@@ -25,6 +25,8 @@ export interface Tokenizer extends Detokenizer {
   readonly format?: Format | undefined
   readonly chatTemplate?: string | undefined
   readonly templateLacks?: readonly TemplateGap[]
+  readonly eosToken?: string | undefined
+  createDecoder(promptIds?: readonly number[]): { push(ids: readonly number[]): string; end(): string }
   encode(text: string): number[]
   encodePrompt(request: never): number[]
   renderPrompt(request: never): string

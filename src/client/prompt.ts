@@ -33,7 +33,8 @@ export function renderer(target: Target, profile: Profile, ask: AskRoute): Rende
     const tokenizer = target.tokenizer?.chatTemplate && !mediaIn(request) ? target.tokenizer : undefined
     if (tokenizer && needsIds && !target.engine.completionsApi) {
       const ids = tokenizer.encodePrompt(request as never)
-      return { ids, text: tokenizer.decode(tailOf(ids, request)) }
+      const whole = target.engine.isInProcess && tokenizer.renderPrompt(request as never)
+      return { ids, text: whole || tokenizer.decode(tailOf(ids, request)) }
     }
     let error: unknown
     const post: Ask = async (path, body) => {

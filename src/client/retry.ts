@@ -59,7 +59,7 @@ export async function sendWithRetries<Received extends Reply>(job: ChatJob, send
 /** Sends a request, with less asked for its answer if the engine has no room. Throws if the prompt itself has none. */
 async function sendWithinContext<Received extends Reply>(job: ChatJob, sent: PlannedRequest, send: Send<Received>) {
   for (let { body } = sent, lowerings = 0; ; lowerings++) {
-    const reply = await send({ path: sent.path, body })
+    const reply = await send({ path: sent.path, body, readWith: sent.options })
     const refusal = await refusalIn(reply, sent)
     const said = refusal && overflowIn(refusal.message, refusal.detail)
     if (!said) return { reply, refusal, isLowered: lowerings > 0 }

@@ -23,11 +23,12 @@ export interface Target extends Configured, Conduct {
   details: EngineDetails
 }
 
-export function configured({ engine, ...settings }: ModelSettings): Configured {
+/** `own` is an engine that has no name to be asked for by. */
+export function configured({ engine, ...settings }: ModelSettings, own?: Engine): Configured {
   const { format, chatTemplate, model } = settings
   const named = format === undefined ? detectFormat({ chatTemplate, model }) : resolveFormat({ format })
   const isFormatNamed = format !== undefined || (named !== undefined && !chatTemplate)
-  return { ...withImplied(settings), engine: engine && engineNamed(engine), format: named, isFormatNamed }
+  return { ...withImplied(settings), engine: engine ? engineNamed(engine) : own, format: named, isFormatNamed }
 }
 
 export const lacksGrammars = ({ engine, grammarBackend }: Target) => !enforcesGrammars(grammarBackend ?? engine.backend)
@@ -43,6 +44,7 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
   const model = [settings.model, listed?.source, profile.source, listed?.id, asked].find((name) => name && byName(name))
   return merged(settings, {
     engine,
+    mode: engine.isInProcess ? 'completions' : settings.mode,
     model: model ?? asked,
     chatTemplate: settings.chatTemplate ?? profile.chatTemplate ?? settings.tokenizer?.chatTemplate,
     format: settings.format ?? profile.format ?? settings.tokenizer?.format ?? byName(model ?? '')?.format,

@@ -3,7 +3,13 @@ import { type EngineChunk, jsonOrText } from '../common/wire.ts'
 import { brokenFrame, engineError, excerpt, type StreamError } from '../stream/errors.ts'
 import { Gatherer } from '../stream/gather.ts'
 import { type StreamOptions, streamSettings } from '../stream/options.ts'
-import { Relay } from '../stream/relay.ts'
+import { type Frame, Relay } from '../stream/relay.ts'
+
+/**
+ * Hears a body as it comes. With the last of it comes `end`, and the error if it broke off. An engine in this process
+ * gives whole frames, and waits for any promise that it is given back.
+ */
+export type Listener = (input: string | Uint8Array | Frame, end?: { error?: unknown }) => unknown
 
 /** An engine's answer, of which the status has arrived. */
 export interface Reply {
@@ -13,8 +19,7 @@ export interface Reply {
   text(): Promise<string>
   /** What the body's first read gives, which stays in the body. */
   peek(): Promise<string>
-  /** Hands over the body as it comes. With the last of it comes `end`, and the error if it broke off. */
-  listen(listener: (input: string | Uint8Array, end?: { error?: unknown }) => void): void
+  listen(listener: Listener): void
   /** Hangs up. */
   cancel(): void
 }
@@ -24,6 +29,8 @@ export interface EngineRequest {
   /** From the engine's root, such as `/v1/models`. */
   path: string
   body?: object
+  /** For a turn, how its reply will be read. */
+  readWith?: StreamOptions
   /** Stands in for the client's own signal. */
   signal?: AbortSignal
 }

@@ -1,5 +1,6 @@
 import { type Diagnostic, type Json, merged, RequestError } from '../common/index.ts'
 import type { EngineChunk } from '../common/wire.ts'
+import type { Engine } from '../engines/index.ts'
 import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
 import { forTemplate } from '../request/adjust.ts'
 import type { AdjustOptions } from '../request/options.ts'
@@ -7,7 +8,7 @@ import { prepareRequest } from '../request/prepare.ts'
 import { engineError } from '../stream/errors.ts'
 import { impliedBy, type StreamOptions } from '../stream/options.ts'
 import { EngineState } from './engine-state.ts'
-import { forAnyTemplate, withGaps } from './gaps.ts'
+import { forAnyTemplate, withGaps, withSomeFormat } from './gaps.ts'
 import { type ChatJob, hasResponseFormat } from './job.ts'
 import { withLearnedFormat } from './learning.ts'
 import { servedAs } from './model-names.ts'
@@ -65,21 +66,16 @@ export class Upstream {
   readonly #warn: OnWarning
   #state: EngineState
 
-  /** Takes checked options. */
-  constructor({
-    models = {},
-    onWarning,
-    reasoningField,
-    onDiagnostic,
-    record,
-    maxEventSize,
-    ...shared
-  }: ClientOptions) {
-    this.#shared = configured(shared)
+  /** Takes checked options. `engine` stands in for one that they do not name. */
+  constructor(
+    { models = {}, onWarning, reasoningField, onDiagnostic, record, maxEventSize, ...shared }: ClientOptions,
+    engine?: Engine,
+  ) {
+    this.#shared = configured(shared, engine)
     this.#models = Object.fromEntries(
       Object.entries(models).map(([name, own]) => [
         name,
-        typeof own === 'string' ? own : configured({ ...shared, ...own }),
+        typeof own === 'string' ? own : configured({ ...shared, ...own }, engine),
       ]),
     )
     this.#streamOptions = { reasoningField, onDiagnostic, record, maxEventSize }
@@ -225,8 +221,8 @@ export class Upstream {
     const { reply, sent, warnings } = await sendWithRetries(job, monitor.sender(send))
     if (accepted(reply)) {
       if (job.isEngineGuessed && sent.options.parse !== false) this.#warn(UNKNOWN_ENGINE)
-      if (sent.ignoresResponseFormat)
-        this.#warn(formatNotEnforced(asked.formatField === 'text.format' ? 'responses' : 'chat'))
+      const api = asked.formatField === 'text.format' ? 'responses' : 'chat'
+      if (sent.ignoresResponseFormat) this.#warn(formatNotEnforced(api, job.target.engine.grammarAdvice))
       for (const warning of [...job.warnings, ...warnings]) this.#warn(warning)
     }
     const { maxEventSize } = this.#streamOptions
@@ -244,9 +240,10 @@ export class Upstream {
 }
 
 function withPrepared(job: Job): Job {
-  const { request, target } = job
+  const { request } = job
+  const target = withSomeFormat(job.target)
   try {
-    return target.format ? merged(job, { prepared: prepareRequest(request, target.engine, target) }) : job
+    return target.format ? merged(job, { target, prepared: prepareRequest(request, target.engine, target) }) : job
   } catch (error) {
     // Such a server may take what we do not know, such as tools of its own, so it is left to judge the request.
     if (target.engine.isStandard && error instanceof RequestError) return job

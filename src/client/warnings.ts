@@ -59,7 +59,10 @@ const FORMAT_FIELDS = {
   responses: 'text.format (Responses)',
 }
 
-export function formatNotEnforced(api: keyof typeof FORMAT_FIELDS): Diagnostic {
-  const message = `An output format in ${FORMAT_FIELDS[api]} is accepted but not enforced. To enforce it, run the engine with xgrammar, and say so with --grammar-backend or the grammarBackend option.`
+const RUN_XGRAMMAR =
+  'To enforce it, run the engine with xgrammar, and say so with --grammar-backend or the grammarBackend option.'
+
+export function formatNotEnforced(api: keyof typeof FORMAT_FIELDS, advice = RUN_XGRAMMAR): Diagnostic {
+  const message = `An output format in ${FORMAT_FIELDS[api]} is accepted but not enforced. ${advice}`
   return { code: 'format-not-enforced', message }
 }

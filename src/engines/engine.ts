@@ -106,6 +106,8 @@ export interface Engine<Name extends string = string> {
 
   /** Only OpenAI's API is known of it, so a request goes to it as it came. */
   isStandard?: boolean
+  /** It is a function that continues a prompt. So it has no chat route to fall back on, and is given the prompt's text too. */
+  isInProcess?: boolean
   /** The route that a request must take to get what it needs, if one must. */
   routeFor?(needs: Needs, details: EngineDetails): 'chat' | 'completions' | undefined
   /** What stands in for /v1/completions, where that is not raw. */
@@ -128,7 +130,7 @@ export interface Engine<Name extends string = string> {
   lacksParser?: RegExp
   /** The fields that keep special tokens and put no spaces round them, on each route and as template variables. */
   chatFields?: Json
-  completionsFields?(format: Format): Json
+  completionsFields?(format: Format, turn: { prompt?: string; contextLength?: number }): Json
   kwargs?: Json
   /** The fields that turn its own reasoning parser off, on chat. */
   rawReasoning?: Json
@@ -166,6 +168,8 @@ export interface Engine<Name extends string = string> {
 
   /** `'own'` is a grammar engine of its own. With `'unset'`, it ignores constraints unless its operator chose a backend. */
   backend: GrammarBackend | 'own' | 'unset'
+  /** How to have constraints enforced, if not by running it with xgrammar. */
+  grammarAdvice?: string
   /** A worker applies the grammar, and may do so from the first token even where the front end parses reasoning. */
   mayBindAtOnce?: boolean
   takesTags?: boolean

@@ -11,7 +11,7 @@ export const HOMES: Readonly<Record<string, string>> = {
   'an option of wrapStream and createFetch': 'onDiagnostic reasoningField record maxEventSize',
   'an option of wrapStream': 'detokenizer',
   'an option of adjustRequest and createFetch': 'engine chatTemplate thinking thinkingBudget structuralTag hook',
-  'an option of createFetch': 'mode models tokenizer fetch onWarning',
+  'an option of createFetch': 'mode models tokenizer fetch generate onWarning',
   'an option of createApp and serve': 'upstream apiKey upstreamKey',
   'an option of serve': 'host port',
 }

@@ -105,10 +105,11 @@ function chooseFields(facts: RequestFacts, warn: Warn): Decision {
   const mayBeIgnored = !enforcesGrammars(backend)
   const cause =
     backend === 'none' ? 'the engine has no grammar backend' : 'the engine has no grammar backend by default'
+  const advice = facts.engine.grammarAdvice ?? ADVICE
   if (constraint && mayBeIgnored)
-    warn('format-not-enforced', `${constraint.field} is accepted but not enforced: ${cause}. ${ADVICE}`)
+    warn('format-not-enforced', `${constraint.field} is accepted but not enforced: ${cause}. ${advice}`)
   if (isForced(toolRules) && mayBeIgnored)
-    warn('choice-not-enforced', `tool_choice demands a call, but the model may make none: ${cause}. ${ADVICE}`)
+    warn('choice-not-enforced', `tool_choice demands a call, but the model may make none: ${cause}. ${advice}`)
   const isLimited =
     toolRules.isSingle && toolRules.tools.length > 0 && (toolRules.mode === 'auto' || toolRules.mode === 'required')
   if (isLimited && (mayBeIgnored || !(decision.governsCalls || constraint)))

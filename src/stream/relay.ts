@@ -13,6 +13,12 @@ import { ChunkReader } from './reader.ts'
 export const QUIET_MS = 10_000
 const STREAMING = { stream: true }
 
+/** A frame that was made in this process, and needs no parsing. If it has a pattern, `chunk` is that pattern's. */
+export interface Frame {
+  chunk: EngineChunk
+  fitted?: FramePattern | undefined
+}
+
 /**
  * The synchronous core of a stream: an engine's SSE goes in, and a client's comes out. No method throws:
  * a failure becomes the API's error event, after the text so far. Each gives the text to send, which may be empty.
@@ -64,10 +70,12 @@ export class Relay {
   }
 
   /** Takes what one read of the engine's stream gave, split anywhere. */
-  push(input: Uint8Array | string): string {
+  push(input: Uint8Array | string | Frame): string {
     if (this.done) return ''
     try {
-      this.#sse.feed(typeof input === 'string' ? input : this.#decoder.decode(input, STREAMING))
+      if (typeof input === 'string') this.#sse.feed(input)
+      else if ('chunk' in input) this.#onChunk(input.chunk, undefined, input.fitted)
+      else this.#sse.feed(this.#decoder.decode(input, STREAMING))
     } catch (error) {
       this.#close(unreadable(error))
     }
@@ -117,7 +125,10 @@ export class Relay {
   #onFrame(data: string): void {
     const chunk = this.#frames.parse(data) as EngineChunk | undefined
     if (chunk === undefined) throw brokenFrame(`it is not JSON: ${excerpt(data)}`)
-    const { fitted } = this.#frames
+    this.#onChunk(chunk, data, this.#frames.fitted)
+  }
+
+  #onChunk(chunk: EngineChunk, data: string | undefined, fitted: FramePattern | undefined): void {
     this.#write(this.#reader.read(chunk, fitted !== undefined), data, fitted)
     if (this.#reader.stoppedEarly) this.#close()
   }
@@ -202,6 +213,6 @@ export function connectionLost(cause: unknown): StreamError {
 }
 
 /** A user's format may throw, and a text may outgrow the longest string. */
-function unreadable(error: unknown): StreamError {
+export function unreadable(error: unknown): StreamError {
   return asStreamError(error, 'unreadable', "The engine's output cannot be read")
 }

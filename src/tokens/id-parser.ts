@@ -6,7 +6,7 @@ import { type Table, TOKEN_IDS } from '../options/index.ts'
 import { NO_EVENTS } from '../stream/events.ts'
 import type { IdParser } from '../stream/plug-ins.ts'
 import { StreamDecoder } from './decoder.ts'
-import { LookAlikes, undisguise } from './look-alikes.ts'
+import { decodeDisguised, LookAlikes, undisguise } from './look-alikes.ts'
 import { ReasoningCount } from './reasoning-count.ts'
 import type { Vocabulary } from './vocabulary.ts'
 
@@ -94,10 +94,7 @@ function underGrammar({ constrained, toolChoice }: ParserOptions): boolean {
 function decodeTail(vocabulary: Vocabulary, ids: readonly number[], format: Format): string {
   const openers = [format.turn].flat()
   for (let count = 32; ; count *= 4) {
-    const decoder = new StreamDecoder(vocabulary, true)
-    const lookAlikes = new LookAlikes(vocabulary.controls)
-    let tail = ''
-    for (const id of ids.slice(-count)) tail += lookAlikes.disguise(decoder.next(id), vocabulary.isControl(id))
+    const tail = decodeDisguised(vocabulary, ids.slice(-count), true)
     if (count >= ids.length || openers.some((opener) => tail.includes(opener))) return tail
   }
 }

@@ -1,5 +1,7 @@
 import type { ParseEvent } from '../common/index.ts'
 import type { ControlTokens } from './control-tokens.ts'
+import { StreamDecoder } from './decoder.ts'
+import type { Vocabulary } from './vocabulary.ts'
 
 // Unicode keeps these two noncharacters for a program's own use. An ESCAPE that the model wrote is doubled.
 const ESCAPE = '\uFDD0'
@@ -50,8 +52,18 @@ export class LookAlikes {
   }
 }
 
-export function undisguise(text: string): string {
-  return text.replace(DISGUISES, '$1')
+/** The text of these ids, with a break in each look-alike. */
+export function decodeDisguised(vocabulary: Vocabulary, ids: readonly number[], continues: boolean): string {
+  const decoder = new StreamDecoder(vocabulary, continues)
+  const lookAlikes = new LookAlikes(vocabulary.controls)
+  let text = ''
+  for (const id of ids) text += lookAlikes.disguise(decoder.next(id), vocabulary.isControl(id))
+  return text
+}
+
+/** Takes the breaks out, or puts `mark` in their place. */
+export function undisguise(text: string, mark = ''): string {
+  return text.replace(DISGUISES, (_, escaped) => escaped ?? mark)
 }
 
 function restoreEvent(event: ParseEvent): ParseEvent {

@@ -10,6 +10,7 @@ import { type Decoder, StreamDecoder } from './decoder.ts'
 import { ModelError } from './errors.ts'
 import { ID_PARSER_OPTIONS, type IdParserOptions, TokenParser } from './id-parser.ts'
 import type { Lexicon } from './lexicon.ts'
+import { decodeDisguised, undisguise } from './look-alikes.ts'
 import type { PromptRequest } from './request.ts'
 import { guardVariables } from './safe-prompt.ts'
 import { lexiconOfJson } from './tokenizer-json.ts'
@@ -32,6 +33,8 @@ export interface Model extends Detokenizer, Renderer {
   encode(text: string): number[]
   /** The text of these ids, with control tokens kept. */
   decode(ids: readonly number[]): string
+  /** The same, for an engine that takes only text: a zero-width space breaks each look-alike of a control token. */
+  decodeSafely(ids: readonly number[]): string
 }
 
 /** A model's files, already read. */
@@ -102,6 +105,7 @@ export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (marku
       const decoder = new StreamDecoder(vocabulary, false)
       return decoder.push(ids) + decoder.end()
     },
+    decodeSafely: (ids) => undisguise(decodeDisguised(vocabulary, ids, false), '\u200B'),
     countTokens: (text) => lexicon.count(text),
   }
 }
