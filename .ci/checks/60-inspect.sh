@@ -7,4 +7,4 @@ if ! command -v chromium >/dev/null; then
   $sudo apt-get update -qq
   $sudo apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
 fi
-CHROMIUM=$(command -v chromium) node --test checks/inspect/page.mjs
+CHROMIUM=$(command -v chromium) node --test --test-concurrency=1 checks/inspect/{page,summary}.mjs

@@ -1,55 +1,105 @@
 import { open, stat } from 'node:fs/promises'
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { blame, InputError } from '../files/errors.ts'
 import { inputName } from '../files/read.ts'
-import { inspectorPage } from '../inspect/html.ts'
-import { spanKinds, type Timeline, timelineOf } from '../inspect/timeline.ts'
-import { checkCase } from '../replay/check.ts'
-import { describeFailure, titleOf } from '../replay/describe.ts'
+import { readAdvice } from '../inspect/advice.ts'
+import { inspectorPage, type Survey } from '../inspect/html.ts'
+import { counted } from '../inspect/words.ts'
 import { type Case, withFormat } from '../transcripts/case.ts'
 import { isTranscriptFile, readCases } from '../transcripts/read.ts'
 import type { ReadOptions } from '../transcripts/read-options.ts'
 import { casesIn, readSegments, type Segment } from '../transcripts/segments.ts'
 import { PRIVATE_MODE } from '../transcripts/write.ts'
 import { wholeNumber } from './flags.ts'
+import { badTurnsView, summaryView } from './inspect-summary.ts'
+import { type CheckedTurn, Surveyor } from './inspect-survey.ts'
+import { legend, turnView } from './inspect-turn.ts'
 import { readWhole, withLineFeeds } from './raw-text.ts'
-import { STYLES, StrandView } from './strands.ts'
 import { askForFormat } from './suggest.ts'
-import { fail, inert, paint, print, warn } from './terminal.ts'
+import { fail, inert, print, warn } from './terminal.ts'
 import { nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
 import { type TurnFlags, turnOptions, withTurnFlags } from './turn-flags.ts'
 
 interface InspectFlags extends SelectFlags, TurnFlags {
   html?: string
   limit: number
+  only?: string[]
+  step?: number
+  summary?: boolean
 }
 
 /** `unbraid inspect` */
 export function define(command: Command): void {
   withTurnFlags(command)
-    .description('Shows what became of each character of a turn: reasoning, content, call, framing or problem.')
+    .description('Finds the turns that went wrong, marks the cause in each, and says what to do.')
     .argument('[file]', 'a transcript, a folder of them, a saved event stream or raw output', '-')
-    .option('--id <pattern>', 'show only the cases whose id holds this text, in which * stands for anything')
-    .option('--limit <count>', 'the most cases to show', wholeNumber(1), 50)
+    .option('--id <pattern>', 'only the cases whose id holds this text, in which * stands for anything')
+    .option(
+      '--only <filter>',
+      'only the turns that are "bad", or have this code, tool or model; can be repeated',
+      added,
+    )
+    .option(
+      '--limit <count>',
+      'the most turns to show, bad ones first; the summary counts them all',
+      wholeNumber(1),
+      50,
+    )
+    .addOption(new Option('--summary', 'print the summary and the list of bad turns, and no turn').conflicts('html'))
+    .addOption(
+      new Option('--step <delta>', 'show each turn as it stood after this many deltas, with the text that was held')
+        .argParser(wholeNumber(1))
+        .conflicts(['html', 'summary']),
+    )
     .option('--html <file>', 'write one self-contained page that steps through the stream', reportPath)
     .action(run)
 }
 
+const added = (value: string, earlier: string[] = []) => [...earlier, value]
+
 async function run(path: string, flags: InspectFlags): Promise<void> {
+  const { only = [], html } = flags
   const overrides = await turnOptions({ ...flags, format: undefined, model: undefined })
-  const cases: Case[] = []
-  for await (const turn of readTurns(path, { ...(await selection(flags)), onError: fail })) {
-    if (cases.length === flags.limit) {
-      warn(`showing the first ${flags.limit} cases; pick others with --id, or raise --limit`)
-      break
-    }
-    const finishReason = flags.finishReason ?? turn.finishReason
-    cases.push({ ...turn, finishReason, options: { ...turn.options, ...overrides, format: turn.options.format } })
+  const surveyor = new Surveyor(flags.limit, only)
+  const onError = (error: Error) => {
+    fail(error)
+    surveyor.addError(error)
   }
-  if (cases.length === 0) return process.exitCode ? undefined : fail(nothingFound(path, flags))
-  if (flags.html !== undefined) return writePage(flags.html, await inspectorPage(cases)).catch(blame(flags.html))
-  await print(`${spanKinds.map((kind) => paint(STYLES[kind], `■ ${kind}`)).join('  ')}\n`)
-  for (const turn of cases) await print(await show(turn))
+  for await (const turn of readTurns(path, { ...(await selection(flags)), onError })) {
+    const finishReason = flags.finishReason ?? turn.finishReason
+    await surveyor.add({
+      ...turn,
+      finishReason,
+      checks: overrides.tools ? undefined : turn.checks,
+      options: { ...turn.options, ...overrides, format: turn.options.format },
+    })
+  }
+  const { survey, read, omission, errorCount } = surveyor
+  if (read === 0) return process.exitCode ? undefined : fail(nothingFound(path, flags))
+  if (survey.shown.length === 0) {
+    const none = `none of ${counted(read, 'turn')} is picked by ${only.map((filter) => `--only ${filter}`).join(' ')}`
+    // That no turn is bad is an answer. A name that no turn has is more likely a slip.
+    if (only.some((filter) => filter !== 'bad')) return fail(`${none}; --summary lists the codes, tools and models`)
+    return print(`${counted(read, 'turn')}, none bad\n`)
+  }
+  if (html === undefined) await show(survey, errorCount, flags)
+  else await writePage(html, await inspectorPage(survey)).catch(blame(html))
+  if (omission) warn(omission)
+}
+
+async function show(
+  survey: Survey<CheckedTurn>,
+  errors: number,
+  { summary: isBrief, step }: InspectFlags,
+): Promise<void> {
+  const advice = await readAdvice()
+  const hasSummary = isBrief || survey.summary.turns > 1
+  if (hasSummary) await print(summaryView(survey.summary, advice))
+  if (!isBrief) {
+    await print(`${hasSummary ? '\n' : ''}${legend(step !== undefined)}`)
+    for (const turn of survey.shown) await print(turnView(turn, advice, step))
+  }
+  if (hasSummary) await print(badTurnsView(survey, errors))
 }
 
 /** Where the name does not say that a file is a transcript, its first case does; anything else is raw output. */
@@ -94,29 +144,4 @@ async function writePage(path: string, text: string): Promise<void> {
     await file.close()
   }
   await print(`Wrote ${inert(path)}\n`)
-}
-
-/** The output in colour, and under it what a client would get. */
-async function show(turn: Case): Promise<string> {
-  const timeline = timelineOf(turn)
-  const { failure } = await checkCase(turn)
-  return [
-    `\n${paint('bold', inert(titleOf(turn)))}  ${inert(turn.options.format.id)}\n\n${coloured(timeline)}\n\n`,
-    new StrandView().show(timeline.steps.flat()),
-    failure ? `\n${paint('red', 'FAIL')} ${describeFailure(turn, failure)}\n` : '',
-  ].join('')
-}
-
-/** One run of colour for each stretch of a kind, and each diagnostic's code where it arose. */
-function coloured({ stretches, diagnostics }: Timeline): string {
-  let shown = ''
-  let run = ''
-  for (const [index, { kind, text, start }] of stretches.entries()) {
-    run += kind === 'framing' || kind === 'problem' ? text.replaceAll('\n', '↵\n') : text
-    const here = diagnostics.filter(({ at }) => at > start && at <= start + text.length)
-    if (here.length === 0 && stretches[index + 1]?.kind === kind) continue
-    shown += paint(STYLES[kind], inert(run)) + here.map(({ code }) => paint('bgRed', `‹${code}›`)).join('')
-    run = ''
-  }
-  return shown
 }

@@ -1,9 +1,10 @@
 /** The ways in which `unbraid replay` tells its results. None keeps a case that passed in memory. */
 import { open } from 'node:fs/promises'
 import { blame } from '../files/errors.ts'
-import type { CaseResult } from '../replay/check.ts'
+import type { CaseResult, Failure } from '../replay/check.ts'
 import { describeFailure } from '../replay/describe.ts'
 import type { Counts, Report } from '../replay/replay.ts'
+import type { Case } from '../transcripts/case.ts'
 import { PRIVATE_MODE } from '../transcripts/write.ts'
 import { inert, paint, print, printJson, table } from './terminal.ts'
 
@@ -14,15 +15,19 @@ export interface Reporter {
   end(report: Report): Promise<void>
 }
 
+/** A failure with its diff in colour. */
+export function failureView(turn: Case, failure: Failure): string {
+  const lines = describeFailure(turn, failure)
+    .replace(/^ {2}- .*/gm, (line) => paint('green', line))
+    .replace(/^ {2}\+ .*/gm, (line) => paint('red', line))
+  return `${paint('red', 'FAIL')} ${lines}`
+}
+
 /** Each failure as it happens, and then a table of formats by pass and fail. */
 export function textReporter(): Reporter {
   return {
     async result({ case: turn, failure }) {
-      if (!failure) return
-      const lines = describeFailure(turn, failure)
-        .replace(/^ {2}- .*/gm, (line) => paint('green', line))
-        .replace(/^ {2}\+ .*/gm, (line) => paint('red', line))
-      await print(`${paint('red', 'FAIL')} ${lines}\n\n`)
+      if (failure) await print(`${failureView(turn, failure)}\n\n`)
     },
     async end(report) {
       if (report.formats.size === 0) return

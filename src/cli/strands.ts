@@ -1,5 +1,5 @@
 import type { ParseEvent, SpanKind } from '../common/index.ts'
-import { inert, paint, type Style } from './terminal.ts'
+import { inert, oneLine, paint, type Style } from './terminal.ts'
 
 /** The colour of each kind of text, in every command. */
 export const STYLES: Record<SpanKind, Style> = {
@@ -8,6 +8,11 @@ export const STYLES: Record<SpanKind, Style> = {
   call: 'cyan',
   framing: 'gray',
   problem: 'red',
+}
+
+/** The line that opens a field. */
+export function heading(kind: SpanKind, title: string, detail = ''): string {
+  return `${paint('bold', paint(STYLES[kind], `── ${oneLine(title)}`))}${detail && `  ${inert(detail)}`}\n`
 }
 
 /** Turns events into text for a terminal, with a heading wherever the strand changes. */
@@ -40,17 +45,16 @@ export class StrandView {
   }
 
   private enter(strand: string, kind: SpanKind, title: string, detail?: string): string {
-    const heading = strand === this.strand ? '' : this.heading(kind, title, detail)
+    const line = strand === this.strand ? '' : this.heading(kind, title, detail)
     this.strand = strand
-    return heading
+    return line
   }
 
-  private heading(kind: SpanKind, title: string, detail = ''): string {
-    const line = `${paint('bold', paint(STYLES[kind], `── ${inert(title)}`))}${detail && `  ${inert(detail)}`}`
+  private heading(kind: SpanKind, title: string, detail?: string): string {
     const lineBreak = this.atLineStart ? '' : '\n'
     this.strand = undefined
     this.atLineStart = true
-    return `${lineBreak}${line}\n`
+    return lineBreak + heading(kind, title, detail)
   }
 
   private text(kind: SpanKind, text: string): string {

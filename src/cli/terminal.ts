@@ -45,6 +45,19 @@ export function fail(error: unknown): void {
   process.exitCode = BAD_USAGE
 }
 
+/** Inert text that cannot begin a line of its own, or move by a tab. */
+export function oneLine(text: string): string {
+  return inert(text).replaceAll('\n', '↵').replaceAll('\t', '⇥')
+}
+
+const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]|\ufe0f/u
+
+/** How many columns a line takes in a terminal. */
+export function widthOf(line: string): number {
+  const characters = [...new Intl.Segmenter().segment(line)]
+  return characters.length + characters.filter(({ segment }) => WIDE.test(segment)).length
+}
+
 /** Lays rows out in columns: the first aligned left, the others right. */
 export function table(rows: readonly (readonly string[])[]): string {
   const widths: number[] = []

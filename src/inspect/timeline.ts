@@ -1,99 +1,110 @@
 /** What the parser did with a turn, delta by delta. It runs in the terminal and in the page. */
-import { createParser } from '../catalog/index.ts'
-import type { Diagnostic, ParseEvent, SpanKind, Strand } from '../common/index.ts'
+import { createParser, type ParserOptions } from '../catalog/index.ts'
+import type { Diagnostic, ParseEvent, Place, SpanKind } from '../common/index.ts'
 import { deltasOf } from '../fake-engine/frames.ts'
 import type { Case } from '../transcripts/case.ts'
+import { addChecks } from './checks.ts'
+import { type Draft, withdrawDrafts } from './drafts.ts'
+import { type Checkpoint, Reading, type Span, sizeOf } from './reading.ts'
 
 /** Every kind of text, in the order of a legend. */
 export const spanKinds: readonly SpanKind[] = ['reasoning', 'content', 'call', 'framing', 'problem']
 
-/** Text of one kind that arrived in one step and was settled in one. Steps count from 0: one for each delta, and a last for the end. */
-export interface Stretch {
-  text: string
-  /** Its offset in the output. */
-  start: number
-  kind: SpanKind
-  /** The step that brought it. */
-  arrived: number
-  /** The step that settled its kind. Until then it was held. */
-  decided: number
-}
-
-/** A diagnostic, with the offset in the output that it follows and the step that gave it. */
-export interface PlacedDiagnostic extends Omit<Diagnostic, 'at'> {
-  at: number
+/** A diagnostic, with the step that gave it. */
+export interface Finding extends Diagnostic {
+  at: Place
   step: number
+  /** The name in the call that it is about. */
+  tool?: string
 }
 
-/** All that the inspector shows of a turn. */
+/** All that the inspector shows of a turn. Steps count from 0: one for each delta, and a last for the end. */
 export interface Timeline {
-  stretches: Stretch[]
-  diagnostics: PlacedDiagnostic[]
+  text: string
+  spans: Span[]
   /** The events of each step. */
-  steps: (readonly ParseEvent[])[]
+  steps: ParseEvent[][]
+  /** For each step, how much of the text has arrived. */
+  received: number[]
+  /** For each step, how much of it has been sent on or left out. The rest of what has arrived is held. */
+  settled: number[]
+  findings: Finding[]
+  drafts: Draft[]
 }
 
 /** What a timeline is made from. */
-export type TimelineInput = Pick<Case, 'text' | 'chunks' | 'finishReason'> & {
-  options: Parameters<typeof createParser>[0]
-}
+export type TimelineInput = Pick<Case, 'text' | 'chunks' | 'finishReason' | 'checks'> & { options: ParserOptions }
 
 /** Parses a turn in its own chunks, or in token-sized ones if it has none. */
 export function timelineOf(turn: TimelineInput): Timeline {
+  const { options, text, finishReason, checks } = turn
   const deltas = deltasOf(turn)
-  const stretches: Stretch[] = []
-  const steps: Timeline['steps'] = []
-  let start = 0
-  let arrived = 0
-  let deltaEnd = deltas[0]?.length ?? 0
-  const parser = createParser(turn.options, (kind, span) => {
-    for (const end = start + span.length; start < end; ) {
-      while (deltaEnd <= start && arrived < deltas.length) deltaEnd += deltas[++arrived]?.length ?? Infinity
-      const stop = Math.min(end, deltaEnd)
-      addStretch(stretches, { text: turn.text.slice(start, stop), start, kind, arrived, decided: steps.length })
-      start = stop
-    }
-  })
-  for (const delta of deltas) steps.push(parser.push(delta))
-  steps.push(parser.end(turn.finishReason))
-
-  const { places, relabels } = locate(turn)
-  for (const { at, as } of relabels) {
-    for (const stretch of stretches)
-      if (stretch.start < at && (stretch.kind === 'reasoning' || stretch.kind === 'content')) stretch.kind = as
-  }
-  const diagnostics: PlacedDiagnostic[] = []
-  for (const [step, events] of steps.entries()) {
-    for (const { code, message } of events.filter((event) => event.type === 'diagnostic'))
-      diagnostics.push({ code, message, step, at: places[diagnostics.length] ?? turn.text.length })
-  }
-  return { stretches, diagnostics, steps }
-}
-
-function addStretch(stretches: Stretch[], stretch: Stretch): void {
-  const last = stretches.at(-1)
-  const continuesLast =
-    last?.kind === stretch.kind && last.arrived === stretch.arrived && last.decided === stretch.decided
-  if (continuesLast) last.text += stretch.text
-  else stretches.push(stretch)
-}
-
-/** Events carry no offsets. They are the same under any split, so a run by character finds where each one falls. */
-function locate({ options, text, finishReason }: TimelineInput) {
-  const places: number[] = []
-  const relabels: { at: number; as: Strand }[] = []
+  // A trace turns the shortcut off, which changes when text goes out, so the steps are those of a parser with none.
   const parser = createParser(options)
-  let at = 0
-  const place = (events: readonly ParseEvent[]) => {
+  const steps = [...deltas.map((delta) => [...parser.push(delta)]), [...parser.end(finishReason)]]
+  let length = 0
+  const received = [...deltas.map((delta) => (length += delta.length)), text.length]
+
+  const reading = new Reading(options, text, finishReason)
+  const settled = settledAfterEach(steps, received, reading.checkpoints)
+  const drafts = withdrawDrafts(steps, (call) => placeOf(reading.calls[call] ?? []))
+  correctKinds(reading, steps, drafts)
+  if (checks) addChecks(steps, checks, new Reading({ ...options, holdCalls: false }, text, finishReason), text)
+  return { text, spans: reading.spans, steps, received, settled, findings: findingsIn(steps, received), drafts }
+}
+
+function settledAfterEach(steps: ParseEvent[][], received: number[], checkpoints: Checkpoint[]): number[] {
+  let sent = 0
+  let passed = 0
+  let settled = 0
+  return received.map((read, step) => {
+    if (step === steps.length - 1) return read
+    sent += sizeOf(steps[step] ?? [])
+    for (let next = checkpoints[passed]; next && next.read <= read && next.sent <= sent; next = checkpoints[++passed])
+      settled = Math.max(settled, next.through)
+    return settled
+  })
+}
+
+function placeOf(spans: Span[]): Place {
+  return { start: spans[0]?.start ?? 0, end: spans.at(-1)?.end ?? 0 }
+}
+
+/** Gives the text that was read under a wrong guess the kind that it turned out to have. */
+function correctKinds({ relabelled, calls }: Reading, steps: ParseEvent[][], drafts: Draft[]): void {
+  const correct = (spans: Span[] | undefined, kind: SpanKind, until: number) => {
+    for (const span of spans ?? [])
+      if (span.kind !== kind) Object.assign(span, { kind, was: { kind: span.kind, until } })
+  }
+  let relabels = 0
+  for (const [step, events] of steps.entries())
+    for (const event of events) if (event.type === 'relabel') correct(relabelled[relabels++], event.as, step)
+  for (const { call, step } of drafts) correct(calls[call], 'problem', step)
+}
+
+function findingsIn(steps: ParseEvent[][], received: number[]): Finding[] {
+  const names = new Map<number | undefined, string>()
+  const findings: Finding[] = []
+  for (const [step, events] of steps.entries()) {
     for (const event of events) {
-      if (event.type === 'diagnostic') places.push(at)
-      if (event.type === 'relabel') relabels.push({ at, as: event.as })
+      if (event.type === 'call-start') names.set(event.index, event.name)
+      if (event.type !== 'diagnostic') continue
+      const { type, ...diagnostic } = event
+      const here = received[step] ?? 0
+      findings.push({ ...diagnostic, at: diagnostic.at ?? { start: here, end: here }, step })
     }
   }
-  for (const character of text) {
-    at += character.length
-    place(parser.push(character))
+  return findings.map((finding) => ({ ...finding, tool: names.get(finding.call) }))
+}
+
+/** How many of the ascending numbers are at most `limit`. In `received`, that is the step that brings this offset. */
+export function countUpTo(ascending: readonly number[], limit: number): number {
+  let low = 0
+  let high = ascending.length
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if ((ascending[middle] as number) <= limit) low = middle + 1
+    else high = middle
   }
-  place(parser.end(finishReason))
-  return { places, relabels }
+  return low
 }

@@ -4,7 +4,8 @@ import type { Failure } from './check.ts'
 import type { Difference } from './compare.ts'
 import { cutAt } from './splits.ts'
 
-const HEADLINES: Record<Failure['kind'], string> = {
+/** What each kind of failure means. */
+export const HEADLINES: Record<Failure['kind'], string> = {
   expectation: 'the message is not the expected one',
   split: 'the message depends on how the text is split',
   leak: 'markup leaked into the message',

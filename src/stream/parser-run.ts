@@ -49,7 +49,7 @@ export class ParserRun {
     const decoded = promptIds && (record || !this.readsIds) ? detokenizer?.decode(promptIds) : undefined
     const text = parser.prompt || prompt.text || decoded
     const options = input === 'answer' ? afterReasoning(parser) : merged(parser, text && { prompt: text })
-    this.#recording = record && new Recording(options, record)
+    this.#recording = record && new Recording(options, record, prompt.model)
     this.#watcher =
       onTurn &&
       new TurnWatcher(options, promptIds !== undefined, (report) => onTurn({ model: prompt.model, ...report }))

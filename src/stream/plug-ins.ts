@@ -27,6 +27,8 @@ export interface Detokenizer {
 export interface RecordedTurn {
   /** Plain data: the format is its id, or your own format's declaration, and the prompt is cut to its tail. */
   options: ParserOptions
+  /** The response's `model`. It has no effect on parsing, as the option `model` would. */
+  servedModel?: string
   /** The deltas. */
   chunks: string[]
   tokenIds?: number[]

@@ -8,12 +8,14 @@ import type { Recorder } from './plug-ins.ts'
 /** Gathers what goes into a parser and what comes out, for the `record` hook. */
 export class Recording {
   readonly #options: ParserOptions
+  readonly #served: { servedModel?: string }
   readonly #record: Recorder
   readonly #chunks: string[] = []
   readonly #ids: (readonly number[])[] = []
   readonly #events: (readonly ParseEvent[])[] = []
 
-  constructor(options: ParserOptions, record: Recorder) {
+  constructor(options: ParserOptions, record: Recorder, model: unknown) {
+    this.#served = typeof model === 'string' && model !== '' ? { servedModel: model } : {}
     this.#options = storedOptions(options)
     this.#record = record
   }
@@ -30,7 +32,7 @@ export class Recording {
   end(finishReason: string, checks: Diagnostic[] = []): void {
     const ids = this.#ids.length > 0 && { tokenIds: this.#ids.flat() }
     const message = collect(this.#events.flat())
-    const turn = { options: this.#options, chunks: this.#chunks, ...ids, finishReason, message }
+    const turn = { options: this.#options, ...this.#served, chunks: this.#chunks, ...ids, finishReason, message }
     observe(() => this.#record(checks.length > 0 ? { ...turn, checks } : turn))
   }
 }

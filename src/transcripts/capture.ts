@@ -29,8 +29,8 @@ export function* readCapture(text: string, file: string, firstLine: number, defa
   function* close(): Generator<Case> {
     relay.end()
     const id = `${file}:${start}`
-    for (const [choice, { options: recorded, chunks, finishReason }] of turns.splice(0).entries()) {
-      const turn = { text: chunks.join(''), chunks, finishReason, options: { ...recorded, format: options.format } }
+    for (const [choice, { options: recorded, message, ...kept }] of turns.splice(0).entries()) {
+      const turn = { ...kept, text: kept.chunks.join(''), options: { ...recorded, format: options.format } }
       yield { id: choice === 0 ? id : `${id}#${choice + 1}`, file, line: start, exact: true, ...turn }
     }
     if (relay.error) throw new InputError(`${file}:${line}`, relay.error)

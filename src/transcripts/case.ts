@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { createParser, resolveFormat } from '../catalog/index.ts'
 import { PARSER_OPTIONS, type ParserOptions } from '../catalog/options.ts'
 import { isBuiltIn } from '../catalog/stored.ts'
-import { isObject } from '../common/index.ts'
+import { type Diagnostic, isObject } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { describeFault } from '../validation/zod-fault.ts'
 import { sourceFinder } from './exact-json.ts'
@@ -37,6 +37,8 @@ export interface Case {
   /** Where it was read. */
   file?: string
   line?: number
+  /** The name under which the engine served the model. */
+  servedModel?: string
   /** Ready for `createParser`. */
   options: ParserOptions & { format: Format }
   text: string
@@ -46,6 +48,8 @@ export interface Case {
   /** The engine's. */
   finishReason: string
   expect?: Expectation
+  /** What `checkCalls` found when the turn was recorded. */
+  checks?: Diagnostic[]
   /** Whether `expect` holds to the byte, as in a recording, or up to outer whitespace and the spelling of JSON. */
   exact: boolean
 }
@@ -83,6 +87,22 @@ const expectation = z.object({
   reasoning_content: instead('"reasoning"'),
   tool_calls: instead('"toolCalls"'),
   finish_reason: instead('"finishReason"'),
+})
+
+/** What a recording tells besides. A case written by hand may use these keys in a way of its own, which is ignored. */
+const remarks = z.object({
+  servedModel: z.string().optional().catch(undefined),
+  checks: z
+    .array(
+      z.object({
+        code: z.string().regex(/^[\w-]{1,60}$/),
+        message: z.string(),
+        call: z.int().optional(),
+        argument: z.string().optional(),
+      }),
+    )
+    .optional()
+    .catch(undefined),
 })
 
 const storedCase = z.object(
@@ -131,6 +151,7 @@ export function parseCase(json: string, file: string, line: number, defaults: Ca
     id: id ?? `${file}:${line}`,
     file,
     line,
+    ...remarks.parse(value),
     options,
     text,
     chunks,

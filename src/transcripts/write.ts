@@ -21,7 +21,8 @@ export function expectationOf(message: Message, text: string): Expectation {
 
 /** A turn as one line of a transcript. */
 export function recordingLine(id: string, turn: RecordedTurn): string {
-  const { options, chunks, tokenIds, finishReason, message, checks } = turn
+  const { options, servedModel, chunks, tokenIds, finishReason, message, checks } = turn
   const expect = expectationOf(message, chunks.join(''))
-  return `${JSON.stringify({ version: 1, id, ...options, chunks, tokenIds, finishReason, expect, checks })}\n`
+  const line = { version: 1, id, servedModel, ...options, chunks, tokenIds, finishReason, expect, checks }
+  return `${JSON.stringify(line)}\n`
 }

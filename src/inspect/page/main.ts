@@ -1,91 +1,129 @@
-/** The page's script: it picks a turn, from the file or from the box, and steps through it. */
-import { type FormatChoice, formats } from '../../catalog/index.ts'
-import type { Strand } from '../../common/index.ts'
-import type { PageTurn } from '../html.ts'
-import { timelineOf } from '../timeline.ts'
-import { byId, counted, fill } from './dom.ts'
-import { showMessage } from './message-view.ts'
-import { OutputView } from './output-view.ts'
+/** The page's script. The address says what to show, and every control changes the address. */
+import { counted } from '../words.ts'
+import { type Address, hashOf, pushAddress, readAddress, rewriteAddress } from './address.ts'
+import { isBad, PASTED, report, type Turn, turns } from './data.ts'
+import { byId, element, fill, option } from './dom.ts'
+import { type Entries, entriesOf, labelOf, NO_OUTPUT, readForm, turnFrom, withDeclaration, writeForm } from './form.ts'
+import { showSummary, turnsFor } from './summary-view.ts'
+import { TurnView } from './turn-view.ts'
 
-const STEP_MS = 120
-
-const turns: PageTurn[] = JSON.parse(byId('turns').textContent ?? '[]')
-const labelOf = (format: FormatChoice['format']) =>
-  typeof format === 'object' ? `${format.id} (your own)` : `${format}`
-const keyOf = (format: FormatChoice['format']) => (typeof format === 'object' ? JSON.stringify(format) : `${format}`)
-const ofTurns = turns.filter(({ timeline }) => !timeline).map(({ options }) => options.format)
-/** The formats of the paste box, by their option's value. */
-const choices = new Map([...formats.map(({ id }) => id), ...ofTurns].map((format) => [keyOf(format), format]))
 const picker = byId<HTMLSelectElement>('turn')
-const slider = byId<HTMLInputElement>('step')
-const inputOf = (id: string) => byId<HTMLInputElement>(id)
-let showStep: (step: number) => void
-let playing: ReturnType<typeof setInterval> | undefined
+const first = turns[0] as Turn
+const hasSummary = report.summary.turns > 1
+/** What the user has entered in the form, for each turn. */
+const entered = new Map<string | undefined, Entries>()
+let address: Address
+/** The turn, or the lack of one, that is on the screen. */
+let loaded: { key: string | undefined } | undefined
 
-function open(turn: PageTurn): void {
-  const timeline = turn.timeline ?? timelineOf(turn)
-  const deltas = timeline.steps.length - 1
-  const view = new OutputView(timeline, (step) => showStep(step))
-  showStep = (step) => {
-    slider.valueAsNumber = step
-    view.show(step)
-    showMessage(timeline, step)
-    const place = step === deltas ? 'End of the stream' : `Delta ${step + 1} of ${deltas}`
-    byId('position').textContent = `${place}\n${counted(view.held[step] ?? 0, 'character')} held`
+const view = new TurnView((step) => {
+  address.step = step
+  rewriteAddress(address)
+})
+const openTurn = () => turns.find(({ key }) => key === address.turn)
+const entriesNow = () => entered.get(address.turn) ?? entriesOf(openTurn() ?? first)
+
+function showAddress(): void {
+  address = readAddress()
+  const isUnknown = address.turn !== undefined && address.turn !== PASTED && !openTurn()
+  const notes = [...(isUnknown ? [`This page holds no turn "${address.turn}".`] : []), ...report.notes]
+  if (isUnknown) address = { only: address.only }
+  if (!hasSummary) address.turn ??= first.key
+  const isSummary = address.turn === undefined
+  fill(byId('notes'), isSummary || !hasSummary ? notes.map((note) => element('li', '', note)) : [])
+  byId('summary').hidden = !isSummary
+  byId('one').hidden = isSummary
+  showPicker()
+  if (isSummary) showSummary(address.only)
+  if (!loaded || loaded.key !== address.turn) load()
+  view.show(address.step)
+}
+
+function showPicker(): void {
+  const { only, turn } = address
+  const picked = turnsFor(only)
+  const open = openTurn()
+  const offered = open && !picked.includes(open) ? [open, ...picked] : picked
+  fill(picker, [
+    hasSummary && option('', 'Summary'),
+    ...offered.map((each) => option(each.key, `${isBad(each) ? '✗' : '✓'} ${each.id}`)),
+    option(PASTED, 'Your own output'),
+  ])
+  picker.value = turn ?? ''
+  const place = open ? offered.indexOf(open) : Number.NaN
+  const lead = (id: string, isShown: boolean, to: Address | undefined) => {
+    byId(id).hidden = !isShown
+    if (to) byId(id).setAttribute('href', hashOf(to))
+    else byId(id).removeAttribute('href')
   }
-  const size = `${counted(turn.text.length, 'character')} in ${counted(deltas, turn.chunks ? 'delta' : 'simulated delta')}`
-  byId('facts').textContent = `${labelOf(turn.options.format)} · ${size}`
-  pause()
-  slider.max = String(deltas)
-  showStep(deltas)
+  const near = (by: number) => offered[place + by] && { only, turn: offered[place + by]?.key }
+  lead('up', hasSummary && turn !== undefined, { only })
+  lead('earlier', hasSummary && open !== undefined, near(-1))
+  lead('later', hasSummary && open !== undefined, near(1))
 }
 
-function pause(): void {
-  clearInterval(playing)
-  playing = undefined
-  byId('play').textContent = 'Play'
-}
-
-function play(): void {
-  const atEnd = () => slider.value === slider.max
-  if (atEnd()) showStep(0)
-  playing = setInterval(() => (atEnd() ? pause() : showStep(slider.valueAsNumber + 1)), STEP_MS)
-  byId('play').textContent = 'Pause'
-}
-
-function openOwn(): void {
-  picker.selectedIndex = turns.length
-  byId('error').textContent = ''
+/** Parses the address's turn under the form's entries. If they are wrong, what was last shown of it stays. */
+function load(): void {
+  const entries = entriesNow()
+  const turn = openTurn()
+  const isNew = !loaded || loaded.key !== address.turn
+  loaded = { key: address.turn }
+  writeForm(entries, !turn)
+  byId('own-title').textContent = turn ? 'Change this turn, or try your own output' : 'Try your own output'
+  fill(byId('error'), [])
+  if (isNew) scrollTo(0, byId('own').contains(document.activeElement) ? scrollY : 0)
+  if (address.turn === undefined) {
+    view.close()
+    showFacts(undefined, [])
+    return
+  }
   try {
-    const tools = inputOf('tools').value.trim()
-    const options = {
-      format: choices.get(inputOf('format').value),
-      startsIn: (inputOf('starts-in').value || undefined) as Strand | undefined,
-      tools: tools ? JSON.parse(tools) : undefined,
-    }
-    open({ id: 'own', options, text: inputOf('text').value, finishReason: inputOf('finish').value })
+    open(turnFrom(entries, turn), turn)
   } catch (error) {
-    byId('error').textContent = `Tools: ${(error as Error).message}`
+    fill(byId('error'), [(error as Error).message])
+    if (isNew) open(turn ?? NO_OUTPUT, turn)
   }
 }
 
-function openPicked(): void {
-  const turn = turns[picker.selectedIndex]
-  if (turn && !turn.timeline && inputOf('text').value === '') inputOf('format').value = keyOf(turn.options.format)
-  if (turn) open(turn)
-  else openOwn()
+function open(shown: Turn, original: Turn | undefined): void {
+  const deltas = counted(view.load(shown), shown.chunks ? 'delta' : 'simulated delta')
+  const names = new Set([shown.brief.model, labelOf(shown.options.format)])
+  if (names.has(`${shown.brief.model} (your own)`)) names.delete(shown.brief.model)
+  showFacts(shown, [...names, `${counted(shown.text.length, 'character')} in ${deltas}`])
+  byId('changed').hidden = !original || shown === original
 }
 
-fill(picker, [...turns.map(({ id }) => new Option(id)), new Option('Your own output')])
-fill(
-  byId('format'),
-  [...choices].map(([key, format]) => new Option(labelOf(format), key)),
-)
-picker.onchange = openPicked
-byId('own').oninput = openOwn
-byId('play').onclick = () => (playing ? pause() : play())
-slider.oninput = () => {
-  pause()
-  showStep(slider.valueAsNumber)
+function showFacts(turn: Turn | undefined, facts: string[]): void {
+  fill(byId('facts'), [[turn?.source !== turn?.id && turn?.source, ...facts].filter(Boolean).join(' · ')])
+  fill(document.querySelector('title') as Element, [turn && `${turn.id} · `, 'unbraid inspect'])
 }
-openPicked()
+
+function go(to: Address): void {
+  pushAddress(to)
+  showAddress()
+}
+
+byId('own').oninput = ({ target }) => {
+  const entries = withDeclaration(readForm(), entriesNow())
+  const { top } = byId('own').getBoundingClientRect()
+  if (target === byId('text') && address.turn !== PASTED) {
+    entered.set(PASTED, entries)
+    go({ only: address.only, turn: PASTED })
+  } else {
+    entered.set(address.turn, entries)
+    load()
+    if (address.turn === PASTED) rewriteAddress(Object.assign(address, { step: undefined }))
+    view.show(address.step)
+  }
+  // What is above the form has changed its height, and the field must stay under the user's hands.
+  scrollBy(0, byId('own').getBoundingClientRect().top - top)
+}
+byId('reset').onclick = () => {
+  entered.delete(address.turn)
+  load()
+  view.show(address.step)
+}
+picker.onchange = () =>
+  go({ only: address.only, turn: picker.selectedIndex === 0 && hasSummary ? undefined : picker.value })
+addEventListener('hashchange', showAddress)
+showAddress()

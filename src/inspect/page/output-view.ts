@@ -1,92 +1,128 @@
-import type { Stretch, Timeline } from '../timeline.ts'
-import { byId, counted, element, fill } from './dom.ts'
+import type { Place } from '../../common/index.ts'
+import { type Stretch, stateAt, stretchesOf, wholeAt } from '../stretches.ts'
+import { countUpTo, type Finding, type Timeline } from '../timeline.ts'
+import { counted } from '../words.ts'
+import { block, blocksOf, Follower } from './blocks.ts'
+import { byId, element, fill, withLineEnds } from './dom.ts'
 
-/** The raw output, a span for each stretch, with each diagnostic where it arose. */
+const HINT = 'Point at the text to see how long it was held; click it to go to its delta.'
+
+/** A block is plain text until it comes near the screen. Then it gets `parts`: a span for each stretch, and the labels. */
+interface Block extends Place {
+  node: HTMLElement
+  parts?: Map<HTMLElement, Stretch | Finding>
+}
+
+const pane = byId('output')
+const follower = new Follower(pane)
+
+/** The raw output, as the parser saw it at a step. */
 export class OutputView {
-  /** The characters held after each step. */
-  readonly held: number[]
-  private readonly spans: Map<EventTarget | null, Stretch> = new Map()
-  private readonly restyle: ((step: number) => void)[] = []
+  private readonly blocks: Block[]
+  private readonly starts: number[]
+  private readonly drawn: Block[] = []
+  private readonly observer: IntersectionObserver
+  private step: number
 
   constructor(
     private readonly timeline: Timeline,
     onPick: (step: number) => void,
   ) {
-    this.held = heldAfterEachStep(timeline)
-    const output = byId('output')
-    fill(output, this.nodes())
-    output.onclick = ({ target }) => {
-      const stretch = this.spans.get(target)
-      if (stretch && getSelection()?.isCollapsed) onPick(stretch.arrived)
+    const { text, steps, received } = timeline
+    this.step = steps.length - 1
+    this.blocks = blocksOf(text).map((place) => ({ ...place, node: block(text.slice(place.start, place.end)) }))
+    this.starts = this.blocks.map(({ start }) => start)
+    const byNode = new Map<Element | null, Block>(this.blocks.map((each) => [each.node, each]))
+    const stretchAt = (target: EventTarget | null) => {
+      const span = (target as Element).closest('span')
+      return span ? (byNode.get(span.parentElement)?.parts?.get(span) as Stretch) : undefined
     }
-    output.onpointerover = ({ target }) => this.explain(this.spans.get(target))
-    output.onpointerleave = () => this.explain(undefined)
+    this.observer = new IntersectionObserver(
+      (entries) => {
+        for (const { target, isIntersecting } of entries) if (isIntersecting) this.draw(byNode.get(target) as Block)
+      },
+      { root: pane, rootMargin: '50%' },
+    )
+    for (const { node } of this.blocks) this.observer.observe(node)
+    fill(
+      pane,
+      this.blocks.map(({ node }) => node),
+    )
+    pane.onclick = ({ target }) => {
+      const stretch = stretchAt(target)
+      if (stretch && getSelection()?.isCollapsed) onPick(countUpTo(received, stretch.start))
+    }
+    pane.onpointerover = ({ target }) => this.explain(stretchAt(target))
+    pane.onpointerleave = () => this.explain(undefined)
     this.explain(undefined)
-    this.drawHolds()
   }
 
-  /** Shows the output as the parser saw it after `step`. */
+  close(): void {
+    this.observer.disconnect()
+  }
+
   show(step: number): void {
-    for (const restyle of this.restyle) restyle(step)
+    this.step = step
+    for (const each of this.drawn) this.restyle(each)
   }
 
-  private *nodes(): Generator<HTMLElement> {
-    const { stretches, diagnostics } = this.timeline
-    let placed = 0
-    for (const [index, stretch] of stretches.entries()) {
-      const span = element('span', '', stretch.text.replaceAll('\n', '↵\n'))
-      const edge = index > 0 && stretches[index - 1]?.arrived !== stretch.arrived ? ' edge' : ''
-      const settled = stretch.decided > stretch.arrived ? `${stretch.kind} waited` : stretch.kind
-      this.spans.set(span, stretch)
-      yield this.styled(
-        span,
-        (step) => (step < stretch.arrived ? 'ahead' : step < stretch.decided ? 'held' : settled) + edge,
-      )
-      for (
-        let next = diagnostics[placed];
-        next && next.at <= stretch.start + stretch.text.length;
-        next = diagnostics[++placed]
-      ) {
-        const { code, message, step: given } = next
-        const mark = Object.assign(element('mark', '', code), { title: message })
-        yield this.styled(mark, (step) => (step < given ? 'ahead' : 'problem'))
-      }
+  /** Scrolls to the character at `offset`. */
+  reveal(offset: number, edge: 'top' | 'bottom'): void {
+    const holder = this.blocks[countUpTo(this.starts, Math.max(0, offset)) - 1] as Block
+    const [span] = [...this.draw(holder)].findLast(([, part]) => 'span' in part && part.start <= offset) ?? []
+    follower.follow(span, edge)
+  }
+
+  private draw(holder: Block): NonNullable<Block['parts']> {
+    if (holder.parts) return holder.parts
+    const { text, received, settled } = this.timeline
+    const within = (offsets: number[]) =>
+      offsets.slice(countUpTo(offsets, holder.start), countUpTo(offsets, holder.end))
+    const parts = stretchesOf(this.timeline, holder, [...within(received), ...within(settled)])
+    const nodeOf = (part: Stretch | Finding) =>
+      'span' in part ? fill(element('span', ''), withLineEnds(text.slice(part.start, part.end))) : label(part)
+    holder.parts = new Map(parts.map((part) => [nodeOf(part), part]))
+    this.restyle(holder)
+    fill(holder.node, holder.parts.keys())
+    this.drawn.push(holder)
+    this.observer.unobserve(holder.node)
+    return holder.parts
+  }
+
+  private restyle({ parts = new Map() }: Block): void {
+    for (const [node, part] of parts) {
+      const className = 'span' in part ? this.classOf(part) : this.step < part.step ? 'ahead' : 'problem'
+      if (node.className !== className) node.className = className
     }
   }
 
-  private styled(node: HTMLElement, classAt: (step: number) => string): HTMLElement {
-    this.restyle.push((step) => {
-      const className = classAt(step)
-      if (node.className !== className) node.className = className
-    })
-    return node
+  private classOf(stretch: Stretch): string {
+    const { timeline, step } = this
+    const { start, blamedAt } = stretch
+    const state = stateAt(timeline, stretch, step)
+    const arrived = countUpTo(timeline.received, start)
+    const isEdge = arrived > 0 && wholeAt(timeline.text, timeline.received[arrived - 1] as number) === start
+    const hasWaited = state !== 'held' && state !== 'ahead' && (timeline.settled[arrived] as number) <= start
+    return `${state}${isEdge ? ' edge' : ''}${hasWaited ? ' waited' : ''}${blamedAt <= step ? ' cause' : ''}`
   }
 
   private explain(stretch: Stretch | undefined): void {
-    const hint = 'Point at the text to see how long it was held; click to go to its delta.'
-    byId('detail').textContent = stretch ? this.describe(stretch) : hint
+    byId('detail').textContent = stretch ? this.describe(stretch) : HINT
   }
 
-  private describe({ kind, arrived, decided }: Stretch): string {
-    const wait =
-      decided === this.timeline.steps.length - 1 ? 'until the end' : `for ${counted(decided - arrived, 'delta')}`
-    return `Delta ${arrived + 1}, ${kind}: ${decided === arrived ? 'settled at once' : `held ${wait}`}.`
-  }
-
-  private drawHolds(): void {
-    const peak = this.held.reduce((most, count) => Math.max(most, count), 1)
-    const bars = this.held.map((count, step) => (count > 0 ? `M${step - 0.4} ${peak}v${-count}h.8v${count}z` : ''))
-    byId('holds').setAttribute('viewBox', `0 0 ${Math.max(this.held.length - 1, 1)} ${peak}`)
-    byId('holds').firstElementChild?.setAttribute('d', bars.join(''))
+  private describe({ start, span }: Stretch): string {
+    const { received, settled, steps } = this.timeline
+    const [arrived, decided] = [countUpTo(received, start), countUpTo(settled, start)]
+    const wait = decided === steps.length - 1 ? 'until the end' : `for ${counted(decided - arrived, 'delta')}`
+    const guess = span.was ? `, first taken for ${span.was.kind}` : ''
+    return `Delta ${arrived + 1}, ${span.kind}${guess}: ${decided === arrived ? 'settled at once' : `held ${wait}`}.`
   }
 }
 
-function heldAfterEachStep({ stretches, steps }: Timeline): number[] {
-  const changes = steps.map(() => 0)
-  for (const { text, arrived, decided } of stretches) {
-    changes[arrived] = (changes[arrived] ?? 0) + text.length
-    changes[decided] = (changes[decided] ?? 0) - text.length
-  }
-  let held = 0
-  return changes.map((change) => (held += change))
+/** The style sheet writes the code, so that it is not copied with the text. */
+function label({ code, at }: Finding): HTMLElement {
+  const mark = element('mark', '')
+  mark.dataset.code = code
+  mark.toggleAttribute('data-missing', at.start === at.end)
+  return mark
 }
