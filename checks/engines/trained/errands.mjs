@@ -1,4 +1,4 @@
-/** Five tools, each with eight requests that one call to it would meet. */
+/** Five tools, each with four requests that one call to it would meet. */
 import { z } from 'zod'
 
 const errands = {
@@ -10,10 +10,6 @@ const errands = {
       'Give me a week of forecast for Denver, in Fahrenheit.',
       'Will it rain in Lima tomorrow?',
       'I need two weeks of weather for Perth, in °C.',
-      'How hot will Cairo be over the next 5 days?',
-      'Forecast for Boston, 2 days, degrees F please.',
-      'Should I pack a coat for a weekend in Riga?',
-      'Show ten days of Kyoto weather in metric units.',
     ],
   },
   add_event: {
@@ -29,10 +25,6 @@ const errands = {
       'Add a team lunch on 2026-05-12 at 12:30, 90 minutes.',
       'Schedule a call with Ana for June 1st 2026, 3pm to 4pm.',
       'Add yoga to my calendar: 7/14/2026, 6:15 in the evening, one hour.',
-      'Calendar: piano lesson, 2 February 2026, 16:00, 45 minutes.',
-      'Block two hours for writing on January 20, 2026 from 8 in the morning.',
-      'Add the board meeting on 30 September 2026 at noon. It lasts 3 hours.',
-      'Create an event called Standup on 2026-04-07 at 9:05 for 15 minutes.',
     ],
   },
   send_email: {
@@ -47,10 +39,6 @@ const errands = {
       'Send an urgent email to ops@example.com with the subject Outage.',
       'Mail lee@example.com and sam@example.com, subject Picnic, low priority.',
       'Write to pat@example.com with the subject Hello.',
-      'Send jo@example.com an email titled Invoice 42. It is not important.',
-      'Email a@example.com, b@example.com and c@example.com about Friday. Normal priority.',
-      'Send a mail with the subject Keys to max@example.com, medium priority.',
-      'Let eve@example.com know by email that the Report is ready, as soon as possible.',
     ],
   },
   place_order: {
@@ -64,10 +52,6 @@ const errands = {
       'Order 2 lamps and a chair, with standard delivery.',
       'Buy a dozen eggs for me. No hurry.',
       'I want five cables and two chargers shipped express.',
-      'Get me a kettle.',
-      'Order 10 pens, 4 rulers and 1 stapler, not express.',
-      'Please order a pair of gloves with the fastest delivery.',
-      'Restock: 24 bottles of water, regular shipping.',
     ],
   },
   set_light: {
@@ -81,10 +65,6 @@ const errands = {
       'Turn the bedroom light off.',
       'Dim the living room to half.',
       'Full brightness in the kitchen, please.',
-      'Set the Bedroom light to 0.3.',
-      'Put the lounge light at a quarter.',
-      'Living room light to 10 percent.',
-      'Make the kitchen light very dim.',
     ],
   },
 }

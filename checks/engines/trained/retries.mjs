@@ -3,12 +3,16 @@
  * are added. Each request to the engine is generated once, so every setting starts from the same first tries.
  */
 import assert from 'node:assert/strict'
+import { join } from 'node:path'
 import OpenAI from 'openai'
 import { createFetch } from '../../../dist/src/index.js'
+import { SHARED } from '../paths.mjs'
 import { isValid, requests } from './errands.mjs'
 import { llamaServer } from './servers.mjs'
 
-const [model = 'SmolLM2-360M-Instruct'] = process.argv.slice(2)
+const [model = 'SmolLM2-1.7B-Instruct'] = process.argv.slice(2)
+/** SmolLM2's own template has no place for tools, and this one writes calls much as it was trained to. */
+const TEMPLATE = join(SHARED, 'templates/qwen3--Qwen2.5-7B-Instruct.jinja')
 const settings = {
   neither: {},
   checkCalls: { checkCalls: true },
@@ -25,9 +29,10 @@ async function once(url, init) {
   return Response.json(generated.get(init.body))
 }
 
-const engine = await llamaServer(model)
+// Small batches keep a prompt away from BLAS, which is slow on quantised weights.
+const engine = await llamaServer(model, ['--chat-template-file', TEMPLATE, '--ubatch-size', '16'])
 const rows = Object.entries(settings).map(([name, options]) => {
-  const fetch = createFetch({ ...options, grammarBackend: 'none', fetch: once, onWarning() {} })
+  const fetch = createFetch({ ...options, mode: 'completions', grammarBackend: 'none', fetch: once, onWarning() {} })
   const client = new OpenAI({ baseURL: `${engine.url}/v1`, apiKey: 'unused', maxRetries: 0, fetch })
   return { name, client, valid: 0, unreported: 0, tokens: 0 }
 })
