@@ -1,5 +1,6 @@
 /** What a model is told of its wrong calls. */
-import { type ChatTool, type Diagnostic, isObject, type Json, parseJson, without } from '../common/index.ts'
+import type { ParserOptions } from '../catalog/index.ts'
+import { isObject, type Json, parseJson, without } from '../common/index.ts'
 import { chatCall } from '../stream/chat.ts'
 import { isFault } from '../stream/check/checker.ts'
 import { type CheckedCall, type CheckedTurn, isBad } from './checked-turn.ts'
@@ -10,7 +11,12 @@ const NO_CALL = 'That was not a tool call. You must call a tool, in exactly the 
 const ACCEPTED = 'This call is accepted, and will run later. Do not repeat it.'
 
 /** The request that carries on from the `latest` try, with the calls as they now stand. */
-export function withCorrection(request: Json, latest: CheckedTurn, standing: readonly CheckedCall[]): Json {
+export function withCorrection(
+  request: Json,
+  latest: CheckedTurn,
+  standing: readonly CheckedCall[],
+  rules: ParserOptions,
+): Json {
   const earlier = [...(request.messages as Json[])]
   const prefill = request.continue_final_message ? earlier.pop() : undefined
   const { reasoning, content, calls } = latest
@@ -20,10 +26,10 @@ export function withCorrection(request: Json, latest: CheckedTurn, standing: rea
     ...(reasoning && { reasoning_content: reasoning }),
     ...(calls.length > 0 && { tool_calls: calls.map(forHistory) }),
   }
-  const results = calls.map((call) => (isBad(call) ? refusalOf(call, request) : ACCEPTED))
+  const results = calls.map((call) => (isBad(call) ? refusalOf(call, rules) : ACCEPTED))
   const isAnswered = (call: CheckedCall) => calls.some(({ diagnostics }) => diagnostics === call.diagnostics)
-  const owed = standing.filter((call) => isBad(call) && !isAnswered(call)).map((call) => refusalOf(call, request))
-  if (standing.length === 0) owed.push(`${NO_CALL} ${choicesIn(request)} Make the call now.`)
+  const owed = standing.filter((call) => isBad(call) && !isAnswered(call)).map((call) => refusalOf(call, rules))
+  if (standing.length === 0) owed.push(`${NO_CALL} ${choicesIn(rules)} Make the call now.`)
   // Many templates allow no user message straight after a result.
   results.push([...results.splice(-1), ...owed].join('\n\n'))
   const replies = results.map((text, at) =>
@@ -37,17 +43,17 @@ function forHistory(call: CheckedCall) {
   return chatCall(isObject(parseJson(call.arguments)) ? call : { ...call, arguments: '{}' })
 }
 
-function refusalOf({ name, arguments: text, diagnostics }: CheckedCall, request: Json): string {
+function refusalOf({ name, arguments: text, diagnostics }: CheckedCall, rules: ParserOptions): string {
   const faults = diagnostics.filter(isFault)
-  const has = (code: string) => faults.some((fault: Diagnostic) => fault.code === code)
+  const has = (code: string) => faults.some((fault) => fault.code === code)
   const advice = has('undeclared-tool')
-    ? `${choicesIn(request)} Call the right one now.`
+    ? `${choicesIn(rules)} Call the right one now.`
     : `${has('invalid-arguments') ? `You wrote: ${text}\n` : ''}Call "${name}" again now, with corrected arguments.`
   return ['Error: the call was not run.', ...faults.map(({ message }) => message), advice].join('\n')
 }
 
-function choicesIn({ tools, tool_choice: choice }: Json): string {
-  const offered = isObject(choice) && choice.function ? [choice] : ((tools ?? []) as Json[])
-  const names = (offered as Partial<ChatTool>[]).flatMap((tool) => (tool.function ? `"${tool.function.name}"` : []))
-  return `The tools that you can call are: ${names.join(', ') || 'none'}.`
+function choicesIn({ tools = [], toolChoice }: ParserOptions): string {
+  const offered = typeof toolChoice === 'object' && toolChoice.function ? [toolChoice] : tools
+  const names = offered.flatMap((tool) => (tool.function ? `"${tool.function.name}"` : []))
+  return `The tools that you can call are: ${names.join(', ')}.`
 }

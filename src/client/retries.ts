@@ -112,7 +112,7 @@ export class Retries implements Sequel {
     for (let left = this.#given.count; left > 0 && turn.faults.length > 0; left--) {
       signal.throwIfAborted()
       this.#report({ code: 'retried', message: whyRetried(turn, latest) }, turn.index)
-      request = withCorrection(request, latest, turn.calls)
+      request = withCorrection(request, latest, turn.calls, this.#given.options)
       try {
         latest = await this.#tryAgain(request, turn.index, signal)
       } catch (error) {

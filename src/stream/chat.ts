@@ -115,13 +115,11 @@ export class ChatBuilder {
     const said = choice.delta ?? {}
     const choices: ChunkChoice[] = []
     for (const event of events) {
-      // A held call goes out in one chunk.
-      const held = this.#settings.holdCalls && event.type === 'call-arguments' && choices.at(-1)?.delta.tool_calls?.[0]
-      const custom = this.customCalls?.delta(event, index)
-      if (held && !custom) held.function.arguments = event.text
-      const delta = custom ?? (!held && this.#delta(event))
+      const delta = this.customCalls?.delta(event, index) ?? this.#delta(event)
+      const isOfHeld = this.#settings.holdCalls && (event.type === 'call-arguments' || event.type === 'call-end')
       const finish_reason = event.type === 'finish' ? event.reason : null
-      if (delta) choices.push(withDiagnostics({ index, delta, finish_reason }, event))
+      if (isOfHeld) extendCall(choices.at(-1)?.delta, delta)
+      else if (delta) choices.push(withDiagnostics({ index, delta, finish_reason }, event))
     }
     if (choices.length === 0 && (mustSend || hasExtras(choice, this.#choiceFields) || hasExtras(said, DELTA_FIELDS))) {
       choices.push({ index, delta: {}, finish_reason: null })
@@ -172,6 +170,14 @@ export class ChatBuilder {
     if (isInColumns(choice.logprobs)) built.logprobs = inRows(choice.logprobs)
     return built
   }
+}
+
+/** A held call goes out in one chunk, so its text joins the delta that begins it. */
+function extendCall(begun: ChatDelta | undefined, more: ChatDelta | undefined): void {
+  type Piece = { function?: { arguments: string }; custom?: { input: string } } | undefined
+  const [call, piece]: Piece[] = [begun?.tool_calls?.[0], more?.tool_calls?.[0]]
+  if (call?.function) call.function.arguments += piece?.function?.arguments ?? ''
+  if (call?.custom) call.custom.input += piece?.custom?.input ?? ''
 }
 
 function withDiagnostics<Choice>(choice: Choice, last: StreamEvent | undefined): Choice {

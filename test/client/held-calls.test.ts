@@ -38,6 +38,16 @@ test('each call is one chunk, even where the pieces of two alternate', async () 
   ])
 })
 
+test("so is a custom tool's", async () => {
+  const text = '<tool_call>\n{"name": "patch", "arguments": {"input": "a\\nb"}}\n</tool_call>'
+  const { openai } = await connect('createFetch', { turns: [{ text }] }, { holdCalls: true })
+  const asked = { model, messages: [question], tools: [{ type: 'custom', custom: { name: 'patch' } }], stream: true }
+  const pieces = []
+  for await (const { choices } of await openai.chat.completions.create(asked))
+    pieces.push(...(choices[0].delta.tool_calls ?? []))
+  expect(pieces).toMatchObject([{ custom: { name: 'patch', input: 'a\nb' } }])
+})
+
 test('a cut call ends the turn with length, and a stream that fails sends none of it', async () => {
   const open = piece(0, '{"city": "}', 'weather')
   expect(joined(await wrapped([open, finished('tool_calls')], options))).toMatchObject({ calls: [], finish: 'length' })
