@@ -113,7 +113,7 @@ function llama({ family, model, flags, router }) {
 }
 
 /** Its trace log has a line with each generation's format, and then one with its prompt. */
-async function ollama({ family, model, modelfile }) {
+async function ollama({ family, model, modelfile, more = '' }) {
   Object.assign(process.env, {
     OLLAMA_HOST: ENGINE,
     OLLAMA_NO_CLOUD: '1',
@@ -130,7 +130,7 @@ async function ollama({ family, model, modelfile }) {
 
   function load(path) {
     const recipe = readFileSync(join(import.meta.dirname, 'modelfiles', modelfile), 'utf8')
-    writeFileSync('Modelfile', `FROM ${path}\nPARAMETER num_thread 1\n${recipe}`)
+    writeFileSync('Modelfile', `FROM ${path}\nPARAMETER num_thread 1\n${recipe}${more}`)
     return promisify(execFile)(program, ['create', model, '--file', 'Modelfile'])
   }
   function seen() {

@@ -7,11 +7,12 @@ import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
+import { doctorSetups } from './doctor/setups.mjs'
 import { engines } from './engines.mjs'
 import { HOST_PORT, LAB, SHARED } from './paths.mjs'
 import { setups } from './setups.mjs'
 
-const setup = setups[process.argv[2]]
+const setup = { ...setups, ...doctorSetups }[process.argv[2]]
 Object.assign(process.env, setup.env, {
   LAB: process.cwd(),
   HOME: process.cwd(),

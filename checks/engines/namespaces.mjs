@@ -45,8 +45,22 @@ export function down(name) {
 }
 
 /** Runs a command on a setup's network, and gives its exit status. Commands take turns, as the model has one script. */
-export async function inside(name, command) {
+async function inside(name, command) {
   const enter = ['nsenter', '--target', String(holderOf(name)), '--user', '--net', '--preserve-credentials']
   const child = spawn('flock', [join(folderOf(name), 'lock'), ...enter, ...command], { stdio: 'inherit' })
   return (await once(child, 'exit'))[0] ?? 1
+}
+
+/** Setups that were started only for this command. */
+const borrowed = new Set()
+process.on('exit', () => borrowed.forEach(down))
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
+
+/** Runs a command on a setup's network, and leaves the setup up or down, as it was. */
+export async function visit(name, command) {
+  if (!holderOf(name)) borrowed.add(name)
+  await up(name)
+  const status = await inside(name, command)
+  if (borrowed.delete(name)) down(name)
+  return status
 }

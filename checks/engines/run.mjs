@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { Command } from 'commander'
 import { forms } from './apis.mjs'
 import { cases } from './cases.mjs'
-import { down, holderOf, inside, up } from './namespaces.mjs'
+import { down, holderOf, up, visit } from './namespaces.mjs'
 import { LAB } from './paths.mjs'
 import { setups } from './setups.mjs'
 import { LEGEND, tally } from './table.mjs'
@@ -26,19 +26,6 @@ function pick(names, patterns) {
 }
 const pickSetups = (patterns) => pick(Object.keys(setups), patterns)
 
-/** Setups that were started only for this command. */
-const borrowed = new Set()
-process.on('exit', () => borrowed.forEach(down))
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
-
-/** Runs a command on a setup's network, and leaves the setup up or down, as it was. */
-async function visit(name, command) {
-  if (!holderOf(name)) borrowed.add(name)
-  await up(name)
-  const status = await inside(name, command)
-  if (borrowed.delete(name)) down(name)
-  return status
-}
 const script = (file, name, options) => [
   process.execPath,
   join(import.meta.dirname, file),

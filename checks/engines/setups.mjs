@@ -7,6 +7,7 @@
  *   launcher         a file here that starts vLLM or SGLang, if not the usual stub
  *   router           llama-server loads its model on demand
  *   modelfile        Ollama's template or renderer, from modelfiles/
+ *   more             further lines of the Modelfile
  *   ci               it runs without --all
  *   cannot           what no proxy could do here: in these `cases` these `checks` may fail, if that `warning` is given
  *                    or the request gets that `refusal`, and the engine alone fails too
@@ -42,11 +43,11 @@ const on =
     cannot: [...LIMITS[engine], ...(family.alwaysThinks ? [noSwitch] : []), ...cannot],
     ...more,
   })
-const [vllm, sglang, dynamo, llama, ollama] = Object.keys(LIMITS).map(on)
+export const [vllm, sglang, dynamo, llama, ollama] = Object.keys(LIMITS).map(on)
 
 const ci = true
-const parsers = (reasoning, calls = reasoning) => `--reasoning-parser ${reasoning} --tool-call-parser ${calls}`
-const vllmParsers = (...names) => `--enable-auto-tool-choice ${parsers(...names)}`
+export const parsers = (reasoning, calls = reasoning) => `--reasoning-parser ${reasoning} --tool-call-parser ${calls}`
+export const vllmParsers = (...names) => `--enable-auto-tool-choice ${parsers(...names)}`
 const VLLM_RUST = { VLLM_USE_RUST_FRONTEND: '1' }
 const SGLANG_RUST = { SGLANG_RUST_SERVER: '1' }
 const launcher = 'vllm_inkling.py'

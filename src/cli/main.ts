@@ -9,6 +9,7 @@ const commands: Record<string, { summary: string; load(): Promise<{ define(comma
   parse: { summary: "take a model's output apart, live", load: async () => parse },
   serve: { summary: 'run a proxy that parses what an engine writes', load: () => import('./serve.ts') },
   connect: { summary: 'print the settings that point an agent at the proxy', load: () => import('./connect.ts') },
+  doctor: { summary: "find out why an engine's tool calls fail", load: () => import('./doctor.ts') },
   replay: { summary: 'run transcripts as tests, or play them as an engine', load: () => import('./replay.ts') },
   inspect: { summary: 'show what became of each character of a turn', load: () => import('./inspect.ts') },
   bench: { summary: 'measure parsing speed', load: () => import('./bench.ts') },

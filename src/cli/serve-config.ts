@@ -99,6 +99,14 @@ function anchored<Settings extends ModelConfig>(settings: Settings, folder: stri
   }
 }
 
+/** Loads what the settings of all models name, and those of each. */
+export async function loadModels<Settings extends Config>({ models = {}, ...shared }: Settings) {
+  const loaded = await Promise.all(
+    Object.entries(models).map(async ([name, own]) => [name, typeof own === 'string' ? own : await loadSettings(own)]),
+  )
+  return { ...(await loadSettings(shared)), models: Object.fromEntries(loaded) as ServeOptions['models'] }
+}
+
 /** Loads what a model's settings name. Only the operator's names come here, so no client can cause a download. */
 export async function loadSettings<Settings extends ModelConfig>(settings: Settings) {
   const { format: formatName, chatTemplate: templatePath, tokenizer: source, ...rest } = settings

@@ -1,22 +1,16 @@
 /** `unbraid serve`: any engine behind the OpenAI and Anthropic APIs. */
 import { write } from 'node:fs'
-import { type Command, InvalidArgumentError, Option } from 'commander'
-import { modes } from '../client/options.ts'
-import { parseJson } from '../common/index.ts'
+import { type Command, Option } from 'commander'
 import { InputError } from '../files/errors.ts'
-import { engineNames } from '../request/index.ts'
 import { serve } from '../server/index.ts'
 import { standardLog } from '../server/log.ts'
 import { createRecorder } from '../transcripts/recorder.ts'
-import { type DoorFlags, doorFlags, wholeNumber, withFormatFlags } from './flags.ts'
-import { type Config, grammarBackends, loadSettings, logLevels, readConfig, reasoningFields } from './serve-config.ts'
-import { warn } from './terminal.ts'
+import { type DoorFlags, doorFlags, wholeNumber } from './flags.ts'
+import { type Config, loadModels, logLevels, readConfig, reasoningFields } from './serve-config.ts'
+import { choice, withSettingFlags } from './setting-flags.ts'
 
 /** How long the end waits for the log's reader. */
 const LAST_LINES_MS = 1000
-
-const choice = (flags: string, description: string, names: readonly string[]) =>
-  new Option(flags, description).choices(names)
 
 /** Adds the command's flags and action. */
 export function define(command: Command): void {
@@ -26,25 +20,7 @@ export function define(command: Command): void {
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('-p, --port <port>', 'the port to listen on (default: 8080)', wholeNumber(0, 65_535))
     .option('-c, --config <file>', 'a JSON file of these settings, and of each model; flags outrank it')
-    .optionsGroup('In place of what is detected:')
-  withFormatFlags(command)
-    .addOption(choice('--engine <name>', 'the engine behind the upstream', engineNames))
-    .addOption(choice('--mode <mode>', 'how to talk to the engine (default: auto)', modes))
-    .option('--tokenizer <folder or Hub id>', "the model's tokenizer, to render prompts as safe token ids")
-    .option('--chat-template <file>', "the engine's chat template, where it does not serve it")
-    .addOption(choice('--starts-in <strand>', 'the start state of every turn', ['reasoning', 'content']))
-    .option('--context-length <tokens>', "the model's context length", wholeNumber(1))
-    .addOption(choice('--grammar-backend <name>', "the engine's grammar backend", grammarBackends))
-    .option('--xgrammar-version <version>', "the engine's version of xgrammar")
-    .option('--structural-tag <json>', 'true, false or an object of settings', json)
-    .option('--no-structural-tag', 'send no structural tags')
-    .option('--engine-parses-reasoning', 'the engine was started with a reasoning parser')
-    .option('--engine-parses-calls', 'the engine was started with a tool parser')
-    .optionsGroup('Tool calls:')
-    .option('--hold-calls', 'send each call in one piece once it has finished, and none that is cut')
-    .option('--check-calls', "also give values their declared types, and check each call against its tool's schema")
-    .option('--retries <count>', 'also ask the model again, up to this often, when a call is wrong', wholeNumber(0))
-    .optionsGroup('Operation:')
+  withSettingFlags(command).optionsGroup('Operation:')
   for (const option of doorFlags()) command.addOption(option)
   command
     .addOption(new Option('--api-key <key>', 'the key that clients must send').env('UNBRAID_API_KEY'))
@@ -61,32 +37,19 @@ export function define(command: Command): void {
     .option('--record <folder>', 'write each turn there as a transcript')
     .addOption(choice('--record-only <which>', 'record only the turns with a diagnostic', ['diagnostics']))
     .addOption(choice('--log-level <level>', 'of the JSON log on standard error (default: info)', logLevels))
-    // The value of a misspelt flag may be a key.
-    .configureOutput({
-      outputError: (text) => warn(text.replace(/^error: /, '').replace(/(unknown option '[^=]*)=.*'/, "$1'")),
-    })
     .action(async ({ config, allowedHost, ...flags }: Config & DoorFlags & { config?: string }) => {
       const saved = config !== undefined && (await readConfig(config))
       await run({ ...saved, ...flags, ...(allowedHost && { allowedHosts: allowedHost }) })
     })
 }
 
-function json(value: string): unknown {
-  const parsed = parseJson(value)
-  if (parsed === undefined) throw new InvalidArgumentError('Give true, false or a JSON object.')
-  return parsed
-}
-
-async function run({ upstream, models = {}, record: folder, recordOnly, logLevel = 'info', ...config }: Config) {
+async function run({ upstream, record: folder, recordOnly, logLevel = 'info', ...config }: Config) {
   if (!upstream) throw new Error("Give the engine's address, as in --upstream http://127.0.0.1:8000")
   if (recordOnly && !folder) throw new Error('--record-only needs --record, with a folder')
   const logger = standardLog(logLevel)
   const onError = ({ message }: Error) => logger.error({ code: 'not-recorded' }, message)
   const record = folder === undefined ? undefined : createRecorder(folder, { only: recordOnly, onError })
-  const loaded = await Promise.all(
-    Object.entries(models).map(async ([name, own]) => [name, typeof own === 'string' ? own : await loadSettings(own)]),
-  )
-  const options = { ...(await loadSettings(config)), models: Object.fromEntries(loaded), upstream, record, logger }
+  const options = { ...(await loadModels(config)), upstream, record, logger }
   const server = await serve(options).catch((error) => {
     throw error.syscall ? new InputError(`${config.host ?? '127.0.0.1'}:${config.port ?? 8080}`, error) : error
   })

@@ -24,7 +24,7 @@ export async function withLearnedFormat(
   const format = (await findings.of(key, () => learn(target, model, profile, ask)))?.format
   // A template that writes no calls is no evidence against a format that has them, and plain chat needs no format.
   const isTelling = format?.call ?? (!suggested && format?.reasoning)
-  return isTelling ? merged(target, { format }) : target
+  return isTelling ? merged(target, { format, isFormatLearned: true }) : target
 }
 
 async function learn(target: Target, model: unknown, { bosToken, eosToken }: Profile, ask: AskRoute): Promise<Finding> {

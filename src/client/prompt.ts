@@ -9,7 +9,7 @@ import type { Profile } from './profile.ts'
 import type { AskRoute } from './routes.ts'
 import type { Target } from './target.ts'
 
-interface Rendered extends RenderedPrompt {
+export interface Rendered extends RenderedPrompt {
   /** The engine's error, if it refused to give more. */
   error?: unknown
   /** The engine would not leave the prefill open, so this prompt is not the one that its chat route gives. */

@@ -35,7 +35,7 @@ export function withoutEffort(request: Json): Json {
 
 const NOT_TAKEN =
   /not (be )?(support|permit|allow|recogni[sz]|accept)|unsupported|unknown|unrecogni[sz]ed|unexpected|extra.(input|field|forbid)|must be one of|should be|expected tags/i
-const OF_GRAMMARS = /structural.?tag|grammar|response_format|guided.decoding|structured.?output/i
+export const OF_GRAMMARS = /structural.?tag|grammar|response_format|guided.decoding|structured.?output/i
 
 /** The part that a refusal is about, if it is one of `parts`. A refusal of all tags comes back with no value. */
 export function blame(refusal: string, parts: readonly Part[], engine: Engine): Part | undefined {

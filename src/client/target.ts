@@ -19,6 +19,8 @@ export interface Configured extends Omit<ModelSettings, 'engine'> {
 export interface Target extends Configured, Conduct {
   engine: Engine
   hasThinkingSwitch?: boolean | undefined
+  /** The template's own turns have proved the format. */
+  isFormatLearned?: boolean
   /** What the engine has told of itself and of this model. */
   details: EngineDetails
 }

@@ -123,7 +123,7 @@ export class Upstream {
   /** The size of a chat request's prompt. An engine that will not tokenize it is asked for one token, and its usage. */
   async countTokens(asked: ClientRequest, send: Send, signal?: ClientSignal): Promise<number> {
     const job = withPrepared(await (await this.#jobFor(asked, send, signal)).withTemplateGaps())
-    const { ids } = await job.render(job.prepared ? forTemplate(job.prepared) : job.request, true, job.prepared)
+    const { ids } = await promptOf(job)
     if (ids) return ids.length
     if (job.target.engine.isStandard || job.target.details.isHosted) {
       this.#warn(TOKENS_ESTIMATED)
@@ -148,6 +148,12 @@ export class Upstream {
     const asked = { request: { model, messages: [{ role: 'user', content: 'Hi' }] } }
     const { target, request, render } = await this.#jobFor(asked, send, undefined)
     return target.contextLength ?? (await render(request, true, undefined).catch(() => undefined))?.contextLength
+  }
+
+  /** What is known of a chat request's model, after any trials, and as much of its prompt as can be had. */
+  async describe(asked: ClientRequest, send: Send, signal?: ClientSignal) {
+    const job = withPrepared(await (await this.#jobFor(asked, send, signal)).afterTrials())
+    return { target: job.target, prompt: await promptOf(job) }
   }
 
   /** There is a sign that the engine has restarted, such as a connection that it closed. The next request asks it. */
@@ -250,6 +256,9 @@ function withPrepared(job: Job): Job {
     throw error
   }
 }
+
+const promptOf = ({ render, request, prepared }: Job) =>
+  render(prepared ? forTemplate(prepared) : request, true, prepared)
 
 function forOneToken<Holder extends { request: Json }>(holder: Holder): Holder {
   const { stream_options, stop, ...request } = holder.request

@@ -41,6 +41,8 @@ export interface EngineDetails extends Conduct {
   eosToken?: string
   grammarBackend?: GrammarBackend
   contextLength?: number
+  /** The context that one request has, where the engine itself keeps an answer within it. */
+  slotLength?: number
   /** Whether it can turn this model's thinking off, where the switch is its own and not the template's. */
   hasThinkingSwitch?: boolean
   /** What it cannot write for this model, where it refuses a prompt that would show that. */

@@ -1,7 +1,7 @@
 import { type ChatTool, isObject, type Json } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import type { Ask, Engine, EngineDetails } from './engine.ts'
-import { idsIn, textIn } from './shared.ts'
+import { idsIn, sizeIn, textIn } from './shared.ts'
 
 const [QUESTION, PREFILL] = ['Is this kept?', 'This is kept']
 const PREFILLED = [
@@ -65,13 +65,14 @@ export const llamaCpp: Engine<'llama.cpp'> = {
 }
 
 async function propsAt(ask: Ask, path: string): Promise<EngineDetails | undefined> {
-  const { build_info, model_path, chat_template, bos_token, eos_token } = (await ask(path)) ?? {}
+  const { build_info, model_path, chat_template, bos_token, eos_token, default_generation_settings: slot } = (await ask(path)) ?? {}
   if (!build_info && !chat_template) return undefined
   return {
     source: textIn(model_path),
     chatTemplate: textIn(chat_template),
     bosToken: textIn(bos_token),
     eosToken: textIn(eos_token),
+    slotLength: sizeIn((slot as Json | undefined)?.n_ctx),
   }
 }
 

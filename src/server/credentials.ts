@@ -20,15 +20,19 @@ export function keysOf(header: HeaderReader): string[] {
   return [...new Set(keys.flatMap((key) => key || []))]
 }
 
+/** Throws for a key that no header could carry. */
+export function checkKey(name: string, key: string | undefined): void {
+  if (key !== undefined && !/^[!-~]+$/.test(key))
+    throw new OptionsError(`The ${name} must be printable ASCII with no spaces, and not empty.`)
+}
+
 /** Gives a function from a client's headers to those that the engine is sent. It throws a 401 for a wrong key. */
 export function authorizer({
   apiKey,
   upstreamKey,
 }: Pick<AppOptions, 'apiKey' | 'upstreamKey'>): (header: HeaderReader) => Record<string, string> {
-  for (const [name, key] of Object.entries({ 'API key': apiKey, 'upstream key': upstreamKey })) {
-    if (key !== undefined && !/^[!-~]+$/.test(key))
-      throw new OptionsError(`The ${name} must be printable ASCII with no spaces, and not empty.`)
-  }
+  checkKey('API key', apiKey)
+  checkKey('upstream key', upstreamKey)
   if (upstreamKey && !apiKey)
     throw new OptionsError('An upstream key needs an API key for clients (--api-key), or anyone could spend it.')
   const expected = apiKey && digest(apiKey)
