@@ -8,7 +8,7 @@ export const SIDE_NAMES: Record<Side, string> = { engine: 'at the engine', unbra
 const WIDTH = Math.max(60, Math.min(process.stdout.columns || 80, 100))
 const [LABEL_WIDTH, TITLE_WIDTH] = [9, 22]
 const CELL_WIDTH = Math.min(29, Math.floor((WIDTH - TITLE_WIDTH) / 2))
-const MAX_QUOTE = 130
+const MAX_QUOTE = 120
 /** Agents' prompts are often longer than this. */
 const ROOMY_CONTEXT = 8192
 
@@ -22,6 +22,13 @@ const oneLine = (text: string): string => inert(text).replaceAll('\n', '\\n').re
 function shortened(text: string, length: number): string {
   const characters = [...text]
   return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text
+}
+
+/** A turn's markup stands at its start or its end. */
+function quoted(text: string): string {
+  const characters = [...oneLine(text)]
+  if (characters.length > MAX_QUOTE) characters.splice(MAX_QUOTE / 2, characters.length - MAX_QUOTE, ' … ')
+  return characters.join('')
 }
 
 function wrapped(text: string, indent: number): string {
@@ -74,7 +81,7 @@ export function showFindings({ findings, checks, passed }: Report): string {
     return `${run.filter((row) => row[side].failed === 0).length} of ${run.length}`
   }
   const isHealthy = findings.every(({ isLimit }) => isLimit) && passed
-  const sum = `${score('engine')} checks pass at the engine, and ${score('unbraid')} through unbraid.`
+  const sum = `Passed: ${score('engine')} at the engine, ${score('unbraid')} through unbraid.`
   const ending = paint('bold', wrapped(isHealthy ? `Nothing is broken. ${sum}` : sum, 0))
   return `${findings.map((finding) => showFinding(finding, checks)).join('')}\n${ending}\n`
 }
@@ -93,7 +100,7 @@ function showFinding({ cause, whose, isLimit, message, cure, fails, seen }: Find
   return [
     `\n${paint('bold', paint(isLimit ? 'yellow' : 'red', owner))} ${paint('dim', `(${cause})`)}\n`,
     `  ${wrapped(message, 2)}\n`,
-    field('Seen', seen && shortened(oneLine(seen), MAX_QUOTE), '  '),
+    field('Seen', seen && quoted(seen), '  '),
     ...failing.map((text, at) => field(at === 0 ? 'Fails' : '', text, '  ')),
     field('Cure', cure, '  '),
   ].join('')

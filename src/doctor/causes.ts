@@ -27,21 +27,24 @@ type Words = [whose: Owner | 'limit', message: string, cure: string]
 
 const STRONGER =
   'Use a larger or less quantized model, or one that is trained for tools. --repeat shows how often it slips.'
-const THROUGH_US = 'Send such requests through unbraid.'
 
-/** `overrides` are the flags by which the user has set what unbraid would detect. */
-export function causeOf(cause: Cause['cause'], detail: Detail, survey: Survey, overrides: readonly string[]): Cause {
-  const [whose, message, cure] = wordsFor(detail, survey, overrides)[cause]
+export function causeOf(found: Cause['cause'], detail: Detail, survey: Survey): Cause {
+  const cause = found === 'unbraid-fault' && survey.overrides.length > 0 ? 'wrong-setting' : found
+  const [whose, message, cure] = wordsFor(detail, survey)[cause]
   return { cause, whose: whose === 'limit' ? 'engine' : whose, isLimit: whose === 'limit', message, cure }
 }
 
-function wordsFor({ what = '', format: written }: Detail, survey: Survey, overrides: readonly string[]) {
-  const { engine, format, contextLength, engineParsesCalls, details } = survey.target
+function wordsFor({ what = '', format: written }: Detail, survey: Survey) {
+  const { engine, format, engineParsesCalls, details } = survey.target
+  const { contextLength } = survey.facts
   const remedies = remediesOf(engine)
   const [own, other] = [format ? nameOf(format) : 'unknown', written && nameOf(written)]
   const parser = (kind: 'calls' | 'reasoning') => parserRemedy(kind, engine, written ?? format, survey.isSwitchable)
   const orWrong = engineParsesCalls === false || details.chatIsPlain ? '' : ', or none for this format'
   const size = contextLength ? ` of ${contextLength.toLocaleString('en')} tokens` : ''
+  const workaround = engine.isStandard
+    ? 'Check for the call, and ask again if there is none.'
+    : 'Use unbraid, which forces the call.'
   const report = 'report it, with the output of --json and the files of --record'
 
   return {
@@ -54,31 +57,36 @@ function wordsFor({ what = '', format: written }: Detail, survey: Survey, overri
     ],
     'wrong-reasoning-parser': [
       'engine',
-      'Its reasoning parser takes the answer for reasoning, so it is made for another model.',
+      "Its reasoning parser does not part this model's reasoning from its answer.",
       parser('reasoning'),
-    ],
-    'changed-values': [
-      'engine',
-      "Its tool parser changes the model's calls: the same turn is right through unbraid.",
-      `${parser('calls')} If it has that already, upgrade it, or use unbraid.`,
     ],
     'stream-differs': [
       'engine',
       'It reads the same turn in one way whole, and in another streamed.',
-      `${parser('calls')} If it has that already, upgrade it, or use unbraid.`,
+      `Check its parser. ${parser('calls')}`,
     ],
     'stripped-tokens': ['engine', 'It strips the special tokens that mark calls and reasoning.', remedies.special],
     'no-stop': ['engine', `It does not end the turn at ${what}, or prints that token.`, remedies.stop],
     'no-grammar': ['engine', 'It does not enforce schemas or forced calls.', remedies.grammar],
     'small-context': ['engine', `Its context${size} is too small for tools and their results.`, remedies.context],
     'too-slow': ['engine', 'It did not answer in time.', 'Raise --timeout, or lower --max-tokens.'],
+    'engine-stuck': [
+      'engine',
+      'It stopped answering after it failed a request.',
+      'Restart it, and mend that failure first.',
+    ],
     'engine-error': ['engine', 'It refused or failed a request.', "Read the engine's log."],
 
-    'choice-ignored': ['limit', `${engine.name} takes no notice of tool_choice.`, THROUGH_US],
-    'talks-first': ['limit', `Under a forced call, ${engine.name} lets the model talk first, with no end.`, THROUGH_US],
+    'changed-values': [
+      'limit',
+      'Its tool parser changes values that the model wrote rightly.',
+      'Use unbraid, which keeps every byte.',
+    ],
+    'choice-ignored': ['limit', 'It takes no notice of tool_choice.', workaround],
+    'talks-first': ['limit', 'Under a forced call, it lets the model talk first, with no end.', workaround],
     'schema-awaits-thought': [
       'limit',
-      `${engine.name} applies a schema only after a thought, and the model wrote none.`,
+      'It applies a schema only after a thought, and the model wrote none.',
       'Turn thinking off, and send such requests through unbraid.',
     ],
 
@@ -95,6 +103,11 @@ function wordsFor({ what = '', format: written }: Detail, survey: Survey, overri
       `${remedies.template} If theirs has no tools either, the model was not trained for them.`,
     ],
     'template-lacks-history': ['template', `It leaves ${what} out of the prompt.`, remedies.template],
+    'template-lacks-reasoning': [
+      'template',
+      `It knows nothing of reasoning, and the model thinks in ${what}.`,
+      remedies.template,
+    ],
     'template-error': ['template', 'It fails on a valid request.', remedies.template],
 
     'no-call': ['model', 'It was shown the tools, and wrote no call that its format allows.', STRONGER],
@@ -125,7 +138,7 @@ function wordsFor({ what = '', format: written }: Detail, survey: Survey, overri
     'wrong-setting': [
       'unbraid',
       'With your settings, it does worse than it should.',
-      `Run again without ${overrides.join(' and ')}. If it still fails, ${report}.`,
+      `Run again without ${survey.overrides.join(' and ')}. If it still fails, ${report}.`,
     ],
     'unbraid-fault': [
       'unbraid',

@@ -1,6 +1,7 @@
 /** The checks. Each says only what a client would see; diagnose.ts finds out why. */
 import { isDeepStrictEqual } from 'node:util'
 import { type ChatTool, isObject, parseJson } from '../common/index.ts'
+import { presumedGaps } from '../history/index.ts'
 import { isSameTurn, markerIn } from './evidence.ts'
 import { TIMED_OUT, type Turn } from './link.ts'
 import { AWKWARD, CITIES, DEGREES, type QuestionName, SAVE, TIME, WEATHER } from './questions.ts'
@@ -9,13 +10,13 @@ import type { Survey } from './survey.ts'
 /** What is wrong with a turn. */
 export type Symptom =
   | 'error'
-  | 'cut'
   | 'no answer'
   | 'no reasoning'
   | 'still reasons'
   | 'tools unseen'
   | 'no call'
   | 'wrong call'
+  | 'wrong values'
   | 'unforced'
   | 'off schema'
   | 'result unused'
@@ -60,9 +61,7 @@ function refused(turn: Turn): Outcome | undefined {
 function judged(turn: Turn, judge: (turn: Turn) => Outcome): Outcome {
   const outcome = refused(turn) ?? judge(turn)
   const isCut = outcome.result === 'fail' && outcome.symptom !== 'still reasons' && turn.finishReason === 'length'
-  return isCut
-    ? { ...outcome, note: 'cut short', symptom: outcome.symptom === 'off schema' ? 'off schema' : 'cut' }
-    : outcome
+  return isCut ? { ...outcome, note: 'cut short' } : outcome
 }
 
 const asking =
@@ -90,7 +89,7 @@ function keptValues(turn: Turn): Outcome {
   const [values] = argumentsOf(turn, SAVE)
   if (!values) return fail(turn, turn.calls.length > 0 ? 'wrong call' : 'no call')
   const [changed] = Object.entries(AWKWARD).find(([key, value]) => values[key] !== value) ?? []
-  return changed ? fail(turn, 'wrong call', `"${changed}" differs`) : pass()
+  return changed ? fail(turn, 'wrong values', `"${changed}" differs`) : pass()
 }
 
 /** Whether a text is an answer that the schema allows. */
@@ -142,8 +141,8 @@ export const CHECKS: readonly Check[] = [
     id: 'parallel',
     title: 'parallel calls',
     run: asking('parallel', (turn, { target }) => {
-      const outcome = called(turn, [WEATHER, 'Oslo'], [TIME, 'Bergen'])
-      return turn.calls.length === 1 && target.format?.request?.oneCallATurn ? skip('one call a turn') : outcome
+      const isAllItCan = turn.calls.length === 1 && presumedGaps(target).includes('parallel-calls')
+      return isAllItCan ? skip('one call a turn') : called(turn, [WEATHER, 'Oslo'], [TIME, 'Bergen'])
     }),
   },
   { id: 'values', title: 'awkward values', run: asking('values', keptValues) },

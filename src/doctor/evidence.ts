@@ -20,10 +20,17 @@ export function markerIn(text: string, format: Format | undefined): string | und
   return found.sort((a, b) => text.indexOf(a) - text.indexOf(b) || b.length - a.length)[0]
 }
 
-/** Whether the model wrote the same for both, so that any difference is a parser's. */
+/** Whether the model wrote the same for both, so that any difference is a parser's. A parser may lose words, but adds none. */
 export function isSameTurn(one: Turn, other: Turn): boolean {
   if (one.raw !== undefined && other.raw !== undefined && one.raw !== other.raw) return false
-  return one.tokens !== undefined && one.tokens === other.tokens && one.promptTokens === other.promptTokens
+  const isSameSize = one.tokens !== undefined && one.tokens === other.tokens && one.promptTokens === other.promptTokens
+  const [few = [], many = []] = [wordsOf(one), wordsOf(other)].sort((a, b) => a.length - b.length)
+  return isSameSize && one.finishReason !== 'length' && few.every((word) => many.includes(word))
+}
+
+function wordsOf({ raw = '', reasoning, content, calls }: Turn): string[] {
+  const text = [raw, reasoning, content, ...calls.flatMap((call) => [call.name, call.arguments])].join(' ')
+  return [...new Set(text.replace(/\\(u[\da-f]{4}|.)/gi, ' ').match(/[a-z]+/gi))]
 }
 
 /** What a format makes of a text from this turn. */

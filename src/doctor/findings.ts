@@ -1,69 +1,94 @@
 /** Gathers the failures of a run by their cause. */
 import { type Cause, causeOf } from './causes.ts'
-import { diagnose, standingFaults, type Verdict } from './diagnose.ts'
+import { fitsSchema } from './checks.ts'
+import { diagnose, standingFaults } from './diagnose.ts'
 import { hasCleanCalls, hidesTokens, markerIn } from './evidence.ts'
+import { type Habits, textOf, type Verdict } from './failure.ts'
 import { SIDES, type Side, type Turn } from './link.ts'
-import type { Rounds, Try } from './rounds.ts'
+import type { Rounds } from './rounds.ts'
 import type { Survey } from './survey.ts'
 
 /** A cause, with the checks that fail for it on each side. */
 export interface Finding extends Cause {
   fails: Record<Side, string[]>
-  /** What was seen in the first of them: the engine's error, or the text that came back. */
+  /** What was seen in the first of them: the engine's error, or what came back. */
   seen?: string
 }
 
 /** What is mended first may mend the rest. */
 const ORDER = ['template', 'engine', 'unbraid', 'model']
+/** An engine whose grammars come from its parsers makes both from the template. */
+const FROM_TEMPLATE: Cause['cause'][] = ['no-tool-parser', 'wrong-tool-parser', 'no-reasoning-parser', 'no-grammar']
 
-export async function findingsOf(tries: Try[], rounds: Rounds, survey: Survey, overrides: readonly string[]) {
+export async function findingsOf(rounds: Rounds, survey: Survey): Promise<Finding[]> {
+  const failures = []
+  for (const side of SIDES) {
+    const habits = await habitsOf(side, rounds, survey)
+    for (const { check, symptom, turn, other } of rounds.failures(side))
+      failures.push({
+        check,
+        side,
+        symptom,
+        turn,
+        verdict: diagnose({ ...habits, side, symptom, turn, other, survey }),
+      })
+  }
+
   const findings = new Map<Cause['cause'], Finding>()
-  function note([cause, detail = {}]: Verdict): Finding {
-    const known = findings.get(cause)
-    const finding = known ?? { ...causeOf(cause, detail, survey, overrides), fails: { engine: [], unbraid: [] } }
+  const findingFor = ([cause, detail = {}]: Verdict): Finding => {
+    const finding = findings.get(cause) ?? { ...causeOf(cause, detail, survey), fails: { engine: [], unbraid: [] } }
     findings.set(cause, finding)
     return finding
   }
-  standingFaults(survey).forEach(note)
-
-  const failed = tries.flatMap(({ outcome, ...it }) => (outcome.result === 'fail' ? { ...it, ...outcome } : []))
-  const knowsFormat = rounds
-    .turns()
-    .some(
-      ({ raw, request, calls, diagnostics }) =>
-        raw && !request.tool_choice && hasCleanCalls({ toolCalls: calls, diagnostics }),
-    )
-  for (const side of SIDES) {
-    const own = failed.filter((it) => it.side === side)
-    const unmarked = own.find(
-      ({ symptom, turn }) => ['no call', 'no reasoning'].includes(symptom) && isUnmarked(turn, survey),
-    )
-    const shared = {
-      side,
-      survey,
-      knowsFormat,
-      isOverridden: overrides.length > 0,
-      lacksTools: own.some(({ symptom }) => symptom === 'tools unseen'),
-      hidesTokens: unmarked !== undefined && hidesTokens(await rounds.withTokens(unmarked.turn), survey.target.format),
-    }
-    for (const { check, round, symptom, turn } of own) {
-      const twin = tries.find((it) => it.check === check && it.round === round && it.side !== side)
-      const other = { turn: rounds.counterpart(turn), passed: twin?.outcome.result === 'pass' }
-      const finding = note(diagnose({ ...shared, symptom, turn, other }))
-      if (!finding.fails[side].includes(check.id)) finding.fails[side].push(check.id)
-      finding.seen ??= symptom === 'tools unseen' ? undefined : seenIn(turn)
-    }
+  const standing = standingFaults(survey)
+  standing.forEach(findingFor)
+  const verdicts = [...standing, ...failures.map(({ verdict }) => verdict)]
+  const rooted = failures.map((failure) => ({ ...failure, root: rootOf(failure.verdict, verdicts, survey) }))
+  // A failure that shows a cause is a better witness than one that only follows from it.
+  for (const { check, side, symptom, turn, verdict, root } of rooted) {
+    const finding = findingFor(root ?? verdict)
+    if (!finding.fails[side].includes(check)) finding.fails[side].push(check)
+    if (!root && symptom !== 'tools unseen') finding.seen ??= seenIn(turn)
   }
   const rank = ({ whose, isLimit }: Finding) => (isLimit ? ORDER.length : ORDER.indexOf(whose))
   return [...findings.values()].sort((a, b) => rank(a) - rank(b))
 }
 
-/** It has text and no markup, as it would if the engine had stripped that. */
-function isUnmarked({ raw, content }: Turn, { target }: Survey): boolean {
-  return content.trim() !== '' && !markerIn(raw ?? content, target.format)
+/** The deeper cause, if a verdict may be only its consequence. */
+function rootOf([cause, detail = {}]: Verdict, all: Verdict[], survey: Survey): Verdict | undefined {
+  const { whose } = causeOf(cause, detail, survey)
+  const found = (name: Cause['cause']) => all.find(([each]) => each === name)
+  const isOfTemplate = survey.target.engine.parsesUnderGrammar && FROM_TEMPLATE.includes(cause)
+  // No model is to blame for what it makes of a prompt that is not its own, or for markup that was lost after it.
+  if (whose === 'model') return found('wrong-template') ?? found('wrong-format') ?? found('stripped-tokens')
+  if (cause === 'unbraid-fault' || cause === 'talks-first') return found('wrong-template') ?? found('wrong-format')
+  return isOfTemplate ? found('wrong-template') : undefined
+}
+
+async function habitsOf(side: Side, rounds: Rounds, { target }: Survey): Promise<Habits> {
+  const all = rounds.turns()
+  const own = all.filter((turn) => turn.side === side)
+  const failures = rounds.failures(side)
+  const isFreeCall = ({ calls, request }: Turn) => calls.length > 0 && !request.tool_choice
+  const unmarked = failures.find(
+    ({ symptom, turn }) =>
+      ['no call', 'no reasoning'].includes(symptom) && turn.content.trim() && !markerIn(textOf(turn), target.format),
+  )
+  return {
+    lacksTools: failures.some(({ symptom }) => symptom === 'tools unseen'),
+    hidesTokens: unmarked !== undefined && hidesTokens(await rounds.withTokens(unmarked.turn), target.format),
+    givesCalls: own.some(isFreeCall),
+    givesReasoning: own.some(({ reasoning }) => reasoning.trim() !== ''),
+    keepsSchema: own.some(({ content }) => fitsSchema(content)),
+    knowsFormat: all.some((turn) => turn.raw && isFreeCall(turn) && hasCleanCalls({ ...turn, toolCalls: turn.calls })),
+    hasFailed: all.some(({ error }) => (error?.status ?? 0) >= 500),
+  }
 }
 
 function seenIn({ error, content, calls, reasoning }: Turn): string | undefined {
   const called = calls.map((call) => `${call.name}(${call.arguments})`).join(' ')
-  return error?.message ?? (called || content.trim() || reasoning.trim() || undefined)
+  return (
+    error?.message ??
+    (called || content.trim() || (reasoning.trim() && `only reasoning: ${reasoning.trim()}`) || 'an empty reply')
+  )
 }

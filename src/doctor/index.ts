@@ -4,7 +4,7 @@ import type { Diagnostic } from '../common/index.ts'
 import { CHECKS, type Outcome } from './checks.ts'
 import { type Finding, findingsOf } from './findings.ts'
 import { type Address, Link, SIDES, type Side, type Turn } from './link.ts'
-import { Rounds, type RoundsOptions, type Try } from './rounds.ts'
+import { Rounds, type RoundsOptions } from './rounds.ts'
 import { chooseModel, type Facts, survey } from './survey.ts'
 
 export type { Facts, Finding, Side }
@@ -40,7 +40,7 @@ export interface Watcher {
 }
 
 export interface Report {
-  /** No check failed through unbraid. */
+  /** Every check was run, and none failed through unbraid. */
   passed: boolean
   facts: Facts
   checks: Row[]
@@ -55,31 +55,31 @@ export async function examine(options: DoctorOptions, watcher: Watcher): Promise
   // A name that the engine serves is no setting: the proxy would get it in a request.
   const hint = options.model !== model && options.model !== undefined && { model: options.model }
   return using(new Link(options, { ...options.settings, ...hint }), async (link) => {
-    const found = await survey(link, model)
+    const found = await survey(link, model, [...options.overrides, ...(hint ? ['--model'] : [])])
     await watcher.onFacts(found.facts)
 
     const rounds = new Rounds(link, found, options)
     const total = CHECKS.length * options.repeat * SIDES.length
-    const tries: Try[] = []
+    let done = 0
     const checks: Row[] = []
     for (const check of CHECKS) {
+      const outcomes: Record<Side, Outcome[]> = { engine: [], unbraid: [] }
       for (let round = 0; round < options.repeat; round++) {
-        for (const side of SIDES) {
-          watcher.onTry(tries.length, total, check.title, side)
-          tries.push(await rounds.run(check, side, round))
+        // A turn that its parser cannot read may leave an engine stuck, so unbraid sees it first.
+        for (const side of SIDES.toReversed()) {
+          watcher.onTry(done++, total, check.title, side)
+          outcomes[side].push(await rounds.run(check, side, round))
         }
       }
-      const of = (side: Side) =>
-        tally(tries.filter((it) => it.check === check && it.side === side).map(({ outcome }) => outcome))
-      const row = { id: check.id, title: check.title, engine: of('engine'), unbraid: of('unbraid') }
+      const row = { id: check.id, title: check.title, engine: tally(outcomes.engine), unbraid: tally(outcomes.unbraid) }
       checks.push(row)
       await watcher.onRow(row)
     }
     return {
-      passed: checks.every(({ unbraid }) => unbraid.failed === 0),
+      passed: !rounds.isStuck && checks.every(({ unbraid }) => unbraid.failed === 0),
       facts: found.facts,
       checks,
-      findings: await findingsOf(tries, rounds, found, [...options.overrides, ...(hint ? ['--model'] : [])]),
+      findings: await findingsOf(rounds, found),
       warnings: link.warnings,
       turns: rounds.turns(),
     }

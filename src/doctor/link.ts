@@ -23,6 +23,8 @@ export type Side = (typeof SIDES)[number]
 /** One request, and what a client gets for it. */
 export interface Turn {
   request: Json
+  /** Whether the model was told to think, in the way that suits it. */
+  thinking?: boolean
   /** The engine's route that it went to. */
   route?: string
   error?: { code?: string; status?: number; message: string }
@@ -98,7 +100,7 @@ export class Link {
   /** Asks for a turn. It never rejects for what the engine does. */
   async ask(side: Side, asked: ClientRequest, record?: Recorder): Promise<Turn> {
     const { request, thinking } = asked
-    const turn: Turn = { request, reasoning: '', content: '', calls: [], pieces: 0, diagnostics: [] }
+    const turn: Turn = { request, thinking, reasoning: '', content: '', calls: [], pieces: 0, diagnostics: [] }
     const signal = AbortSignal.timeout(this.#timeoutMs)
     const sender = this.#connection.sender(this.#headers, signal)
     const send: Send = (call) => {

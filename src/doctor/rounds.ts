@@ -16,7 +16,7 @@ export interface RoundsOptions {
 }
 
 /** One check on one side in one round. */
-export interface Try {
+interface Try {
   check: Check
   side: Side
   round: number
@@ -33,10 +33,11 @@ interface Asked {
 /** Several times what any question's answer needs. */
 const ANSWER_TOKENS = 300
 /** After so many requests in a row, the engine is taken to be stuck. */
-const MAX_TIMEOUTS = 3
+const MAX_TIMEOUTS = 2
 
 export class Rounds {
   readonly #asked: Asked[] = []
+  readonly #tries: Try[] = []
   #timeouts = 0
 
   constructor(
@@ -45,25 +46,35 @@ export class Rounds {
     private readonly options: RoundsOptions,
   ) {}
 
-  async run(check: Check, side: Side, round: number): Promise<Try> {
+  get isStuck(): boolean {
+    return this.#timeouts >= MAX_TIMEOUTS
+  }
+
+  async run(check: Check, side: Side, round: number): Promise<Outcome> {
     const own = () => this.#asked.filter((asked) => asked.side === side && asked.round === round)
     const ask = async (question: QuestionName) =>
       own().find((asked) => asked.question === question)?.turn ?? this.#ask(question, side, round)
-    const isStuck = this.#timeouts >= MAX_TIMEOUTS
-    const outcome: Outcome = isStuck
+    const outcome: Outcome = this.isStuck
       ? { result: 'skip', note: 'not run' }
       : await check.run({ ask, turns: () => own().map(({ turn }) => turn) }, this.survey)
-    return { check, side, round, outcome }
+    this.#tries.push({ check, side, round, outcome })
+    return outcome
   }
 
   turns(): (Turn & { side: Side; round: number })[] {
     return this.#asked.map(({ side, round, turn }) => ({ side, round: round + 1, ...turn }))
   }
 
-  /** The other side's turn for the same request. */
-  counterpart(turn: Turn): Turn | undefined {
-    const { question, round, side } = this.#of(turn)
-    return this.#asked.find((it) => it.question === question && it.round === round && it.side !== side)?.turn
+  /** A side's failures, each with how the other side did on the same request. */
+  failures(side: Side) {
+    return this.#tries.flatMap(({ check, round, outcome, side: own }) => {
+      if (own !== side || outcome.result !== 'fail') return []
+      const { question } = this.#of(outcome.turn)
+      const isTwin = (it: Try | Asked) => it.round === round && it.side !== side
+      const turn = this.#asked.find((it) => isTwin(it) && it.question === question)?.turn
+      const passed = this.#tries.some((it) => isTwin(it) && it.check === check && it.outcome.result === 'pass')
+      return { ...outcome, check: check.id, other: { turn, passed } }
+    })
   }
 
   /** Asks for a turn again, whole and with the text of each token. */

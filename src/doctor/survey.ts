@@ -1,5 +1,5 @@
 /** What can be found out of an engine and its model before any check, whatever the model chooses to say. */
-import { explainFormat } from '../catalog/index.ts'
+import { detectFormat, explainFormat } from '../catalog/index.ts'
 import { isPlain } from '../catalog/plain.ts'
 import { resolveModel } from '../catalog/resolve.ts'
 import type { Target } from '../client/target.ts'
@@ -35,6 +35,8 @@ export interface Facts {
 export interface Survey {
   facts: Facts
   target: Target
+  /** The flags by which the user has set what unbraid would detect. */
+  overrides: readonly string[]
   mayThink: boolean
   /** The prompt changes with the model's switch for thinking. */
   isSwitchable: boolean
@@ -73,7 +75,7 @@ export function checkReached({ code, status = 0, message }: { code?: string; sta
   if (status === 503) throw unreachable(`The engine is not ready: ${excerpt(message)}`)
 }
 
-export async function survey(link: Link, model: string): Promise<Survey> {
+export async function survey(link: Link, model: string, overrides: readonly string[]): Promise<Survey> {
   const bare = { model, ...QUESTIONS.greeting }
   const request = { model, ...QUESTIONS.greetingWithTools }
   // This also loads the model, and only a loaded one shows its context.
@@ -96,22 +98,25 @@ export async function survey(link: Link, model: string): Promise<Survey> {
     isParsed: format !== undefined && mode !== 'passthrough' && options.parse !== false,
     start: startOf(target, options),
     grammarBackend: target.grammarBackend ?? engine.backend,
-    contextLength: target.contextLength,
+    contextLength: target.contextLength ?? target.details.slotLength,
   }
   return {
     facts,
     target,
+    overrides,
     ...(await thinkingOf(link, target, bare)),
     foreignMarkers: await foreignMarkers(link, target, model),
   }
 }
 
-function reasonFor({ format, isFormatNamed, whyLearned, model, chatTemplate, tokenizer }: Target): string | undefined {
+function reasonFor(target: Target): string | undefined {
+  const { format, isFormatNamed, isFormatLearned, model, chatTemplate, tokenizer } = target
   if (!format) return undefined
   if (isFormatNamed) return 'your settings name it'
-  if (isPlain(format)) return 'its chat template has no calls, so unbraid describes plain ones'
-  if (format === tokenizer?.format) return "its tokenizer's chat template writes it"
-  return whyLearned ?? explainFormat({ model, chatTemplate })?.reason
+  if (isPlain(format)) return 'the chat template has no calls, so unbraid describes plain ones'
+  if (isFormatLearned || format === tokenizer?.format) return 'it reads back what the chat template writes'
+  if (detectFormat({ chatTemplate })) return 'the chat template has its markup'
+  return explainFormat({ model })?.reason.replace(/^its/, "the model's")
 }
 
 function startOf({ format, startsIn: given }: Target, { prompt, startsIn, assume }: StreamOptions): Facts['start'] {

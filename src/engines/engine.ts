@@ -136,6 +136,8 @@ export interface Engine<Name extends string = string> {
   kwargs?: Json
   /** The fields that turn its own reasoning parser off, on chat. */
   rawReasoning?: Json
+  /** The fields that turn it on, where its operator may have turned it off. */
+  parsedReasoning?: Json
   /** The fields that make it send token ids. */
   tokenIds?(route: Route): Json | undefined
 

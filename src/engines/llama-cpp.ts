@@ -55,6 +55,7 @@ export const llamaCpp: Engine<'llama.cpp'> = {
   rawToolChoice: 'none',
   completionsFields: ({ markers }) => ({ preserved_tokens: markers }),
   rawReasoning: { reasoning_format: 'none' },
+  parsedReasoning: { reasoning_format: 'deepseek' },
   budget: (tokens, { isChat }) => (isChat ? { thinking_budget_tokens: tokens } : undefined),
   runningUsage: () => ({ timings_per_token: true }),
   backend: 'own',
@@ -65,7 +66,14 @@ export const llamaCpp: Engine<'llama.cpp'> = {
 }
 
 async function propsAt(ask: Ask, path: string): Promise<EngineDetails | undefined> {
-  const { build_info, model_path, chat_template, bos_token, eos_token, default_generation_settings: slot } = (await ask(path)) ?? {}
+  const {
+    build_info,
+    model_path,
+    chat_template,
+    bos_token,
+    eos_token,
+    default_generation_settings: slot,
+  } = (await ask(path)) ?? {}
   if (!build_info && !chat_template) return undefined
   return {
     source: textIn(model_path),

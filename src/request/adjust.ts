@@ -131,8 +131,8 @@ function forChatRoute(
     Object.assign(body, engine.choiceFields?.(request, callable, toolRules.isSingle))
   }
   const wantsRaw = request.separate_reasoning === false || !(options.engineParsesReasoning || leavesCalls)
-  if (wantsRaw && !leavesGrammar && !(engine.repeatsPrompt && start.state === 'closed'))
-    Object.assign(body, engine.rawReasoning)
+  if (engine.repeatsPrompt && start.state === 'closed') Object.assign(body, engine.parsedReasoning)
+  else if (wantsRaw && !leavesGrammar) Object.assign(body, engine.rawReasoning)
   if ((request.response_format as Json | undefined)?.type === 'text') body.response_format = request.response_format
   // A model that the effort switches may be served with no template, and the engine then refuses any variable.
   const isEffortTheSwitch = engine.forwardsEffort && body.reasoning_effort && format.thinking?.toggles?.reasoning_effort

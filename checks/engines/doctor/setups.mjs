@@ -39,7 +39,12 @@ const setups = {
     local(qwen38, `--chat-template-file ${templateOf(qwen3)}`),
     fails,
   ),
-  'llama-no-tools': blames('template-lacks-tools', '--chat-template-file', local(qwen3, '--chat-template chatml')),
+  'llama-no-tools': blames(
+    'template-lacks-tools template-lacks-reasoning',
+    '--chat-template-file',
+    local(qwen3, '--chat-template chatml'),
+    fails,
+  ),
   'llama-no-parsing': blames(
     'no-tool-parser no-reasoning-parser no-grammar',
     '--skip-chat-parsing',
@@ -50,7 +55,12 @@ const setups = {
     '--reasoning-format',
     local(qwen3, '--reasoning-format none'),
   ),
-  'llama-stripped': blames('stripped-tokens no-grammar', '--special', local(allSpecial, '--skip-chat-parsing'), fails),
+  'llama-stripped': blames(
+    'stripped-tokens no-tool-parser no-grammar',
+    '--special',
+    local(allSpecial, '--skip-chat-parsing'),
+    fails,
+  ),
   'llama-tiny-context': blames('small-context', '--ctx-size', local(qwen3, '--ctx-size 256'), fails),
   'llama-wrong-format': blames('wrong-format', '--format qwen3', local(qwen3), {
     ...fails,
@@ -60,7 +70,11 @@ const setups = {
 
   'ollama-healthy': healthy(imported(qwen3, 'qwen3')),
   'ollama-healthy-builtin': healthy(imported(glm, 'glm-4.7')),
-  'ollama-wrong-parser': blames('wrong-tool-parser', 'PARSER qwen3', imported(qwen3, 'qwen3', 'PARSER qwen3-coder')),
+  'ollama-wrong-parser': blames(
+    'wrong-tool-parser no-reasoning-parser',
+    'PARSER qwen3',
+    imported(qwen3, 'qwen3', 'PARSER functiongemma'),
+  ),
   'ollama-foreign-template': blames('wrong-template', 'TEMPLATE', imported(qwen3, 'glm-4.7'), fails),
   'ollama-no-tools': blames('template-lacks-tools no-reasoning-parser', 'TEMPLATE', imported(qwen3, 'chatml')),
   'ollama-tiny-context': blames(
