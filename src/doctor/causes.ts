@@ -83,7 +83,11 @@ function wordsFor({ what = '', format: written }: Detail, survey: Survey) {
       'Use unbraid, which keeps every byte.',
     ],
     'choice-ignored': ['limit', 'It takes no notice of tool_choice.', workaround],
-    'talks-first': ['limit', 'Under a forced call, it lets the model talk first, with no end.', workaround],
+    'talks-first': [
+      'limit',
+      'Under a forced call, it lets the model talk first, with no end.',
+      'Use unbraid with --mode completions, which forces the call at once.',
+    ],
     'schema-awaits-thought': [
       'limit',
       'It applies a schema only after a thought, and the model wrote none.',
@@ -119,11 +123,12 @@ function wordsFor({ what = '', format: written }: Detail, survey: Survey) {
       'It does not follow the switch for thinking in its prompt.',
       "Check that the template is that of the model's makers. If so, do not rely on the switch.",
     ],
-    'no-end': [
+    'still-thinking': [
       'model',
-      'It wrote on until the limit on tokens.',
-      `If it was still thinking, raise --max-tokens. ${STRONGER}`,
+      'It was still thinking at the limit on tokens.',
+      'Raise --max-tokens, or try --repeat, which samples.',
     ],
+    'no-end': ['model', 'It wrote on until the limit on tokens, and never came to the point.', STRONGER],
 
     'wrong-format': [
       'unbraid',

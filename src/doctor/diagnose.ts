@@ -3,7 +3,8 @@ import { OF_GRAMMARS } from '../client/refusals.ts'
 import { parseJson } from '../common/index.ts'
 import { overflowIn } from '../stream/overflow.ts'
 import type { Symptom } from './checks.ts'
-import { type Failure, type Rule, reading, toolParserFault, type Verdict } from './failure.ts'
+import { markerIn } from './evidence.ts'
+import { type Failure, type Rule, reading, textOf, toolParserFault, type Verdict } from './failure.ts'
 import { TIMED_OUT } from './link.ts'
 import * as markup from './parser-rules.ts'
 import { remediesOf } from './remedies.ts'
@@ -64,7 +65,7 @@ const byError: Rule = ({ side, turn, other, survey, hasFailed }) => {
 /** Under a grammar, no model can end its turn without the call, or begin its answer with anything but the JSON. */
 const byGrammar: Rule = (failure) => {
   const { side, symptom, turn, other, survey, keepsSchema } = failure
-  const { engine, hasThinkingSwitch, details } = survey.target
+  const { engine, format, hasThinkingSwitch, details } = survey.target
   const answer = (reading(failure, turn.content)?.content ?? turn.content).trim()
   const isChat = turn.route === '/v1/chat/completions'
   const isCut = turn.finishReason === 'length'
@@ -72,7 +73,8 @@ const byGrammar: Rule = (failure) => {
   if (answer === '') return undefined
   if (symptom === 'off schema') {
     if (isCut && answer.startsWith('{')) return undefined
-    const awaits = remediesOf(engine).schemaAwaitsThought && isChat && hasThinkingSwitch && !turn.reasoning.trim()
+    const sawNoThought = !turn.reasoning.trim() || markerIn(textOf(turn), format) !== undefined
+    const awaits = remediesOf(engine).schemaAwaitsThought && isChat && hasThinkingSwitch && sawNoThought
     return awaits ? ['schema-awaits-thought'] : free
   }
   if (symptom !== 'unforced') return undefined
@@ -117,5 +119,6 @@ export function diagnose(failure: Failure): Verdict {
   }
   const { symptom, turn } = failure
   const isCut = turn.finishReason === 'length' && symptom !== 'still reasons' && symptom !== 'leak'
-  return [isCut ? 'no-end' : (MODELS_FAULT[symptom] ?? 'wrong-answer')]
+  if (isCut) return [turn.reasoning.trim() && !turn.content.trim() ? 'still-thinking' : 'no-end']
+  return [MODELS_FAULT[symptom] ?? 'wrong-answer']
 }

@@ -45,15 +45,17 @@ export const hasCleanCalls = ({ toolCalls, diagnostics }: Pick<Message, 'diagnos
 
 /**
  * The other format in which a text makes a clean call. A weak model writes bare JSON of its own accord, which some
- * formats would take, so the text must also hold a marker that is not in its own.
+ * formats would take, so the call must have a marker. If its own format can mend the call, that must be a new one.
  */
 export function otherFormatOf(text: string, own: Format | undefined, turn: Turn): Format | undefined {
-  const isTelling = (marker: string) =>
-    /^[<[]\S{3}/.test(marker) && text.includes(marker) && !own?.markers.includes(marker)
-  const fitOf = ({ markers }: Format) => markers.filter(isTelling).length
+  const mended = own && read(text, own, turn).toolCalls.length > 0
+  const shown = ({ markers }: Format) => markers.filter((marker) => /^[<[]\S{3}/.test(marker) && text.includes(marker))
+  const isNew = (marker: string) => !own?.markers.includes(marker)
+  const opensCall = ({ section, call }: Format, marker: string) => `${section?.open}${call?.open}`.includes(marker)
   return spellings
-    .filter((format) => format.id !== own?.id && fitOf(format) > 0)
-    .sort((a, b) => fitOf(b) - fitOf(a))
+    .filter((format) => format.id !== own?.id)
+    .filter((format) => shown(format).some((marker) => opensCall(format, marker) && (!mended || isNew(marker))))
+    .sort((a, b) => shown(b).length - shown(a).length)
     .find((format) => hasCleanCalls(read(text, format, turn)))
 }
 

@@ -62,6 +62,8 @@ function rootOf([cause, detail = {}]: Verdict, all: Verdict[], survey: Survey): 
   // No model is to blame for what it makes of a prompt that is not its own, or for markup that was lost after it.
   if (whose === 'model') return found('wrong-template') ?? found('wrong-format') ?? found('stripped-tokens')
   if (cause === 'unbraid-fault' || cause === 'talks-first') return found('wrong-template') ?? found('wrong-format')
+  if (cause === 'wrong-format' && survey.foreignMarkers.length > 0) return found('wrong-template')
+  if (cause === 'schema-awaits-thought') return found('no-reasoning-parser')
   return isOfTemplate ? found('wrong-template') : undefined
 }
 

@@ -22,7 +22,7 @@ export const byStripping: Rule = (failure) => {
 /** The model writes calls in a format other than the one that we take to be its own. */
 export const byOtherFormat: Rule = (failure) => {
   const { side, turn, other, survey, knowsFormat } = failure
-  const { format: own, isFormatNamed, isFormatLearned, model = '', chatTemplate } = survey.target
+  const { format: own, isFormatNamed, isFormatLearned, model = '', chatTemplate, engine } = survey.target
   const message = reading(failure)
   if (!turn.request.tools || (message && hasCleanCalls(message))) return undefined
   // The engine's parser may have swallowed what the other side shows.
@@ -30,9 +30,12 @@ export const byOtherFormat: Rule = (failure) => {
   if (!format) return undefined
   if (!own || isFormatNamed || isPlain(own))
     return [side === 'unbraid' ? 'wrong-format' : toolParserFault(failure)[0], { format }]
+  // Ollama tells the name of its renderer, which is a template, and not that of the weights.
+  const weights = engine.completionsApi ? survey.facts.model : model
   // Models know other families' markup too, and now and then slip into it.
-  if (knowsFormat || byName(model)?.format.id === own.id) return undefined
-  return [isFormatLearned || detectFormat({ chatTemplate }) ? 'wrong-template' : 'wrong-format', { format }]
+  if (knowsFormat || byName(weights)?.format.id === own.id) return undefined
+  const isByTemplate = isFormatLearned || detectFormat({ chatTemplate }) || weights !== model
+  return [isByTemplate ? 'wrong-template' : 'wrong-format', { format }]
 }
 
 /** The model thinks, in markup that its template knows nothing of. */
@@ -114,7 +117,7 @@ export const byOurReading: Rule = (failure) => {
   if (side !== 'unbraid') return undefined
   if (!survey.target.format && markerIn(turn.content, undefined)) return ['unknown-format']
   const left = reading(failure, turn.content)
-  const isOurs =
-    isSameAsPassed(failure) || (left && hasCleanCalls(left)) || ['differs', 'tools unseen'].includes(symptom)
+  const isWorse = symptom !== 'leak' && isSameAsPassed(failure)
+  const isOurs = isWorse || (left && hasCleanCalls(left)) || ['differs', 'tools unseen'].includes(symptom)
   return isOurs ? ['unbraid-fault'] : undefined
 }

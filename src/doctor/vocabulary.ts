@@ -11,7 +11,7 @@ const MAX_MARKERS = 6
 const MOST_FOR_A_TOKEN = 3
 
 /** The markers between a chat's turns, if each is spelled out in several tokens. Nothing where that cannot be seen. */
-export async function foreignMarkers(link: Link, { engine }: Target, model: string): Promise<string[]> {
+export async function foreignMarkers(link: Link, { engine, format }: Target, model: string): Promise<string[]> {
   const chat = (words: string): Json => ({
     model,
     max_tokens: 1,
@@ -28,7 +28,10 @@ export async function foreignMarkers(link: Link, { engine }: Target, model: stri
   // Only an engine that sends its prompt as text is sure to read a marker in a message as it reads the template's.
   if (!text.includes(FIRST) || !(ids || engine.completionsApi)) return []
 
-  const markers = [...new Set(text.slice(text.indexOf(FIRST)).match(MARKER))].slice(0, MAX_MARKERS)
+  // Many families share the markers of reasoning.
+  const shared = `${format?.reasoning?.open}${format?.reasoning?.close}`
+  const between = new Set(text.slice(text.indexOf(FIRST)).match(MARKER))
+  const markers = [...between].filter((marker) => !shared.includes(marker)).slice(0, MAX_MARKERS)
   const size = ids?.length ?? (await sizeOf(''))
   for (const marker of markers) {
     const isSpelled = ids

@@ -74,9 +74,15 @@ const setups = {
     'wrong-tool-parser no-reasoning-parser',
     'PARSER qwen3',
     imported(qwen3, 'qwen3', 'PARSER functiongemma'),
+    fails,
   ),
   'ollama-foreign-template': blames('wrong-template', 'TEMPLATE', imported(qwen3, 'glm-4.7'), fails),
-  'ollama-no-tools': blames('template-lacks-tools no-reasoning-parser', 'TEMPLATE', imported(qwen3, 'chatml')),
+  'ollama-no-tools': blames(
+    'template-lacks-tools template-lacks-reasoning',
+    'TEMPLATE',
+    imported(qwen3, 'chatml'),
+    fails,
+  ),
   'ollama-tiny-context': blames(
     'small-context',
     'OLLAMA_CONTEXT_LENGTH',
