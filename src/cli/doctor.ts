@@ -38,8 +38,8 @@ export function define(command: Command): void {
 }
 
 async function run({ config, repeat, maxTokens, timeout, json, model, record: folder, ...flags }: DoctorFlags) {
-  // The proxy's own recordings are no place for these turns.
-  const { record: _, ...saved } = config === undefined ? ({} as Config) : await readConfig(config)
+  // The proxy's own recordings are no place for these turns, and its retries would hide what is looked for.
+  const { record: _, retries, ...saved } = config === undefined ? ({} as Config) : await readConfig(config)
   const { upstream, upstreamKey, ...given } = { ...saved, ...flags }
   if (!upstream) throw new Error("Give the engine's address, as in --upstream http://127.0.0.1:8000")
   const loaded = Object.entries(await loadModels(given)).filter(([key]) => key in CLIENT_OPTIONS)

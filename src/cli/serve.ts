@@ -20,7 +20,12 @@ export function define(command: Command): void {
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('-p, --port <port>', 'the port to listen on (default: 8080)', wholeNumber(0, 65_535))
     .option('-c, --config <file>', 'a JSON file of these settings, and of each model; flags outrank it')
-  withSettingFlags(command).optionsGroup('Operation:')
+  withSettingFlags(command)
+    .optionsGroup('Tool calls:')
+    .option('--hold-calls', 'send each call in one piece once it has finished, and none that is cut')
+    .option('--check-calls', "also give values their declared types, and check each call against its tool's schema")
+    .option('--retries <count>', 'also ask the model again, up to this often, when a call is wrong', wholeNumber(0))
+    .optionsGroup('Operation:')
   for (const option of doorFlags()) command.addOption(option)
   command
     .addOption(new Option('--api-key <key>', 'the key that clients must send').env('UNBRAID_API_KEY'))

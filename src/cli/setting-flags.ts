@@ -30,10 +30,6 @@ export function withSettingFlags(command: Command): Command {
     .option('--no-structural-tag', 'send no structural tags')
     .option('--engine-parses-reasoning', 'the engine was started with a reasoning parser')
     .option('--engine-parses-calls', 'the engine was started with a tool parser')
-    .optionsGroup('Tool calls:')
-    .option('--hold-calls', 'send each call in one piece once it has finished, and none that is cut')
-    .option('--check-calls', "also give values their declared types, and check each call against its tool's schema")
-    .option('--retries <count>', 'also ask the model again, up to this often, when a call is wrong', wholeNumber(0))
 }
 
 function json(value: string): unknown {

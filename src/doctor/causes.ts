@@ -49,7 +49,11 @@ function wordsFor({ what = '', format: written }: Detail, survey: Survey) {
 
   return {
     'no-tool-parser': ['engine', `It has no tool parser${orWrong}.`, parser('calls')],
-    'wrong-tool-parser': ['engine', `Its tool parser does not read the model's ${own} calls.`, parser('calls')],
+    'wrong-tool-parser': [
+      'engine',
+      `Its tool parser does not read the model's ${other ?? own} calls.`,
+      parser('calls'),
+    ],
     'no-reasoning-parser': [
       'engine',
       "It leaves the model's reasoning in the answer, so it has no reasoning parser for this format.",

@@ -133,7 +133,10 @@ export const CHECKS: readonly Check[] = [
       const [bare, turn] = [await ask('greeting'), await ask('greetingWithTools')]
       const added = (turn.promptTokens ?? Number.NaN) - (bare.promptTokens ?? Number.NaN)
       if (Number.isNaN(added)) return refused(turn) ?? refused(bare) ?? skip('no token counts')
-      return added < TOOL_TOKENS ? fail(turn, 'tools unseen', 'left out') : pass()
+      if (added >= TOOL_TOKENS) return pass()
+      // Some servers give the same count for every prompt.
+      const isCounted = ((await ask('longGreeting')).promptTokens ?? 0) > (turn.promptTokens ?? 0)
+      return isCounted ? fail(turn, 'tools unseen', 'left out') : skip('no token counts')
     },
   },
   { id: 'call', title: 'a call', run: asking('call', (turn) => called(turn, [WEATHER, 'Oslo'])) },

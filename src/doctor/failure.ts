@@ -12,7 +12,8 @@ export interface Habits {
   lacksTools: boolean
   /** The engine counts tokens that its text lacks. */
   hidesTokens: boolean
-  /** Some reply had a call that was not forced, or reasoning, or kept to the schema. So that much works. */
+  /** Some reply had an answer, an unforced call or reasoning, or kept to the schema. So that much works. */
+  givesAnswers: boolean
   givesCalls: boolean
   givesReasoning: boolean
   keepsSchema: boolean

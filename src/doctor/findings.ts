@@ -79,6 +79,7 @@ async function habitsOf(side: Side, rounds: Rounds, { target }: Survey): Promise
   return {
     lacksTools: failures.some(({ symptom }) => symptom === 'tools unseen'),
     hidesTokens: unmarked !== undefined && hidesTokens(await rounds.withTokens(unmarked.turn), target.format),
+    givesAnswers: own.some(({ content, request }) => content.trim() !== '' && request.max_tokens !== 1),
     givesCalls: own.some(isFreeCall),
     givesReasoning: own.some(({ reasoning }) => reasoning.trim() !== ''),
     keepsSchema: own.some(({ content }) => fitsSchema(content)),

@@ -24,7 +24,12 @@ export const byOtherFormat: Rule = (failure) => {
   const { side, turn, other, survey, knowsFormat } = failure
   const { format: own, isFormatNamed, isFormatLearned, model = '', chatTemplate, engine } = survey.target
   const message = reading(failure)
-  if (!turn.request.tools || (message && hasCleanCalls(message))) return undefined
+  if (
+    !turn.request.tools ||
+    (message && hasCleanCalls(message)) ||
+    (side === 'engine' && isFormatNamed && turn.calls.length > 0)
+  )
+    return undefined
   // The engine's parser may have swallowed what the other side shows.
   const format = otherFormatOf(textOf(turn).trim() || (other.turn?.raw ?? ''), own, turn)
   if (!format) return undefined
@@ -83,15 +88,17 @@ export const byLeftThought: Rule = (failure) => {
   return givesReasoning ? undefined : [engineParsesReasoning ? 'wrong-reasoning-parser' : 'no-reasoning-parser']
 }
 
-/** The engine gave as reasoning what the raw text shows to be the answer. */
-export const bySwallowedAnswer: Rule = ({ side, turn, other }) => {
-  const isAllThought = turn.finishReason !== 'length' && !turn.content.trim() && turn.calls.length === 0
-  if (side !== 'engine' || !isAllThought || !other.passed || !other.turn || hasCode(other.turn, 'call-in-reasoning'))
-    return undefined
+/** The engine ended a turn that it gave wholly as reasoning, though that holds the answer. */
+export const bySwallowedAnswer: Rule = ({ turn, other, survey, givesAnswers }) => {
+  const isAllThought = turn.reasoning.trim() && !textOf(turn).trim() && turn.calls.length === 0
+  if (!isAllThought || turn.finishReason === 'length' || lostText(turn)) return undefined
+  // A model may forget to close a thought, but not every time, nor one that its prompt has closed.
+  if (!givesAnswers || (turn.thinking === false && survey.isSwitchable)) return ['wrong-reasoning-parser']
+  if (!other.passed || !other.turn || hasCode(other.turn, 'call-in-reasoning')) return undefined
   const answer = other.turn.content.trim() || (other.turn.calls[0]?.name ?? '')
   // A thought may well name the tool or the answer, but then both sides have it.
-  const isSwallowed = answer !== '' && turn.reasoning.includes(answer) && !other.turn.reasoning.includes(answer)
-  return isSwallowed && !lostText(turn) ? ['wrong-reasoning-parser'] : undefined
+  const isSwallowed = turn.reasoning.includes(answer) && !other.turn.reasoning.includes(answer)
+  return isSwallowed ? ['wrong-reasoning-parser'] : undefined
 }
 
 const isSameAsPassed = ({ turn, other }: Parameters<Rule>[0]): boolean =>

@@ -49,6 +49,7 @@ const call = { messages: user('What is the weather in Oslo now? Use the tool.'),
 export const QUESTIONS = {
   greeting: { messages: user('Hello'), max_tokens: 1 },
   greetingWithTools: { messages: user('Hello'), tools, max_tokens: 1 },
+  longGreeting: { messages: user('Hello '.repeat(40)), max_tokens: 1 },
   answer: { messages: user('What is the capital of France? Be brief.') },
   thinking: { messages: user('What is 6 times 7? Be brief.'), thinking: true, stream: true },
   notThinking: { messages: user('What is 8 times 9? Be brief.'), thinking: false },

@@ -34,10 +34,11 @@ export async function foreignMarkers(link: Link, { engine, format }: Target, mod
   const markers = [...between].filter((marker) => !shared.includes(marker)).slice(0, MAX_MARKERS)
   const size = ids?.length ?? (await sizeOf(''))
   for (const marker of markers) {
-    const isSpelled = ids
-      ? holdsAddition(ids, (await promptOf(`${marker}\n`)).ids ?? [])
-      : (await sizeOf(`${marker}\n`)) - size > MOST_FOR_A_TOKEN
-    if (!isSpelled) return []
+    const longer = ids && ((await promptOf(`${marker}\n`)).ids ?? [])
+    const added = (longer?.length ?? (await sizeOf(`${marker}\n`))) - size
+    // A token for each character is the mark of a stand-in, such as the fake engine.
+    const isSpelled = added > MOST_FOR_A_TOKEN && added <= marker.length
+    if (!isSpelled || (ids && longer && !holdsAddition(ids, longer))) return []
   }
   return markers
 }
@@ -50,5 +51,5 @@ function holdsAddition(ids: number[], longer: number[]): boolean {
   const from = longer.findIndex((id, at) => id !== ids[at])
   // The tokens at either end may have merged with their neighbours.
   const inner = longer.slice(from + 1, from + longer.length - ids.length - 2)
-  return longer.length - ids.length > MOST_FOR_A_TOKEN && `,${ids},`.includes(`,${inner},`)
+  return `,${ids},`.includes(`,${inner},`)
 }
