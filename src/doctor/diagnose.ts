@@ -80,6 +80,8 @@ const byGrammar: Rule = (failure) => {
   if (symptom !== 'unforced') return undefined
   if (isChat && engine.ignoresChoice) return ['choice-ignored']
   if (isChat && isCut && engine.parsesUnderGrammar && !details.chatIsPlain) return ['talks-first']
+  // A turn that was cut may have been on its way to the call.
+  if (isCut && (keepsSchema || markerIn(answer, format))) return undefined
   // Engines force a call as plain JSON, which it takes a parser to deliver.
   if (/^[[{]/.test(answer)) return parseJson(answer) && side === 'engine' ? toolParserFault(failure) : undefined
   return keepsSchema && (side === 'engine' || engine.isStandard) ? ['choice-ignored'] : free

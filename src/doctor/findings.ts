@@ -3,7 +3,7 @@ import { type Cause, causeOf } from './causes.ts'
 import { fitsSchema } from './checks.ts'
 import { diagnose, standingFaults } from './diagnose.ts'
 import { hasCleanCalls, hidesTokens, markerIn } from './evidence.ts'
-import { type Habits, textOf, type Verdict } from './failure.ts'
+import { type Failure, type Habits, textOf, type Verdict } from './failure.ts'
 import { SIDES, type Side, type Turn } from './link.ts'
 import type { Rounds } from './rounds.ts'
 import type { Survey } from './survey.ts'
@@ -15,23 +15,21 @@ export interface Finding extends Cause {
   seen?: string
 }
 
+type Diagnosed = Failure & { check: string; verdict: Verdict }
+
 /** What is mended first may mend the rest. */
 const ORDER = ['template', 'engine', 'unbraid', 'model']
 /** An engine whose grammars come from its parsers makes both from the template. */
 const FROM_TEMPLATE: Cause['cause'][] = ['no-tool-parser', 'wrong-tool-parser', 'no-reasoning-parser', 'no-grammar']
 
 export async function findingsOf(rounds: Rounds, survey: Survey): Promise<Finding[]> {
-  const failures = []
+  const failures: Diagnosed[] = []
   for (const side of SIDES) {
     const habits = await habitsOf(side, rounds, survey)
-    for (const { check, symptom, turn, other } of rounds.failures(side))
-      failures.push({
-        check,
-        side,
-        symptom,
-        turn,
-        verdict: diagnose({ ...habits, side, symptom, turn, other, survey }),
-      })
+    for (const own of rounds.failures(side)) {
+      const failure = { ...habits, ...own, side, survey }
+      failures.push({ ...failure, verdict: diagnose(failure) })
+    }
   }
 
   const findings = new Map<Cause['cause'], Finding>()
@@ -43,11 +41,12 @@ export async function findingsOf(rounds: Rounds, survey: Survey): Promise<Findin
   const standing = standingFaults(survey)
   standing.forEach(findingFor)
   const verdicts = [...standing, ...failures.map(({ verdict }) => verdict)]
-  const rooted = failures.map((failure) => ({ ...failure, root: rootOf(failure.verdict, verdicts, survey) }))
-  // A failure that shows a cause is a better witness than one that only follows from it.
-  for (const { check, side, symptom, turn, verdict, root } of rooted) {
+  for (const failure of failures) {
+    const { check, side, symptom, turn, verdict } = failure
+    const root = rootOf(failure, verdicts)
     const finding = findingFor(root ?? verdict)
     if (!finding.fails[side].includes(check)) finding.fails[side].push(check)
+    // A failure that only follows from a cause does not show it.
     if (!root && symptom !== 'tools unseen') finding.seen ??= seenIn(turn)
   }
   const rank = ({ whose, isLimit }: Finding) => (isLimit ? ORDER.length : ORDER.indexOf(whose))
@@ -55,16 +54,24 @@ export async function findingsOf(rounds: Rounds, survey: Survey): Promise<Findin
 }
 
 /** The deeper cause, if a verdict may be only its consequence. */
-function rootOf([cause, detail = {}]: Verdict, all: Verdict[], survey: Survey): Verdict | undefined {
-  const { whose } = causeOf(cause, detail, survey)
-  const found = (name: Cause['cause']) => all.find(([each]) => each === name)
-  const isOfTemplate = survey.target.engine.parsesUnderGrammar && FROM_TEMPLATE.includes(cause)
-  // No model is to blame for what it makes of a prompt that is not its own, or for markup that was lost after it.
-  if (whose === 'model') return found('wrong-template') ?? found('wrong-format') ?? found('stripped-tokens')
-  if (cause === 'unbraid-fault' || cause === 'talks-first') return found('wrong-template') ?? found('wrong-format')
-  if (cause === 'wrong-format' && survey.foreignMarkers.length > 0) return found('wrong-template')
-  if (cause === 'schema-awaits-thought') return found('no-reasoning-parser')
-  return isOfTemplate ? found('wrong-template') : undefined
+function rootOf({ verdict: [cause, detail = {}], side, turn, other, survey }: Diagnosed, all: Verdict[]) {
+  const first = (...names: Cause['cause'][]) => names.flatMap((name) => all.filter(([each]) => each === name))[0]
+  if (causeOf(cause, detail, survey).whose === 'model') {
+    // A parser's grammar may hold the model to a format that is not its own.
+    const isOfParser = side === 'engine' && other.passed && turn.request.tools
+    return (
+      first('wrong-template', 'wrong-format', 'stripped-tokens') ??
+      (isOfParser ? first('wrong-tool-parser') : undefined)
+    )
+  }
+  if (cause === 'unbraid-fault' || cause === 'talks-first') return first('wrong-template', 'wrong-format')
+  if (cause === 'stream-differs') return first('wrong-tool-parser', 'wrong-reasoning-parser')
+  if (cause === 'schema-awaits-thought') return first('no-reasoning-parser')
+  const isOfTemplate =
+    cause === 'wrong-format'
+      ? survey.foreignMarkers.length > 0
+      : survey.target.engine.parsesUnderGrammar && FROM_TEMPLATE.includes(cause)
+  return isOfTemplate ? first('wrong-template') : undefined
 }
 
 async function habitsOf(side: Side, rounds: Rounds, { target }: Survey): Promise<Habits> {
