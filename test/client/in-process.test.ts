@@ -380,3 +380,11 @@ describe('other models', () => {
     expect(seen.warnings.map(({ code }) => code)).toEqual(['words-added'])
   })
 })
+
+test.each([true, false])('a wrong call is retried, with stream %s', async (stream) => {
+  const turns = [call.replace('city', 'town'), call]
+  const { ask, seen } = modelOf(() => byToken(turns.shift()), { retries: 1 })
+  const { tool_calls } = await ask({ tools, stream })
+  expect(tool_calls.map((each) => each.function.arguments)).toEqual(['{"city": "Zürich"}'])
+  expect(seen.inputs[1].prompt).toMatch(/"town".*<tool_response>.*city is required/s)
+})
