@@ -53,7 +53,7 @@ export function showFacts(facts: Facts): string {
     field('Engine', engine === 'generic' ? "generic: only OpenAI's API is known of it" : engine),
     field('Model', shortened(model, MAX_QUOTE)),
     field('Format', format ? `${format}${reason ? `, because ${reason}` : ''}` : 'not known'),
-    field('Mode', `${mode}: tools go to ${route}${isParsed ? '' : ', and replies pass unparsed'}`),
+    field('Mode', route ? `${mode}: tools go to ${route}${isParsed ? '' : ', and replies pass unparsed'}` : mode),
     field('Start', start ? `${where}, ${STARTS[start.by]}` : 'not known'),
     field('Grammar', BACKENDS[grammarBackend] ?? grammarBackend),
     field('Context', context || 'not known'),

@@ -44,12 +44,8 @@ async function run({ config, repeat, maxTokens, timeout, json, model, record: fo
   if (!upstream) throw new Error("Give the engine's address, as in --upstream http://127.0.0.1:8000")
   const loaded = Object.entries(await loadModels(given)).filter(([key]) => key in CLIENT_OPTIONS)
   const settings = checkClientOptions<ClientOptions>(Object.fromEntries(loaded), CLIENT_OPTIONS)
-  const overrides = [
-    ...Object.keys(flags)
-      .filter((key) => key in CLIENT_OPTIONS)
-      .map(asFlag),
-    ...(config ? ['--config'] : []),
-  ]
+  const overriding = Object.keys(flags).filter((key) => key in CLIENT_OPTIONS)
+  const overrides = [...overriding, ...(config ? ['config'] : [])].map(asFlag)
   const record = folder === undefined ? undefined : createRecorder(folder, { onError: fail })
 
   const progress = new SingleBar({ format: '{bar} {doing}', barsize: 20, clearOnComplete: true, linewrap: true })

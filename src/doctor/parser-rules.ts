@@ -4,7 +4,7 @@ import { isPlain } from '../catalog/plain.ts'
 import { literalsOf } from '../scan/index.ts'
 import { fitsSchema } from './checks.ts'
 import { hasCleanCalls, isSameTurn, isStrippedOf, lostText, markerIn, otherFormatOf } from './evidence.ts'
-import { hasCode, type Rule, reading, textOf, toolParserFault } from './failure.ts'
+import { type Failure, hasCode, type Rule, reading, textOf, toolParserFault } from './failure.ts'
 
 export const byStripping: Rule = (failure) => {
   const { turn, other, survey, hidesTokens, symptom } = failure
@@ -24,12 +24,8 @@ export const byOtherFormat: Rule = (failure) => {
   const { side, turn, other, survey, knowsFormat } = failure
   const { format: own, isFormatNamed, isFormatLearned, model = '', chatTemplate, engine } = survey.target
   const message = reading(failure)
-  if (
-    !turn.request.tools ||
-    (message && hasCleanCalls(message)) ||
-    (side === 'engine' && isFormatNamed && turn.calls.length > 0)
-  )
-    return undefined
+  const isParsed = side === 'engine' && isFormatNamed && turn.calls.length > 0
+  if (!turn.request.tools || isParsed || (message && hasCleanCalls(message))) return undefined
   // The engine's parser may have swallowed what the other side shows.
   const format = otherFormatOf(textOf(turn).trim() || (other.turn?.raw ?? ''), own, turn)
   if (!format) return undefined
@@ -101,13 +97,15 @@ export const bySwallowedAnswer: Rule = ({ turn, other, survey, givesAnswers }) =
   return isSwallowed ? ['wrong-reasoning-parser'] : undefined
 }
 
-const isSameAsPassed = ({ turn, other }: Parameters<Rule>[0]): boolean =>
+const isSameAsPassed = ({ turn, other }: Failure): boolean =>
   other.passed && other.turn !== undefined && isSameTurn(turn, other.turn)
 
 /** unbraid passed on the very same turn, or the engine has lost some of its own. */
 export const byEnginesReading: Rule = (failure) => {
   const { side, symptom, turn, other, givesCalls } = failure
   if (symptom === 'differs' && turn.raw === undefined) return ['stream-differs']
+  const isMute = !givesCalls && lostText(turn) && !(turn.reasoning + textOf(turn)).trim()
+  if (symptom === 'no call' && isMute) return toolParserFault(failure)
   if (side !== 'engine') return undefined
   const isSame = isSameAsPassed(failure)
   // What unbraid had to mend is the model's slip, which the engine need not forgive.

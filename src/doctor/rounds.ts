@@ -1,10 +1,11 @@
 /** Puts the questions to both sides, within bounds, and keeps the turns. */
 import type { Json } from '../common/index.ts'
+import { StreamError } from '../stream/errors.ts'
 import type { Recorder } from '../stream/plug-ins.ts'
 import type { Check, Outcome } from './checks.ts'
 import { type Link, type Side, TIMED_OUT, type Turn } from './link.ts'
 import { QUESTIONS, type Question, type QuestionName } from './questions.ts'
-import { checkReached, type Survey } from './survey.ts'
+import type { Survey } from './survey.ts'
 
 export interface RoundsOptions {
   /** How often each check is run. */
@@ -91,7 +92,8 @@ export class Rounds {
     const asked = this.#request(QUESTIONS[question], round)
     // A turn of one token is only counted.
     const turn = await this.link.ask(side, asked, asked.request.max_tokens === 1 ? undefined : this.options.record)
-    if (turn.error?.code === 'engine-unreachable') checkReached(turn.error)
+    if (turn.error?.code === 'engine-unreachable')
+      throw new StreamError('engine-unreachable', 'The engine went away during the checks. Its log may say why.')
     this.#timeouts = turn.error?.code === TIMED_OUT ? this.#timeouts + 1 : 0
     this.#asked.push({ question, side, round, turn })
     return turn

@@ -45,6 +45,8 @@ export interface Survey {
 }
 
 const LOCKED = [401, 403]
+/** What an engine says while it loads, and a gateway while its engine is away. */
+const AWAY = [502, 503, 504]
 const MAX_NAMED = 10
 
 /** The name to ask the engine for. `given` may instead say what an engine's only model really is, as it does to `serve`. */
@@ -56,7 +58,8 @@ export async function chooseModel(link: Link, given: string | undefined): Promis
     return {}
   })
   const names = (Array.isArray(data) ? data.filter(isObject) : []).flatMap(({ id }) => textIn(id) ?? [])
-  if (names.length === 1) return names[0] as string
+  // Ollama takes a name without its usual tag.
+  if (names.length === 1 && names[0] !== `${given}:latest`) return names[0] as string
   if (given !== undefined) return given
   if (names.length === 0) throw new OptionsError(`No models are listed there. ${UNLISTED}`)
   const shown = [...names.slice(0, MAX_NAMED).map(excerpt), ...(names.length > MAX_NAMED ? ['…'] : [])]
@@ -66,13 +69,14 @@ export async function chooseModel(link: Link, given: string | undefined): Promis
 const UNLISTED = 'Check --upstream, or name the model with --model.'
 
 /** Throws if an error says that the engine is not there for us. */
-export function checkReached({ code, status = 0, message }: { code?: string; status?: number; message?: string }) {
+function checkReached({ code, status = 0, message }: { code?: string; status?: number; message?: string }) {
   const unreachable = (words: string) => new StreamError('engine-unreachable', words)
   if (code === TIMED_OUT) throw unreachable('The engine did not answer in time. Check --upstream, or raise --timeout.')
   if (code === 'engine-unreachable') throw unreachable(`${message}. Start it, or correct --upstream.`)
   if (LOCKED.includes(status))
     throw unreachable(`The engine wants a key, or another one (${status}). Give --upstream-key.`)
-  if (status === 503) throw unreachable(`The engine is not ready: ${excerpt(message)}`)
+  if (code === 'engine-error' && AWAY.includes(status))
+    throw unreachable(`The engine is not ready: ${excerpt(message)}`)
 }
 
 export async function survey(link: Link, model: string, overrides: readonly string[]): Promise<Survey> {
@@ -94,7 +98,7 @@ export async function survey(link: Link, model: string, overrides: readonly stri
     format: format && nameOf(format),
     reason: reasonFor(target),
     mode,
-    route,
+    route: refusal ? undefined : route,
     isParsed: format !== undefined && mode !== 'passthrough' && options.parse !== false,
     start: startOf(target, options),
     grammarBackend: target.grammarBackend ?? engine.backend,

@@ -51,9 +51,11 @@ describe.each(chatWays)('llama-server, by %s', (way) => {
   })
 
   test('repeats neither a closed thought nor a prefill in a whole reply', async () => {
-    const { ask } = await llama(way, { turns: [{ text: 'cold' }] })
+    const { ask, engine } = await llama(way, { turns: [{ text: 'cold' }] })
     const messages = [question, { role: 'assistant', content: 'It is ' }]
     expect((await ask({ reasoning_effort: 'none' })).content).toBe('cold')
+    // It would repeat the thought if it had been started with --reasoning-format none.
+    expect(engine.sent()[0].reasoning_format).toBe('deepseek')
     expect((await ask({ messages, continue_final_message: true })).content).toBe('cold')
   })
 

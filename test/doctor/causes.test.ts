@@ -52,6 +52,13 @@ test.each<[string, Patient, string[], boolean]>([
   expect(await examined(patient)).toMatchObject({ causes, passed })
 })
 
+test('a server that is known only by its API is examined too', async () => {
+  const plain = { engine: 'generic', toolParser: undefined, reasoningParser: undefined } as const
+  const { facts, findings } = await examined(plain)
+  expect(facts).toMatchObject({ engine: 'generic', format: 'qwen3' })
+  expect(findings.filter(({ whose }) => whose !== 'engine')).toEqual([])
+})
+
 test('a cure names the flag and the parser', async () => {
   const { findings } = await examined({ engine: 'vllm', toolParser: undefined })
   expect(findings[0]).toMatchObject({ whose: 'engine', fails: { unbraid: [] } })

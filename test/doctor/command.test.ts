@@ -1,6 +1,7 @@
 import { once } from 'node:events'
+import { type AddressInfo, createServer } from 'node:net'
 import { text } from 'node:stream/consumers'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { saved, scratch, start, unbraid } from '../cli/run.ts'
 import { engineWith } from './engine.ts'
 
@@ -41,10 +42,16 @@ test('takes a key and a config, and gives JSON and transcripts with no key in th
 
 test('exits with 2 if the engine is not there, or has several models', async () => {
   const models = () => Response.json({ data: [{ id: 'one' }, { id: 'two' }] })
-  const [several, loading] = await Promise.all([
+  const gone = createServer().listen(0, '127.0.0.1')
+  await once(gone, 'listening')
+  gone.on('connection', (socket) => socket.destroy())
+  onTestFinished(() => void gone.close())
+  const [lost, several, loading] = await Promise.all([
+    doctor('-u', `http://127.0.0.1:${(gone.address() as AddressInfo).port}`),
     doctor('-u', await engineWith({ before: models })),
     doctor('-u', await engineWith({ before: () => new Response('Loading model', { status: 503 }) })),
   ])
+  expect(lost).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('cannot be reached') })
   expect(several).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('--model: one, two') })
   expect(loading).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('not ready') })
 })
