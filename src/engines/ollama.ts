@@ -33,7 +33,7 @@ export const ollama: Engine<'ollama'> = {
     if (text === undefined) return {}
     // Rendering has loaded the model.
     const loaded = contextLength ?? (await loadedContext(ask, String(request.model)))
-    return { text, contextLength: loaded, isTruncated: await lacksFirstTurn(ask, text, request) }
+    return { text, contextLength: loaded, isTruncated: await lacksMessage(ask, text, request) }
   },
   // Its chat applies a format once the model has thought, and never if the model writes no thought.
   routeFor: ({ needsJson, mayThink }, { isHosted, hasThinkingSwitch }) =>
@@ -65,11 +65,16 @@ async function promptOf(ask: Ask, request: Json): Promise<string | undefined> {
 }
 
 /** It drops the oldest messages that do not fit, without a word. A template that only respells one does so in any history. */
-async function lacksFirstTurn(ask: Ask, prompt: string, request: Json): Promise<boolean> {
+async function lacksMessage(ask: Ask, prompt: string, request: Json): Promise<boolean> {
   const messages = objectsIn(request.messages)
-  const first = messages.findIndex(({ role }) => role === 'user')
-  const { content } = messages[first] ?? {}
-  const text = (textIn(content) ?? textIn(objectsIn(content)[0]?.text))?.trim()
-  if (text === undefined || prompt.includes(text)) return false
-  return (await promptOf(ask, { ...request, messages: messages.slice(0, first + 1) }))?.includes(text) ?? false
+  let reached = 0
+  for (const [at, { role, content }] of messages.entries()) {
+    const text = role === 'user' && (textIn(content) ?? textIn(objectsIn(content)[0]?.text))?.trim()
+    if (!text) continue
+    const found = prompt.indexOf(text, reached)
+    if (found < 0)
+      return (await promptOf(ask, { ...request, messages: messages.slice(0, at + 1) }))?.includes(text) ?? false
+    reached = found + text.length
+  }
+  return false
 }

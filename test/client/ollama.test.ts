@@ -92,7 +92,7 @@ describe.each(chatWays)('Ollama, by %s', (way) => {
   })
 
   test('that would drop old messages has a full context, unlike a template that respells one', async () => {
-    const messages = [question, { role: 'assistant', content: 'Rain.' }, { role: 'user', content: 'Still?' }]
+    const messages = [question, { role: 'assistant', content: 'Rain.' }, question]
     const dropping = await ollama(way, { prompt: (body) => body.messages.at(-1).content + header })
     const message = expect.stringMatching(/4096 tokens.*OLLAMA_CONTEXT_LENGTH/)
     await expect(dropping.ask({ messages })).rejects.toMatchObject({ code: 'context_length_exceeded', message })
