@@ -72,8 +72,10 @@ async function lacksMessage(ask: Ask, prompt: string, request: Json): Promise<bo
     const text = role === 'user' && (textIn(content) ?? textIn(objectsIn(content)[0]?.text))?.trim()
     if (!text) continue
     const found = prompt.indexOf(text, reached)
-    if (found < 0)
-      return (await promptOf(ask, { ...request, messages: messages.slice(0, at + 1) }))?.includes(text) ?? false
+    if (found < 0) {
+      const shorter = await promptOf(ask, { ...request, messages: messages.slice(0, at + 1) })
+      return shorter !== prompt && Boolean(shorter?.includes(text))
+    }
     reached = found + text.length
   }
   return false

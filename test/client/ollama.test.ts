@@ -92,8 +92,9 @@ describe.each(chatWays)('Ollama, by %s', (way) => {
   })
 
   test('that would drop old messages has a full context, unlike a template that respells one', async () => {
-    const messages = [question, { role: 'assistant', content: 'Rain.' }, question]
-    const dropping = await ollama(way, { prompt: (body) => body.messages.at(-1).content + header })
+    const answer = { role: 'assistant', content: 'Rain.' }
+    const messages = [question, answer, question, answer, { role: 'user', content: 'Still?' }]
+    const dropping = await ollama(way, { prompt: (body) => JSON.stringify(body.messages.slice(-3)) + header })
     const message = expect.stringMatching(/4096 tokens.*OLLAMA_CONTEXT_LENGTH/)
     await expect(dropping.ask({ messages })).rejects.toMatchObject({ code: 'context_length_exceeded', message })
     expect(dropping.turns()).toEqual([])
