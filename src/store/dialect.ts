@@ -14,6 +14,8 @@ export interface Dialect {
 /** A request that refers to nothing any more. */
 export interface Recalled {
   body: Json
+  /** How many earlier items or messages now stand before the client's own. */
+  earlier?: number
   /** The fields by which its reply says what was recalled, and that it is kept. */
   echoed?: Json
   /** What later requests may refer to, given the reply and the names that its reasoning is kept under. */

@@ -47,6 +47,7 @@ async function recall(given: Json, shelf: Shelf, room: Room): Promise<Recalled> 
   const input = [...earlier, ...(await withoutReferences(added, shelf, room))]
   return {
     body: { ...without(given, ['previous_response_id']), input },
+    earlier: earlier.length,
     echoed: { store: store ?? true, previous_response_id: previous },
     listsOf(response, reasoningNames) {
       const lists: Lists = new Map([[names.input(response.id), input]])

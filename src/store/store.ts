@@ -1,10 +1,10 @@
 import { type Api, chatApi, countTokensApi, messagesApi, responsesApi, type Translation } from '../apis/index.ts'
-import { type Diagnostic, isObject, type Json, OptionsError } from '../common/index.ts'
+import { type Diagnostic, isObject, type Json, OptionsError, RequestError } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import { observe } from '../stream/options.ts'
 import type { Backend } from './backend.ts'
 import { chat } from './chat.ts'
-import type { Dialect } from './dialect.ts'
+import type { Dialect, Recalled } from './dialect.ts'
 import { Keeper } from './keeper.ts'
 import { memoryBackend } from './memory-backend.ts'
 import type { StoreOptions } from './options.ts'
@@ -85,8 +85,8 @@ export class Store {
   }
 
   async #translate(api: Api<Json>, dialect: Dialect, given: Json, shelf: Shelf, room: Room): Promise<KeptTranslation> {
-    const { body, echoed, listsOf } = await dialect.recall(given, shelf, room)
-    const translated = api.translate(body, echoed)
+    const recalled = await dialect.recall(given, shelf, room)
+    const translated = translateWhole(api, recalled)
     const sent = translated.request.messages as Json[]
     const history = new History(sent)
     const messages = await history.withReasoning(shelf, room).catch((error) => {
@@ -96,7 +96,7 @@ export class Store {
     })
     const keep = (reply: Json) => {
       const reasoning = history.listsOf(dialect.turnsOf(reply))
-      return shelf.put(new Map([...reasoning, ...(listsOf?.(reply, [...reasoning.keys()]) ?? [])]))
+      return shelf.put(new Map([...reasoning, ...(recalled.listsOf?.(reply, [...reasoning.keys()]) ?? [])]))
     }
     const notKept = (error: unknown) => this.#warn('not-stored', 'A reply was delivered, but not kept.', error)
     const keeper = given.store === false ? undefined : new Keeper(dialect.reader(), keep, notKept)
@@ -107,5 +107,16 @@ export class Store {
   #warn(code: string, what: string, error: unknown): void {
     const cause = error instanceof StreamError ? error.code : (error as Error).name
     observe(() => this.#onWarning({ code, message: `${what} The cause: ${cause}.` }))
+  }
+}
+
+/** A fault is named by its place in what the client sent. */
+function translateWhole(api: Api<Json>, { body, echoed, earlier = 0 }: Recalled): Translation<Json> {
+  try {
+    return api.translate(body, echoed)
+  } catch (error) {
+    if (!(error instanceof RequestError && error.param)) throw error
+    const own = error.param.replace(/(?<=^(?:input|messages)\[)\d+/, (at) => String(Number(at) - earlier))
+    throw new RequestError(own, error.message.slice(`${error.param}: `.length))
   }
 }

@@ -42,6 +42,7 @@ async function recall(given: Json, shelf: Shelf, room: Room): Promise<Recalled> 
   const [system, tools, messages] = [given.system ?? keptSystem, given.tools ?? keptTools, [...earlier, ...added]]
   return {
     body: { ...without(given, ['thread']), system, tools, messages },
+    earlier: earlier.length,
     listsOf: ({ id, content }) => new Map([[nameOf(id), [system, tools, ...messages, { role: 'assistant', content }]]]),
   }
 }

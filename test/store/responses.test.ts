@@ -175,3 +175,9 @@ test.each([
   const { openai } = await withStore()
   await expect(respond(openai, { ...first, ...fields })).rejects.toMatchObject({ status: 400, param })
 })
+
+test("a fault is named by its place in the request, and not in the whole conversation", async () => {
+  const { openai } = await withStore()
+  const sending = respond(openai, after(await respond(openai, first), { input: [{ type: 'function_call_output' }] }))
+  await expect(sending).rejects.toMatchObject({ param: 'input[0].call_id', message: expect.stringMatching(/^400 input\[0\]\.call_id: \w+ /) })
+})
