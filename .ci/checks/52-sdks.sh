@@ -20,7 +20,8 @@ cp checks/sdks/clients/clients.mjs "$lab"
 isolated() {
   env -i PATH="$PATH:/usr/sbin" HOME="$lab/home" LANG=C.UTF-8 \
     DO_NOT_TRACK=1 OTEL_SDK_DISABLED=true LANGSMITH_TRACING=false OPENAI_AGENTS_DISABLE_TRACING=1 \
-    LITELLM_LOCAL_MODEL_COST_MAP=True LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True PYTHONWARNINGS=ignore \
+    LITELLM_LOCAL_MODEL_COST_MAP=True LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True \
+    PYDANTIC_AI_NO_BANNER=1 PYTHONWARNINGS=ignore \
     unshare --map-root-user --net --pid --kill-child sh -c 'ip link set lo up && exec "$@"' - "$@"
 }
 

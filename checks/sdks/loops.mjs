@@ -25,7 +25,14 @@ const REFUSED = {
   'py pydantic-ai previous_response_id': 'openai_previous_response_id',
 }
 /** With no store, these finish, but do not send all their reasoning back, as docs/clients.md says. */
-const FORGETFUL = []
+const FORGETFUL = [
+  'js openai chat',
+  'js ai openai chat',
+  'js agents chat',
+  'js langchain chat',
+  'py agents chat',
+  'py langchain chat',
+]
 
 const [shared, valkeyPrograms, ...commands] = process.argv.slice(2)
 const chatTemplate = readFileSync(join(shared, 'templates/qwen3-coder--Qwen3.8.jinja'), 'utf8')
@@ -69,10 +76,10 @@ function outcomeOf(run) {
   return shows(prompt, [...start, first, ...one, second, ...two]) ? 'whole' : 'no reasoning'
 }
 
-function expectedOf({ client, server, stream }) {
+function expectedOf({ client, server }) {
   if (server !== 'none') return 'whole'
   if (client in REFUSED) return 'refused'
-  return FORGETFUL.includes(client) || (stream && FORGETFUL.includes(`${client}, streamed`)) ? 'no reasoning' : 'whole'
+  return FORGETFUL.includes(client) ? 'no reasoning' : 'whole'
 }
 
 async function urlOf(server) {
@@ -92,8 +99,25 @@ function balancer(replicas) {
   }).listen(0, '127.0.0.1')
 }
 
+/** The fake engine gives every completion one id, and LangChain takes two messages with one id for the same. */
+async function withOwnId(answering) {
+  const response = await answering
+  const id = `chatcmpl-${crypto.randomUUID()}`
+  const transform = (bytes, controller) =>
+    controller.enqueue(
+      Buffer.from(
+        Buffer.from(bytes)
+          .toString()
+          .replace(/chatcmpl-\w{8}(?=")/g, id),
+      ),
+    )
+  return new Response(response.body.pipeThrough(new TransformStream({ transform })), response)
+}
+
 const fake = createFakeEngine({ model: 'Qwen/Qwen3.8-27B', chatTemplate, turns, prompt: renderPrompt })
-const upstream = await urlOf(serve({ fetch: (request) => fake.fetch(request), hostname: '127.0.0.1', port: 0 }))
+const upstream = await urlOf(
+  serve({ fetch: (request) => withOwnId(fake.fetch(request)), hostname: '127.0.0.1', port: 0 }),
+)
 const valkey = await startValkey(valkeyPrograms)
 const proxies = []
 for (const store of [[], ['--store', 'memory'], ['--store', valkey.url], ['--store', valkey.url]])

@@ -33,7 +33,7 @@ const FIELD_NAMES: FieldNames = [
   [/^(tools\[\d+\])\.function/, '$1'],
 ]
 
-/** OpenAI's Responses, for clients that send the whole conversation each time. */
+/** OpenAI's Responses. A request must hold its whole conversation, as the client or a store gives it. */
 export const responsesApi: Api = {
   errorBody: (failure) => openAiError(inClientTerms(failure, FIELD_NAMES)),
   translate(body, state = { store: false, previous_response_id: null }) {
@@ -48,7 +48,8 @@ export const responsesApi: Api = {
     const context = {
       echoed: { ...state, ...Object.fromEntries(echoed) },
       tools,
-      encryptsReasoning: asked.include?.includes('reasoning.encrypted_content') ?? false,
+      // OpenAI gives it unasked, and for some clients it is the only way back for reasoning that is not kept here.
+      encryptsReasoning: !state.store || (asked.include?.includes('reasoning.encrypted_content') ?? false),
     }
     return {
       request,

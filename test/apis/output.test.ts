@@ -162,7 +162,7 @@ describe('Responses', () => {
   })
 
   test.each(['content', 'encrypted_content'])('reasoning that is handed back in %s reaches the engine', (kept) => {
-    const request = { ...asResponses, include: ['reasoning.encrypted_content'] }
+    const request = asResponses
     const [reasoning, ...rest] = JSON.parse(answer(responsesApi, request, { text: qwenTurn })).output
     const input = [...messages, { type: 'reasoning', summary: [], [kept]: reasoning[kept] }, ...rest]
     expect(responsesApi.translate({ input }).request.messages[1]).toMatchObject({

@@ -51,6 +51,20 @@ test.each([
   expect(message.cut_call).toBeUndefined()
 })
 
+test.each([
+  [['--store', 'memory', '--store-ttl', '60', '--store-size', '100000'], {}],
+  [[], { store: 'Memory', storeTtl: 60 }],
+])('the flags %j and the settings %j give a store', async (flags, config) => {
+  const file = join(scratch({ 'config.json': JSON.stringify(config) }), 'config.json')
+  const turns = ({ messages }) => (messages[1] ? { text: `I thought: ${messages[1].reasoning_content}` } : answering)
+  const { post, stop } = await running({ turns }, [...flags, '--config', file])
+  const [question] = bodies[CHAT].messages
+  await post({})
+  const response = await post({ messages: [question, { role: 'assistant', content: 'Yes, 3 °C.' }, question] })
+  expect((await response.json()).choices[0].message.content).toBe('I thought: That is cold.')
+  expect(await stop()).toBe(0)
+})
+
 describe('--record', () => {
   const named = { type: 'function', function: { name: 'weather' } }
   const weather = { name: 'weather', arguments: '{"city": "Zürich"}' }

@@ -133,3 +133,12 @@ describe("a turn's name", () => {
     expect(showing('data:,1')).not.toBe(showing('data:,2'))
   })
 })
+
+test('a response carries its reasoning in encrypted_content, unless it is kept and that is not asked for', async () => {
+  const { openai } = await withStore()
+  const carried = async (fields) =>
+    (await respond(openai, { model, input: 'Hi', ...fields })).output[0].encrypted_content
+  expect(await carried({ store: false })).toContain(thought)
+  expect(await carried({ include: ['reasoning.encrypted_content'] })).toContain(thought)
+  expect(await carried({})).toBeUndefined()
+})

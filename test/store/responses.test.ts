@@ -176,8 +176,25 @@ test.each([
   await expect(respond(openai, { ...first, ...fields })).rejects.toMatchObject({ status: 400, param })
 })
 
-test("a fault is named by its place in the request, and not in the whole conversation", async () => {
+test('a fault is named by its place in the request, and not in the whole conversation', async () => {
   const { openai } = await withStore()
   const sending = respond(openai, after(await respond(openai, first), { input: [{ type: 'function_call_output' }] }))
-  await expect(sending).rejects.toMatchObject({ param: 'input[0].call_id', message: expect.stringMatching(/^400 input\[0\]\.call_id: \w+ /) })
+  await expect(sending).rejects.toMatchObject({
+    param: 'input[0].output',
+    message: expect.stringMatching(/^400 input\[0\]\.output: \w+ /),
+  })
+})
+
+test.each([
+  [{ type: 'custom', name: 'note' }, 'note', { input: 'Cold' }, 'custom_tool_call'],
+  [{ type: 'namespace', name: 'sky', tools: functionTools }, 'sky__weather', { city: 'Oslo' }, 'function_call'],
+])('a call to %j stays in the conversation', async (tool, name, input, type) => {
+  const text = `<think>\n${thought}\n</think>\n\n<tool_call>\n${JSON.stringify({ name, arguments: input })}\n</tool_call>`
+  const { openai, lastSent } = await withStore({}, { turns: [{ text }] })
+  const one = await respond(openai, { ...first, tools: [tool] }, true)
+  await respond(openai, after(one, { tools: [tool], input: [{ ...resultFor(one), type: `${type}_output` }] }))
+  expect(lastSent().slice(1)).toMatchObject([
+    { reasoning_content: thought, tool_calls: [{ function: { name, arguments: JSON.stringify(input) } }] },
+    { role: 'tool', content: '3' },
+  ])
 })

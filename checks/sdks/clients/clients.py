@@ -178,4 +178,6 @@ async def main(servers):
 
 agents.set_tracing_disabled(True)
 litellm.suppress_debug_info = True
+# On Responses, it only pretends to stream from a model that it does not know.
+litellm.register_model({f"openai/{MODEL}": {"litellm_provider": "openai", "supports_native_streaming": True}})
 asyncio.run(main(json.loads(sys.argv[1])))
