@@ -41,6 +41,7 @@ const CASES = {
     ['ab="x"', 'abcd="1"', 'ab="1"\\nxx.'],
     /^[a-z]{1,3}="(\\"|\d){1,4}"(\n[x'\t]{2}\.)?$/,
   ],
+  runs: [regex(String.raw`([a"]|b\n|c*){2,}\.`), ['a"b\nc.', '.'], ['ab.', 'aa']],
   anything: [lark(String.raw`start: /[\s\S]+/`), ['a\n"b"\\'], []],
 }
 

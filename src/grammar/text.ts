@@ -15,25 +15,48 @@ const ANY_ESCAPED = String.raw`"\\u" ("00" [2-9a-fA-F] ${HEX} | "0" [1-9a-fA-F] 
 export function textFormat(grammar: TextGrammar, quote: Quote): TagFormat {
   const rules = readRules(grammar)
   const names = new Map([...rules.keys()].map((name, at) => [name, name === 'start' ? 'root' : `rule${at}`]))
-  /** A class with its escapes is long, so each is a rule that is written once. */
-  const classes = new Map<string, string>()
+  /** Rules of our own, by what they hold. */
+  const helpers = new Map<string, string>()
+
+  function helper(body: (self: string) => string): string {
+    const key = body('')
+    const name = helpers.get(key)?.split(' ', 1)[0] ?? `part${helpers.size}`
+    helpers.set(key, `${name} ::= ${body(name)}`)
+    return name
+  }
+
+  function ruleFor(expression: Expression): string {
+    const written = write(expression)
+    return helper(() => written)
+  }
 
   function write(expression: Expression): string {
     if ('rule' in expression) return names.get(expression.rule) as string
     if ('all' in expression) return expression.all.map(write).join(' ').replaceAll('" "', '') || '""'
     if ('any' in expression) return `(${expression.any.map(write).join(' | ')})`
-    if ('each' in expression) return `(${write(expression.each)})${countOf(expression)}`
-    const [only, ...more] = spellings(complement(complement(expression.ranges)), quote)
-    if (only === undefined) throw new Error('a class holds no character')
-    if (more.length === 0) return only
-    const written = [only, ...more].join(' | ')
-    if (!classes.has(written)) classes.set(written, `class${classes.size}`)
-    return classes.get(written) as string
+    if ('ranges' in expression) {
+      const ways = spellings(expression.ranges, quote)
+      return ways.length === 1 ? (ways[0] as string) : helper(() => ways.join(' | '))
+    }
+    const { each, min, max } = expression
+    const choices = choicesIn(each)
+    if (Number.isFinite(max) || !choices.some((choice) => 'ranges' in choice))
+      return `(${write(each)})${countOf(expression)}`
+    // xgrammar settles ahead of time only the tokens that stay within one rule, and tries all others at every step.
+    const ways = choices.flatMap((choice) => ('ranges' in choice ? spellings(choice.ranges, quote) : ruleFor(choice)))
+    const run = helper((self) => ['""', ...ways.map((way) => `${way} ${self}`)].join(' | '))
+    if (min === 0) return run
+    const first = helper(() => ways.map((way) => `${way} ${run}`).join(' | '))
+    return min === 1 ? first : `${helper(() => ways.join(' | '))}{${min - 1}} ${first}`
   }
 
   const lines = [...rules].map(([name, expression]) => `${names.get(name)} ::= ${write(expression)}`)
-  for (const [written, name] of classes) lines.push(`${name} ::= ${written}`)
-  return { type: 'grammar', grammar: lines.join('\n') }
+  return { type: 'grammar', grammar: [...lines, ...helpers.values()].join('\n') }
+}
+
+function choicesIn(expression: Expression): Expression[] {
+  if ('any' in expression) return expression.any.flatMap(choicesIn)
+  return 'all' in expression && expression.all.length === 1 ? expression.all.flatMap(choicesIn) : [expression]
 }
 
 function countOf({ min, max }: { min: number; max: number }): string {
@@ -41,8 +64,10 @@ function countOf({ min, max }: { min: number; max: number }): string {
   return ['*', '+'][min] ?? `{${min},}`
 }
 
-/** The ways to write one character of these, which are in order and apart. */
-function spellings(ranges: Range[], quote: Quote): string[] {
+/** The ways to write one character of these. */
+function spellings(listed: readonly Range[], quote: Quote): string[] {
+  const ranges = complement(complement(listed))
+  if (ranges.length === 0) throw new Error('a class holds no character')
   if (quote === '') return bare(ranges)
   const has = (code: number) => ranges.some(([first, last]) => first <= code && code <= last)
   const special = [quote, '\\'].map((character) => character.charCodeAt(0))
