@@ -4,6 +4,7 @@
  *   quiet      variables that switch its telemetry and updates off
  *   flags      have it do one task and ask no questions
  *   stops      if it ends its turn at a full context: what it then `says`, and the `flags` that compact and go on
+ *   further    calls to its deferred tools or those in a namespace, each with what must then be in the prompt
  *   summary    matches its request for a summary; `aside`, any other that is no turn of the task
  */
 const call = (name, args) => ({ name, args })
@@ -18,6 +19,10 @@ export const agents = {
     read: (file_path) => call('Read', { file_path }),
     edit: (file_path, old_string, new_string) => call('Edit', { file_path, old_string, new_string }),
     run: (command) => call('Bash', { command }),
+    further: [
+      [call('ToolSearch', { query: 'select:CronList', max_results: 1 }), /"name": "CronList"|type CronList/],
+      [call('CronList', {}), /No scheduled jobs/],
+    ],
     summary: /create a detailed summary of/,
   },
   codex: {
@@ -31,6 +36,7 @@ export const agents = {
         input: `*** Begin Patch\n*** Update File: ${path}\n@@\n-${before}\n+${after}\n*** End Patch`,
       }),
     run: (cmd) => call('exec_command', { cmd }),
+    further: [[call('goals__get_goal', {}), /"goal\\?":null/]],
     summary: /CONTEXT CHECKPOINT COMPACTION/,
   },
   opencode: {

@@ -72,7 +72,7 @@ const among = (names) => names.filter((name) => wanted.includes(name) || !names.
 const models = modelsIn(resolve(shared))
 const ids = among(models.map(({ id }) => id))
 const results = []
-for (const name of among(Object.keys(agents))) {
+async function onEachModel(name) {
   for (const model of models.filter(({ id }) => ids.includes(id))) {
     const start = Date.now()
     const { log, details } = await attempt(name, agents[name], model)
@@ -82,5 +82,6 @@ for (const name of among(Object.keys(agents))) {
     results.push(!details)
   }
 }
+await Promise.all(among(Object.keys(agents)).map(onEachModel))
 console.log(`${results.filter(Boolean).length} of ${results.length} tasks done`)
 process.exit(results.every(Boolean) ? 0 : 1)

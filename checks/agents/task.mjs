@@ -83,6 +83,8 @@ export class Task {
     yield* this.#step('edit', edit(path, before, after))
     this.#expect(readFileSync(path, 'utf8') === `${after}\n`, 'The file was not edited.')
     this.#expect((yield* this.#step('run', run('sh tide.sh'))).includes(`<${height}> é 42`), 'The command did not run.')
+    for (const [call, shown] of this.agent.further ?? [])
+      this.#expect(shown.test(yield* this.#step(call.name, call)), `${call.name} did not work.`)
 
     // An agent that knows the size of the context makes room before it is full.
     for (let fills = 0; !this.#summary && fills < MOST_FILLS; fills++) yield* this.#fill()

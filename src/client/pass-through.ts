@@ -1,6 +1,8 @@
 import { PARSER_OPTIONS } from '../catalog/options.ts'
 import { type Diagnostic, isObject, type Json } from '../common/index.ts'
+import { type Warning, warnInto } from '../common/warnings.ts'
 import { forTemplate } from '../request/adjust.ts'
+import { inEngineTerms } from '../request/dialects.ts'
 import { asItCame } from '../request/prepare.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import { type ChatJob, hasResponseFormat, type Plan } from './job.ts'
@@ -9,7 +11,11 @@ import { thoughtsIn, withoutRefused } from './standard.ts'
 import { lacksGrammars, type Target } from './target.ts'
 
 /** The request goes as it came, but for a thinking switch that it could not spell itself. */
-export function passThrough({ request, prepared, target, isTranslated }: ChatJob): Plan {
+export function passThrough({ request: given, prepared, target, isTranslated }: ChatJob): Plan {
+  const omissions: Warning[] = []
+  // A translation may hold a file, which only a host would take.
+  const { request } =
+    isTranslated && !target.engine.isStandard ? inEngineTerms(given, warnInto(omissions)) : { request: given }
   const switched = prepared && target.thinking !== undefined && forTemplate(prepared)
   const { engine, thinking } = target
   // A host's calls may have kinds and fields of its own, which would be lost if they were written anew.
@@ -28,7 +34,7 @@ export function passThrough({ request, prepared, target, isTranslated }: ChatJob
     path: '/v1/chat/completions',
     body: omitted.length > 0 ? withoutRefused(body, omitted) : body,
     options: { parse: false, ...rules },
-    warnings: passThroughWarnings(request, target),
+    warnings: [...omissions, ...passThroughWarnings(request, target)],
     optional: parts.filter(({ kind, name }) => !has(omitted, kind, name)),
     ignoresResponseFormat: lacksGrammars(target) && hasResponseFormat(request),
     verbatim: !rules,

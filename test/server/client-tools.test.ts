@@ -136,3 +136,11 @@ describe("Messages' effort", () => {
     expect((await post('/v1/messages', { model: 'acme/unheard-of', ...low })).status).toBe(200)
   })
 })
+
+test.each([model, 'acme/unheard-of'])("a PDF in a user's message reaches the engine of %s as a note", async (name) => {
+  const { post, engine, logged } = await setUp({ model: name })
+  const pdf = { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data: 'AAAA' } }
+  await post('/v1/messages', { model: name, messages: [{ role: 'user', content: [pdf] }] })
+  expect(engine.sent()[0].messages[0].content).toEqual([{ type: 'text', text: expect.stringContaining('left out') }])
+  expect(logged('item-dropped')).toHaveLength(1)
+})
