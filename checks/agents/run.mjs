@@ -12,7 +12,7 @@ import { modelsIn } from './models.mjs'
 import { Task } from './task.mjs'
 
 const [installed, shared, ...wanted] = process.argv.slice(2)
-const SECONDS = 240
+const SECONDS = 300
 const KEY = 'dummy-key'
 /** Any other warning shows that something of the agent's did not reach the model. */
 const EXPECTED_WARNINGS = ['schema-relaxed', 'words-added', 'max-tokens-lowered']

@@ -97,7 +97,7 @@ export function orOther<const Options extends readonly Typed[]>(options: Options
       const type = (value as Json | null | undefined)?.type
       return typeof type === 'string' && !known.has(type) ? { type: 'other', given: type } : value
     },
-    z.discriminatedUnion('type', [other, ...options]),
+    z.discriminatedUnion('type', [other, ...options], 'Invalid input: expected an object with a type'),
   )
 }
 
