@@ -83,6 +83,8 @@ function expectedOf({ client, server }) {
 }
 
 async function urlOf(server) {
+  // To close an idle connection would race with a client that is about to use it.
+  server.keepAliveTimeout = 0
   await once(server, 'listening')
   return `http://127.0.0.1:${server.address().port}`
 }
