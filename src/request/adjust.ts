@@ -53,8 +53,9 @@ export function writeRequest(facts: RequestFacts, options: RequestOptions): Adju
   const warn = warnInto(warnings)
   const decision = decide(facts, warn)
   const chat = merged(asChat(facts), stopTokens(facts, options), budgetFields(facts, options, warn))
-  const isAsItCame = isChat && engine.isStandard
-  const onChat = () => (isAsItCame ? asked : forChatRoute(forEngine(chat, facts), facts, options, warn))
+  const isAsItCame = isChat && engine.isStandard && !engine.chatFields
+  const asStandard = () => (isAsItCame ? asked : merged(without(asked, ['stop']), engine.chatFields))
+  const onChat = () => (engine.isStandard ? asStandard() : forChatRoute(forEngine(chat, facts), facts, options, warn))
   const body = withinContext(isChat ? onChat() : asCompletions(chat, format, engine, options, warn), options, warn)
 
   const stop = isAsItCame ? [] : readStop(asked.stop)

@@ -176,9 +176,10 @@ describe('unbraidMiddleware', () => {
   })
 
   test('stops the engine at a stop string of generateText', async () => {
-    const { asked, engine } = settings({ turns: [{ chunks: ['Act', ' END', ' and', ' on'] }] })
+    const { asked, engine } = settings({ turns: [{ chunks: ['Act', ' END', ...Array(200).fill(' on')] }] })
     const { text, usage } = await generateText({ ...asked, stopSequences: [' END'] })
-    expect([text, usage.outputTokens, engine.generations()[0].cancelled]).toEqual(['Act', 2, true])
+    expect([text, usage.outputTokens]).toEqual(['Act', 2])
+    await vi.waitFor(() => expect(engine.generations().at(-1).cancelled).toBe(true))
   })
 
   test('runs no call of a turn that failed', async () => {
@@ -187,7 +188,7 @@ describe('unbraidMiddleware', () => {
     expect(weather.execute).not.toHaveBeenCalled()
   })
 
-  test('chooses completions for gpt-oss, and probes once for all its models', async () => {
+  test('keeps the special tokens of gpt-oss, on an engine that it cannot ask', async () => {
     const turns = [
       { text: '<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Yes.' },
     ]
@@ -198,13 +199,12 @@ describe('unbraidMiddleware', () => {
         text: 'Yes.',
       })
     }
-    expect(engine.generations()[0].path).toBe('/v1/completions')
-    expect(engine.requests.filter(({ path }) => path === '/v1/models')).toHaveLength(1)
+    expect(engine.requests.map(({ path }) => path)).toEqual(['/v1/chat/completions', '/v1/chat/completions'])
   })
 
-  test('works last among the middlewares, and says so elsewhere', async () => {
+  test('works anywhere among the middlewares', async () => {
     const other = { specificationVersion: 'v3' }
     expect((await generateText(settings({}, [other, unbraidMiddleware()]).asked)).reasoningText).toBe(thought)
-    await expect(generateText(settings({}, [unbraidMiddleware(), other]).asked)).rejects.toThrow('put it last')
+    expect((await generateText(settings({}, [unbraidMiddleware(), other]).asked)).reasoningText).toBe(thought)
   })
 })

@@ -57,8 +57,8 @@ async function aiLoop(languageModel, stream) {
 
 const provider = (baseURL, fetch = undefined) => createOpenAICompatible({ name: 'local', baseURL, fetch })(model)
 
-function expectHistory(engine) {
-  const [, second, third] = engine.sent()
+function expectHistory(engine, refused = 0) {
+  const [, second, third] = engine.sent().slice(refused)
   const [asked, assistant, result] = second.messages
   expect(third).toBeUndefined()
   expect(asked).toEqual(question)
@@ -93,7 +93,8 @@ describe.each(fakeEngineNames)('a tool loop on %s', (name) => {
       const middleware = unbraidMiddleware({ onWarning() {} })
       const wrapped = wrapLanguageModel({ model: provider('http://engine.test/v1', engine.fetch), middleware })
       expect(await aiLoop(wrapped, stream)).toEqual(seen)
-      expectHistory(engine)
+      // Only a refusal tells the middleware that an engine has no tool parser, or does not take one of its fields.
+      expectHistory(engine, { vllm: 1, trtllm: 1, dynamo: 2 }[name])
     })
   })
 
