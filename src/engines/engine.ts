@@ -106,7 +106,7 @@ export interface Engine<Name extends string = string> {
   /** The ids of a text that is to follow a prompt. */
   encode?(ask: Ask, model: unknown, text: string): Promise<number[] | undefined>
 
-  /** Only OpenAI's API is known of it, so a request goes to it as it came. */
+  /** Only OpenAI's API is known of it, so a request goes to it as it came. With `chatFields`, it gets those and no `stop`. */
   isStandard?: boolean
   /** It is a function that continues a prompt. So it has no chat route to fall back on, and is given the prompt's text too. */
   isInProcess?: boolean
@@ -132,7 +132,7 @@ export interface Engine<Name extends string = string> {
   lacksParser?: RegExp
   /** The fields that keep special tokens and put no spaces round them, on each route and as template variables. */
   chatFields?: Json
-  completionsFields?(format: Format, turn: { prompt?: string; contextLength?: number }): Json
+  completionsFields?(format: Format, turn: { prompt?: string; contextLength?: number }, chat: Json): Json
   kwargs?: Json
   /** The fields that turn its own reasoning parser off, on chat. */
   rawReasoning?: Json

@@ -6,7 +6,12 @@ export const inProcess: Engine<'generate'> = {
   name: 'generate',
   isInProcess: true,
   ignoresModelName: true,
-  completionsFields: (_, { prompt, contextLength }) => ({ prompt_text: prompt, context_length: contextLength }),
+  completionsFields: (_, { prompt, contextLength }, { messages, tools }) => ({
+    messages,
+    tools,
+    prompt_text: prompt,
+    context_length: contextLength,
+  }),
   runningUsage: continuousUsage,
   takesStopIds: true,
   refuses: ['logprobs'],

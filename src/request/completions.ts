@@ -16,7 +16,7 @@ const ASSUMED_MAX_TOKENS = 4096
 
 /** A chat request as a body for /v1/completions. */
 export function asCompletions(chat: Json, format: Format, engine: Engine, options: RequestOptions, warn: Warn): Json {
-  const own = engine.completionsFields?.(format, options)
+  const own = engine.completionsFields?.(format, options, chat)
   const prompt = promptFor(options, own?.add_special_tokens !== false)
   const body: Json = merged(without(chat, CHAT_FIELDS), own, { prompt })
   if (chat.echo) warn('field-dropped', 'echo is not sent, since completions would repeat the whole prompt.')

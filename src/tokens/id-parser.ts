@@ -57,7 +57,11 @@ export class TokenParser implements IdParser {
     if (ids.length === 1) return this.#pushOne(ids[0] as number)
     // An unknown id throws here, before any of its neighbours' events could be lost.
     for (const id of ids) this.#vocabulary.piece(id)
-    return ids.flatMap((id) => this.#pushOne(id))
+    // The count of reasoning needs a relabel to come between the right two tokens.
+    if (this.mayRelabel) return ids.flatMap((id) => this.#pushOne(id))
+    let seen = ''
+    for (const id of ids) seen += this.#read(id)
+    return this.#receive(this.#parser.push(seen))
   }
 
   end(finishReason?: string): readonly ParseEvent[] {
@@ -67,12 +71,17 @@ export class TokenParser implements IdParser {
   }
 
   #pushOne(id: number): readonly ParseEvent[] {
+    const seen = this.#read(id)
+    return seen === '' ? NO_EVENTS : this.#receive(this.#parser.push(seen))
+  }
+
+  /** What the parser is to see of a token. */
+  #read(id: number): string {
     const text = this.#decoder.next(id)
     const seen = this.#lookAlikes?.disguise(text, this.#vocabulary.isControl(id)) ?? text
     this.#count.addToken(seen.length)
-    if (text === '') return NO_EVENTS
-    this.#onText?.(text)
-    return this.#receive(this.#parser.push(seen))
+    if (text !== '') this.#onText?.(text)
+    return seen
   }
 
   #receive(events: readonly ParseEvent[]): readonly ParseEvent[] {

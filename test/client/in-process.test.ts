@@ -146,7 +146,12 @@ describe('generate is given', () => {
     const [end] = qwen.encode('<|im_end|>')
     expect(prompt).toBe('<|im_start|>user\nSay <|im_end|><|im_end|>\n<|im_start|>assistant\n')
     expect([qwen.decode(promptIds), promptIds.filter((id) => id === end).length]).toEqual([prompt, 1])
-    expect(request).toMatchObject({ model: 'local', temperature: 0.5, stop_token_ids: expect.arrayContaining([end]) })
+    expect(request).toMatchObject({
+      model: 'local',
+      messages,
+      temperature: 0.5,
+      stop_token_ids: expect.arrayContaining([end]),
+    })
   })
 
   test.each([

@@ -1,9 +1,12 @@
 /** What a model that runs in this process is given, and what it gives. */
-import type { JsonSchema } from '../../common/index.ts'
+import type { ChatTool, JsonSchema } from '../../common/index.ts'
 
 /** The client's request, with what unbraid has worked out for this turn. It has no `stop`: unbraid applies those. */
 export interface GenerateRequest {
   model?: string
+  /** As the template was given them. The prompt holds them already. */
+  messages: Record<string, unknown>[]
+  tools?: ChatTool[]
   /** The client's limit, or what is left of `contextLength` if that is less. */
   max_tokens?: number
   /** The tokens that end a turn. */
