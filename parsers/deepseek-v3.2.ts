@@ -10,6 +10,7 @@ export const deepseekV32 = defineFormat({
   ...dsml('｜DSML｜', 'function_calls'),
   id: 'deepseek-v3.2',
   aliases: ['deepseek32'],
+  otherCalls: undefined,
   turn: ['<｜Assistant｜>', '</function_results>'],
   thinking: { ...deepseekV31.thinking, byDefault: 'varies', onIn: ['dynamo'], opensAfter: ['user', 'tool'] },
 })

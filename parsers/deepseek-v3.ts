@@ -1,5 +1,5 @@
 import { json } from '../src/bodies/index.ts'
-import { defineFormat } from '../src/format/index.ts'
+import { type Call, defineFormat } from '../src/format/index.ts'
 import { deepseekV31 } from './deepseek-v3.1.ts'
 
 /** DeepSeek V3 and R1: V3.1's markers, with the name after the separator and the JSON in a code fence.
@@ -22,5 +22,6 @@ export const deepseekV3 = defineFormat({
     },
     body: json(),
   },
+  otherCalls: [{ section: deepseekV31.section, call: deepseekV31.call as Call, readOnly: true }],
   thinking: { toggles: { thinking: [false, true] }, opensAfter: ['user'] },
 })

@@ -44,7 +44,7 @@ import { nemotron2 } from './nemotron-2.ts'
 import { firefunction, phi4, phi4Reasoning } from './phi-4.ts'
 import { plamo3 } from './plamo-3.ts'
 import { lfm2, llama3Pythonic, llama4, minicpm3, olmo3, pythonic } from './pythonic.ts'
-import { exaone, exaoneDeep, qwen3, step3Vl } from './qwen3.ts'
+import { exaone, exaoneDeep, qwen3, qwen25Coder, step3Vl } from './qwen3.ts'
 import { mimo, qwen3Coder, zaya } from './qwen3-coder.ts'
 import { seedOss } from './seed-oss.ts'
 import { solar } from './solar.ts'
@@ -120,6 +120,10 @@ export const catalog: readonly CatalogEntry[] = [
     template: [
       /<tool_call>(?:\\n|\s)*\{\\?["'](?:name|arguments)|^(?!.*<parameter=).*<tool_call><\/tool_call> XML tags/s,
     ],
+  },
+  {
+    format: qwen25Coder,
+    models: [{ name: 'Qwen2.5-Coder', match: /qwen-?2[.-]?5-?coder/, thinking: false }],
   },
   {
     format: exaone,

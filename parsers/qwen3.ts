@@ -1,4 +1,5 @@
-import { defineFormat } from '../src/format/index.ts'
+import { envelope } from '../src/bodies/index.ts'
+import { type Call, defineFormat, type OtherCalls } from '../src/format/index.ts'
 import { objectBetween } from './shared.ts'
 
 const call = objectBetween('<tool_call>', '</tool_call>')
@@ -15,6 +16,25 @@ export const qwen3 = defineFormat({
   reasoning: { open: '<think>\n', close: '\n</think>\n\n' },
   call,
   thinking: { toggles: { enable_thinking: [false, true] } },
+})
+
+const alone = (call: Omit<Call, 'body'>): OtherCalls => ({
+  call: { ...call, body: envelope() },
+  readOnly: true,
+  alone: true,
+})
+
+/** Qwen2.5-Coder was not trained on its template's tags. It writes the JSON bare, in a fence, or in a tag that it makes up. */
+export const qwen25Coder = defineFormat({
+  ...qwen3,
+  variant: 'qwen2.5-coder',
+  aliases: [],
+  otherCalls: [
+    alone({ open: '', close: '', separator: ',' }),
+    { ...alone({ open: '', close: '', separator: ',' }), section: { open: '[', close: ']' } },
+    alone({ open: '```{any}\n', close: '\n```' }),
+    alone({ open: '<{any}>', close: '</{any}>' }),
+  ],
 })
 
 /** EXAONE 4 has turns of its own, whose brackets changed in 4.5. */

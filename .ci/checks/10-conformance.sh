@@ -11,8 +11,7 @@ echo "$report"
 cases=$(find "$corpus/" -name '*.jsonl' -exec cat {} + | grep -c .)
 grep -q "$cases passed, 0 failed" <<<"$report" || { echo "Expected all $cases cases to run." >&2; exit 1; }
 
-node dist/src/cli/unbraid.cjs replay "$1/slips/keep.jsonl" --random-splits 12
-grep -E '"id": "fr2-(example|runon)-' "$1/slips/mend.jsonl" | node dist/src/cli/unbraid.cjs replay - --random-splits 12
+node dist/src/cli/unbraid.cjs replay "$1/slips" --random-splits 12
 
 node checks/replay/as-json.mjs "$corpus"
 node checks/replay/templates.mjs "$1/templates"

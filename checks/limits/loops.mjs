@@ -88,7 +88,10 @@ export function* playLoops(api, format, { length, delta, isFull = false, limits 
   for (const state of states(api, format, isFull)) {
     for (const loop of loops(api, format, isFull)) {
       const text = state + loop.repeat(Math.ceil(length / loop.length))
-      const parser = api.createParser({ format, tools, startsIn: 'content', limits })
+      const options = { format, tools, startsIn: 'content', limits }
+      // What a format compiles on first use is no cost of the loop.
+      api.parse(state + loop.repeat(8), options)
+      const parser = api.createParser(options)
       let work = workOf(() => {
         for (let at = 0; at < text.length; at += delta) parser.push(text.slice(at, at + delta))
       })

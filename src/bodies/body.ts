@@ -1,4 +1,4 @@
-import type { DiagnosticCode, JsonSchema } from '../common/index.ts'
+import type { DiagnosticCode, JsonSchema, Place } from '../common/index.ts'
 import type { Table } from '../options/index.ts'
 import type { Flow, Markers, Match, Pattern } from '../scan/index.ts'
 
@@ -15,6 +15,8 @@ export interface Mode<Exit = unknown> {
 export interface Copier {
   /** Returns how much of the text may go out as it is. */
   copy(text: string, mayNeedEscape: boolean): number
+  /** Is given what was copied, and returns what to send now: it keeps back an end that it may yet have to mend. */
+  release(json: string): string
   /** Writes the text from `from` on as JSON, and returns where it stopped: short of any marker, and of the value's end. */
   convert(text: string, from: number): number
 }
@@ -25,6 +27,8 @@ export interface BodyReader<Exit = unknown> extends Mode<Exit> {
   readonly flow?: Flow | undefined
   /** Follows a `json` flow. */
   readonly copier?: Copier | undefined
+  /** The output ends inside what may be a marker. `false` has the text read like any other, where it would cut the call. */
+  unfinished?(text: string): boolean
   /**
    * The output ends here. Returns whether only closing markers are missing; the arguments may then be completed,
    * but only if the model `stopped` by itself.
@@ -32,12 +36,26 @@ export interface BodyReader<Exit = unknown> extends Mode<Exit> {
   end(stopped: boolean): boolean
 }
 
-/** The call that a body is read into. */
+/** What a diagnostic points at. */
+export interface Cause extends Place {
+  argument?: string | undefined
+}
+
+/** The call that a body is read into. A diagnostic with no cause points at the marker that is being taken. */
 export interface CallSink {
+  readonly name: string | undefined
+  /** Where in the output the marker or text that is being read begins. */
+  readonly position: number
+  /** The latest piece of the arguments. */
+  readonly lastWritten: string
   /** The schema of the tool's arguments, if it is known. */
   readonly parameters: JsonSchema | undefined
   /** Names the call, for a body that spells the name itself. */
   identify(name: string, id?: string): void
+  /** Whether this is a way to write the name of the call's tool. */
+  isNamed(written: string): boolean
+  /** The place of a text that begins at `position`. */
+  causeOf(text: string, argument?: string): Cause
   /** Appends to the arguments' JSON text. */
   write(json: string): void
   /** Joins text that must be kept back, within the size limit: past it, the call is cut and only `more` is kept. */
@@ -45,15 +63,21 @@ export interface CallSink {
   /** Whether this depth is within the limit: past it, the call is cut. */
   nest(depth: number): boolean
   /** The markup is malformed, and was mended. Like the next two, this tells a lookahead that the call is flawed. */
-  mended(message: string): void
-  /** This text has no place in the arguments. */
-  skipped(text: string): void
+  mended(message: string, cause?: Cause): void
+  /** This text has no place in the arguments. By default it ends at `position`. */
+  skipped(text: string, start?: number, end?: number): void
   /** The arguments are not valid JSON, and are passed on as written. */
-  invalid(message: string): void
+  invalid(message: string, cause?: Cause): void
+  /** The arguments are an object, which begins here. A lookahead may conclude that this is a call. */
+  expectObject(): void
+  /** Something has come that no call has, so a lookahead may conclude that this is none. */
+  doubt(): void
   /** Gives a diagnostic, which changes nothing in how the text is read. */
-  report(code: DiagnosticCode, message: string): void
+  report(code: DiagnosticCode, message: string, cause: Cause): void
   /** Hands the rest of the body to another reader. */
   enter(reader: BodyReader): void
+  /** The arguments do not begin as this body's do. They may be in another's syntax, and if not, `otherwise` is called. */
+  tryOtherBodies(otherwise: () => void): void
   /** The arguments are whole. If none were written, they are `{}`. */
   expectCloser(): void
   /** A stop token comes next. */
@@ -62,6 +86,10 @@ export interface CallSink {
 
 /** What may follow a body, which it needs to know where it ends. */
 export interface Surroundings {
+  /** The call's own closer or, if it has none, the next call. */
+  readonly closer: Pattern
+  /** The call has no closer, so the last of a turn ends with the stop token. */
+  readonly endsAtStop: boolean
   /** Any markup that comes after the arguments: a closer, or the next call. */
   readonly close: Pattern
   /** The call's whole closer, followed by another call, a section's closer or the end of the turn. */

@@ -46,31 +46,47 @@ function members(label: Pattern, closer: Pattern): { first: Pattern; more: Patte
   return { first: either(sequence(GAP, closer), all), more: sequence(GAP, either(closer, sequence(literal(','), all))) }
 }
 
-const OBJECT = members(sequence(GAP, STRING, GAP, literal(':'), GAP), literal('}'))
-const ARRAY = members(GAP, literal(']'))
-/** A bare word is only read past: it is never a valid set of arguments. */
-const VALUE = sequence(zeroOrMore(/[,: \t\r\n]/), either(STRING, BRACKET, oneOrMore(/[^",:[\]{} \t\r\n]/)))
+const IN_OBJECT = members(sequence(GAP, STRING, GAP, literal(':'), GAP), literal('}'))
+const IN_ARRAY = members(GAP, literal(']'))
+
+// The arguments are read from one quote of a key to the next, so that the scanner knows which argument it is in.
+const NEXT_ARGUMENT = sequence(GAP, either(literal('}'), sequence(literal(','), GAP, literal('"'))))
+const IN_ARGUMENTS = { first: sequence(GAP, oneOf(/["}]/)), more: NEXT_ARGUMENT }
+const ARGUMENT = sequence(GAP, literal(':'), GAP, either(OPENER, sequence(SCALAR, NEXT_ARGUMENT)))
+
+/** A number or a constant that is the whole value has no end of its own. */
+const VALUE = sequence(GAP, either(SCALAR, OPENER))
 /** Past a mistake only strings are followed, which is enough to find the end. */
 const LOOSE = sequence(zeroOrMore(either(oneOf(/[^"[\]{}]/), STRING)), BRACKET)
-const LOOSE_FROM_STRING = sequence(REST_OF_STRING, LOOSE)
+/** What is left of a word that is the whole value, and no JSON. */
+const LOOSE_WORD = zeroOrMore(/[^",[\]{} \t\r\n]/)
 
 /** JSON is regular from one bracket to the next. Each pattern reads such a stretch, from a different place. */
 export const JSON_GRAMMAR: Automaton = new Automaton([
   VALUE,
-  OBJECT.first,
-  OBJECT.more,
-  ARRAY.first,
-  ARRAY.more,
-  LOOSE,
-  LOOSE_FROM_STRING,
+  ...[IN_OBJECT, IN_ARRAY, IN_ARGUMENTS].flatMap(({ first, more }) => [first, more]),
   REST_OF_STRING,
+  ARGUMENT,
+  LOOSE,
+  LOOSE_WORD,
 ])
 
+/** Where reading goes on in a container: at its start, and after a container in it. */
+export interface Container {
+  first: State
+  more: State
+}
+
+const container = ({ first, more }: { first: Pattern; more: Pattern }): Container => ({
+  first: JSON_GRAMMAR.startOf(first),
+  more: JSON_GRAMMAR.startOf(more),
+})
+
+export const OBJECT: Container = container(IN_OBJECT)
+export const ARRAY: Container = container(IN_ARRAY)
+export const ARGUMENTS: Container = container(IN_ARGUMENTS)
 export const BEFORE_VALUE: State = JSON_GRAMMAR.startOf(VALUE)
-export const OBJECT_START: State = JSON_GRAMMAR.startOf(OBJECT.first)
-export const IN_OBJECT: State = JSON_GRAMMAR.startOf(OBJECT.more)
-export const ARRAY_START: State = JSON_GRAMMAR.startOf(ARRAY.first)
-export const IN_ARRAY: State = JSON_GRAMMAR.startOf(ARRAY.more)
-export const LOOSE_OUTSIDE_STRING: State = JSON_GRAMMAR.startOf(LOOSE)
-export const LOOSE_IN_STRING: State = JSON_GRAMMAR.startOf(LOOSE_FROM_STRING)
-export const LOOSE_IN_LONE_STRING: State = JSON_GRAMMAR.startOf(REST_OF_STRING)
+export const IN_KEY: State = JSON_GRAMMAR.startOf(REST_OF_STRING)
+export const AFTER_KEY: State = JSON_GRAMMAR.startOf(ARGUMENT)
+export const LOOSE_IN_CONTAINER: State = JSON_GRAMMAR.startOf(LOOSE)
+export const LOOSE_IN_WORD: State = JSON_GRAMMAR.startOf(LOOSE_WORD)

@@ -29,6 +29,8 @@ interface Container {
   closer: number
   isObject: boolean
   isEmpty: boolean
+  /** Its members go into its parent, as with `**{…}`. */
+  isSpread: boolean
   parent: Container | undefined
 }
 
@@ -41,7 +43,10 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   done = false
   readonly valid = true
   /** Something was not a literal, and was read as a string or left out. */
-  repaired = false
+  repaired: string | undefined = undefined
+  /** The argument in which that was. */
+  repairedKey: string | undefined = undefined
+  private argument: string | undefined = undefined
   /** Text that has no place in the result. */
   skipped = ''
   private top: Container | undefined = undefined
@@ -65,6 +70,10 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     private readonly around: number,
     /** Reading stops before these, outside strings. */
     private readonly markers: Markers<unknown> = NO_MARKERS,
+    /** And before these, inside them. */
+    private readonly stringMarkers: Markers<unknown> = NO_MARKERS,
+    /** Whether a key that comes first only wraps the real arguments. */
+    private readonly isWrapper?: (key: string) => boolean,
   ) {}
 
   get inString(): boolean {
@@ -76,7 +85,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   }
 
   get copier(): Copier | undefined {
-    return this.top && this
+    return this.string === undefined || this.stringMarkers === NO_MARKERS ? this.top && this : undefined
   }
 
   /** The key at the top level whose value begins next. */
@@ -93,12 +102,17 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     return this.string === undefined || this.wordIsKey ? 0 : this.string.copy(text)
   }
 
+  release(json: string): string {
+    return json
+  }
+
   convert(text: string, from: number): number {
     const { markers } = this
     const length = lengthOf(text)
     let at = from
     while (at < length) {
       if (this.string !== undefined) {
+        if (this.stringMarkers !== NO_MARKERS) break
         at = this.readString(this.string, text, at)
         continue
       }
@@ -113,9 +127,11 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   read(text: string, from: number): number {
     let at = from
     while (at < lengthOf(text) && !this.done) {
-      if (this.string === undefined) at = this.readToken(text, at, codeAt(text, at))
+      const { string } = this
+      at = string === undefined ? this.readToken(text, at, codeAt(text, at)) : this.readString(string, text, at)
       if (!this.done) at = this.convert(text, at)
-      if (at < lengthOf(text) && this.markers.firsts[codeAt(text, at) & 0xff] === 1) break
+      const { firsts } = this.string === undefined ? this.markers : this.stringMarkers
+      if (at < lengthOf(text) && firsts[codeAt(text, at) & 0xff] === 1) break
     }
     return at
   }
@@ -128,7 +144,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     if (!this.isFresh) {
       if (this.phrase + this.word !== '' && !this.awaitsKey) {
         this.writeValue(`"${escapeJson(this.phrase + this.word)}"`)
-        this.repaired = true
+        this.repair('a missing quote')
         return false
       }
       this.endWord()
@@ -149,15 +165,23 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   }
 
   endString(): void {
+    if (this.string?.done === false) this.string.end()
     this.string = undefined
     if (!this.wordIsKey) this.sink.write('"')
   }
 
-  /** Closes whatever is open, for a call that has ended without doing so. */
-  closeAll(): void {
-    this.repaired ||= !this.done
+  closeUp(): void {
+    if (this.done || this.string?.end() === false) return
+    if (this.string !== undefined) this.endString()
+    this.repair('a missing bracket')
     this.excess = 0
     while (this.top !== undefined) this.close()
+  }
+
+  repair(problem: string): void {
+    if (this.repaired !== undefined) return
+    this.repaired = problem
+    this.repairedKey = this.depth === 1 ? (this.key ?? this.argument) : this.argument
   }
 
   private get awaitsKey(): boolean {
@@ -170,7 +194,8 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   }
 
   private readString(string: QuotedString, text: string, at: number): number {
-    const end = string.read(text, at)
+    const { stringMarkers } = this
+    const end = stringMarkers === NO_MARKERS ? string.read(text, at) : string.readUntil(stringMarkers, text, at)
     if (string.done) this.endString()
     return end
   }
@@ -197,6 +222,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     else if (part === CLOSER) this.close()
     else if (part === ASSIGNMENT && this.awaitsKey) this.endKey()
     else if (part === ASSIGNMENT && this.phrase !== '' && /^\s*[\w-]{1,64}\s?$/.test(this.word)) this.endPhrase()
+    else if (code === OPEN_BRACE && this.spreads) this.spread()
     else if (!this.isFresh) this.readWord(code)
     else if (part === OPENER && !this.awaitsKey) this.open(code)
     else if (part === QUOTATION_MARK && this.openString())
@@ -246,7 +272,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     if (word !== '' && this.awaitsKey) this.skipped = this.sink.hold(this.skipped, ` ${word}`)
     else if (word !== '') {
       const json = literalScalar(word)
-      this.repaired ||= json === undefined
+      if (json === undefined) this.repair('a string with no quotes')
       this.writeValue(json ?? `"${escapeJson(word)}"`)
     }
     this.word = ''
@@ -256,8 +282,23 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   private endMember(): void {
     if (!this.isFresh) this.endWord()
     if (this.key === undefined) return
-    this.repaired = true
+    this.repair('a key with no value')
     this.writeValue('null')
+  }
+
+  /** An object that begins here holds members of the one that is open. */
+  private get spreads(): boolean {
+    const { key, top } = this
+    if (this.awaitsKey) return !this.wordIsKey && /^(\*\*)?$/.test(trim(this.word))
+    return this.depth === 1 && this.isFresh && top?.isEmpty === true && this.isWrapper?.(key as string) === true
+  }
+
+  private spread(): void {
+    const parent = this.top as Container
+    this.repair('the arguments wrapped in an object')
+    this.key = undefined
+    this.word = ''
+    this.top = { closer: OPEN_BRACE + 2, isObject: true, isEmpty: parent.isEmpty, isSpread: true, parent }
   }
 
   private open(opener: number): void {
@@ -269,14 +310,24 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     }
     this.writeValue(isObject ? '{' : '[')
     // In ASCII, `)` comes just after `(`, and the other closers two after their openers.
-    this.top = { closer: opener + (opener === OPEN_PARENTHESIS ? 1 : 2), isObject, isEmpty: true, parent: this.top }
+    this.top = {
+      closer: opener + (opener === OPEN_PARENTHESIS ? 1 : 2),
+      isObject,
+      isEmpty: true,
+      isSpread: false,
+      parent: this.top,
+    }
     this.depth++
   }
 
   private close(): void {
     this.endMember()
+    const { top } = this
     if (this.excess > 0) this.excess--
-    else {
+    else if (top?.isSpread) {
+      this.top = top.parent as Container
+      this.top.isEmpty = top.isEmpty
+    } else {
       this.sink.write(this.top?.isObject ? '}' : ']')
       this.top = this.top?.parent
       this.depth--
@@ -291,6 +342,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     if (key !== undefined) this.sink.write(`${isFirst ? '"' : ',"'}${key}":${json}`)
     else this.sink.write(isFirst ? json : `,${json}`)
     if (top !== undefined) top.isEmpty = false
+    if (this.depth === 1) this.argument = key
     this.key = undefined
     this.word = ''
     this.phrase = ''

@@ -48,7 +48,7 @@ export const keywordsKind: BodyKind<object> = {
   syntax: () => ({
     needsLead: true,
     lead: () => literal('('),
-    bareLead: sequence(literal('('), GAP, either(literal(')'), sequence(NAME, GAP, literal('=')))),
+    bareLead: sequence(literal('('), GAP, either(literal(')'), literal('**{'), sequence(NAME, GAP, literal('=')))),
     spellings: [],
     render(call) {
       const written = Object.entries(call.arguments).map(([key, value]) => `${key}=${notate(value, PYTHON)}`)
@@ -80,6 +80,8 @@ type Exit = 'quote' | 'unclosed-string' | 'close' | 'stop'
 interface Exits {
   outsideStrings: Markers<Exit>
   inRawString: Markers<Exit>
+  /** In a string that began with one of Python's quotes. */
+  inQuotes: Markers<Exit>
 }
 
 function compile(
@@ -87,6 +89,7 @@ function compile(
   record?: RecordOptions,
 ): (call: CallSink) => BodyReader {
   const marker = record === undefined ? either() : literal(record.quote)
+  const lastQuote = sequence(marker, ahead(GAP, either(oneOf(/[,:)\]}]/), close, end)))
   const exits: Exits = {
     outsideStrings: new Markers<Exit>([
       [marker, 'quote'],
@@ -94,10 +97,11 @@ function compile(
       [ahead(stop), 'stop'],
     ]),
     inRawString: new Markers<Exit>([
-      [sequence(marker, ahead(GAP, either(oneOf(/[,:)\]}]/), close, end))), 'quote'],
+      [lastQuote, 'quote'],
       [sequence(optional(literal('}')), ahead(fullClose)), 'unclosed-string'],
       [ahead(stop, end), 'stop'],
     ]),
+    inQuotes: record === undefined ? NO_MARKERS : new Markers<Exit>([[lastQuote, 'quote']]),
   }
   const rawFlow = new Flow(exits.inRawString, 'raw')
   const quotesAll = record?.quotesAll === true
@@ -108,6 +112,7 @@ const LITERAL_FLOW = new FreeFlow()
 
 class LiteralReader implements BodyReader<Exit> {
   private readonly scanner: LiteralScanner
+  private start = -1
   private inRawString = false
   /** A value in quotes that the schema says is no string. */
   private typed: RawValue | undefined = undefined
@@ -118,12 +123,12 @@ class LiteralReader implements BodyReader<Exit> {
     private readonly rawFlow: Flow,
     private readonly quotesAll: boolean,
   ) {
-    this.scanner = new LiteralScanner(call, 0, exits.outsideStrings)
+    this.scanner = new LiteralScanner(call, 0, exits.outsideStrings, exits.inQuotes, (key) => this.shape.wraps(key))
   }
 
   get markers(): Markers<Exit> {
     if (this.inRawString) return this.exits.inRawString
-    return this.scanner.inString ? NO_MARKERS : this.exits.outsideStrings
+    return this.scanner.inString ? this.exits.inQuotes : this.exits.outsideStrings
   }
 
   get flow(): Flow | undefined {
@@ -135,15 +140,20 @@ class LiteralReader implements BodyReader<Exit> {
     return this.scanner.copier
   }
 
-  take({ exit }: Match<Exit>): boolean {
+  take({ exit, text }: Match<Exit>): boolean {
+    if (this.start < 0) this.start = this.call.position
     if (exit === 'stop') this.call.expectStop()
-    else if (!this.inRawString && exit === 'quote') this.inRawString = this.openTyped() || this.scanner.openString()
+    else if (this.scanner.inString) {
+      this.scanner.repair('quotes that do not match')
+      this.scanner.endString()
+    } else if (!this.inRawString && exit === 'quote')
+      this.inRawString = this.openTyped(text) || this.scanner.openString()
     else {
       if (this.typed !== undefined) this.typed.close()
       else if (this.inRawString) this.scanner.endString()
       this.typed = undefined
       this.inRawString = false
-      if (exit !== 'quote') this.finish()
+      if (exit !== 'quote') this.finish(this.call.position)
     }
     return true
   }
@@ -151,12 +161,14 @@ class LiteralReader implements BodyReader<Exit> {
   read(text: string, at: number): number {
     if (this.inRawString) {
       const end = this.exits.inRawString.skip(text, at + 1)
-      if (this.typed !== undefined) this.typed.write(sliceOf(text, at, end))
+      if (this.typed !== undefined) this.typed.write(sliceOf(text, at, end), this.call.position)
       else this.scanner.extendString(escapeJson(sliceOf(text, at, end)))
       return end
     }
+    const { position } = this.call
+    if (this.start < 0) this.start = position
     const end = this.scanner.read(text, at)
-    if (this.scanner.done) this.finish()
+    if (this.scanner.done) this.finish(position + end - at)
     return end
   }
 
@@ -165,23 +177,35 @@ class LiteralReader implements BodyReader<Exit> {
     return false
   }
 
-  private openTyped(): boolean {
+  private get shape(): Shape {
+    return Shape.of(this.call.parameters, this.call.parameters)
+  }
+
+  private openTyped(quote: string): boolean {
     const { call, scanner } = this
     const key = this.quotesAll ? scanner.dueArgument : undefined
     if (key === undefined) return false
-    const shape = Shape.of(call.parameters, call.parameters).property(key)
+    const shape = this.shape.property(key)
     const { types } = shape
     if (types === 0 || types & STRING) return false
     scanner.writeValue('')
-    this.typed = new RawValue(call, { key, shape, types, depth: 1, structures: PYTHON_STRUCTURES })
+    this.typed = new RawValue(call, {
+      key,
+      start: call.position + quote.length,
+      shape,
+      types,
+      depth: 1,
+      structures: PYTHON_STRUCTURES,
+    })
     return true
   }
 
-  private finish(): void {
-    const { call, scanner } = this
-    scanner.closeAll()
-    call.skipped(scanner.skipped)
-    if (scanner.repaired) call.mended('Mended arguments that lack a quote, a bracket or a value.')
+  private finish(end: number): void {
+    const { call, scanner, start } = this
+    scanner.closeUp()
+    if (scanner.skipped !== '') call.skipped(scanner.skipped, start, end)
+    const { repaired, repairedKey: argument } = scanner
+    if (repaired !== undefined) call.mended(`Mended arguments that have ${repaired}.`, { start, end, argument })
     call.expectCloser()
   }
 }

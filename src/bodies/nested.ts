@@ -48,6 +48,8 @@ function syntax({ open, close, item }: NestedOptions): BodySyntax {
 
 interface Element {
   key: string
+  /** Where its text begins in the output. */
+  start: number
   shape: Shape
   /** Unknown until the first child or text. */
   kind: 'object' | 'array' | undefined
@@ -56,8 +58,8 @@ interface Element {
   keys: Set<string> | undefined
 }
 
-function newElement(key: string, shape: Shape, kind?: 'object'): Element {
-  return { key, shape, kind, children: 0, leaf: undefined, keys: undefined }
+function newElement(key: string, start: number, shape: Shape, kind?: 'object'): Element {
+  return { key, start, shape, kind, children: 0, leaf: undefined, keys: undefined }
 }
 
 class NestedReader implements BodyReader<Exit> {
@@ -65,6 +67,10 @@ class NestedReader implements BodyReader<Exit> {
   private element: Element
   /** Whitespace that may begin a leaf, or stray text among children. */
   private held = ''
+  /** A closer of this key closes nothing: it has just come, or its opener only wrapped the arguments. */
+  private lastClosed: string | undefined = undefined
+  private wrapper: string | undefined = undefined
+  private hasTriedOthers = false
 
   constructor(
     private readonly call: CallSink,
@@ -72,31 +78,43 @@ class NestedReader implements BodyReader<Exit> {
     private readonly stringFlow: Flow,
     private readonly item: string,
   ) {
-    this.element = newElement('', Shape.of(call.parameters, call.parameters), 'object')
+    this.element = newElement('', 0, Shape.of(call.parameters, call.parameters), 'object')
   }
 
   get flow(): Flow | undefined {
     return this.element.leaf?.isString ? this.stringFlow : undefined
   }
 
-  take({ exit, holes: { key = '' } }: Match<Exit>): boolean {
+  /** The key of the argument that is being read. */
+  private get argument(): string {
+    return (this.parents[1] ?? this.element).key
+  }
+
+  take({ exit, text, holes: { key = '' } }: Match<Exit>): boolean {
     if (exit === 'run-on' && this.parents.length > 0) return false
     if (exit === 'stop' || exit === 'run-on') this.call.expectStop()
     else if (exit === 'end') this.finish()
-    else if (exit === 'open') return this.element.leaf === undefined && this.open(key)
+    else if (exit === 'open') return this.element.leaf === undefined && this.open(key, text)
+    else if (this.isSurplus(key)) this.call.mended(`Read past the closer ${text}, which closes nothing.`)
     else if (this.parents.length === 0 || (key !== this.element.key && this.element.leaf !== undefined)) return false
     else this.close(key === this.element.key)
     return true
   }
 
   read(text: string, at: number): number {
-    const { element } = this
-    const end = this.markers.skip(text, at + 1)
+    const { element, call } = this
+    const isBeforeArguments = !this.hasTriedOthers && element.children === 0 && this.parents.length === 0
+    if (isBeforeArguments && skipSpace(text, at) === at) {
+      this.hasTriedOthers = true
+      call.tryOtherBodies(() => call.enter(this))
+      return at
+    }
+    const end = isBeforeArguments ? at + 1 : this.markers.skip(text, at + 1)
     const piece = sliceOf(text, at, end)
     if (element.leaf === undefined && element.kind === undefined && skipSpace(piece, 0) < lengthOf(piece))
       this.beginLeaf()
-    if (element.leaf !== undefined) element.leaf.write(piece)
-    else this.held = this.call.hold(this.held, piece)
+    if (element.leaf !== undefined) element.leaf.write(piece, call.position)
+    else this.held = call.hold(this.held, piece)
     return end
   }
 
@@ -107,9 +125,20 @@ class NestedReader implements BodyReader<Exit> {
     return isWhole
   }
 
-  private open(key: string): boolean {
+  private isSurplus(key: string): boolean {
+    const { element } = this
+    return element.leaf === undefined && key !== element.key && (key === this.lastClosed || key === this.wrapper)
+  }
+
+  private open(key: string, opener: string): boolean {
     const { call, element, parents } = this
     this.dropHeld()
+    this.lastClosed = undefined
+    if (parents.length === 0 && element.children === 0 && element.shape.wraps(key)) {
+      call.mended(`Unwrapped the arguments from "${key}".`)
+      this.wrapper = key
+      return true
+    }
     element.kind ??= this.holdsArray(key) ? 'array' : 'object'
     if (!call.nest(parents.length + 1)) return true
     const isArray = element.kind === 'array'
@@ -117,10 +146,11 @@ class NestedReader implements BodyReader<Exit> {
     call.write(isArray ? before : `${before}"${escapeJson(key)}":`)
     if (!isArray) {
       element.keys ??= new Set()
-      noteKey(call, element.keys, key)
+      noteKey(call, element.keys, key, opener)
     }
     parents.push(element)
-    this.element = newElement(key, isArray ? element.shape.item(element.children) : element.shape.property(key))
+    const shape = isArray ? element.shape.item(element.children) : element.shape.property(key)
+    this.element = newElement(key, call.position + opener.length, shape)
     element.children++
     return true
   }
@@ -133,27 +163,29 @@ class NestedReader implements BodyReader<Exit> {
 
   private beginLeaf(): RawValue {
     const { element } = this
-    const { key, shape } = element
+    const { start, shape } = element
     element.leaf = new RawValue(this.call, {
-      key,
+      key: this.argument,
+      start,
       shape,
       types: shape.types,
       depth: this.parents.length,
       structures: JSON_STRUCTURES,
     })
-    if (this.held !== '') element.leaf.write(this.held)
+    if (this.held !== '') element.leaf.write(this.held, start)
     this.held = ''
     return element.leaf
   }
 
   private close(isNamed: boolean): void {
     const { call, element } = this
-    if (!isNamed) call.mended(`The element "${element.key}" lacks its closer.`)
+    if (!isNamed) call.mended(`The element "${element.key}" lacks its closer.`, call.causeOf('', this.argument))
     const empty = element.kind === undefined && element.leaf === undefined ? emptyValue(element.shape.types) : undefined
     if (element.kind !== undefined) call.write(element.kind === 'array' ? ']' : '}')
     else if (empty !== undefined) call.write(empty)
     else (element.leaf ?? this.beginLeaf()).close()
     this.dropHeld()
+    this.lastClosed = element.key
     this.element = this.parents.pop() as Element
   }
 

@@ -1,5 +1,6 @@
 import { BACKSLASH, escapeJson, needsEscape, QUOTE } from '../common/index.ts'
 import * as strings from '../common/strings.ts'
+import type { Markers } from '../scan/index.ts'
 
 const { sliceOf, codeAt, endOfRun, isSpace, lengthOf } = strings
 
@@ -8,6 +9,7 @@ const SIMPLE_ESCAPES = new Map(
 )
 const HEX_DIGITS: Record<string, number> = { x: 2, u: 4, U: 8 }
 const LONGEST_CLOSING = 256
+const STRETCH = 128
 
 /** What follows the backslash in the escapes that Python and JSON share: `"`, `\\`, `n`, `t` and `r`. */
 const isShared = (code: number): boolean =>
@@ -47,6 +49,10 @@ export class QuotedString {
     this.delimiter = quote
   }
 
+  get held(): string {
+    return this.escape + this.closing
+  }
+
   copy(text: string): number {
     return this.isEmpty || this.closing !== '' || this.escape !== '' ? 0 : this.skipShared(text, 0)
   }
@@ -59,6 +65,21 @@ export class QuotedString {
       else at = this.readPlain(text, at)
     }
     return at
+  }
+
+  /** As `read`, but stops where one of the markers may begin. It looks only a stretch ahead, since the string may end soon. */
+  readUntil(markers: Markers<unknown>, text: string, from: number): number {
+    const stretch = sliceOf(text, 0, Math.min(lengthOf(text), from + STRETCH))
+    return this.read(sliceOf(stretch, 0, markers.skip(stretch, from + 1)), from)
+  }
+
+  /** Something else has ended the string. Returns whether its closing quote had come. */
+  end(): boolean {
+    const closing = this.closing.trimEnd()
+    this.done = closing.endsWith(this.delimiter)
+    this.emit(this.done ? closing.slice(0, -this.delimiter.length) : this.held)
+    this.closing = this.escape = ''
+    return this.done
   }
 
   /** Passes over text that is written the same in JSON. */

@@ -19,6 +19,9 @@ const TYPE_NAMES = new Map([...Object.keys(FLAGS).map((key) => [key, key] as con
 export const typeNamed = (name: unknown): string | undefined =>
   typeof name === 'string' ? (TYPE_NAMES.get(name) ?? TYPE_NAMES.get(name.toLowerCase())) : undefined
 
+/** Keys under which a model may wrap all its arguments, unless the tool has an argument of that name. */
+export const WRAPPER_KEYS: readonly string[] = ['arguments', 'parameters', 'args', 'input']
+
 /** How many parts of an `allOf` may narrow its types. Each costs a walk of all that it refers to. */
 const MAX_NARROWING = 16
 
@@ -57,6 +60,29 @@ export class Shape {
   /** Whether any key at all is declared. */
   get hasKeys(): boolean {
     return this.branches.some(({ properties }) => isObject(properties) && Object.keys(properties).length > 0)
+  }
+
+  /** The declared keys. */
+  get keys(): string[] {
+    const listedIn = ({ properties }: JsonSchema): string[] => (isObject(properties) ? Object.keys(properties) : [])
+    return this.branches.length === 1 ? listedIn(this.branches[0] as JsonSchema) : this.branches.flatMap(listedIn)
+  }
+
+  /** The schema lists its keys, if only to say that it has none, and is not made for others. */
+  get isListed(): boolean {
+    const isOpen = ({ additionalProperties, patternProperties }: JsonSchema) =>
+      additionalProperties || patternProperties
+    return this.hasKeys || (this.branches.some(({ properties }) => isObject(properties)) && !this.branches.some(isOpen))
+  }
+
+  /** The tool takes no arguments. */
+  get isEmpty(): boolean {
+    return this.isListed && !this.hasKeys
+  }
+
+  /** Whether a first key can only be one under which the model has wrapped all the others. */
+  wraps(key: string): boolean {
+    return WRAPPER_KEYS.includes(key) && this.isListed && !this.declares(key)
   }
 
   declares(key: string): boolean {

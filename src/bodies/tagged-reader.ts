@@ -1,13 +1,16 @@
-import { escapeJson, isObject, parseJson, skipSpace, sliceOf } from '../common/index.ts'
+import { escapeJson, isObject, longestPrefix, parseJson, skipSpace, sliceOf } from '../common/index.ts'
 import { type Flow, type Holes, type Markers, type Match, unescapeAttribute } from '../scan/index.ts'
 import type { BodyReader, CallSink, Copier } from './body.ts'
-import { JsonArguments, type JsonExits } from './json.ts'
 import { ANY_SHAPE, Shape, STRING } from './schema.ts'
 import { noteKey } from './text.ts'
 import { NOT_STRING, RawValue, type Structures } from './value.ts'
+import { HeldJson } from './value-scanner.ts'
 
+/** A `bent` opener is one that the format declares, and a `near` one is any near miss of the right one. */
+type Opening = 'argument' | 'bent-argument' | 'near-argument' | 'unclosed-argument'
+/** `surplus` is a value's closer with more closers after it. The `inner` ones are data, and only counted. */
 export type TaggedExit =
-  'argument' | 'bent-argument' | 'unclosed-argument' | 'close' | 'unclosed-close' | 'stray' | 'stop'
+  Opening | 'close' | 'unclosed-close' | 'surplus' | 'inner-open' | 'inner-close' | 'stray' | 'stop'
 
 /** What ends a value, and how its text flows until then. */
 export interface ValueGrammar {
@@ -19,19 +22,17 @@ export interface ValueGrammar {
 export interface TaggedGrammar {
   betweenValues: Markers<TaggedExit>
   inStrayText: Markers<TaggedExit>
-  inValue: ValueGrammar
+  inValue(): ValueGrammar
+  /** For a value whose opener is misspelled, and whose closer may well be too. */
+  inNearValue(): ValueGrammar
   /** For a value whose opener ends with `open`. */
-  verbatim: { open: string; inValue: ValueGrammar } | undefined
-  json: JsonExits
+  verbatim: { open: string; inValue(): ValueGrammar } | undefined
   /** Each argument stands on a line of its own. */
   breaksLines: boolean
   stringType: string | undefined
   structures: Structures
   escapes: Readonly<Record<string, string>> | undefined
 }
-
-/** Keys under which a model may wrap all its arguments as one JSON value. */
-const isWrapper = (key: string): boolean => key === 'arguments' || key === 'input'
 
 export class TaggedReader implements BodyReader<TaggedExit> {
   markers: Markers<TaggedExit>
@@ -40,7 +41,10 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   private readonly keys = new Set<string>()
   private value: RawValue | undefined = undefined
   /** The opener of a first argument that may be a wrapper. Its text is held until that is known. */
-  private wrapper: Holes | undefined = undefined
+  private wrapper: { holes: Holes; start: number } | undefined = undefined
+  private key: string | undefined = undefined
+  /** Elements like an argument's that the value has opened, and not closed. */
+  private innerElements = 0
   private held = ''
 
   constructor(
@@ -48,7 +52,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     private readonly grammar: TaggedGrammar,
   ) {
     this.markers = grammar.betweenValues
-    this.inValue = grammar.inValue
+    this.inValue = grammar.inValue()
     this.shape = Shape.of(call.parameters, call.parameters)
   }
 
@@ -60,25 +64,28 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     return this.value?.copier
   }
 
-  take({ exit, holes, text }: Match<TaggedExit>): boolean {
+  take(match: Match<TaggedExit>): boolean {
     const { call } = this
-    if (this.value?.inJsonString && this.isQuoted(exit, text, holes)) return false
-    if (exit === 'unclosed-argument' && !this.awaits(this.keyOf(holes))) return false
-    if (exit === 'unclosed-argument' || exit === 'unclosed-close') call.mended('A value lacks its closer.')
-    else if (exit === 'bent-argument' || exit === 'stray') call.mended(`Read past the malformed marker ${text.trim()}`)
+    const { exit, holes } = match
+    if (exit !== 'argument' && exit !== 'close' && !this.takeSlip(match)) return false
+    if (this.value?.inJsonString && this.isQuoted(exit, match.text, holes)) return false
+    if (exit !== 'argument' && exit !== 'close' && exit !== 'stop') this.reportSlip(match)
 
     if (exit === 'stop') call.expectStop()
     else if (exit === 'close' || exit === 'unclosed-close') {
       this.closeArguments()
       call.expectCloser()
-    } else if (exit !== 'stray') this.openArgument(holes, text)
+    } else if (exit === 'surplus') {
+      if (this.wrapper === undefined) this.closeValue()
+      this.markers = this.grammar.betweenValues
+    } else if (exit !== 'stray') this.openArgument(holes, match.text, exit === 'near-argument')
     return true
   }
 
   read(text: string, at: number): number {
     if (this.markers === this.grammar.betweenValues) return this.readBetween(text, at)
     const end = this.markers.skip(text, at + 1)
-    if (this.value !== undefined) this.value.write(sliceOf(text, at, end))
+    if (this.value !== undefined) this.value.write(sliceOf(text, at, end), this.call.position)
     else this.held = this.call.hold(this.held, sliceOf(text, at, end))
     return end
   }
@@ -93,9 +100,57 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   private readBetween(text: string, at: number): number {
     const end = skipSpace(text, at)
     if (end > at) return end
-    if (text[at] === '{' && this.keys.size === 0) this.call.enter(new JsonArguments(this.call, this.grammar.json))
-    else this.markers = this.grammar.inStrayText
+    this.markers = this.grammar.inStrayText
+    if (this.key === undefined) this.call.tryOtherBodies(() => this.call.enter(this))
     return at
+  }
+
+  /** Whether a marker that is not quite right counts. In a value, it takes more to show that it is not data. */
+  private takeSlip(match: Match<TaggedExit>): boolean {
+    const { exit, holes } = match
+    if (exit === 'inner-open') this.innerElements++
+    else if (exit === 'inner-close') this.innerElements = Math.max(0, this.innerElements - 1)
+    else if (exit === 'surplus') return this.innerElements === 0 && !this.mayMention
+    else if (exit === 'unclosed-argument') return this.awaits(this.keyOf(holes))
+    else if (exit !== 'near-argument') return true
+    else {
+      this.separateKey(match)
+      const isInValue = this.markers === this.inValue.markers
+      const isAlike = this.markers === this.grammar.inNearValue().markers
+      return (
+        !isInValue || (this.innerElements === 0 && (this.awaits(this.keyOf(holes)) || (isAlike && !this.shape.hasKeys)))
+      )
+    }
+    return false
+  }
+
+  /** A closer that is all of a string, or a word of it, is talked about. */
+  private get mayMention(): boolean {
+    const { call, value } = this
+    return value?.isString === true && (call.position === value.slot.start || call.lastWritten.endsWith(' '))
+  }
+
+  /** With nothing after the key, only the declared keys show where the value begins. The match is cut back to there. */
+  private separateKey(match: Match<TaggedExit>): void {
+    const { key = '' } = match.holes
+    const at = match.text.lastIndexOf(key)
+    if (this.shape.declares(key) || /\S/.test(match.text.slice(at + key.length).replace(/^[:=]/, ''))) return
+    const declared = longestPrefix(key, this.shape.keys)
+    if (declared === undefined) return
+    match.holes.key = declared
+    match.text = match.text.slice(0, at) + declared
+  }
+
+  private reportSlip({ exit, text, holes }: Match<TaggedExit>): void {
+    const { call } = this
+    const opens = exit === 'bent-argument' || exit === 'near-argument'
+    if (exit === 'unclosed-argument' || exit === 'unclosed-close')
+      call.mended(`The value of "${this.key}" lacks its closer.`, call.causeOf('', this.key))
+    else
+      call.mended(
+        `Read past the malformed marker ${text.trim()}`,
+        call.causeOf(text, opens ? this.keyOf(holes) : this.key),
+      )
   }
 
   /** A JSON string may hold markup, but no line break, so markup that should have one and lacks it is quoted. */
@@ -115,32 +170,37 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     return this.shape.declares(key) && !this.keys.has(key)
   }
 
-  private openArgument(holes: Holes, opener: string): void {
-    const { inValue, verbatim } = this.grammar
+  private openArgument(holes: Holes, opener: string, isNear: boolean): void {
+    const { grammar } = this
+    const { verbatim } = grammar
     this.closeValue()
     const key = this.keyOf(holes)
-    const mayWrap = this.keys.size === 0 && isWrapper(key) && this.shape.hasKeys && !this.shape.declares(key)
-    if (mayWrap) this.wrapper = holes
-    else this.value = this.beginValue(key, holes.type)
-    this.inValue = verbatim !== undefined && opener.endsWith(verbatim.open) ? verbatim.inValue : inValue
+    const start = this.call.position + opener.length
+    if (this.keys.size === 0 && this.shape.wraps(key)) this.wrapper = { holes, start }
+    else this.value = this.beginValue(key, holes.type, start, opener)
+    this.key = key
+    this.innerElements = 0
+    const isVerbatim = verbatim !== undefined && opener.endsWith(verbatim.open)
+    this.inValue = isVerbatim ? verbatim.inValue() : isNear ? grammar.inNearValue() : grammar.inValue()
     this.markers = this.inValue.markers
   }
 
-  private beginValue(key: string, type: string | undefined): RawValue {
+  private beginValue(key: string, type: string | undefined, start: number, opener: string): RawValue {
     const { call, grammar, keys } = this
     const before = keys.size === 0 ? '{"' : ',"'
-    noteKey(call, keys, key)
+    noteKey(call, keys, key, opener)
     call.write(`${before}${escapeJson(key)}":`)
     // A type that the marker gives outranks the schema's.
     const shape = type === undefined ? this.shape.property(key) : ANY_SHAPE
     const types = type === undefined ? shape.types : type === grammar.stringType ? STRING : NOT_STRING
-    return new RawValue(call, { key, shape, types, depth: 1, structures: grammar.structures })
+    return new RawValue(call, { key, start, shape, types, depth: 1, structures: grammar.structures })
   }
 
   private closeValue(): void {
     if (this.wrapper !== undefined) {
-      this.value = this.beginValue(this.keyOf(this.wrapper), this.wrapper.type)
-      this.value.write(this.held)
+      const { holes, start } = this.wrapper
+      this.value = this.beginValue(this.keyOf(holes), holes.type, start, '')
+      this.value.write(this.held, start)
     } else if (this.held !== '') this.call.skipped(this.held)
     this.value?.close()
     this.value = undefined
@@ -148,14 +208,26 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     this.held = ''
   }
 
+  /** The JSON of an object of declared arguments, if that is what a wrapper holds. */
+  private unwrapped(): string | undefined {
+    const text = this.held.trim()
+    const json = new HeldJson(this.call)
+    const scanner = this.grammar.structures(json, 1)
+    let at = 0
+    while (text.startsWith('{') && at < text.length && !scanner.done) at = scanner.read(text, at, 0)
+    const value = at === text.length ? parseJson(json.text) : undefined
+    return isObject(value) && Object.keys(value).every((key) => this.shape.declares(key)) ? json.text : undefined
+  }
+
   private closeArguments(): void {
-    const wrapped = this.wrapper && parseJson(this.held)
-    if (isObject(wrapped) && Object.keys(wrapped).every((key) => this.shape.declares(key))) {
-      this.call.mended(`Unwrapped the arguments from "${this.wrapper?.key}".`)
-      this.call.write(this.held.trim())
+    const { call, wrapper } = this
+    const json = wrapper && this.unwrapped()
+    if (wrapper !== undefined && json !== undefined) {
+      call.mended(`Unwrapped the arguments from "${this.key}".`, { start: wrapper.start, end: call.position })
+      call.write(json)
       return
     }
     this.closeValue()
-    if (this.keys.size > 0) this.call.write('}')
+    if (this.keys.size > 0) call.write('}')
   }
 }

@@ -1,8 +1,10 @@
 import { oneOf, required, STRING, shape, type Table, TEXT } from '../options/index.ts'
 import {
+  ANY_CLOSER,
   ahead,
   allSpellings,
   anyOf,
+  oneOf as character,
   decisive,
   either,
   escapeAttribute,
@@ -11,7 +13,10 @@ import {
   GAP,
   isMarkup,
   literal,
+  lookAlikes,
   Markers,
+  mangledClosers,
+  nearMisses,
   optional,
   PAIR,
   type Pair,
@@ -23,9 +28,9 @@ import {
   sequence,
   spelled,
   WITH_KEY,
+  zeroOrMore,
 } from '../scan/index.ts'
 import type { BodyKind, BodySyntax, Surroundings } from './body.ts'
-import { jsonExits } from './json.ts'
 import { PYTHON, PYTHON_STRUCTURES } from './literals.ts'
 import { typeName } from './schema.ts'
 import { type TaggedExit, type TaggedGrammar, TaggedReader, type ValueGrammar } from './tagged-reader.ts'
@@ -93,32 +98,46 @@ function breaksLines({ separator = '', close }: TaggedOptions): boolean {
   return (separator + close).includes('\n')
 }
 
-function opener(spelling: string, { verbatim }: TaggedOptions): Pattern {
+function opener(spelling: string, options: TaggedOptions): Pattern {
+  return sequence(spelled(spelling), framingAfter(spelling, options))
+}
+
+function framingAfter(spelling: string, { verbatim }: TaggedOptions): Pattern {
   const framing = [...(spelling.endsWith('\n') ? [NEWLINE] : []), ...(verbatim ? [literal(verbatim.open)] : [])]
-  return sequence(spelled(spelling), ...framing.map(optional))
+  return sequence(...framing.map(optional))
 }
 
 function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
-  const openers = (only: (spelling: string) => boolean): Rule<TaggedExit>[] =>
-    rulesFor(options, 'open', (spelling, bent) => [
+  const { verbatim, open, close } = options
+  const openers = (only: (spelling: string) => boolean): Rule<TaggedExit>[] => [
+    ...rulesFor<TaggedExit>(options, 'open', (spelling, bent) => [
       only(spelling) ? opener(spelling, options) : either(),
       bent ? 'bent-argument' : 'argument',
-    ])
+    ]),
+    ...nearMisses(open, framingAfter(open, options)).map((miss): Rule<TaggedExit> => [miss, 'near-argument']),
+  ]
   const ends: Rule<TaggedExit>[] = [
     [ahead(around.close), 'close'],
     [ahead(around.stop), 'stop'],
   ]
-  const strayCloser: Rule<TaggedExit> = [spelled(options.close), 'stray']
+  const strayCloser: Rule<TaggedExit> = [spelled(close), 'stray']
   const anyOpener = openers(() => true)
-  const endedBy = (pair: TaggedOptions, unclosed: Rule<TaggedExit>[]): ValueGrammar => {
-    const markers = new Markers(valueEnds(pair, around, anyOpener, unclosed))
-    return { markers, stringFlow: new Flow(markers, 'raw'), jsonFlow: new Flow(markers, 'json') }
+  const endedBy = (pair: TaggedOptions, unclosed: Rule<TaggedExit>[]): (() => ValueGrammar) => {
+    let grammar: ValueGrammar | undefined
+    return () => {
+      if (grammar !== undefined) return grammar
+      const markers = new Markers(valueEnds(pair, around, anyOpener, unclosed))
+      grammar = { markers, stringFlow: new Flow(markers, 'raw'), jsonFlow: new Flow(markers, 'json') }
+      return grammar
+    }
   }
-  const { verbatim, close } = options
+  const unclosed = unclosedEnds(options, around)
+  const alike = [...(options.also?.close ?? []), ...lookAlikes(close)]
   return {
     betweenValues: new Markers([strayCloser, ...anyOpener, ...ends]),
     inStrayText: new Markers([...openers(isMarkup), ...ends]),
-    inValue: endedBy(options, unclosedEnds(options, around)),
+    inValue: endedBy(options, unclosed),
+    inNearValue: endedBy({ ...options, also: { close: alike } }, unclosed),
     verbatim: verbatim && {
       open: verbatim.open,
       // Such a value is there to hold markup, so only the end of the output shows that it lacks a closer.
@@ -126,7 +145,6 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
         [sequence(anyOf([close, verbatim.close]), GAP, ahead(around.close, GAP, around.end)), 'unclosed-close'],
       ]),
     },
-    json: jsonExits(around),
     breaksLines: breaksLines(options),
     stringType: options.types?.string,
     structures: options.values === 'python' ? PYTHON_STRUCTURES : JSON_STRUCTURES,
@@ -145,18 +163,31 @@ function valueEnds(
   openers: Rule<TaggedExit>[],
   unclosed: Rule<TaggedExit>[],
 ): Rule<TaggedExit>[] {
-  const closer = sequence(framingBefore(options), anyOf(rightSpellings(options, 'close')), GAP)
+  const { open, close } = options
+  const right = anyOf(rightSpellings(options, 'close'))
+  const closer = sequence(framingBefore(options), right, GAP)
+  const callEnd = either(around.close, around.end, around.runOn)
+  // Only a closer that is framed as it should be is taken for the value's own when more follow it.
+  const framed = sequence(close.startsWith('\n') ? NEWLINE : sequence(), right, GAP)
+  const surplus = sequence(either(right, ANY_CLOSER), GAP)
+  const name = /^<\/(.+)>$/.exec(close.trim())?.[1]
   return [
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
-    [decisive(sequence(closer, ahead(either(around.close, around.end, around.runOn)))), 'close'],
+    [decisive(sequence(closer, ahead(callEnd))), 'close'],
+    [
+      decisive(sequence(framed, surplus, zeroOrMore(sequence(right, GAP)), ahead(either(callEnd, spelled(open))))),
+      'surplus',
+    ],
     ...unclosed,
     [ahead(around.stop, around.end), 'stop'],
+    [literal(name ? `<${name}` : (open.split(/[ {]/)[0] as string) || open), 'inner-open'],
+    [sequence(right, ahead(GAP, character(/[^\s<]/))), 'inner-close'],
   ]
 }
 
 /** Without a closer, it takes stronger evidence to end a value. */
 function unclosedEnds(options: TaggedOptions, around: Surroundings): Rule<TaggedExit>[] {
-  const mangled = sequence(framingBefore(options), anyOf(options.bent?.close ?? []), GAP)
+  const mangled = sequence(framingBefore(options), anyOf(mangledClosers(options)), GAP)
   const beforeClose = breaksLines(options) ? optional(NEWLINE) : sequence()
   return [
     [sequence(either(mangled, NEWLINE), opener(options.open, options)), 'unclosed-argument'],

@@ -2,9 +2,9 @@ import { isObject } from '../common/index.ts'
 import type { CallSink } from './body.ts'
 
 /** Adds a key to those of an object, and reports one that is there already. */
-export function noteKey(call: CallSink, keys: Set<string>, key: string): void {
+export function noteKey(call: CallSink, keys: Set<string>, key: string, opener: string): void {
   const { size } = keys
-  if (keys.add(key).size === size) call.mended(`The argument "${key}" is given twice.`)
+  if (keys.add(key).size === size) call.mended(`The argument "${key}" is given twice.`, call.causeOf(opener, key))
 }
 
 /** How a language writes values. */

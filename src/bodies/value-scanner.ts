@@ -1,4 +1,4 @@
-import type { CallSink, Copier } from './body.ts'
+import type { CallSink, Cause, Copier } from './body.ts'
 
 export type JsonSink = Pick<CallSink, 'write' | 'hold' | 'nest'>
 
@@ -27,10 +27,16 @@ export interface ValueScanner {
   readonly done: boolean
   readonly valid: boolean
   readonly inString: boolean
-  /** Something was mended on the way. */
-  readonly repaired: boolean
+  /** What was mended on the way, if anything was. */
+  readonly repaired: string | undefined
+  /** Where that or a mistake stands, if the scanner knows. */
+  readonly cause?: Cause | undefined
+  /** What is still held, for a value that was cut. */
+  readonly unwritten: string
   /** Set inside a container, where the text may flow. */
   readonly copier: Copier | undefined
-  /** Returns where it stopped: at the end of the text or of the value, or before a possible marker. */
-  read(text: string, from: number): number
+  /** Returns where it stopped: at the end of the text or of the value, or before a possible marker. `origin` is the text's place in the output. */
+  read(text: string, from: number, origin: number): number
+  /** The model has ended the value, here in the output. Closes the brackets that it forgot. */
+  closeUp(position: number): void
 }

@@ -1,5 +1,5 @@
 import { codeAt, escapeJson, lengthOf, parseJson, skipSpace, sliceOf, trim } from '../common/index.ts'
-import type { CallSink, Copier } from './body.ts'
+import type { CallSink, Cause, Copier } from './body.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { CONSTANT_WORDS, constant, IS_NUMBER, scalar } from './scalars.ts'
 import { ARRAY, BOOLEAN, INTEGER, NULL, NUMBER, OBJECT, type Shape, STRING } from './schema.ts'
@@ -20,8 +20,11 @@ export type Structures = (sink: JsonSink, depth: number) => ValueScanner
 export const JSON_STRUCTURES: Structures = (sink, depth) => new JsonScanner(sink, undefined, undefined, depth)
 
 /** Where a value stands. */
-export interface Place {
+export interface Slot {
+  /** The argument that it is, or is part of. */
   key: string
+  /** Where its text begins in the output. */
+  start: number
   shape: Shape
   /** The types that it may have; none if nothing says. */
   types: number
@@ -35,6 +38,8 @@ export class RawValue {
   /** Reads an array or object. For a value that may yet be a string, it only tries the text out. */
   private scanner: ValueScanner | undefined = undefined
   private streams = false
+  /** What has followed the array or object, while that is only punctuation too many. */
+  private surplus = ''
   private hasExtra = false
   private held = ''
   private tried: HeldJson | undefined = undefined
@@ -42,15 +47,16 @@ export class RawValue {
 
   constructor(
     private readonly call: CallSink,
-    private readonly place: Place,
+    readonly slot: Slot,
   ) {
-    if (place.types === STRING) this.becomeString()
+    if (slot.types === STRING) this.becomeString()
   }
 
-  write(text: string): void {
+  /** `origin` is the text's place in the output. */
+  write(text: string, origin: number): void {
     if (this.isString) this.call.write(escapeJson(text))
-    else if (this.scanner !== undefined) this.scan(this.scanner, text, 0)
-    else this.decide(text)
+    else if (this.scanner !== undefined) this.scan(this.scanner, text, 0, origin)
+    else this.decide(text, origin)
     if (this.held !== '') this.held = this.call.hold(this.held, '')
   }
 
@@ -71,23 +77,23 @@ export class RawValue {
 
   /** What is still held, for a value that was cut. */
   get unwritten(): string {
-    return this.held
+    return this.streams ? this.scanner?.unwritten + this.surplus : this.held
   }
 
   private get mayBeString(): boolean {
-    return this.place.types === 0 || (this.place.types & STRING) !== 0
+    return this.slot.types === 0 || (this.slot.types & STRING) !== 0
   }
 
   private allows(types: number): boolean {
-    return this.place.types === 0 || (this.place.types & types) !== 0
+    return this.slot.types === 0 || (this.slot.types & types) !== 0
   }
 
-  private decide(text: string): void {
+  private decide(text: string, origin: number): void {
     const start = skipSpace(text, 0)
     if (this.isBlank && start < lengthOf(text)) {
       this.isBlank = false
       if (this.opensStructure(String.fromCharCode(codeAt(text, start)))) {
-        this.scan(this.beginStructure(), text, start)
+        this.scan(this.beginStructure(), text, start, origin)
         return
       }
     }
@@ -98,8 +104,9 @@ export class RawValue {
 
   private opensStructure(first: string): boolean {
     return first === '"'
-      ? this.place.types === 0
-      : (first === '[' && this.allows(ARRAY)) || (first === '{' && this.allows(OBJECT))
+      ? this.slot.types === 0
+      : ((first === '[' || (first === '(' && !this.mayBeString)) && this.allows(ARRAY)) ||
+          (first === '{' && this.allows(OBJECT))
   }
 
   private mayBeScalar(start: string): boolean {
@@ -110,11 +117,11 @@ export class RawValue {
   private allowsConstant(word: string): boolean {
     const json = constant(word)
     if (json === undefined) return false
-    return this.place.types === 0 ? word === json : this.allows(json === 'null' ? NULL : BOOLEAN)
+    return this.slot.types === 0 ? word === json : this.allows(json === 'null' ? NULL : BOOLEAN)
   }
 
   private beginStructure(): ValueScanner {
-    const { call, place } = this
+    const { call, slot } = this
     this.streams = !this.mayBeString
     if (this.streams) this.held = ''
     else {
@@ -122,26 +129,41 @@ export class RawValue {
       // Brackets in text that has already proved to be a string are no nesting.
       this.tried.nest = (depth) => scanner.valid && !scanner.repaired && call.nest(depth)
     }
-    const structures = place.types === 0 ? JSON_STRUCTURES : place.structures
-    const scanner = structures(this.tried ?? call, place.depth)
+    const structures = slot.types === 0 ? JSON_STRUCTURES : slot.structures
+    const scanner = structures(this.tried ?? call, slot.depth)
     this.scanner = scanner
     return scanner
   }
 
-  private scan(scanner: ValueScanner, text: string, from: number): void {
+  private scan(scanner: ValueScanner, text: string, from: number, origin: number): void {
     if (!this.streams) this.held += text
-    const end = scanner.done ? from : scanner.read(text, from)
-    const extra = this.hasExtra ? end : skipSpace(text, end)
-    this.hasExtra ||= extra < lengthOf(text)
-    if (this.streams) this.call.write(sliceOf(text, extra, lengthOf(text)))
-    else if (this.hasExtra || !scanner.valid || scanner.repaired) this.becomeString()
+    let end = from
+    while (!scanner.done && end < lengthOf(text)) end = scanner.read(text, end, origin)
+    if (end < lengthOf(text)) this.readExtra(sliceOf(text, end, lengthOf(text)))
+    if (!this.streams && (this.hasExtra || !scanner.valid || scanner.repaired)) this.becomeString()
   }
 
-  private closeStructure({ done, valid, repaired }: ValueScanner): void {
-    const { call, place } = this
+  private readExtra(text: string): void {
+    this.hasExtra ||= (this.streams ? /[^\s\]},]/ : /[^ \t\r\n]/).test(text)
+    if (!this.streams) return
+    this.surplus = this.call.hold(this.surplus, text)
+    if (!this.hasExtra) return
+    this.call.write(this.surplus)
+    this.surplus = ''
+  }
+
+  private closeStructure(scanner: ValueScanner): void {
+    const { call, slot } = this
+    scanner.closeUp(call.position)
+    const { done, valid, cause, repaired = this.surplus.trim() && 'a bracket or a comma too many' } = scanner
     if (!done || !valid || this.hasExtra) {
-      call.invalid(`The value of "${place.key}" is not valid JSON; it is passed on as written.`)
-    } else if (repaired) call.mended(`Mended the value of "${place.key}".`)
+      call.invalid(`The value of "${slot.key}" is not valid JSON; it is passed on as written.`, this.causeAt(cause))
+    } else if (repaired) call.mended(`Mended the value of "${slot.key}", which has ${repaired}.`, this.causeAt(cause))
+  }
+
+  private causeAt(place?: Cause): Cause {
+    const { start, key } = this.slot
+    return { start, end: this.call.position, ...place, argument: key }
   }
 
   private closeHeld(): void {
@@ -150,13 +172,17 @@ export class RawValue {
     if (json !== undefined) this.call.write(json)
     else {
       if (!this.mayBeString)
-        this.call.report('type-mismatch', `The value of "${this.place.key}" is not of its type; it stays a string.`)
+        this.call.report(
+          'type-mismatch',
+          `The value of "${this.slot.key}" is not of its type; it stays a string.`,
+          this.causeAt(),
+        )
       this.becomeString()
     }
   }
 
   private scalar(text: string): string | undefined {
-    const { shape, types } = this.place
+    const { shape, types } = this.slot
     if (!this.mayBeString)
       return scalar(text) ?? constant(text.toLowerCase()) ?? (typeof parseJson(text) === 'string' ? text : undefined)
     if (types !== 0 && shape.lists(this.held)) return undefined

@@ -16,6 +16,7 @@ export const STOP_REASONS: readonly string[] = [
 /** The codes of the parser's own diagnostics. */
 export type DiagnosticCode =
   | 'bent-markup'
+  | 'call-as-text'
   | 'call-in-reasoning'
   | 'cut-call'
   | 'draft-call'

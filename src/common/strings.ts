@@ -60,3 +60,8 @@ export function beforeLineBreaks(text: string, end: number): number {
   while (at > 0 && isLineBreak(codeAt(text, at - 1))) at--
   return at
 }
+
+/** The longest of the names that a word begins with. */
+export function longestPrefix(word: string, names: readonly string[]): string | undefined {
+  return names.filter((name) => word.startsWith(name)).sort((a, b) => b.length - a.length)[0]
+}

@@ -95,6 +95,8 @@ export interface Content extends Pair {
 export interface OtherCalls extends CallSyntax {
   /** It is a slip, which no grammar allows. */
   readOnly?: boolean
+  /** Prose may look the same, so it counts only if the answer is nothing but such calls, to declared tools. */
+  alone?: boolean
 }
 
 /** How a chat template is told to think. With no `toggles`, it cannot be switched. */

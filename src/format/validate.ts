@@ -116,7 +116,7 @@ const DECLARATION: Table<FormatDeclaration & { markers?: unknown; models?: unkno
     optional: FLAG,
   }),
   messages: MESSAGES,
-  otherCalls: listOf(shape<OtherCalls>({ call: required(CALL), section: SECTION, readOnly: FLAG })),
+  otherCalls: listOf(shape<OtherCalls>({ call: required(CALL), section: SECTION, readOnly: FLAG, alone: FLAG })),
   escapes: mapOf(TEXT),
   stripped: TEXTS,
   callId: either(
@@ -150,8 +150,9 @@ export function checkDeclaration(declaration: FormatDeclaration): FormatDeclarat
 function faultInCalls({ section, call }: Partial<CallSyntax>, format: FormatDeclaration): string | undefined {
   const { messages, reasoning } = format
   if (call === undefined) return section && 'declare "call", or remove "section"'
-  const stray = /\{(?!name\}|index\}|id\})\w+\}/.exec(call.open) ?? /\{\w+\}/.exec(call.close)
-  if (stray) return `remove ${stray[0]} from "call": "open" may hold {name}, {index} and {id}, and "close" has no holes`
+  const stray = /\{(?!name\}|index\}|id\}|any\})\w+\}/.exec(call.open) ?? /\{(?!any\})\w+\}/.exec(call.close)
+  if (stray)
+    return `remove ${stray[0]} from "call": "open" may hold {name}, {index}, {id} and {any}, and "close" only {any}`
   const names = call.open.split('{name}').length - 1
   if ((names > 1 && !messages) || (names === 0 && !syntaxOf(call.body).spellsName))
     return 'put {name} once in "call.open", or use the envelope() body'

@@ -1,11 +1,12 @@
 import type { Ending, Markers, Match } from '../scan/index.ts'
-import type { BetweenExit, CallRules, Opener } from './call-rules.ts'
+import type { BetweenExit, CallRules } from './call-rules.ts'
+import type { Opener } from './opener-rules.ts'
 import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
 
 /** Just after a call, where another may follow or its section may close. Anything else is prose again. */
 export class BetweenCalls implements TurnMode<BetweenExit> {
-  readonly markers: Markers<BetweenExit>
+  markers: Markers<BetweenExit>
 
   constructor(
     private readonly turn: Turn,
@@ -19,14 +20,17 @@ export class BetweenCalls implements TurnMode<BetweenExit> {
     const { turn } = this
     const { exit, text } = match
     if (exit.type === 'call') return this.takeOpener(match as Match<Opener>)
+    if (exit.type === 'made-up' && turn.compiled.isOwnMarker(text)) return false
     turn.output.traceAs('framing', text)
-    if (exit.type === 'stray' || exit.bent) turn.report('bent-markup', `Read past the malformed marker ${text.trim()}`)
+    if (exit.type !== 'section-close' || exit.bent)
+      turn.report('bent-markup', `Read past the malformed marker ${text.trim()}`, turn.placeOf(text))
     if (exit.type === 'section-close') turn.enter(turn.afterCall)
     return true
   }
 
   read(_text: string, at: number): number {
-    this.leave('stop')
+    if (this.markers === this.rules.parts.between && this.rules.hasSection) this.markers = this.rules.misspelled
+    else this.leave('stop')
     return at
   }
 

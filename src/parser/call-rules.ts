@@ -1,7 +1,8 @@
-import type { BodyReader, BodySyntax, CallSink, Surroundings } from '../bodies/body.ts'
+import type { BodyReader, BodySyntax, CallSink } from '../bodies/body.ts'
 import { syntaxOf } from '../bodies/index.ts'
-import { type Call, type CallSyntax, type Format, isReserved } from '../format/index.ts'
+import type { Call, Format, OtherCalls } from '../format/index.ts'
 import {
+  ANY_CLOSER,
   ahead,
   allSpellings,
   anyOf,
@@ -12,114 +13,89 @@ import {
   GAP,
   isMarkup,
   literal,
-  literalsOf,
+  lookAlikes,
   Markers,
   oneOf,
   optional,
   type Pattern,
-  partsOf,
   type Rule,
   rulesFor,
   sequence,
   spelled,
   zeroOrMore,
 } from '../scan/index.ts'
+import { type Opener, OpenerRules } from './opener-rules.ts'
+import { type OtherBody, otherBodies } from './other-bodies.ts'
+import { closersOf, linesOf, stopOf, surroundingsOf, triggersOf, withLookAlikes } from './surroundings.ts'
 
-/**
- * What must turn up before an opener that proves too little counts as a call:
- * - `named`: a name. The opener is there, but its JSON does not begin with one.
- * - `declared`: a declared name and the start of its arguments. The syntax has no opener to speak of.
- * - `closed`: a declared name and a closer. The opener was forgotten.
- * - `finished`: a declared name, with which the output ends.
- */
-export type Proof = 'named' | 'declared' | 'closed' | 'finished'
-
-export interface Opener {
-  type: 'call'
-  rules: CallRules
-  bent: boolean
-  needsProof: Proof | undefined
-}
-
-export type BetweenExit = Opener | { type: 'stray' | 'section-close'; bent?: boolean }
-export type ClosingExit = 'line' | 'last' | 'bent' | 'junk'
+export type BetweenExit = Opener | { type: 'stray' | 'made-up' | 'section-close'; bent?: boolean }
+/** An opener is that of another call, which shares this one's markers. */
+export type ClosingExit = 'line' | 'last' | 'bent' | 'junk' | 'made-up' | Opener
 
 /** One call syntax of a format, compiled. */
 export class CallRules {
   readonly call: Call
   readonly body: BodySyntax
+  readonly openers: OpenerRules
   /** A closer is due after the last call. */
   readonly hasSection: boolean
   /** Nothing marks such a call out from prose, so it counts only at the start of the answer. */
   readonly isBare: boolean
-  /** How a call may begin: each opener's first line, up to its first hole. */
   readonly triggers: string[]
   /** The closer's lines, any of which a model may forget. */
   readonly closerLines: string[]
-  /** Every closer that is distinctive enough to be recognised out of place. */
   readonly closers: string[]
   /** The closer is a stop token, which engines remove. */
   readonly closesUnseen: boolean
-  private readonly terminal: Pattern
-  private readonly knownOpeners = new Map<boolean, Rule<Opener>[]>()
+  /** A stop token, or the end of the output. */
+  readonly terminal: Pattern
   private compiled:
     | { reader: (call: CallSink) => BodyReader; closing: Markers<ClosingExit>; between: Markers<BetweenExit> }
     | undefined
+  private slips: Markers<Opener> | undefined = undefined
+  private others: Markers<OtherBody> | undefined = undefined
 
   constructor(
-    private readonly format: Format,
-    private readonly syntax: CallSyntax,
+    readonly format: Format,
+    readonly syntax: OtherCalls,
   ) {
     const { section, call } = syntax
     this.call = call
     this.body = syntaxOf(call.body)
     this.hasSection = Boolean(section?.close)
-    this.isBare = !isMarkup(section?.open ?? call.open)
-    this.triggers = [section?.open ?? '', call.open].filter(isMarkup).map(triggerOf)
-    this.closerLines = call.close.split('\n').filter((line) => line.trim() !== '')
-    const otherClosers = [...allSpellings(call, 'close').slice(1), ...allSpellings(section, 'close')]
-    this.closers = [...this.closerLines, ...otherClosers].filter(isMarkup)
+    this.isBare = !isMarkup(section?.open ?? call.open) || syntax.alone === true
+    this.triggers = syntax.alone ? [] : triggersOf(syntax)
+    this.closerLines = linesOf(call.close)
+    this.closers = closersOf(syntax)
     this.closesUnseen = format.stops.includes(call.close)
     this.terminal = either(stopOf(format), END)
+    this.openers = new OpenerRules(this)
   }
 
   /** What is needed once a call is open. It is compiled on first use, since most turns have no call. */
   get parts(): NonNullable<CallRules['compiled']> {
     this.compiled ??= {
-      reader: this.afterHeader(this.body.compile(this.surroundings())),
+      reader: this.afterHeader(this.body.compile(surroundingsOf(this.format, this.syntax))),
       closing: new Markers(this.closingRules()),
       between: new Markers(this.betweenRules()),
     }
     return this.compiled
   }
 
-  /** The ways in which a call begins in prose. */
-  openers(atStart: boolean): Rule<Opener>[] {
-    const known = this.knownOpeners.get(atStart) ?? this.compileOpeners(atStart)
-    this.knownOpeners.set(atStart, known)
-    return known
+  /** The misspelled openers of a call that follows another. */
+  get misspelled(): Markers<Opener> {
+    this.slips ??= new Markers(this.openers.misspelled(this.separator))
+    return this.slips
   }
 
-  private compileOpeners(atStart: boolean): Rule<Opener>[] {
-    const { section, call } = this.syntax
-    const proof = this.isBare ? 'declared' : undefined
-    const framed = section
-      ? allSpellings(section, 'open').flatMap((spelling) =>
-          this.openerRules(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, proof),
-        )
-      : this.openerRules(sequence(), false, proof)
-    // What is left of a call whose first marker the model forgot.
-    const withoutOpener = [
-      ...(section && isMarkup(call.open) ? allSpellings(call, 'open') : []),
-      call.bare ?? '',
-    ].filter(isMarkup)
-    const forgotten = withoutOpener.map((spelling): Rule<Opener> => {
-      // One that begins with a word would hold back ordinary prose, so it must also begin a line.
-      const line = /^\W/.test(spelling) ? sequence() : atStart ? optional(literal('\n')) : literal('\n')
-      const pattern = sequence(line, this.openerPattern(spelling))
-      return [pattern, { type: 'call', rules: this, bent: true, needsProof: 'closed' }]
-    })
-    return [...framed, ...forgotten]
+  private get separator(): Pattern {
+    return sequence(GAP, optional(sequence(spelled(this.call.separator ?? ''), GAP)))
+  }
+
+  /** The beginnings of arguments in another syntax than the call's own. */
+  get otherBodies(): Markers<OtherBody> {
+    this.others ??= otherBodies(surroundingsOf(this.format, this.syntax))
+    return this.others
   }
 
   /** A closer that closes nothing, at the end of the turn or before another like it; and a section with no calls. */
@@ -133,36 +109,6 @@ export class CallRules {
       anyOf(allSpellings(section, 'close').filter(isMarkup)),
     )
     return either(empty, sequence(closer, ahead(GAP, either(closer, this.terminal))))
-  }
-
-  private openerRules(before: Pattern, bentBefore: boolean, needsProof: Proof | undefined): Rule<Opener>[] {
-    const { call } = this
-    const rules = rulesFor<Opener>(call, 'open', (spelling, bent) => [
-      sequence(before, this.openerPattern(spelling)),
-      { type: 'call', rules: this, bent: bent || bentBefore, needsProof },
-    ])
-    const { doubtfulLead } = this.body
-    if (doubtfulLead) {
-      const pattern = sequence(before, anyOf(allSpellings(call, 'open')), ahead(gapAfter(call.open), doubtfulLead))
-      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, needsProof: needsProof ?? 'named' }])
-    } else if (endsInHole(call.open) && this.body.render({ name: '', arguments: {} }) === '') {
-      // With no gap allowed, so that a sentence that ends in a marker and a word stays prose.
-      const pattern = sequence(before, spelled(call.open, sequence()), ahead(GAP, this.terminal))
-      rules.push([pattern, { type: 'call', rules: this, bent: bentBefore, needsProof: 'finished' }])
-    }
-    return rules
-  }
-
-  /** An opener, with whatever must follow it to tell it from a mention. */
-  private openerPattern(spelling: string): Pattern {
-    const { body } = this
-    const opener = spelled(spelling)
-    if (body.needsLead || spelling === '')
-      return sequence(opener, ahead(gapAfter(spelling), (this.isBare && body.bareLead) || body.lead()))
-    const lead = either(body.lead(), anyOf([...this.closerLines, ...(this.call.bent?.close ?? [])].filter(isMarkup)))
-    if (endsInHole(spelling)) return sequence(opener, ahead(GAP, lead))
-    if (isReserved(this.format, spelling) && !spelling.endsWith('\n')) return opener
-    return sequence(opener, ahead(zeroOrMore(/[ \t\r]/), either(literal('\n'), lead, literal('{'))))
   }
 
   /** In a list of messages, the opener may go on after the header that names the tool. */
@@ -180,93 +126,49 @@ export class CallRules {
     }
   }
 
-  private surroundings(): Surroundings {
-    const { section, call } = this.syntax
-    const { content, messages, escapes } = this.format
-    const stop = stopOf(this.format)
-    const newTurns = newTurnsOf(this.format)
-    const nextMessage = messages
-      ? [partsOf(messages.open)[0] as string, ...(messages.fields ?? []), ...messages.terminators.filter(isMarkup)]
-      : []
-    const nextCall = anyOf(
-      messages ? nextMessage : [call.open, call.bare ?? ''].filter((next) => isMarkup(next) && /^\W/.test(next)),
-    )
-    const closers = [...allSpellings(section, 'close'), ...(content?.calls === 'inside' ? [content.close] : [])]
-    const next = either(anyOf(this.triggers), anyOf(closers.filter(isMarkup)), this.terminal)
-    return {
-      close: either(anyOf([...this.closers, ...(messages?.close ?? [])]), nextCall),
-      fullClose: isMarkup(call.close) ? sequence(spelled(call.close), GAP, next) : either(),
-      stop,
-      end: either(END, sequence(stop, GAP, optional(sequence(stop, GAP)), END)),
-      runOn: either(
-        anyOf(newTurns.filter((marker) => this.format.stops.includes(marker))),
-        sequence(stop, GAP, anyOf(newTurns)),
-      ),
-      escapes,
-    }
-  }
-
   private closingRules(): Rule<ClosingExit>[] {
-    const { call, closerLines } = this
+    const { call, closerLines, format } = this
     // Stray text ends at any character that a marker begins with.
-    const marks = escapeRegExp([...new Set(this.format.markers.map((marker) => marker.charAt(0)))].join(''))
-    const others = [...(call.also?.close ?? []), ...(this.format.messages?.close ?? [])]
+    const marks = escapeRegExp([...new Set(format.markers.map((marker) => marker.charAt(0)))].join(''))
+    const last = closerLines.slice(-1)
+    const others = [...(call.also?.close ?? []), ...(format.messages?.close ?? [])]
+    const junk = sequence(oneOf(new RegExp(`[^\\s${marks}]`)), zeroOrMore(new RegExp(`[^\\n${marks}]`)))
     return [
-      [decisive(sequence(GAP, anyOf([...closerLines.slice(-1), ...others]))), 'last'],
+      [decisive(sequence(GAP, anyOf([...last, ...others]))), 'last'],
       [decisive(sequence(GAP, anyOf(closerLines))), 'line'],
-      [sequence(GAP, anyOf(call.bent?.close ?? [])), 'bent'],
-      [
-        sequence(
-          GAP,
-          oneOf(new RegExp(`[^\\s${marks}]`)),
-          zeroOrMore(new RegExp(`[^\\n${marks}]`)),
-          ahead(GAP, anyOf(closerLines)),
-        ),
-        'junk',
-      ],
+      [sequence(GAP, anyOf([...(call.bent?.close ?? []), ...last.flatMap(lookAlikes)])), 'bent'],
+      ...this.openers.inBlock(),
+      [sequence(GAP, ANY_CLOSER), 'made-up'],
+      [sequence(GAP, junk, ahead(GAP, anyOf(closerLines))), 'junk'],
     ]
   }
 
   private betweenRules(): Rule<BetweenExit>[] {
     const { section, call } = this.syntax
-    const separator = sequence(GAP, optional(sequence(spelled(call.separator ?? ''), GAP)))
+    const mark = anyOf([call.separator ?? ''].filter((mark) => mark.trim()))
+    const { separator } = this
+    const closeAs = (spelling: string, bent: boolean): Rule<BetweenExit> => [
+      sequence(separator, spelled(spelling)),
+      { type: 'section-close', bent },
+    ]
+    const close = section?.close ?? ''
+    // The halves of a closer such as `]</calls>`, of which a model may write just one.
+    const halves = /^\].*>$/.test(close) && section?.open.endsWith('[') ? [']', close.slice(1)] : []
     const sectionClose = section?.close
-      ? rulesFor<BetweenExit>(section, 'close', (spelling, bent) => [
-          sequence(separator, spelled(spelling)),
-          { type: 'section-close', bent },
-        ])
+      ? [
+          ...rulesFor(section, 'close', closeAs),
+          ...[...lookAlikes(close), ...halves].map((each) => closeAs(each, true)),
+        ]
       : []
+    const bracket = either(...['}', ']'].filter((each) => !close.trim().startsWith(each)).map(literal))
+    const afterBracket = either(oneOf(/[\]{}]/), mark, anyOf(this.triggers), anyOf(this.closers), this.terminal)
     return [
       ...sectionClose,
-      [sequence(GAP, anyOf(this.closers)), { type: 'stray' }],
-      [
-        sequence(GAP, anyOf([call.separator ?? ''].filter((mark) => mark.trim())), ahead(GAP, this.terminal)),
-        { type: 'stray' },
-      ],
-      ...this.openerRules(separator, false, this.isBare && !section ? 'declared' : undefined),
+      [sequence(GAP, anyOf(withLookAlikes(this.closers))), { type: 'stray' }],
+      [sequence(GAP, mark, ahead(GAP, this.terminal)), { type: 'stray' }],
+      [this.closerLines.length === 0 ? sequence(bracket, ahead(GAP, afterBracket)) : either(), { type: 'stray' }],
+      [isMarkup(close) ? sequence(GAP, ANY_CLOSER) : either(), { type: 'made-up' }],
+      ...this.openers.afterCall(separator),
     ]
   }
-}
-
-/** What a turn may end with. */
-export function stopOf(format: Format): Pattern {
-  return anyOf(format.end ? [...format.stops, format.end] : format.stops)
-}
-
-/** What begins another turn, after a stop token or as one. */
-export function newTurnsOf({ newTurn = [], messages, turn }: Format): string[] {
-  return [...newTurn, ...(messages ? [] : [turn].flat())]
-}
-
-function triggerOf(spelling: string): string {
-  return (literalsOf(spelling)[0] as string).trim().split('\n')[0] as string
-}
-
-function endsInHole(spelling: string): boolean {
-  return /\{(name|id)\}\s*$/.test(spelling)
-}
-
-/** Nothing can be skipped before an opener that is empty: whitespace there is the answer's. */
-function gapAfter(spelling: string): Pattern {
-  return spelling === '' ? sequence() : GAP
 }

@@ -1,4 +1,4 @@
-import type { BodyReader, CallSink, Copier } from '../bodies/body.ts'
+import type { BodyReader, CallSink, Cause, Copier } from '../bodies/body.ts'
 import { type DiagnosticCode, type JsonSchema, lengthOf, sliceOf } from '../common/index.ts'
 import type { Identity } from '../format/index.ts'
 import { shapeId } from '../format/index.ts'
@@ -7,6 +7,7 @@ import type { CallRules } from './call-rules.ts'
 import { Closing, type ClosingCall } from './closing.ts'
 import { uniqueText } from './ids.ts'
 import type { TurnOptions } from './options.ts'
+import { OtherBodies } from './other-bodies.ts'
 import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
 
@@ -16,7 +17,14 @@ type CallState = 'unnamed' | 'live' | 'dropped' | 'cut'
 /** A call, from its opener to its closer. Its body reads the arguments; this decides what becomes of them. */
 export class OpenCall implements TurnMode, CallSink, ClosingCall {
   parameters: JsonSchema | undefined = undefined
-  index = 0
+  name: string | undefined = undefined
+  index = -1
+  lastWritten = ''
+  /** Where in the output the call begins. */
+  private readonly start: number
+  /** The marker that is being taken, which is the cause of most diagnostics. */
+  private marker: string
+  private hasTriedOthers = false
   private body: BodyReader
   private state: CallState = 'unnamed'
   private size = 0
@@ -35,17 +43,25 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     /** Where the turn goes on. */
     private readonly after: TurnMode,
     private readonly identity: Identity,
+    opener: string,
   ) {
+    this.start = turn.scanner.position
+    this.marker = opener
     this.maxSize = turn.limits.callSize
     this.isRepeat = turn.thoughtCalls?.repeats?.has(turn.scanner.position) === true
     turn.enter(this)
     turn.signal?.('opened')
     if (identity.name !== undefined) this.identify(identity.name, identity.id)
+    this.marker = ''
     this.body = rules.parts.reader(this)
   }
 
   get markers(): Markers<unknown> {
     return this.body.markers
+  }
+
+  get position(): number {
+    return this.turn.scanner.position
   }
 
   get isLive(): boolean {
@@ -61,14 +77,19 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   /** Counts arguments that are about to go out, unless they would pass the limit. */
-  admits(length: number): boolean {
+  admits(json: string): boolean {
+    const length = lengthOf(json)
+    this.lastWritten = json
     if (this.size + length > this.maxSize) return false
     this.size += length
     return true
   }
 
   take(match: Match<unknown>): boolean {
-    if (!this.body.take(match)) return false
+    this.marker = match.text
+    const isTaken = this.body.take(match)
+    this.marker = ''
+    if (!isTaken) return false
     this.noteText(match.text)
     this.moveOn()
     return true
@@ -85,6 +106,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   unfinished(text: string, ending: Ending): boolean {
     if (ending === 'stop' && text.trim() === '') return false
+    if (this.body.unfinished?.(text) === false) return false
     this.body.end(false)
     this.noteText(text, 'problem')
     this.endCut(text)
@@ -96,9 +118,15 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     this.turn.scanner.mode.end(ending)
   }
 
-  identify(name: string, id?: string): void {
+  identify(written: string, id?: string): void {
     const { turn } = this
-    const tool = turn.tool(name)
+    let name = written
+    let tool = turn.tool(name)
+    if (tool === undefined) {
+      name = turn.nameFor(written)
+      tool = turn.tool(name)
+    }
+    this.name = name
     this.parameters = tool?.parameters
     const dropReason = this.isRepeat ? 'The call repeats one before it in the reasoning' : reasonToDrop(turn, name)
     if (this.state !== 'unnamed') return
@@ -107,22 +135,38 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
       this.dropReason = dropReason
     } else if (turn.calls > turn.limits.calls) this.state = 'cut'
     else this.announce(name, id)
+    // That is no flaw in the call's markup, so no lookahead hears of it.
+    if (name !== written)
+      this.report('bent-markup', `Read "${written}" as the tool "${name}".`, this.placeOfName(written))
     if (tool === undefined && turn.options.tools !== undefined) {
       if (dropReason === undefined)
-        this.report('undeclared-tool', `The model called "${name}", which is not among the tools.`)
+        this.report(
+          'undeclared-tool',
+          `The model called "${name}", which is not among the tools.`,
+          this.placeOfName(name),
+        )
       turn.signal?.('undeclared')
     }
     turn.signal?.('named')
     if (this.early !== '') this.write(this.early)
   }
 
+  isNamed(written: string): boolean {
+    return this.turn.nameFor(written) === this.name
+  }
+
+  causeOf(text: string, argument?: string): Cause {
+    return { ...this.turn.placeOf(text), argument }
+  }
+
   write(json: string): void {
     if (lengthOf(json) === 0) return
     if (this.state === 'unnamed') this.early = this.hold(this.early, json)
+    this.lastWritten = json
     if (!this.isLive) return
     const { turn } = this
     if (turn.isDryRun && this.size === 0 && json.startsWith('{')) turn.signal?.('arguments')
-    if (this.admits(lengthOf(json))) turn.output.arguments(this.index, json)
+    if (this.admits(json)) turn.output.arguments(this.index, json)
     else this.overflow(json)
   }
 
@@ -137,24 +181,41 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     return depth <= limits.depth
   }
 
-  mended(message: string): void {
-    this.report('bent-markup', message)
+  mended(message: string, cause?: Cause): void {
+    this.report('bent-markup', message, cause)
     this.turn.signal?.('malformed')
   }
 
-  skipped(text: string): void {
+  skipped(text: string, start = this.position - lengthOf(text), end = start + lengthOf(text)): void {
     if (text === '' || text.trim() === '') return
-    this.report('skipped-text', `Skipped text inside a call: ${text.trim()}`)
+    this.report('skipped-text', `Skipped text inside a call: ${text.trim()}`, {
+      start: Math.max(this.start, start),
+      end,
+    })
     this.turn.signal?.('malformed')
   }
 
-  invalid(message: string): void {
-    this.report('invalid-arguments', message)
+  invalid(message: string, cause?: Cause): void {
+    this.report('invalid-arguments', message, cause)
     this.turn.signal?.('invalid')
   }
 
-  report(code: DiagnosticCode, message: string): void {
-    if (this.state !== 'cut') this.turn.report(code, message)
+  expectObject(): void {
+    if (this.isLive) this.turn.signal?.('arguments')
+  }
+
+  doubt(): void {
+    this.turn.signal?.('foreign')
+  }
+
+  report(code: DiagnosticCode, message: string, cause: Cause = this.turn.placeOf(this.marker)): void {
+    if (this.state !== 'cut') this.turn.report(code, message, cause, this.index < 0 ? undefined : this.index)
+  }
+
+  tryOtherBodies(otherwise: () => void): void {
+    if (this.hasTriedOthers) otherwise()
+    else this.enter(new OtherBodies(this, this.rules.otherBodies, otherwise))
+    this.hasTriedOthers = true
   }
 
   enter(reader: BodyReader): void {
@@ -219,15 +280,17 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   /** The turn ends inside the body. */
   endHere(ending: Ending): void {
     const isWhole = this.body.end(ending === 'stop') || (this.rules.closesUnseen && this.size === 0)
-    if (isWhole) this.endUnclosed(ending, false)
+    if (this.expected === 'closer' && this.rules.closerLines.length === 0) this.endWhole(true)
+    else if (isWhole) this.endUnclosed(ending, false)
     else this.endCut('')
   }
 
   private endCut(held: string): void {
     const { turn } = this
     const rest = this.state === 'unnamed' ? this.source : held
+    const place = { start: this.start, end: this.position + held.length }
     if (this.state === 'dropped') this.reportDropped()
-    else this.markCut('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`)
+    else this.markCut('cut-call', `The output ends inside a call${rest.trim() === '' ? '.' : `, at: ${rest}`}`, place)
     turn.signal?.('cut')
     turn.enter(turn.afterCall)
   }
@@ -241,14 +304,14 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   private exceed(limit: string): void {
-    this.markCut('limit-exceeded', `The call is cut at the limit of ${limit}.`)
+    this.markCut('limit-exceeded', `The call is cut at the limit of ${limit}.`, { start: this.start, end: this.start })
     this.turn.signal?.('over-limit')
   }
 
-  private markCut(code: DiagnosticCode, message: string): void {
+  private markCut(code: DiagnosticCode, message: string, cause: Cause): void {
     const { turn } = this
     if (this.state === 'live') turn.output.emit({ type: 'call-end', index: this.index, complete: false })
-    this.report(code, message)
+    this.report(code, message, cause)
     turn.hasCutCall = true
     this.state = 'cut'
     this.source = ''
@@ -256,7 +319,19 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   private reportDropped(): void {
-    this.report('dropped-call', `${this.dropReason}, so this was dropped: ${this.source}`)
+    const { start, source } = this
+    this.report('dropped-call', `${this.dropReason}, so this was dropped: ${source}`, {
+      start,
+      end: start + source.length,
+    })
+  }
+
+  /** Where the marker that is being taken spells the name, or else that whole marker. */
+  private placeOfName(name: string): Cause {
+    const at = this.marker.lastIndexOf(name)
+    return at < 0
+      ? this.turn.placeOf(this.marker)
+      : { start: this.position + at, end: this.position + at + name.length }
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Cause } from '../bodies/body.ts'
 import type { Ending, Markers, Match } from '../scan/index.ts'
 import type { CallRules, ClosingExit } from './call-rules.ts'
 import type { TurnMode } from './scanner.ts'
@@ -6,8 +7,8 @@ import type { Turn } from './turn.ts'
 /** A call whose arguments are whole. */
 export interface ClosingCall {
   noteText(text: string, kind?: 'call' | 'problem'): void
-  mended(message: string): void
-  skipped(text: string): void
+  mended(message: string, cause: Cause): void
+  skipped(text: string, start: number): void
   endWhole(closed: boolean): void
   endUnclosed(ending: Ending, hasCloser: boolean): void
 }
@@ -25,14 +26,21 @@ export class Closing implements TurnMode<ClosingExit> {
     this.markers = rules.parts.closing
   }
 
-  take({ exit, text }: Match<ClosingExit>): boolean {
-    const { call } = this
+  take(match: Match<ClosingExit>): boolean {
+    const { call, turn } = this
+    const { exit, text } = match
+    if (typeof exit === 'object') {
+      call.endWhole(true)
+      return turn.scanner.mode.take(match)
+    }
+    if (exit === 'made-up' && turn.compiled.isOwnMarker(text)) return false
     call.noteText(text, exit === 'junk' ? 'problem' : 'call')
-    if (exit === 'junk') call.skipped(text)
+    if (exit === 'junk') call.skipped(text, turn.scanner.position)
+    else if (exit === 'made-up') call.mended(`Read past the made-up closer ${text.trim()}`, turn.placeOf(text))
     else if (exit === 'line') this.closers++
     else {
       if (exit === 'bent' || this.closers + 1 !== this.rules.closerLines.length)
-        call.mended("The call's closer is malformed.")
+        call.mended("The call's closer is malformed.", turn.placeOf(text))
       call.endWhole(true)
     }
     return true

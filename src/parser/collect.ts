@@ -46,9 +46,11 @@ export function collect(events: Iterable<ParseEvent>): Message {
         drop(passed)
         break
       }
-      case 'diagnostic':
-        message.diagnostics.push({ code: event.code, message: event.message })
+      case 'diagnostic': {
+        const { type: _, ...diagnostic } = event
+        message.diagnostics.push(diagnostic)
         break
+      }
       case 'finish':
         if (event.reason !== 'tool_calls') drop(inReasoning)
         else if (inReasoning > 1) dropRepeats(message)

@@ -33,7 +33,10 @@ import {
   spelled,
   zeroOrMore,
 } from '../scan/index.ts'
-import { CallRules, newTurnsOf, type Opener, stopOf } from './call-rules.ts'
+import { CallRules } from './call-rules.ts'
+import { driftsOf, frameOf } from './frames.ts'
+import type { Opener } from './opener-rules.ts'
+import { newTurnsOf, stopOf, withLookAlikes } from './surroundings.ts'
 
 // The markers that prose listens for only at times, as flags.
 export const THINK_OPEN = 1
@@ -45,7 +48,9 @@ export const ANSWER_START = 8
 /** No text has been written, so Markdown code that begins here may be all that there is. */
 export const CODE_START = 16
 export const AFTER_STOP = 32
-export const IN_HEADER = 64
+/** No text has followed the last call. */
+export const AFTER_CALL = 64
+export const IN_HEADER = 128
 
 /** `reserved` markers are made of special tokens, so they are never prose. */
 export type ThinkExit = { type: 'think-open' | 'think-close'; reserved: boolean; bent: boolean }
@@ -54,7 +59,7 @@ export type ProseExit =
   | Opener
   | ThinkExit
   | { type: 'stray'; reserved: boolean }
-  | { type: 'answer-open' | 'answer-close' | 'stop' | 'new-turn' | 'control' | 'stripped' | 'code-open' }
+  | { type: 'answer-open' | 'answer-close' | 'stop' | 'new-turn' | 'control' | 'stripped' | 'code-open' | 'drift' }
   | { type: 'header-open' | 'header-field' | 'header-end' | 'message-close' }
 
 const runOf = (mark: string, lengths: number[]): Pattern =>
@@ -82,7 +87,7 @@ export class CompiledFormat {
   readonly messageOpener: string
   readonly headers: HeaderReader | undefined
   private controls: Markers<null> | undefined = undefined
-  private bareOpeners: Markers<Opener> | undefined = undefined
+  private drifts: Markers<Opener> | undefined = undefined
   private searches: CompiledFormat['thoughtEnds'] | undefined = undefined
   private callTokens: string[] | undefined = undefined
   private turnEnds: Markers<null> | undefined = undefined
@@ -123,6 +128,12 @@ export class CompiledFormat {
     return this.searches
   }
 
+  /** Whether a tag is one that the format has a use for. */
+  isOwnMarker(tag: string): boolean {
+    const { markers, reasoning } = this.format
+    return [...markers, ...allSpellings(reasoning, 'close')].includes(tag.trim())
+  }
+
   /** Whether a marker ends a turn. */
   isStop(marker: string): boolean {
     return this.format.stops.some((stop) => marker.startsWith(stop))
@@ -142,10 +153,15 @@ export class CompiledFormat {
     return leadingMarker(this.controls, text)?.text ?? ''
   }
 
-  /** Whether a text begins as a call with no marker does. */
-  beginsBareCall(text: string): boolean {
-    this.bareOpeners ??= new Markers(this.proseCalls.flatMap((rules) => (rules.isBare ? rules.openers(true) : [])))
-    return leadingMarker(this.bareOpeners, text) !== undefined
+  /** The openers of every misspelled and sibling syntax. */
+  get driftOpeners(): Markers<Opener> {
+    if (this.drifts !== undefined) return this.drifts
+    const marked = this.proseCalls.filter((rules) => !rules.isBare)
+    const siblings = marked
+      .flatMap(({ syntax }) => driftsOf(syntax))
+      .map((syntax) => new CallRules(this.format, syntax))
+    this.drifts = new Markers([...marked, ...siblings].flatMap((rules) => rules.openers.lenient()))
+    return this.drifts
   }
 
   private compileProse(live: number): Flow<ProseExit> {
@@ -166,7 +182,7 @@ export class CompiledFormat {
   /** The opener of Markdown code that begins with a call. It is framing if that code is the whole answer. */
   private codeRule(live: number): Rule<ProseExit> {
     const isLive = live & CODE_START && live & PLAIN_CALLS
-    const openers = this.proseCalls.flatMap((rules) => rules.openers(true).map(([opener]) => opener))
+    const openers = openersOf(this.proseCalls, true).map(([opener]) => opener)
     return [isLive ? sequence(either(FENCE, SPAN), ahead(either(...openers))) : either(), { type: 'code-open' }]
   }
 
@@ -192,20 +208,22 @@ export class CompiledFormat {
       .map((each) => sequence(spelled(each), ...(isPlain(each) ? [edge] : [])))
     return [
       ...think('open', THINK_OPEN),
-      ...think('close', THINK_CLOSE),
+      ...think('close', THINK_CLOSE | AFTER_CALL),
       [anyOf(opens), { type: 'answer-open' }],
       [either(...closes), { type: 'answer-close' }],
     ]
   }
 
   private callRules(live: number): Rule<ProseExit>[] {
-    return this.proseCalls.flatMap((rules): Rule<ProseExit>[] => {
-      const reserved = isReserved(this.format, rules.triggers[0] ?? '')
-      const isLive = (reserved || live & PLAIN_CALLS) && (!rules.isBare || live & ANSWER_START)
-      return isLive
-        ? [...rules.openers((live & ANSWER_START) !== 0), [rules.strays(), { type: 'stray', reserved }]]
-        : []
+    const isPlain = (rules: CallRules): boolean => !isReserved(this.format, rules.triggers[0] ?? '')
+    const calls = this.proseCalls.filter(
+      (rules) => (!isPlain(rules) || live & PLAIN_CALLS) && (!rules.isBare || live & ANSWER_START),
+    )
+    const strays = calls.map((rules): Rule<ProseExit> => {
+      const pattern = either(rules.strays(), anyOf(live & AFTER_CALL ? rules.closers : []))
+      return [pattern, { type: 'stray', reserved: !isPlain(rules) }]
     })
+    return [...openersOf(calls, (live & ANSWER_START) !== 0), ...strays]
   }
 
   private tokenRules(live: number): Rule<ProseExit>[] {
@@ -217,6 +235,25 @@ export class CompiledFormat {
       ...signs.map((sign): Rule<ProseExit> => [literal(sign), { type: 'stripped' }]),
     ]
   }
+}
+
+/** The ways in which calls begin in prose, from the surest to the least sure. */
+function openersOf(calls: CallRules[], atStart: boolean): Rule<ProseExit>[] {
+  return [
+    ...calls.flatMap(({ openers }) => openers.framed),
+    ...calls.flatMap(({ openers }) => openers.forgotten(atStart)),
+    [either(...calls.map(driftStart)), { type: 'drift' }],
+  ]
+}
+
+/** A marker that opens calls, and the first character of what may be one. It loses to any opener that matches. */
+function driftStart({ syntax: { section, call }, format, isBare, triggers }: CallRules): Pattern {
+  if (isBare) return either()
+  const frame = frameOf(section ?? call)
+  if (frame !== undefined && format.stops.includes(frame.open)) return either()
+  if (frame === undefined) return sequence(literal(triggers[0]?.split(/[ =]/)[0] ?? ''), ahead(oneOf(/[ =:>]/)))
+  const next = either(oneOf(/[\w{<[\]"']/), literal('```'))
+  return sequence(anyOf(withLookAlikes([frame.open])), ahead(GAP, next))
 }
 
 function messageRules({ call }: Format, messages: Messages, opener: string, live: number): Rule<ProseExit>[] {

@@ -16,6 +16,8 @@ export class Header implements TurnMode<ProseExit> {
   readonly markers: Markers<ProseExit>
   private readonly turn: Turn
   private text = ''
+  /** Where in the output that text begins. */
+  private start = 0
 
   constructor(
     private readonly prose: ProseMode,
@@ -28,6 +30,7 @@ export class Header implements TurnMode<ProseExit> {
   take(match: Match<ProseExit>): boolean {
     const { exit, text } = match
     this.prose.strippingRuledOut = true
+    if (this.text === '') this.start = this.turn.scanner.position
     if (exit.type === 'header-end') this.route(text)
     else if (exit.type === 'header-field' && this.text.length < MAX_HEADER) this.text += text
     else {
@@ -35,13 +38,16 @@ export class Header implements TurnMode<ProseExit> {
       const opens = exit.type === 'header-open' || exit.type === 'header-field'
       if (this.turn.scanner.halted) this.turn.output.traceAs('framing', text)
       else if (exit.type === 'new-turn') this.prose.endTurn(text)
-      else if (opens) this.text = text
-      else this.turn.output.traceAs('framing', text)
+      else if (opens) {
+        this.text = text
+        this.start = this.turn.scanner.position
+      } else this.turn.output.traceAs('framing', text)
     }
     return true
   }
 
   read(text: string, at: number): number {
+    if (this.text === '') this.start = this.turn.scanner.position
     const room = MAX_HEADER - this.text.length
     const end = Math.min(this.markers.skip(text, at + 1), at + room)
     const header = this.text + sliceOf(text, at, end)
@@ -72,7 +78,7 @@ export class Header implements TurnMode<ProseExit> {
   private endTurn(ending: Ending): void {
     if (this.text !== '' && this.endsInName(ending)) {
       this.prose.strands.beginCall()
-      this.turn.reportCutOpener(this.text)
+      this.turn.reportCutOpener(this.text, { start: this.start, end: this.start + this.text.length })
       this.text = ''
     } else this.endUnterminated(ending)
   }
@@ -113,21 +119,27 @@ export class Header implements TurnMode<ProseExit> {
   private follow({ kind, name, text = '', problem }: Route, terminator: string): void {
     const { turn, prose } = this
     const header = this.text.slice(0, this.text.length - lengthOf(text)) + terminator
+    const { scanner } = turn
+    const { position } = scanner
     this.text = ''
-    if (problem) turn.report('bent-markup', problem)
+    // The header is read only now, but stands earlier in the output.
+    scanner.position = this.start
+    if (problem) turn.report('bent-markup', problem, turn.placeOf(header))
     const [rules] = turn.compiled.calls
     if (kind === 'call' && rules) {
       prose.strands.beginCall()
       const identity = rules.body.spellsName
         ? { name: undefined, nameLater: (json: string) => (json ? name : undefined) }
         : { name }
-      const call = new OpenCall(turn, rules, this, identity)
+      const call = new OpenCall(turn, rules, this, identity, header)
       call.noteText(header)
     } else {
       if (header !== '') prose.strands.swallow(header)
       prose.strands.settle(kind === 'call' ? 'content' : kind)
       turn.enter(prose)
     }
-    for (let at = 0; at < lengthOf(text); ) at = turn.scanner.mode.read(text, at)
+    for (let at = 0; at < lengthOf(text); at = scanner.mode.read(text, at))
+      scanner.position = position - lengthOf(text) + at
+    scanner.position = position
   }
 }

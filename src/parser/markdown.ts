@@ -12,7 +12,6 @@ const SHORTEST_FENCE = 3
 /** A fence's closer is indented by less than this, counted from its opener. */
 const NESTED_INDENT = 4
 const MID_LINE = -1
-const OPENING_LENGTH = 96
 
 const isWord = (code: number): boolean => /[\w+-]/.test(String.fromCharCode(code))
 const isText = (code: number): boolean => !isSpace(code) && code !== BACKTICK && code !== TILDE
@@ -43,9 +42,6 @@ export class MarkdownCode {
   /** Unless this is set, text may be passed over if it has no backtick or tilde and ends in no space. Set `last` then. */
   needsAllText = true
   last = LINE_FEED
-  /** Is shown how each piece of code begins, when it closes. */
-  onCode: ((opening: string) => void) | undefined = undefined
-  private opening = ''
   /** The indentation so far, while the text ends in whitespace. */
   private indent = 0
   private opener: Run | undefined = undefined
@@ -79,7 +75,7 @@ export class MarkdownCode {
   /** A copy for a lookahead, which ends when the innermost code does. */
   copy(): MarkdownCode {
     const run = this.run && { ...this.run }
-    return Object.assign(new MarkdownCode(), this, { run, ended: undefined, onCode: undefined, innerFences: 0 })
+    return Object.assign(new MarkdownCode(), this, { run, ended: undefined, innerFences: 0 })
   }
 
   /** A lookahead has followed the innermost code to its closer. */
@@ -139,10 +135,8 @@ export class MarkdownCode {
     this.indent = indent === MID_LINE ? MID_LINE : indent + 1
     this.last = code
     const { open } = this
-    const isOpening = this.onCode !== undefined && open !== undefined && this.opening.length < OPENING_LENGTH
-    if (isOpening && open !== 'header') this.opening += String.fromCharCode(code)
     const isUndecided = this.run !== undefined || this.afterCloser !== undefined || open === 'span' || open === 'header'
-    this.needsAllText = isUndecided || isOpening || !this.hasText
+    this.needsAllText = isUndecided || !this.hasText
   }
 
   private breakLine(): void {
@@ -185,7 +179,6 @@ export class MarkdownCode {
     this.open = isFence ? 'header' : isSpan ? 'span' : undefined
     this.hasText ||= this.open === undefined
     this.opener = run
-    this.opening = ''
     this.lineBreaks = -1
     this.spansLines = false
   }
@@ -233,7 +226,6 @@ export class MarkdownCode {
   private end(how: 'closed' | 'abandoned'): void {
     this.open = undefined
     this.ended = how
-    if (how === 'closed') this.onCode?.(this.opening.trimStart())
   }
 }
 

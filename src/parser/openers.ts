@@ -3,10 +3,10 @@
 import { isReserved } from '../format/index.ts'
 import type { Ending, Match } from '../scan/index.ts'
 import { BetweenCalls } from './between-calls.ts'
-import type { Opener } from './call-rules.ts'
 import { DraftLookahead } from './lookahead/draft.ts'
 import { OpenerLookahead } from './lookahead/opener.ts'
 import { StartLookahead } from './lookahead/start.ts'
+import type { Opener } from './opener-rules.ts'
 import { startCall } from './start-call.ts'
 import type { ProseMode } from './strands.ts'
 
@@ -21,14 +21,14 @@ export function takeOpener(prose: ProseMode, match: Match<Opener>): boolean {
   const { thoughtCalls } = turn
   if (strands.isThinking && !(thoughtCalls && position >= thoughtCalls.realFrom))
     return !isRejected && turn.enter(new DraftLookahead(prose, match.text))
-  if (needsProof !== undefined && position !== turn.provenAt)
+  if (needsProof !== undefined && position >= turn.provenUntil)
     return !isRejected && turn.enter(new OpenerLookahead(prose, match, needsProof))
   if (strands.guessed && !strands.isThinking && turn.options.holdDrafts)
     return turn.enter(new StartLookahead(prose, match.text))
 
   if (strands.isThinking) {
     if (!strands.hasCall && !turn.format.reasoning?.endsAtCall)
-      turn.report('call-in-reasoning', 'The model made a call inside its reasoning.')
+      turn.report('call-in-reasoning', 'The model made a call inside its reasoning.', turn.placeOf(match.text))
     if (!thoughtCalls?.reasoningCloses) strands.abandonThought()
   }
   strands.beginCall()
@@ -48,7 +48,7 @@ export function takeStray({ strands, turn }: ProseMode, { text, holes }: Match<u
   if (!isStray || turn.scanner.position < turn.rejectedUntil || (strands.isThinking && !strands.hasCall)) return false
   strands.beginCall()
   turn.output.traceAs('problem', text)
-  turn.report('bent-markup', `Dropped the stray marker ${text}`)
+  turn.report('bent-markup', `Dropped the stray marker ${text}`, turn.placeOf(text))
   return true
 }
 

@@ -1,4 +1,4 @@
-import { type ParseEvent, STOP_REASONS, type Strand, type Trace } from '../common/index.ts'
+import { lengthOf, type ParseEvent, type Place, STOP_REASONS, type Strand, type Trace } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { OpenCall } from './call.ts'
 import type { TurnOptions } from './options.ts'
@@ -27,6 +27,8 @@ export class TurnParser implements Parser {
   private readonly prose: Prose
   private shortcut: Shortcut | undefined = undefined
   private ended = false
+  /** How much text has come. A shortcut does not keep the scanner's position up to date. */
+  private length = 0
 
   constructor(format: Format, options: TurnOptions, usualStart: Strand, trace?: Trace) {
     const tail =
@@ -53,6 +55,7 @@ export class TurnParser implements Parser {
   push(delta: string): readonly ParseEvent[] {
     if (typeof delta !== 'string')
       throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
+    this.length += lengthOf(delta)
     return this.shortcut === undefined ? this.scan(delta) : this.shortcut.push(delta)
   }
 
@@ -63,9 +66,10 @@ export class TurnParser implements Parser {
     this.ended = true
     turn.scanner.end(STOP_REASONS.includes(given) ? 'stop' : 'cut')
     if (turn.scanner.halted) this.prose.strands.answer.pause()
+    else this.prose.strands.reportSightings()
     const reason = this.stopped || turn.hasRunOn ? 'stop' : given
     if (turn.isForced && turn.calls === 0)
-      turn.report('missing-call', 'The tool choice demands a call, but the model made none.')
+      turn.report('missing-call', 'The tool choice demands a call, but the model made none.', this.endPlace)
     const hasCalls = STOP_REASONS.includes(reason) && turn.finishedCalls > 0
     turn.output.emit({ type: 'finish', reason: turn.hasCutCall ? 'length' : hasCalls ? 'tool_calls' : reason })
     return turn.output.drain()
@@ -77,6 +81,11 @@ export class TurnParser implements Parser {
     this.feed(delta)
     if (scanner.isIdle && output.trace === undefined) this.shortcut = this.findShortcut()
     return output.drain()
+  }
+
+  private get endPlace(): Place {
+    const end = this.stopped ? this.turn.promptLength : this.length
+    return { start: end, end }
   }
 
   private findShortcut(): Shortcut | undefined {
@@ -94,6 +103,7 @@ export class TurnParser implements Parser {
 
   private feed(delta: string): void {
     if (this.ended) throw new Error('This parser has ended. Create one for each turn.')
+    if (this.shortcut !== undefined) this.turn.scanner.position = this.length - lengthOf(delta)
     this.shortcut = undefined
     this.turn.scanner.push(delta)
   }
@@ -106,12 +116,13 @@ export class TurnParser implements Parser {
     const { stops } = strands
     if (stops) stops.muted = true
     // What a lookahead still held at the end of the prompt would be read again as output.
-    turn.unquotedUntil = tail.length
+    turn.unquotedUntil = turn.promptLength = this.length = tail.length
     turn.thoughtEnd = { at: tail.length, closes: false }
     scanner.push(tail)
     const opensCall = compiled.triggers.some((trigger) => scanner.held.includes(trigger))
     if (!opensCall) scanner.flush('cut')
     if (stops) stops.muted = false
+    strands.watch?.forget()
     strands.writer.forgetWhitespace()
     strands.mayOpen ||= strands.isThinking && !strands.writer.begun
     prose.strippingRuledOut &&= turn.afterCall !== prose

@@ -1,12 +1,13 @@
-import { lengthOf, type Strand, sliceOf } from '../common/index.ts'
+import { lengthOf, type Place, type Strand, sliceOf } from '../common/index.ts'
 import { isReserved } from '../format/index.ts'
 import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
-import type { Opener } from './call-rules.ts'
 import { isMarkupSign, type ProseExit, type ThinkExit } from './compiled-format.ts'
+import { Drift } from './drift.ts'
 import { Header } from './header.ts'
 import { QuotedCallLookahead } from './lookahead/quoted-call.ts'
 import { QuotedMarkerLookahead } from './lookahead/quoted-marker.ts'
 import { ThoughtEndLookahead } from './lookahead/thought-end.ts'
+import type { Opener } from './opener-rules.ts'
 import { cutOpener, takeOpener, takeStray } from './openers.ts'
 import { RunOn } from './run-on.ts'
 import { type ProseMode, type Start, Strands } from './strands.ts'
@@ -22,6 +23,7 @@ export class Prose implements ProseMode {
   private hasReportedStripping = false
   /** A token that was dropped after text, and is worth a diagnostic if the sentence goes on. */
   private dropped = ''
+  private droppedAt: Place | undefined = undefined
 
   constructor(
     readonly turn: Turn,
@@ -42,7 +44,7 @@ export class Prose implements ProseMode {
   }
 
   read(text: string, at: number): number {
-    const { writer, code, isMuted } = this.strands
+    const { writer, code, isMuted, watch } = this.strands
     // More markers are live at a strand's start, and a long text is not searched for them all.
     const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : sliceOf(text, 0, at + 1)
     const end = this.markers.skip(searched, at + 1)
@@ -50,10 +52,15 @@ export class Prose implements ProseMode {
     if (!writer.begun && !this.strippingRuledOut) this.strippingRuledOut = /^\s*[[{"]/.test(piece)
     if (this.turn.isDryRun && /[^ \t\r\n]/.test(piece)) this.turn.signal?.('text')
     if (this.dropped !== '' && piece.trim() !== '') {
-      this.turn.report('bent-markup', `Dropped the token ${this.dropped.trim()} from the middle of the text.`)
+      this.turn.report(
+        'bent-markup',
+        `Dropped the token ${this.dropped.trim()} from the middle of the text.`,
+        this.droppedAt,
+      )
       this.dropped = ''
     }
     code.read(piece)
+    watch?.read(piece, this.turn.scanner.position)
     if (isMuted) this.turn.output.traceAs('framing', piece)
     else writer.write(piece)
     return end
@@ -66,7 +73,7 @@ export class Prose implements ProseMode {
     if (turn.scanner.position >= turn.unquotedUntil && this.lookPastCode(match)) return true
     if (exit.type === 'code-open') return false
     // What looks like markup counts even after the markers of reasoning, since those need not be special tokens.
-    if (exit.type === 'stripped') return (isMarkupSign(text) || !this.strippingRuledOut) && this.reportStripped()
+    if (exit.type === 'stripped') return (isMarkupSign(text) || !this.strippingRuledOut) && this.reportStripped(text)
     this.strippingRuledOut = true
     this.dropped = ''
     if (strands.isThinking && exit.type !== 'think-close' && turn.compiled.isStop(text) && !this.isInUnclosedThought)
@@ -74,6 +81,10 @@ export class Prose implements ProseMode {
     switch (exit.type) {
       case 'call':
         return takeOpener(this, match as Match<Opener>) || this.swallowControl(match)
+      case 'drift':
+        if (turn.scanner.position === turn.noDriftAt) return this.swallowControl(match)
+        match.text = ''
+        return turn.enter(new Drift(this))
       case 'stray':
         return takeStray(this, match, exit.reserved) || this.swallowControl(match)
       case 'think-open':
@@ -88,7 +99,7 @@ export class Prose implements ProseMode {
         return strands.swallow(text)
       case 'stop':
         strands.hasStopped = true
-        if (!strands.writer.atEdge) this.dropped = text
+        this.noteDropped(text)
         if (!turn.compiled.isStop(text)) this.dropFraming(turn.format.end)
         if (!strands.isThinking) strands.writer.close()
         return strands.swallow(text)
@@ -119,7 +130,7 @@ export class Prose implements ProseMode {
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
     strands.answer.close()
-    if (hasText && needsMarker && !this.strippingRuledOut && !this.turn.options.constrained) this.reportStripped()
+    if (hasText && needsMarker && !this.strippingRuledOut && !this.turn.options.constrained) this.reportStripped('')
   }
 
   startDryRun(dryRun: Turn, strand: Strand, guessed = false): ProseMode {
@@ -144,7 +155,8 @@ export class Prose implements ProseMode {
     if (strands.code.open === undefined) return false
     const isCall = exit.type === 'call'
     // Where a dry run has been already, a second would make the time quadratic.
-    const needsDryRun = (isCall || !strands.isThinking) && turn.scanner.position >= turn.dryRunUntil
+    const needsDryRun =
+      (isCall || exit.type === 'drift' || !strands.isThinking) && turn.scanner.position >= turn.dryRunUntil
     return turn.enter(
       needsDryRun ? new QuotedCallLookahead(this, text, false) : new QuotedMarkerLookahead(turn, strands, text, isCall),
     )
@@ -178,8 +190,15 @@ export class Prose implements ProseMode {
       if (isPlain && !strands.guessed) return false
       if (!this.isInUnclosedThought) return this.mention(token)
     }
-    if (!strands.writer.atEdge) this.dropped = token
+    this.noteDropped(token)
+    strands.watch?.read(token, turn.scanner.position)
     return strands.swallow(token)
+  }
+
+  private noteDropped(token: string): void {
+    if (this.strands.writer.atEdge) return
+    this.dropped = token
+    this.droppedAt = this.turn.placeOf(token)
   }
 
   /** Line breaks round a closer that is spelled on a line of its own are no part of the answer. */
@@ -189,10 +208,14 @@ export class Prose implements ProseMode {
     this.strands.writer.pause(true)
   }
 
-  private reportStripped(): false {
+  private reportStripped(sign: string): false {
     if (!this.hasReportedStripping) {
       const cure = 'Send skip_special_tokens: false, as adjustRequest does, or parse the token ids.'
-      this.turn.report('stripped-tokens', `The output's special tokens seem to have been stripped. ${cure}`)
+      this.turn.report(
+        'stripped-tokens',
+        `The output's special tokens seem to have been stripped. ${cure}`,
+        this.turn.placeOf(sign),
+      )
     }
     this.hasReportedStripping = true
     return false

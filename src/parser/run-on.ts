@@ -10,6 +10,7 @@ import type { ProseMode } from './strands.ts'
  */
 export class RunOn implements TurnMode<null> {
   private rest = ''
+  private start = 0
 
   constructor(private readonly prose: ProseMode) {}
 
@@ -25,6 +26,7 @@ export class RunOn implements TurnMode<null> {
   read(text: string, at: number): number {
     const { turn } = this.prose
     const piece = sliceOf(text, at, lengthOf(text))
+    if (this.rest === '') this.start = turn.scanner.position
     turn.hasRunOn = true
     turn.output.traceAs('problem', piece)
     this.rest += piece.slice(0, Math.max(1, turn.limits.callSize) - this.rest.length)
@@ -39,6 +41,9 @@ export class RunOn implements TurnMode<null> {
     const { prose, rest } = this
     prose.end(rest === '' ? ending : 'stop')
     if (rest !== '')
-      prose.turn.report('run-on', `The model wrote on past the end of its turn, and this was dropped: ${rest}`)
+      prose.turn.report('run-on', `The model wrote on past the end of its turn, and this was dropped: ${rest}`, {
+        start: this.start,
+        end: prose.turn.scanner.position,
+      })
   }
 }

@@ -4,12 +4,13 @@ import * as strings from '../common/strings.ts'
 import * as flows from '../scan/flow.ts'
 import type { Flow } from '../scan/index.ts'
 import type { OpenCall } from './call.ts'
+import type { CallWatch } from './call-watch.ts'
 import type { MarkdownCode } from './markdown.ts'
 import type { Output } from './output.ts'
 import type { StrandWriter } from './strand-writer.ts'
 import type { Strands } from './strands.ts'
 
-const { CODE_MARK, MARKER_START } = flows
+const { CALL_SIGN, CODE_MARK, MARKER_START } = flows
 const { sliceOf, codeAt, isHalf, isLineBreak, lengthOf } = strings
 
 /** Reads any text the long way, and so ends a shortcut. */
@@ -49,15 +50,17 @@ export abstract class Shortcut {
 export class ProseShortcut extends Shortcut {
   private readonly writer: StrandWriter
   private readonly code: MarkdownCode
+  private readonly watch: CallWatch | undefined
 
-  constructor(scanner: Scanning, flow: Flow, { writer, code }: Strands) {
+  constructor(scanner: Scanning, flow: Flow, { writer, code, watch }: Strands) {
     super(scanner, flow)
     this.writer = writer
     this.code = code
+    this.watch = watch
   }
 
   push(delta: string): readonly ParseEvent[] {
-    const { flow, state, writer, code } = this
+    const { flow, state, writer, code, watch } = this
     const length = lengthOf(delta)
     if (length === 0) return []
     let text = delta
@@ -76,6 +79,10 @@ export class ProseShortcut extends Shortcut {
     }
     // Markdown can mostly skip a delta that has no code mark and does not end in whitespace (0x20 or below).
     if (found & CODE_MARK || last <= 0x20 || code.needsAllText) code.read(text)
+    if (watch !== undefined) {
+      if (found & CALL_SIGN) watch.hasSign = true
+      watch.add(text)
+    }
     writer.last = code.last = last
     return [{ type: writer.strand, text }]
   }
@@ -112,15 +119,16 @@ export class CallShortcut extends Shortcut {
     const length = lengthOf(json)
     if (length === 0) return []
     const copied = copier === undefined ? length : copier.copy(json, mayNeedEscape)
-    if (copied === length && call.admits(length)) return [{ type: 'call-arguments', index: call.index, text: json }]
-    return this.convert(json, copied)
+    const sure = copier === undefined ? json : copier.release(sliceOf(json, 0, copied))
+    if (copied < length || !call.admits(sure)) return this.convert(json, sure, copied)
+    return lengthOf(sure) === 0 ? [] : [{ type: 'call-arguments', index: call.index, text: sure }]
   }
 
   /** Sends what was copied, and has the rest converted or else scanned. */
-  private convert(json: string, copied: number): readonly ParseEvent[] {
+  private convert(json: string, sure: string, copied: number): readonly ParseEvent[] {
     const { call, copier } = this
     const length = lengthOf(json)
-    if (copied > 0) call.write(sliceOf(json, 0, copied))
+    call.write(sure)
     const end = copier === undefined ? copied : copier.convert(json, copied)
     return end === length && call.isLive
       ? this.output.drain()

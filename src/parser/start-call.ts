@@ -1,8 +1,9 @@
 import { toolThatFits } from '../bodies/schema.ts'
+import { longestPrefix } from '../common/index.ts'
 import type { Identity } from '../format/index.ts'
 import { escapeRegExp, fill, type Holes, type Match, unescapeAttribute } from '../scan/index.ts'
 import { OpenCall } from './call.ts'
-import type { Opener } from './call-rules.ts'
+import type { Opener } from './opener-rules.ts'
 import type { TurnMode } from './scanner.ts'
 import type { Turn } from './turn.ts'
 
@@ -10,9 +11,13 @@ import type { Turn } from './turn.ts'
 export function startCall(turn: Turn, match: Match<Opener>, after: TurnMode): void {
   const identity = identify(turn, match)
   const { problem } = identity
-  const call = new OpenCall(turn, match.exit.rules, after, identity)
+  const call = new OpenCall(turn, match.exit.rules, after, identity, match.text)
   call.noteText(match.text)
-  if (match.exit.bent || problem) call.mended(problem ?? `Read a call from the malformed opener ${match.text.trim()}`)
+  if (match.exit.bent || problem) {
+    const opener = match.text.trim() || (match.holes.ahead ?? '')
+    call.mended(problem ?? `Read a call from the malformed opener ${opener}`, turn.placeOf(match.text))
+  }
+  if (match.exit.closesItself) call.endWhole(true)
 }
 
 function identify(turn: Turn, match: Match<Opener>): Identity {
@@ -49,10 +54,7 @@ function identifyById({ tools }: Turn, callId: string, holes: Holes): Identity {
  */
 function separateName(turn: Turn, match: Match<Opener>, matched: string, glued: string): Identity {
   const word = matched + glued
-  const [name = word] = turn.tools
-    .map(({ name }) => name)
-    .filter((name) => word.startsWith(name))
-    .sort((a, b) => b.length - a.length)
+  const name = longestPrefix(word, turn.toolNames) ?? word
   match.text = match.text.slice(0, -matched.length) + name
   return { name }
 }

@@ -1,5 +1,7 @@
 import type { Strand } from '../common/index.ts'
+import { CallWatch } from './call-watch.ts'
 import {
+  AFTER_CALL,
   AFTER_STOP,
   ANSWER_START,
   CODE_START,
@@ -41,6 +43,8 @@ export class Strands {
   mayOpen = true
   /** A special token opened the thought, so a closer in plain text is a mention. */
   awaitsToken = false
+  /** A thought has ended, so one that opens now is a second. */
+  hasThought = false
   hasCall = false
   /** A stop token has come, so another turn may begin. */
   hasStopped = false
@@ -53,6 +57,8 @@ export class Strands {
   /** The same as `answer` when the caller wants reasoning left in. */
   readonly thought: StrandWriter
   readonly stops: StopStrings | undefined
+  /** Absent where no text can be taken for a call. */
+  readonly watch: CallWatch | undefined
 
   constructor(
     private readonly turn: Turn,
@@ -64,7 +70,8 @@ export class Strands {
     this.writer = this.answer
     this.stops = options.stop?.length ? new StopStrings(options.stop, this.answer, scanner) : undefined
     this.guessed = start.guessed
-    if (turn.compiled.hasBareCalls && !turn.isDryRun) this.code.onCode = (opening) => this.noteCode(opening)
+    const isWatched = options.tools === undefined ? turn.compiled.hasBareCalls : options.tools.length > 0
+    this.watch = isWatched && !turn.isDryRun ? new CallWatch(turn) : undefined
     this.switchTo(start.strand)
   }
 
@@ -79,6 +86,7 @@ export class Strands {
     return (
       (mayOpen ? THINK_OPEN | THINK_CLOSE : this.isThinking ? THINK_CLOSE : 0) |
       (this.turn.options.tools?.length === 0 ? 0 : PLAIN_CALLS) |
+      (this.hasCall && this.writer.atEdge && !this.isThinking ? AFTER_CALL : 0) |
       (this.hasStopped ? AFTER_STOP : 0) |
       (!this.writer.begun && (!this.isThinking || this.guessed) ? CODE_START : 0) |
       (!this.isThinking && !this.hasCall && (atStart || (this.isJoined && this.writer.atEdge)) ? ANSWER_START : 0)
@@ -112,12 +120,14 @@ export class Strands {
     const { writer } = this
     this.stops?.flush()
     if ((writer.begun || this.hasCall) && !this.isJoined) this.turn.output.emit({ type: 'relabel', as })
+    if (as === 'reasoning') this.watch?.forget()
     this.settle(as)
     if (!this.isJoined) this.writer.succeed(writer)
   }
 
   /** Ends a thought at a marker that leaves no text. */
   endThought(): void {
+    this.watch?.forget()
     if (this.isJoined) this.writer.separate('\n\n')
     else this.writer.close()
     this.settle('content')
@@ -142,12 +152,17 @@ export class Strands {
     return true
   }
 
-  /** A call with no marker counts only at the start of the answer, so the parser meets none in code. */
-  private noteCode(opening: string): void {
-    const { turn } = this
-    const isDeclared = turn.options.tools === undefined || turn.tools.some(({ name }) => opening.includes(name))
-    const hasArguments = /.[{(]/s.test(opening)
-    if (isDeclared && hasArguments && !this.isMuted && turn.compiled.beginsBareCall(opening)) turn.reportQuotedCall()
+  /** Reports the text that looked like a call, unless that has been done where it stands. */
+  reportSightings(): void {
+    const { turn, writer } = this
+    const sightings = this.watch?.end(writer.last === 0x29 || writer.last === 0x5d)
+    for (const { name, start, end } of sightings ?? []) {
+      if (turn.reported?.some((shown) => shown.start <= start && start < shown.end)) continue
+      turn.report('call-as-text', `This looks like a call to "${name}", but is not written as one, so it stays text.`, {
+        start,
+        end,
+      })
+    }
   }
 
   beginCall(): void {

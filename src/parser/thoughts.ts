@@ -1,9 +1,13 @@
 // What the markers round reasoning do in prose. Each function returns `false` for a marker that is only text.
 import type { Match } from '../scan/index.ts'
 import type { ThinkExit } from './compiled-format.ts'
+import { SecondThoughtLookahead } from './lookahead/second-thought.ts'
 import type { ProseMode } from './strands.ts'
 
-export function openThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
+export function openThought(prose: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
+  const { strands, turn } = prose
+  if (strands.hasThought && !exit.reserved && turn.scanner.position >= turn.provenUntil)
+    return turn.scanner.position >= turn.rejectedUntil && turn.enter(new SecondThoughtLookahead(turn, text))
   turn.signal?.('reasoning-opened')
   // Where the answer has markers of its own, a turn has one thought, and it comes first.
   if (turn.format.content && strands.answer.begun && !strands.isJoined) return exit.reserved && strands.swallow(text)
@@ -25,9 +29,13 @@ export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match
   if (turn.scanner.position < turn.draftsUntil) return exit.reserved && strands.swallow(text)
   if (strands.awaitsToken && !exit.reserved) return false
   turn.signal?.('reasoning-closed')
-  if (exit.bent) turn.report('bent-markup', `Read the malformed marker ${text} as the end of reasoning.`)
+  const isStray = !strands.isThinking && !strands.guessed && !exit.reserved && (strands.hasThought || strands.hasCall)
+  if (isStray) turn.report('bent-markup', `Dropped the stray marker ${text}`, turn.placeOf(text))
+  if (exit.bent)
+    turn.report('bent-markup', `Read the malformed marker ${text} as the end of reasoning.`, turn.placeOf(text))
   if (!strands.isThinking && strands.guessed) {
-    if (strands.hasCall) turn.report('call-in-reasoning', 'The calls so far were made inside reasoning.')
+    if (strands.hasCall)
+      turn.report('call-in-reasoning', 'The calls so far were made inside reasoning.', turn.placeOf(text))
     strands.relabel('reasoning')
   }
   if (strands.isJoined && !exit.reserved) strands.writer.write(text)
@@ -37,6 +45,7 @@ export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match
     strands.swallow(text)
   }
   strands.settle('content')
+  strands.hasThought = strands.mayOpen = !strands.isJoined
   return true
 }
 

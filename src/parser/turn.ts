@@ -1,6 +1,8 @@
-import type { ChatTool, DiagnosticCode, Trace } from '../common/index.ts'
+import type { Cause } from '../bodies/body.ts'
+import type { ChatTool, Diagnostic, DiagnosticCode, Place, Trace } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { CompiledFormat } from './compiled-format.ts'
+import { meantName } from './names.ts'
 import { DEFAULT_LIMITS, type Limits, type TurnOptions } from './options.ts'
 import { Output } from './output.ts'
 import { Scanner, type TurnMode } from './scanner.ts'
@@ -8,7 +10,7 @@ import { Scanner, type TurnMode } from './scanner.ts'
 /** What a dry run tells its lookahead: how a call gets on, what is wrong with it, and what stands round it. */
 export type Signal = CallStep | CallFlaw | 'text' | 'reasoning-opened' | 'reasoning-closed'
 type CallStep = 'opened' | 'named' | 'arguments' | 'closed' | 'unclosed'
-type CallFlaw = 'undeclared' | 'malformed' | 'invalid' | 'cut' | 'over-limit'
+type CallFlaw = 'undeclared' | 'foreign' | 'malformed' | 'invalid' | 'cut' | 'over-limit'
 
 /** The calls inside reasoning that have proved real. */
 interface ThoughtCalls {
@@ -36,10 +38,16 @@ export class Turn {
   hasCutCall = false
   /** The model has written on past the end of its turn. */
   hasRunOn = false
+  /** How much of the prompt was read before the output. Positions count it, and a diagnostic's place does not. */
+  promptLength = 0
+  /** The calls that stay text, and have had their diagnostic, in order. */
+  reported: Place[] | undefined = undefined
 
   // What lookaheads have found, as positions in the output. None begins again in text that one of its kind has read.
-  /** The opener here is a call. */
-  provenAt = -1
+  /** An opener before this needs no more proof. */
+  provenUntil = 0
+  /** No misspelled or sibling syntax follows the marker here. */
+  noDriftAt = -1
   /** No opener before this that needs proof is a call. */
   rejectedUntil = 0
   /** A reasoning closer before this is part of a drafted value. */
@@ -72,20 +80,46 @@ export class Turn {
     return true
   }
 
-  report(code: DiagnosticCode, message: string): void {
-    this.output.emit({ type: 'diagnostic', code, message })
+  /** The place of a text that begins where the scanner stands, less the whitespace round it. */
+  placeOf(text: string): Place {
+    const start = this.scanner.position + text.length - text.trimStart().length
+    return { start, end: start + text.trim().length }
+  }
+
+  report(code: DiagnosticCode, message: string, cause: Cause = this.placeOf(''), call?: number): void {
+    const [start, end] = [cause.start, cause.end].map((position) => Math.max(0, position - this.promptLength))
+    const diagnostic: Diagnostic = { code, message, at: { start, end } as Place }
+    if (call !== undefined) diagnostic.call = call
+    if (cause.argument !== undefined) diagnostic.argument = cause.argument
+    this.output.emit({ type: 'diagnostic', ...diagnostic })
   }
 
   /** The output ends before a call has got as far as its name. */
-  reportCutOpener(text: string): void {
+  reportCutOpener(text: string, place = this.placeOf(text)): void {
     this.hasCutCall = true
     this.signal?.('cut')
     this.output.traceAs('problem', text)
-    this.report('cut-call', `The output ends at the start of a call: ${text.trim()}`)
+    this.report('cut-call', `The output ends at the start of a call: ${text.trim()}`, place)
   }
 
-  reportQuotedCall(): void {
-    this.report('quoted-call', 'A call stands in Markdown code, so it is only shown and stays text.')
+  reportQuotedCall(place: Place): void {
+    this.noteReported(place)
+    this.report('quoted-call', 'A call stands in Markdown code, so it is only shown and stays text.', place)
+  }
+
+  noteReported(place: Place): void {
+    this.reported ??= []
+    this.reported.push(place)
+  }
+
+  /** The declared name that the model means, or else the name as written. */
+  nameFor(written: string): string {
+    if (this.options.tools === undefined || this.tool(written) !== undefined) return written
+    return meantName(written, this.toolNames) ?? written
+  }
+
+  get toolNames(): string[] {
+    return this.tools.map(({ name }) => name)
   }
 
   tool(name: string): ChatTool['function'] | undefined {

@@ -15,6 +15,12 @@ const LONG_DELTA = 1024
 export const MARKER_START = 1
 /** A backtick or a tilde, which may open or close Markdown code. */
 export const CODE_MARK = 2
+/** One of the characters without which no text looks like a call. */
+export const CALL_SIGN = 4
+
+const SIGNS = { '`': CODE_MARK, '~': CODE_MARK, '{': CALL_SIGN, '=': CALL_SIGN, '<': CALL_SIGN }
+const SIGN_FLAGS = Uint8Array.from({ length: 256 }, (_, code) => SIGNS[String.fromCharCode(code) as '`'] ?? 0)
+const ANY_SIGN = /[`~{=<]/
 
 const MAX_STATES = 32
 /** Stands for every character beyond ASCII too. */
@@ -46,7 +52,7 @@ export class Flow<Exit = unknown> {
     readonly markers: Markers<Exit>,
     readonly kind: FlowKind,
   ) {
-    this.flags = markers.firsts.map((first, code) => first | (code === 0x60 || code === 0x7e ? CODE_MARK : 0))
+    this.flags = markers.firsts.map((first, code) => first | (SIGN_FLAGS[code] as number))
   }
 
   flagsIn(text: string): number {
@@ -60,7 +66,7 @@ export class Flow<Exit = unknown> {
 
   private flagsInLong(text: string): number {
     const { fewFirsts } = this.markers
-    let found = find(text, '`', 0) < 0 && find(text, '~', 0) < 0 ? 0 : CODE_MARK
+    let found = ANY_SIGN.test(text) ? CODE_MARK | CALL_SIGN : 0
     if (fewFirsts === undefined) return found | MARKER_START
     for (let at = 0; at < fewFirsts.length; at++) if (find(text, fewFirsts[at] as string, 0) >= 0) found |= MARKER_START
     return found

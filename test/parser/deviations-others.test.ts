@@ -1,6 +1,6 @@
 // Shapes that models really write, beyond those in fixtures/: the other families.
 import { describe, expect, it } from 'vitest'
-import { answer, cases, mended, ping, prose, read, right, run, tolerated, tools, two } from './support.ts'
+import { answer, cases, lookAlike, mended, ping, prose, read, right, run, tolerated, tools, two } from './support.ts'
 
 describe('Gemma 4', () => {
   const call = (inside) => `<|tool_call>call:run${inside}<tool_call|>`.replaceAll('§', '<|"|>')
@@ -100,8 +100,8 @@ describe('Llama 3', () => {
     ['a tagged call to an undeclared tool', `<|python_tag|>${json}`, mended(run()), { tools: [tools[1]] }],
     ['code for the interpreter', '<|python_tag|>def f(n):\n  return n<|eom_id|>', answer('def f(n):\n  return n')],
     prose('a declared name with no parameters', '{"name": "run", "age": 3}'),
-    prose('a call inside other JSON', `{"example": ${json}}`),
-    prose('a call inside a sentence', `Send ${json} to it.`),
+    lookAlike('a call inside other JSON', `{"example": ${json}}`),
+    lookAlike('a call inside a sentence', `Send ${json} to it.`),
     prose('a mention of the function tags', 'Use <function=foo> and </function> so.'),
     prose('JSON that breaks off', '{"name": "ru'),
     prose('a call, with no tools', json, { tools: [] }),

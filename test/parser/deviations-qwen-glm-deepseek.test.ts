@@ -6,6 +6,7 @@ import {
   check,
   dsml,
   inEach,
+  lookAlike,
   mended,
   ping,
   prose,
@@ -46,9 +47,9 @@ describe('Qwen', () => {
     [
       'a nameless call before a good one',
       `${call('{"arguments": {}}')}\n${call('{"name": "ping"}')}`,
-      { content: call('{"arguments": {}}'), ...tolerated(ping) },
+      { toolCalls: [ping], flagged: ['dropped-call'] },
     ],
-    prose('an answer that looks like a call', '{"name": "run", "arguments": {"text": "a"}}'),
+    lookAlike('an answer that looks like a call', '{"name": "run", "arguments": {"text": "a"}}'),
     prose('a format string after the opener', 'Write <tool_call>{name}</tool_call> there.'),
     ['a cut name', 'Wait.\n<tool_call>\n{"name": "ru', { content: 'Wait.', finish: 'length', flagged: true }],
   ])
@@ -96,11 +97,7 @@ describe('Qwen', () => {
       xml('<parameter=text>\na\n</function>\nb\n</parameter>'),
       right(run({ text: 'a\n</function>\nb' })),
     ],
-    [
-      'a Python literal',
-      xml("<parameter=at>\n{'k': True}\n</parameter>"),
-      { toolCalls: [run('{"at":{\'k\':True}}')], flagged: true },
-    ],
+    ['a Python literal', xml("<parameter=at>\n{'k': True}\n</parameter>"), mended(run({ at: { k: true } }))],
   ])
 
   it.each([

@@ -18,6 +18,7 @@ const CAUSES = {
     ['kimi-k3', 'a<|open|>response<|sep|>b<|close|>response<|sep|>', { startsIn: 'reasoning' }],
     ['pythonic', '<|tool_call_start|>[run(text=a)]<|tool_call_end|>'],
   ],
+  'call-as-text': [['qwen3', '{"name": "ping", "arguments": {}}']],
   'call-in-reasoning': [
     ['qwen3', `<think>So ${call}`],
     ['qwen3', `So ${call}</think>`, { assume: 'content' }],

@@ -131,7 +131,7 @@ describe('a call in Markdown code', () => {
     ['pythonic', '[run(text="a")]'],
   ])('is reported in %s, where it has no marker', (format, call) => {
     for (const content of [`So:\n\`\`\`json\n${call}\n\`\`\``, `Write \`${call}\`.`, `\`${call}\` is it.`]) {
-      check(format, content, { content, flagged: ['quoted-call'] })
+      check(format, content, { content, flagged: [content.startsWith('`') ? 'quoted-call' : 'call-as-text'] })
       check(format, content.replace('run', 'Bob'), { content: content.replace('run', 'Bob') })
     }
   })

@@ -74,7 +74,13 @@ describe('markers in prose', () => {
 
   for (const [setting, options] of Object.entries({ tools: {}, 'no list': { tools: undefined } })) {
     inEach(mentioning, `an opener with no call after it is text, with ${setting}`, (format) => {
-      for (const content of plainOpeners[format.id].flatMap(sentences)) check(format, content, { content }, options)
+      for (const content of plainOpeners[format.id].flatMap(sentences))
+        check(
+          format,
+          content,
+          { content, flagged: /(^|[`\n])run\(text=/.test(content) && !('tools' in options) },
+          options,
+        )
     })
   }
 
@@ -127,7 +133,13 @@ describe('markers in values', () => {
 
   inEach(rawValued, "a value's own closer is data when text follows it", (format) => {
     const { close } = format.call.body
-    for (const text of [`a${close}\nb`, `${close}${close} b`, `a${close}`, `a${close}\n`, `a${format.call.close}\nb`])
+    for (const text of [
+      `a${close}\nb`,
+      `${close}${close} b`,
+      `a ${close.trim()}`,
+      `a ${close.trim()}\n`,
+      `a${format.call.close}\nb`,
+    ])
       roundTrip(format, { toolCalls: [run({ text, count: 1 }), run({ text })] })
   })
 

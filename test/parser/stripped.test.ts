@@ -15,6 +15,6 @@ test.each([
 
   expect(message.content).toMatch(/Wait\..*run/s)
   expect(message.diagnostics).toEqual([
-    { code: 'stripped-tokens', message: expect.stringContaining('skip_special_tokens') },
+    { code: 'stripped-tokens', message: expect.stringContaining('skip_special_tokens'), at: expect.any(Object) },
   ])
 })

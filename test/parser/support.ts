@@ -143,5 +143,8 @@ export const mended = (...toolCalls) => ({ toolCalls, flagged: true })
 export const tolerated = (...toolCalls) => ({ toolCalls, flagged: 'maybe' })
 export const answer = (content, flagged = 'maybe') => ({ content, flagged })
 
+/** A row whose text must stay content, with a diagnostic that it looks like a call. */
+export const lookAlike = (name, content) => [name, content, { content, flagged: ['call-as-text'] }]
+
 /** A row whose text must stay content, unchanged. */
 export const prose = (name, content, options) => [name, content, { content }, options]

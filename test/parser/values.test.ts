@@ -234,7 +234,7 @@ describe('arguments', () => {
 
   inEach(except(jsonBodied, 'llama-3'), 'in invalid JSON are passed on, and spare the next call', (format) => {
     const text = spell(format, { toolCalls: [run({ k: 1 }), ping] })
-    for (const json of ['{"text": a}', '{"count": 1,}', "{'text': 'a'}", '{"a": 1 "b": 2}', '{"text": "\\q"}'])
+    for (const json of ['{"text": a}', '{"count": ,}', '{"a": 1 "b": 2}', '{"text": NaN}'])
       check(format, text.replace(/\{"k": ?1\}/, json), { toolCalls: [run(compact(json)), ping], flagged: true })
   })
 })

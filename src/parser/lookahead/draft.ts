@@ -1,3 +1,4 @@
+import { type Place, skipSpace } from '../../common/index.ts'
 import type { Ending } from '../../scan/index.ts'
 import { callKey } from '../call-key.ts'
 import type { ProseMode } from '../strands.ts'
@@ -73,14 +74,26 @@ export class DraftLookahead extends DryRunLookahead {
     for (const draft of drafts) {
       const name = calls[draft.index ?? -1]?.name
       if (name !== undefined && !isReal(draft) && draft.start <= (runaway ?? draft).start)
-        turn.report('draft-call', `The call to "${name}" was only a draft inside reasoning, and stays there as text.`)
+        turn.report(
+          'draft-call',
+          `The call to "${name}" was only a draft inside reasoning, and stays there as text.`,
+          this.placeOf(draft),
+        )
     }
     const [first] = real
     turn.rejectedUntil = start + (first?.start ?? (runaway === undefined ? (closedAt ?? reach) : reach))
     turn.draftsUntil = start + ((first ?? runaway)?.start ?? closedAt ?? (drafts.length > 0 ? reach : 0))
+    if (calls.length > 0) turn.noteReported({ start, end: turn.draftsUntil })
     if (first === undefined) return
     const repeats = new Set(this.repeatsAmong(real, calls).map((draft) => start + draft.start))
     turn.thoughtCalls = { realFrom: start + first.start, reasoningCloses: closedAt !== undefined, repeats }
+  }
+
+  /** The draft's first marker. */
+  private placeOf({ start }: Draft): Place {
+    const at = skipSpace(this.held, start)
+    const trigger = this.turn.compiled.triggers.find((trigger) => this.held.startsWith(trigger, at)) ?? ''
+    return { start: this.start + at, end: this.start + at + trigger.length }
   }
 
   private callsFound(): { name: string; arguments: string }[] {

@@ -1,26 +1,31 @@
-import type { Match } from '../../scan/index.ts'
-import type { Opener, Proof } from '../call-rules.ts'
+import type { Ending, Match } from '../../scan/index.ts'
+import { BetweenCalls } from '../between-calls.ts'
+import type { Opener, Proof } from '../opener-rules.ts'
 import { startCall } from '../start-call.ts'
 import type { ProseMode } from '../strands.ts'
 import type { Signal } from '../turn.ts'
 import { DryRunLookahead } from './lookahead.ts'
 
+/** `last` makes it a call if the output ends before the next verdict. */
+type Verdict = boolean | 'last'
+
 const ENDED = { closed: false, unclosed: false, cut: false }
+const FLAWED = { undeclared: false, foreign: false, invalid: false, 'over-limit': false }
 
 /** For each kind of proof, the signals that decide whether the opener is a call. */
-const IS_CALL: Record<Proof, Partial<Record<Signal, boolean>>> = {
-  named: { ...ENDED, named: true, cut: true, 'over-limit': true, invalid: false },
-  declared: {
-    ...ENDED,
-    'over-limit': false,
-    arguments: true,
-    undeclared: false,
-    malformed: false,
-    invalid: false,
-  },
-  closed: { ...ENDED, closed: true, undeclared: false },
+const IS_CALL: Record<Proof, Partial<Record<Signal, Verdict>>> = {
+  // An item of a list that has no name does not rule out the next.
+  named: { unclosed: false, text: false, named: true, cut: true, 'over-limit': true, invalid: false },
+  known: { ...ENDED, named: true, undeclared: false, invalid: false },
+  declared: { ...ENDED, ...FLAWED, arguments: true, malformed: false },
+  closed: { ...ENDED, closed: true, undeclared: false, foreign: false },
+  whole: { closed: true, unclosed: 'last', cut: false, text: false, undeclared: false },
   finished: { ...ENDED, unclosed: true, undeclared: false },
+  alone: { ...FLAWED, text: false, arguments: 'last' },
 }
+
+/** With no list of tools, a name shows nothing, so the call must be whole and sound. */
+const WITHOUT_TOOLS = { ...ENDED, ...FLAWED, closed: true }
 
 /**
  * Finds out whether an opener that proves too little by itself begins a call.
@@ -28,7 +33,8 @@ const IS_CALL: Record<Proof, Partial<Record<Signal, boolean>>> = {
  *    ^ might be a JSON answer       ^ a call, since the name is declared and arguments follow
  */
 export class OpenerLookahead extends DryRunLookahead {
-  private isCall = false
+  private verdict: Verdict = false
+  private readonly verdicts: Partial<Record<Signal, Verdict>>
 
   constructor(
     prose: ProseMode,
@@ -36,18 +42,29 @@ export class OpenerLookahead extends DryRunLookahead {
     private readonly needsProof: Proof,
   ) {
     super(prose.turn, match.text, match.text.length)
-    startCall(this.dryRun, { ...match }, prose.startDryRun(this.dryRun, 'content'))
+    const { dryRun } = this
+    this.verdicts = needsProof === 'known' && dryRun.options.tools === undefined ? WITHOUT_TOOLS : IS_CALL[needsProof]
+    dryRun.provenUntil = Number.POSITIVE_INFINITY
+    const dryProse = prose.startDryRun(dryRun, 'content')
+    dryProse.strands.beginCall()
+    const between = new BetweenCalls(dryRun, match.exit.rules, (next) => {
+      startCall(dryRun, next, between)
+      return true
+    })
+    startCall(dryRun, { ...match }, between)
   }
 
   protected hear(signal: Signal): void {
-    const isCall = IS_CALL[this.needsProof][signal]
-    if (isCall === undefined) return
-    this.isCall = isCall
-    this.decide()
+    const verdict = this.verdicts[signal]
+    if (verdict === undefined) return
+    this.verdict = verdict
+    if (verdict !== 'last') this.decide()
   }
 
-  protected conclude(): void {
-    if (this.isCall) this.turn.provenAt = this.start
-    else this.turn.rejectedUntil = this.start + this.reach
+  protected conclude(ending: Ending | undefined): void {
+    const { turn, start, verdict } = this
+    const isCall = verdict === 'last' ? ending !== undefined : verdict
+    if (isCall) turn.provenUntil = start + (this.needsProof === 'alone' ? this.reach : 1)
+    else turn.rejectedUntil = start + this.reach
   }
 }

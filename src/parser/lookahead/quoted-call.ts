@@ -79,13 +79,16 @@ export class QuotedCallLookahead extends DryRunLookahead {
     const isWholeAnswer = hasCall && !this.code.hasText
     turn.dryRunUntil = start + Math.max(this.position, this.lastCallEnd, dryRun.rejectedUntil, dryRun.thoughtEnd.at)
     if (closedAt !== undefined && !isWholeAnswer && !(hasCall && turn.isForced && !strands.isThinking)) {
-      if (hasCall) turn.reportQuotedCall()
+      if (hasCall) turn.reportQuotedCall({ start, end: start + closedAt })
       keepAsText(turn, strands, start, this.held, closedAt)
       return
     }
     turn.unquotedUntil = start + Math.max(1, this.position)
     if (!isWholeAnswer || this.isDecided || strands.writer.begun) return
-    turn.report('bent-markup', 'Read calls from Markdown code that is the whole answer.')
+    turn.report('bent-markup', 'Read calls from Markdown code that is the whole answer.', {
+      start,
+      end: start + (closedAt ?? 0),
+    })
     strands.guess('content')
     strands.settle('content')
     strands.isMuted = true

@@ -60,7 +60,7 @@ export class QuotedMarkerLookahead extends Lookahead {
     const entersMessage = messageOpener !== '' && this.held.slice(closer?.at, position).includes(messageOpener)
     const isProven = !this.needsLaterCloser || (laterCloser?.match?.[1] !== undefined && !entersMessage)
     if (code.ended === 'closed' && isInTime && isProven) {
-      if (this.isCall) turn.reportQuotedCall()
+      if (this.isCall) turn.reportQuotedCall({ start: this.start, end: this.start + position })
       keepAsText(turn, this.strands, this.start, this.held, position)
     } else turn.unquotedUntil = this.start + (closer?.match ? closer.at + 1 : Math.max(1, position))
   }
@@ -73,6 +73,7 @@ export class QuotedMarkerLookahead extends Lookahead {
 
 /** Writes the held text as prose, as far as the closer of its code. Only the rest is read again. */
 export function keepAsText(turn: Turn, strands: Strands, start: number, held: string, end: number): void {
+  strands.watch?.read(held.slice(0, end), start)
   strands.writer.write(held.slice(0, end))
   strands.code.skipToCloser()
   turn.scanner.rewind(start + end, held.slice(end))

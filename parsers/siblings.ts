@@ -1,0 +1,23 @@
+/** The syntaxes that models of every family drift into after their own opener, having seen them in training. */
+import { envelope, json, keywords, record, tagged } from '../src/bodies/index.ts'
+import type { Call } from '../src/format/index.ts'
+
+const named = { open: '{name}', close: '', separator: ',' }
+const xml = { close: '\n</parameter>', separator: '\n' }
+
+/** Where two read the same text, the first counts. */
+export const siblings: readonly Call[] = [
+  { open: '', close: '', separator: ',', body: envelope() },
+  { open: '```json\n', close: '\n```', also: { open: ['```\n'] }, body: envelope() },
+  { open: '<function={name}>\n', close: '\n</function>', body: tagged({ ...xml, open: '<parameter={key}>\n' }) },
+  {
+    open: '<invoke name="{name}">\n',
+    close: '\n</invoke>',
+    body: tagged({ ...xml, open: '<parameter name="{key}">\n' }),
+  },
+  { ...named, body: tagged({ open: '<arg_key>{key}</arg_key><arg_value>', close: '</arg_value>' }) },
+  { ...named, body: json() },
+  { ...named, open: 'call:{name}', body: record({ quote: '<|"|>' }) },
+  { ...named, open: '{name}\n```json\n', close: '\n```', body: json() },
+  { ...named, body: keywords() },
+]

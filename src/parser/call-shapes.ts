@@ -1,0 +1,77 @@
+// What a call looks like in any family's syntax, as far as its name and the first sign of its arguments.
+// The hole `type` is a tag's word, and `key` is the key that follows a name in JSON.
+
+import { WRAPPER_KEYS } from '../bodies/schema.ts'
+import {
+  decisive,
+  END,
+  either,
+  GAP,
+  hole,
+  literal,
+  Markers,
+  oneOf,
+  oneOrMore,
+  optional,
+  type Pattern,
+  type Rule,
+  sequence,
+  zeroOrMore,
+} from '../scan/index.ts'
+
+const anyWord = (words: readonly string[]): Pattern => either(...words.map(literal))
+const spaced = (...parts: Pattern[]): Pattern =>
+  sequence(...parts.flatMap((part, at) => (at === 0 ? [part] : [GAP, part])))
+const QUOTE = oneOf(/["']/)
+const quoted = (text: Pattern): Pattern => sequence(QUOTE, text, QUOTE)
+const label = (key: Pattern): Pattern => spaced(quoted(key), literal(':'))
+
+const WORD = oneOrMore(/[\w.-]/)
+const NAME = hole('name', oneOrMore(/[\w.:-]/))
+const NAMED = spaced(label(anyWord(['name', 'tool', 'tool_name', 'function'])), quoted(NAME))
+const ID = spaced(label(anyWord(['id', 'type', 'tool_call_id'])), quoted(WORD), literal(','))
+const TAG_WORD = hole('type', oneOrMore(/[^\s<>="'/]/))
+
+const JSON_SHAPES = [
+  spaced(zeroOrMore(sequence(ID, GAP)), NAMED, literal(','), optional(ID), label(hole('key', WORD))),
+  spaced(label(anyWord(WRAPPER_KEYS)), literal('{'), zeroOrMore(/[^{}]/), literal('}'), literal(','), NAMED),
+].map((shape) => spaced(literal('{'), shape))
+
+const TAG_SHAPES = [
+  sequence(
+    TAG_WORD,
+    either(literal('='), sequence(literal(' '), WORD, literal('='))),
+    optional(QUOTE),
+    NAME,
+    optional(sequence(QUOTE, zeroOrMore(/[^<>\n/]/))),
+    either(literal('/>'), spaced(oneOf(/[>\n]/), oneOf(/[<{]/))),
+  ),
+  spaced(sequence(TAG_WORD, literal('>')), NAME, oneOf(/[<{(]/)),
+  spaced(sequence(NAME, literal('>')), oneOf(/[<{]/)),
+].map((shape) => sequence(literal('<'), shape))
+
+const MARKER = either(
+  sequence(literal('<'), oneOrMore(/[^\s<>]/), literal('>')),
+  sequence(literal('['), WORD, literal(']')),
+)
+const BEFORE_JSON = optional(either(MARKER, anyWord(['json', '```json', '```', 'Action Input:'])))
+const LOOSE_SHAPE = sequence(
+  oneOf(/[\n`[\]]/),
+  zeroOrMore(/[ \t]/),
+  optional(anyWord(['Action: ', 'to='])),
+  NAME,
+  either(
+    spaced(literal('('), either(spaced(WORD, literal('=')), oneOf(/[*{]/))),
+    spaced(sequence(literal('('), zeroOrMore(/[^()\n]/), literal(')')), either(literal(']'), END)),
+    sequence(GAP, BEFORE_JSON, GAP, literal('{'), GAP, either(oneOf(/["'}]/), sequence(WORD, literal(':')))),
+  ),
+)
+
+let known: Markers<null> | undefined
+
+export function callShapes(): Markers<null> {
+  known ??= new Markers(
+    [...JSON_SHAPES, ...TAG_SHAPES, LOOSE_SHAPE].map((shape): Rule<null> => [decisive(shape), null]),
+  )
+  return known
+}
