@@ -34,6 +34,17 @@ const WORDS = [
   'é雪',
   '🦊',
   '__proto__',
+  'Run',
+  'functions.',
+  '"arguments": ',
+  '{"name": "run", ',
+  '"count": 1',
+  '**{',
+  '<function=run>',
+  '<parameter=text',
+  '</parameter>',
+  '</x>',
+  '\\u0',
 ]
 const PUNCTUATION = [
   ...'\n\n\n  \t\r{}[]()<>"\',:;=\\/|',
