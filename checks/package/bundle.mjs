@@ -20,6 +20,6 @@ const { outputFiles, metafile } = await build({
 const [bundle] = outputFiles
 const declarations = Object.keys(metafile.inputs).filter((path) => path.includes('/parsers/'))
 
-assert.deepEqual(declarations.map((path) => basename(path)).sort(), ['qwen3.js', 'shared.js'])
+assert.deepEqual(declarations.map((path) => basename(path)).sort(), ['qwen3.js', 'shared.js', 'siblings.js'])
 assert.equal((await import(`data:text/javascript,${encodeURIComponent(bundle.text)}`)).default, '408')
 console.log(`The core with one format: ${gzipSync(bundle.contents, { level: 9 }).length} bytes, gzipped`)

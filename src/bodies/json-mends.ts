@@ -166,7 +166,8 @@ class Word implements Mend {
     let at = from
     while (at < limit && isWord(codeAt(text, at))) at++
     this.held += sliceOf(text, from, at)
-    if (at < lengthOf(text)) this.end(text[at])
+    // What ends the word may begin a marker, which the scanner must look for first.
+    if (at === from) this.end(text[at])
     return at
   }
 

@@ -62,14 +62,18 @@ export class CallWatch {
     if (lengthOf(this.newer) >= BLOCK) this.turnOver()
   }
 
+  /** The text goes on at this place in the output. What stands before a gap is no context for it. */
+  moveTo(position: number): void {
+    if (position === this.start + lengthOf(this.older) + lengthOf(this.newer)) return
+    this.search(true)
+    this.older = this.newer = ''
+    this.hasSign = this.olderHasSign = false
+    this.start = this.searched = position
+  }
+
   /** Takes any text, with its place in the output. */
   read(text: string, position: number): void {
-    if (position !== this.start + lengthOf(this.older) + lengthOf(this.newer)) {
-      this.search(true)
-      this.older = this.newer = ''
-      this.hasSign = this.olderHasSign = false
-      this.start = this.searched = position
-    }
+    this.moveTo(position)
     this.hasSign ||= find(text, '{', 0) >= 0 || find(text, '=', 0) >= 0 || find(text, '<', 0) >= 0
     this.add(text)
   }

@@ -94,6 +94,7 @@ export class TurnParser implements Parser {
     const { mode } = scanner
     if (mode === prose) {
       const { flow } = prose
+      if (flow !== undefined) prose.strands.watch?.moveTo(scanner.position)
       return flow && new ProseShortcut(this, flow, prose.strands)
     }
     if (!(mode instanceof OpenCall)) return undefined
