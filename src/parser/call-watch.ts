@@ -1,135 +1,188 @@
-import { find, lengthOf, type Place } from '../common/index.ts'
-import { escapeRegExp } from '../scan/index.ts'
+import { Shape, WRAPPER_KEYS } from '../bodies/schema.ts'
+import type { Place } from '../common/index.ts'
+import * as strings from '../common/strings.ts'
+import * as automaton from '../scan/automaton.ts'
+import { ANY_TEXT, CALL_SIGN, LINE_SIGN, type Markers, SIGN_FLAGS, type State } from '../scan/index.ts'
+import { callShapes } from './call-shapes.ts'
 import type { Turn } from './turn.ts'
 
-/** How much text on each side of a name may show that it is being called. */
-const CONTEXT = 160
-const BLOCK = 1024
+const { accepts, isOpen } = automaton
+const { codeAt, find, lengthOf, sliceOf } = strings
+
+/** How far into an answer a call with no `{` or `<` before its name is looked for. Every line may begin one. */
+const HEAD = 512
+const LONGEST_SHAPE = 1024
+/** From this length on, a search finds a sign sooner than a loop does. */
+const LONG_TEXT = 24
 /** More would tell nothing new. */
 const MAX_SIGHTINGS = 16
 
-const NAMESPACE = '(?:[\\w-]+[.:/]){0,4}'
-const ARGUMENTS_KEY = `["'](?:arguments|parameters|args|input)["']\\s*[:=]`
-const NAME_KEY = `["'](?:name|tool|tool_name|function)["']?\\s*[:=]\\s*["']${NAMESPACE}$`
-const TAG = '(?:<[^<>\\n]{1,40}>|\\[[A-Z_]+\\])'
-
-/** What stands before and after a name in each way of calling it. All but the last have a `{`, `=` or `<`. */
-const SHAPES: [before: RegExp, after: RegExp][] = [
-  [new RegExp(`\\{[^]*${NAME_KEY}`), new RegExp(`^["'][^{}]*${ARGUMENTS_KEY}`)],
-  [new RegExp(`\\{\\s*${ARGUMENTS_KEY}[^]*${NAME_KEY}`), /^["']/],
-  [
-    new RegExp(`<[^<>\\n]*(?:function|invoke|tool|call)[^<>\\n]*[=: ]["']?${NAMESPACE}$`, 'i'),
-    /^(?:["'][^<>\n]*)?(?:\/>|>?\s*[<{])/,
-  ],
-  [new RegExp(`<[^<>\\n/]*(?:function|invoke|tool|call|name)[^<>\\n]*>\\s*${NAMESPACE}$`, 'i'), /^(?::\d+)?\s*[<{(]/],
-  [/<$/, /^(?:>\s*[<{]|\s+\w+=|\s*\/>)/],
-  [
-    new RegExp(`(?:\\bcall:|\\bto=|\\[[A-Z_]+\\]|Action: *)${NAMESPACE}$`),
-    new RegExp(`^(?:[\\s\\w:]|${TAG}){0,40}\\{`),
-  ],
-  [/(?:^|[\n[`]|functions\.)\s*$/, /^\(\s*(?:\w+\s*=[^=>]|\*\*\{|\{\s*["'])|^\s*(?:```\w*\s*)?\{\s*["']/],
-]
-/** With no `=`, a call in Python's syntax is one only if the text ends with it. */
-const LAST_SHAPE: [before: RegExp, after: RegExp] = [/(?:^|\n)\s*\[?$/, /^\([^()\n]*\)\]?\s*$/]
-
-/** Text that looks like a call to a declared tool. */
-export interface Sighting extends Place {
+interface Sighting extends Place {
   name: string
 }
 
 /**
- * Looks through prose for what reads as a call to one of the tools, in any syntax. It only keeps the latest text, and
- * searches a block of it when a sign has come, so that plain text costs next to nothing.
+ * Looks through prose for what reads as a call to one of the tools, in any syntax. It holds no text back from the
+ * client, and is shown only the deltas that may begin such a call or go on with one.
  */
 export class CallWatch {
-  /** Set when the text since the last block has a character that such a call needs. */
-  hasSign = false
-  /** The text that follows `older`. */
-  private newer = ''
-  private older = ''
-  private olderHasSign = false
-  /** Where in the output `older` begins, and as far as where names have been looked at. */
-  private start = 0
-  private searched = 0
-  private names: RegExp | undefined = undefined
+  /** The flow's flags of the deltas that it must see. */
+  wants = 0
+  private readonly shapes: Markers<null> | undefined
+  /** The text of a shape that has begun, and the state after it. It is 0 if none has. */
+  private held = ''
+  state: State = 0
+  private headEnd = 0
+  /** Where the prose so far ends, or -1 before any. */
+  private reached = -1
+  /** Text that is read only when more comes, since it may prove to be a thought that ends. */
+  private waiting = ''
   private sightings: Sighting[] | undefined = undefined
 
-  constructor(private readonly turn: Turn) {}
+  constructor(private readonly turn: Turn) {
+    const { tools } = turn.options
+    const isOn = !turn.isDryRun && (tools === undefined ? turn.compiled.hasBareCalls : tools.length > 0)
+    this.shapes = isOn ? callShapes() : undefined
+  }
 
-  /** Takes the text that follows the last. The caller sets `hasSign`. */
+  /** Gets ready for the text that begins here. After a gap, that is another stretch of prose. */
+  goOnAt(position: number, isAnswer: boolean): void {
+    const { shapes } = this
+    if (shapes === undefined) return
+    this.catchUp()
+    if (position === this.reached) return
+    this.endShape()
+    this.reached = position
+    this.headEnd = isAnswer ? position + HEAD : 0
+    this.wants = isAnswer ? ANY_TEXT : CALL_SIGN
+    // An answer begins as a line does.
+    if (isAnswer) this.read('\n', position - 1)
+  }
+
+  /** Takes the text that `goOnAt` announced. */
   add(text: string): void {
-    this.newer += text
-    if (lengthOf(this.newer) >= BLOCK) this.turnOver()
+    if (this.shapes === undefined) return
+    this.reached += lengthOf(text)
+    this.waiting = text
   }
 
-  /** The text goes on at this place in the output. What stands before a gap is no context for it. */
-  moveTo(position: number): void {
-    if (position === this.start + lengthOf(this.older) + lengthOf(this.newer)) return
-    this.search(true)
-    this.older = this.newer = ''
-    this.hasSign = this.olderHasSign = false
-    this.start = this.searched = position
+  /** The prose has gone on to here, and `read` has had all of it that was wanted. */
+  skipTo(position: number): void {
+    this.reached = position
   }
 
-  /** Takes any text, with its place in the output. */
-  read(text: string, position: number): void {
-    this.moveTo(position)
-    this.hasSign ||= find(text, '{', 0) >= 0 || find(text, '=', 0) >= 0 || find(text, '<', 0) >= 0
-    this.add(text)
-  }
-
-  /** All that was seen. `mayEndInCall`: the last character is a closing bracket. */
-  end(mayEndInCall: boolean): readonly Sighting[] | undefined {
-    this.hasSign ||= mayEndInCall
-    this.search(true, mayEndInCall)
-    return this.sightings
-  }
-
-  /** Forgets all that was seen. */
   forget(): void {
-    this.older = this.newer = ''
-    this.hasSign = this.olderHasSign = false
-    this.start = -1
+    this.waiting = this.held = ''
+    this.state = 0
+    this.reached = -1
     this.sightings = undefined
   }
 
-  private turnOver(): void {
-    this.search(false)
-    const { older, newer } = this
-    const kept = lengthOf(newer) > 2 * BLOCK ? newer.slice(-BLOCK) : newer
-    this.start += lengthOf(older) + lengthOf(newer) - lengthOf(kept)
-    this.searched = this.start + lengthOf(kept) - 2 * CONTEXT
-    this.older = kept
-    this.olderHasSign = this.hasSign
-    this.newer = ''
-    this.hasSign = false
-  }
-
-  /** Looks at each name that has its context on both sides, or at all of them if no more text follows. */
-  private search(isOver: boolean, isLast = false): void {
-    if (!this.hasSign && !this.olderHasSign) return
-    const text = this.older + this.newer
-    const limit = isOver ? text.length : text.length - 2 * CONTEXT
-    this.names ??= namesOf(this.turn)
-    const { names, start } = this
-    names.lastIndex = this.searched - start
-    for (let match = names.exec(text); match !== null && match.index < limit; match = names.exec(text)) {
-      const end = match.index + match[0].length
-      const after = text.slice(end, end + CONTEXT)
-      const before = text.slice(Math.max(0, match.index - CONTEXT), match.index)
-      const shapes = isLast && end + CONTEXT > text.length ? [...SHAPES, LAST_SHAPE] : SHAPES
-      names.lastIndex = match.index + 1
-      if (!shapes.some((shape) => shape[1].test(after) && shape[0].test(before))) continue
-      this.sightings ??= []
-      if (this.sightings.length === MAX_SIGHTINGS) this.sightings.shift()
-      this.sightings.push({ name: match[0], start: start + match.index, end: start + end })
+  /** Reports what was seen, unless that has been done where it stands. */
+  report(): void {
+    const { turn } = this
+    this.catchUp()
+    this.endShape()
+    if (this.sightings === undefined) return
+    for (const { name, start, end } of this.sightings) {
+      const isReported = turn.reported?.some((place) => place.start <= start && start < place.end)
+      if (!isReported) turn.reportCallAsText(name, { start, end })
     }
   }
-}
 
-/** With no list of tools, any word that is quoted or has a bracket after it may be one. */
-function namesOf({ options, toolNames }: Turn): RegExp {
-  const names = toolNames.filter((name) => name && name.length <= CONTEXT).map(escapeRegExp)
-  const any = options.tools === undefined ? `(?<=["'[])[\\w-]{1,64}(?=["'(])` : names.join('|') || '(?!)'
-  return new RegExp(`(?<![\\w-])(?:${any})(?![\\w-])`, 'gi')
+  /** Reads text that stands at `position`. A shape that comes to nothing may hold the start of another, so it is read again. */
+  read(text: string, position: number): void {
+    const length = lengthOf(text)
+    const { held } = this
+    if (this.state === 0) this.search(text, position)
+    else {
+      const end = this.follow(text, 0, LONGEST_SHAPE - lengthOf(held))
+      if (isOpen(this.state) && end === length) this.held = held + text
+      else if (accepts(this.state) || this.hasSign(held)) this.search(held + text, position - lengthOf(held))
+      else this.search(text, position)
+    }
+    this.wants = this.state !== 0 ? ANY_TEXT : position + length < this.headEnd ? CALL_SIGN | LINE_SIGN : CALL_SIGN
+  }
+
+  private catchUp(): void {
+    const { waiting } = this
+    this.waiting = ''
+    if (lengthOf(waiting) > 0) this.read(waiting, this.reached - lengthOf(waiting))
+  }
+
+  /** Whether the text has a sign besides its first character. */
+  private hasSign(text: string): boolean {
+    let flags = 0
+    for (let at = 1; at < lengthOf(text); at++) flags |= SIGN_FLAGS[codeAt(text, at) & 0xff] as number
+    return (flags & (CALL_SIGN | LINE_SIGN)) !== 0
+  }
+
+  /** Tries the shapes at each sign. One that is still open at the end of the text is held. */
+  private search(text: string, position: number, from = 0): void {
+    const shapes = this.shapes as Markers<null>
+    const length = lengthOf(text)
+    const head = this.headEnd - position
+    let brace = -1
+    let angle = -1
+    for (let at = from; at < length; at++) {
+      if (at >= head && length - at > LONG_TEXT) {
+        if (brace < at) brace = find(text, '{', at) >>> 0
+        if (angle < at) angle = find(text, '<', at) >>> 0
+        if (Math.min(brace, angle) >= length) break
+        at = Math.min(brace, angle) | 0
+      }
+      const code = codeAt(text, at)
+      if (code > 0xff || ((SIGN_FLAGS[code] as number) & (at < head ? CALL_SIGN | LINE_SIGN : CALL_SIGN)) === 0)
+        continue
+      this.state = shapes.start
+      const end = this.follow(text, at, LONGEST_SHAPE)
+      if (isOpen(this.state) && end === length) {
+        this.held = sliceOf(text, at, length)
+        return
+      }
+      if (accepts(this.state) && this.judge(sliceOf(text, at, end), position + at)) at = end - 1
+    }
+    this.state = 0
+  }
+
+  /** Moves the state on by at most `room` characters, and returns where it stopped. */
+  private follow(text: string, from: number, room: number): number {
+    const shapes = this.shapes as Markers<null>
+    const limit = Math.min(lengthOf(text), from + room)
+    let at = from
+    while (at < limit && isOpen(this.state)) {
+      at = shapes.readPlain(this, text, at, limit)
+      if (at < limit) this.state = shapes.step(this.state, codeAt(text, at++))
+    }
+    return at
+  }
+
+  /** The stretch of prose is over. */
+  private endShape(): void {
+    while (this.state !== 0) {
+      const { held } = this
+      const position = this.reached - lengthOf(held)
+      this.state = (this.shapes as Markers<null>).stepEnd(this.state)
+      if (accepts(this.state) && this.judge(held, position)) this.state = 0
+      else this.search(held, position, 1)
+    }
+  }
+
+  /** Notes a text that has just matched a shape, if it names a tool. */
+  private judge(text: string, position: number): boolean {
+    const { turn } = this
+    const { name = '', type, key } = (this.shapes as Markers<null>).matched(this.state, text).holes
+    if (type !== undefined && !/function|invoke|tool|call|name/i.test(type)) return false
+    const tool = turn.tool(turn.nameFor(name))
+    const { parameters } = tool ?? {}
+    if (key !== undefined && !WRAPPER_KEYS.includes(key) && !Shape.of(parameters, parameters).declares(key))
+      return false
+    // With no list of tools, only the surest shapes count.
+    if (turn.options.tools === undefined ? key === undefined && !/^\[.*=$/s.test(text) : tool === undefined)
+      return false
+    const start = position + text.lastIndexOf(name, key === undefined ? text.length : text.lastIndexOf(','))
+    this.sightings ??= []
+    if (this.sightings.push({ name, start, end: start + name.length }) > MAX_SIGHTINGS) this.sightings.shift()
+    return true
+  }
 }

@@ -77,9 +77,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   }
 
   /** Counts arguments that are about to go out, unless they would pass the limit. */
-  admits(json: string): boolean {
-    const length = lengthOf(json)
-    this.lastWritten = json
+  admits(length: number): boolean {
     if (this.size + length > this.maxSize) return false
     this.size += length
     return true
@@ -166,7 +164,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     if (!this.isLive) return
     const { turn } = this
     if (turn.isDryRun && this.size === 0 && json.startsWith('{')) turn.signal?.('arguments')
-    if (this.admits(json)) turn.output.arguments(this.index, json)
+    if (this.admits(lengthOf(json))) turn.output.arguments(this.index, json)
     else this.overflow(json)
   }
 

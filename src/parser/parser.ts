@@ -28,7 +28,7 @@ export class TurnParser implements Parser {
   private shortcut: Shortcut | undefined = undefined
   private ended = false
   /** How much text has come. A shortcut does not keep the scanner's position up to date. */
-  private length = 0
+  length = 0
 
   constructor(format: Format, options: TurnOptions, usualStart: Strand, trace?: Trace) {
     const tail =
@@ -56,6 +56,8 @@ export class TurnParser implements Parser {
     if (typeof delta !== 'string')
       throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
     this.length += lengthOf(delta)
+    // It is found only now, since a whole text needs none.
+    this.shortcut ??= this.findShortcut()
     return this.shortcut === undefined ? this.scan(delta) : this.shortcut.push(delta)
   }
 
@@ -66,7 +68,7 @@ export class TurnParser implements Parser {
     this.ended = true
     turn.scanner.end(STOP_REASONS.includes(given) ? 'stop' : 'cut')
     if (turn.scanner.halted) this.prose.strands.answer.pause()
-    else this.prose.strands.reportSightings()
+    else this.prose.strands.watch.report()
     const reason = this.stopped || turn.hasRunOn ? 'stop' : given
     if (turn.isForced && turn.calls === 0)
       turn.report('missing-call', 'The tool choice demands a call, but the model made none.', this.endPlace)
@@ -77,10 +79,8 @@ export class TurnParser implements Parser {
 
   /** Reads text that the shortcut cannot. */
   scan(delta: string): readonly ParseEvent[] {
-    const { scanner, output } = this.turn
     this.feed(delta)
-    if (scanner.isIdle && output.trace === undefined) this.shortcut = this.findShortcut()
-    return output.drain()
+    return this.turn.output.drain()
   }
 
   private get endPlace(): Place {
@@ -92,9 +92,10 @@ export class TurnParser implements Parser {
     const { prose } = this
     const { scanner, output } = this.turn
     const { mode } = scanner
+    if (!scanner.isIdle || output.trace !== undefined || this.ended) return undefined
     if (mode === prose) {
       const { flow } = prose
-      if (flow !== undefined) prose.strands.watch?.moveTo(scanner.position)
+      if (flow !== undefined) prose.strands.showWatch('', scanner.position)
       return flow && new ProseShortcut(this, flow, prose.strands)
     }
     if (!(mode instanceof OpenCall)) return undefined
@@ -105,6 +106,7 @@ export class TurnParser implements Parser {
   private feed(delta: string): void {
     if (this.ended) throw new Error('This parser has ended. Create one for each turn.')
     if (this.shortcut !== undefined) this.turn.scanner.position = this.length - lengthOf(delta)
+    if (this.shortcut instanceof ProseShortcut) this.prose.strands.watch.skipTo(this.turn.scanner.position)
     this.shortcut = undefined
     this.turn.scanner.push(delta)
   }
@@ -123,7 +125,7 @@ export class TurnParser implements Parser {
     const opensCall = compiled.triggers.some((trigger) => scanner.held.includes(trigger))
     if (!opensCall) scanner.flush('cut')
     if (stops) stops.muted = false
-    strands.watch?.forget()
+    strands.watch.forget()
     strands.writer.forgetWhitespace()
     strands.mayOpen ||= strands.isThinking && !strands.writer.begun
     prose.strippingRuledOut &&= turn.afterCall !== prose

@@ -44,7 +44,7 @@ export class Prose implements ProseMode {
   }
 
   read(text: string, at: number): number {
-    const { writer, code, isMuted, watch } = this.strands
+    const { writer, isMuted } = this.strands
     // More markers are live at a strand's start, and a long text is not searched for them all.
     const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : sliceOf(text, 0, at + 1)
     const end = this.markers.skip(searched, at + 1)
@@ -59,8 +59,7 @@ export class Prose implements ProseMode {
       )
       this.dropped = ''
     }
-    code.read(piece)
-    watch?.read(piece, this.turn.scanner.position)
+    this.strands.follow(piece)
     if (isMuted) this.turn.output.traceAs('framing', piece)
     else writer.write(piece)
     return end
@@ -126,7 +125,6 @@ export class Prose implements ProseMode {
     const needsMarker = messages
       ? ending === 'stop' || !strands.isThinking
       : end && ending === 'stop' && isReserved(format, end)
-    strands.code.interrupt()
     if (strands.isThinking && strands.guessed && ending === 'stop') strands.relabel('content')
     strands.thought.close()
     strands.answer.close()
@@ -191,7 +189,6 @@ export class Prose implements ProseMode {
       if (!this.isInUnclosedThought) return this.mention(token)
     }
     this.noteDropped(token)
-    strands.watch?.read(token, turn.scanner.position)
     return strands.swallow(token)
   }
 

@@ -10,11 +10,13 @@ import type { Output } from './output.ts'
 import type { StrandWriter } from './strand-writer.ts'
 import type { Strands } from './strands.ts'
 
-const { CALL_SIGN, CODE_MARK, MARKER_START } = flows
+const { CODE_MARK, MARKER_START } = flows
 const { sliceOf, codeAt, isHalf, isLineBreak, lengthOf } = strings
 
 /** Reads any text the long way, and so ends a shortcut. */
 export interface Scanning {
+  /** How much text has come. */
+  readonly length: number
   scan(text: string): readonly ParseEvent[]
 }
 
@@ -50,7 +52,7 @@ export abstract class Shortcut {
 export class ProseShortcut extends Shortcut {
   private readonly writer: StrandWriter
   private readonly code: MarkdownCode
-  private readonly watch: CallWatch | undefined
+  private readonly watch: CallWatch
 
   constructor(scanner: Scanning, flow: Flow, { writer, code, watch }: Strands) {
     super(scanner, flow)
@@ -79,10 +81,7 @@ export class ProseShortcut extends Shortcut {
     }
     // Markdown can mostly skip a delta that has no code mark and does not end in whitespace (0x20 or below).
     if (found & CODE_MARK || last <= 0x20 || code.needsAllText) code.read(text)
-    if (watch !== undefined) {
-      if (found & CALL_SIGN) watch.hasSign = true
-      watch.add(text)
-    }
+    if (found & watch.wants) watch.read(text, this.scanner.length - lengthOf(this.held) - lengthOf(text))
     writer.last = code.last = last
     return [{ type: writer.strand, text }]
   }
@@ -115,13 +114,23 @@ export class CallShortcut extends Shortcut {
     const text = (state | nextState) === 0 ? delta : this.hold(delta, nextState)
     // A step's low bit says this of the delta. Of held text it is not known.
     const mayNeedEscape = (state | (step & 1)) !== 0
-    const json = mayNeedEscape && copier === undefined ? escapeJson(text) : text
+    if (copier === undefined) return this.pushRaw(mayNeedEscape ? escapeJson(text) : text)
+    const length = lengthOf(text)
+    if (length === 0) return []
+    const copied = copier.copy(text, mayNeedEscape)
+    const json = copier.release(copied === length ? text : sliceOf(text, 0, copied))
+    const sent = lengthOf(json)
+    if (copied < length || !call.admits(sent)) return this.convert(text, json, copied)
+    return sent === 0 ? [] : [{ type: 'call-arguments', index: call.index, text: json }]
+  }
+
+  private pushRaw(json: string): readonly ParseEvent[] {
+    const { call } = this
     const length = lengthOf(json)
     if (length === 0) return []
-    const copied = copier === undefined ? length : copier.copy(json, mayNeedEscape)
-    const sure = copier === undefined ? json : copier.release(sliceOf(json, 0, copied))
-    if (copied < length || !call.admits(sure)) return this.convert(json, sure, copied)
-    return lengthOf(sure) === 0 ? [] : [{ type: 'call-arguments', index: call.index, text: sure }]
+    if (!call.admits(length)) return this.convert(json, json, length)
+    call.lastWritten = json
+    return [{ type: 'call-arguments', index: call.index, text: json }]
   }
 
   /** Sends what was copied, and has the rest converted or else scanned. */

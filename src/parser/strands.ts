@@ -1,4 +1,4 @@
-import type { Strand } from '../common/index.ts'
+import { lengthOf, type Strand } from '../common/index.ts'
 import { CallWatch } from './call-watch.ts'
 import {
   AFTER_CALL,
@@ -50,15 +50,15 @@ export class Strands {
   hasStopped = false
   /** The rest of the prose is only the fences round calls. */
   isMuted = false
-  /** The Markdown of the strand that is being written. */
-  readonly code = new MarkdownCode()
+  private readonly markdown = new MarkdownCode()
+  /** The latest prose, which Markdown reads only once something depends on it. */
+  private unread = ''
   writer: StrandWriter
   readonly answer: StrandWriter
   /** The same as `answer` when the caller wants reasoning left in. */
   readonly thought: StrandWriter
   readonly stops: StopStrings | undefined
-  /** Absent where no text can be taken for a call. */
-  readonly watch: CallWatch | undefined
+  readonly watch: CallWatch
 
   constructor(
     private readonly turn: Turn,
@@ -70,9 +70,28 @@ export class Strands {
     this.writer = this.answer
     this.stops = options.stop?.length ? new StopStrings(options.stop, this.answer, scanner) : undefined
     this.guessed = start.guessed
-    const isWatched = options.tools === undefined ? turn.compiled.hasBareCalls : options.tools.length > 0
-    this.watch = isWatched && !turn.isDryRun ? new CallWatch(turn) : undefined
+    this.watch = new CallWatch(turn)
     this.switchTo(start.strand)
+  }
+
+  /** The Markdown of the strand that is being written. */
+  get code(): MarkdownCode {
+    const { unread, markdown } = this
+    this.unread = ''
+    if (lengthOf(unread) > 0) markdown.read(unread)
+    return markdown
+  }
+
+  /** Shows a piece of prose to those who follow it. */
+  follow(piece: string): void {
+    if (lengthOf(this.unread) > 0) this.markdown.read(this.unread)
+    this.unread = piece
+    this.showWatch(piece, this.turn.scanner.position)
+  }
+
+  showWatch(text: string, position: number): void {
+    this.watch.goOnAt(position, !this.isThinking)
+    this.watch.add(text)
   }
 
   get isJoined(): boolean {
@@ -120,14 +139,14 @@ export class Strands {
     const { writer } = this
     this.stops?.flush()
     if ((writer.begun || this.hasCall) && !this.isJoined) this.turn.output.emit({ type: 'relabel', as })
-    if (as === 'reasoning') this.watch?.forget()
+    if (as === 'reasoning') this.watch.forget()
     this.settle(as)
     if (!this.isJoined) this.writer.succeed(writer)
   }
 
   /** Ends a thought at a marker that leaves no text. */
   endThought(): void {
-    this.watch?.forget()
+    this.watch.forget()
     if (this.isJoined) this.writer.separate('\n\n')
     else this.writer.close()
     this.settle('content')
@@ -150,19 +169,6 @@ export class Strands {
     this.writer.pause()
     this.turn.output.traceAs('framing', marker)
     return true
-  }
-
-  /** Reports the text that looked like a call, unless that has been done where it stands. */
-  reportSightings(): void {
-    const { turn, writer } = this
-    const sightings = this.watch?.end(writer.last === 0x29 || writer.last === 0x5d)
-    for (const { name, start, end } of sightings ?? []) {
-      if (turn.reported?.some((shown) => shown.start <= start && start < shown.end)) continue
-      turn.report('call-as-text', `This looks like a call to "${name}", but is not written as one, so it stays text.`, {
-        start,
-        end,
-      })
-    }
   }
 
   beginCall(): void {

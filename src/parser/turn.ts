@@ -107,6 +107,14 @@ export class Turn {
     this.report('quoted-call', 'A call stands in Markdown code, so it is only shown and stays text.', place)
   }
 
+  reportCallAsText(name: string, place: Place): void {
+    this.report(
+      'call-as-text',
+      `This looks like a call to "${name}", but is not written as one, so it stays text.`,
+      place,
+    )
+  }
+
   noteReported(place: Place): void {
     this.reported ??= []
     this.reported.push(place)

@@ -15,12 +15,22 @@ const LONG_DELTA = 1024
 export const MARKER_START = 1
 /** A backtick or a tilde, which may open or close Markdown code. */
 export const CODE_MARK = 2
-/** One of the characters without which no text looks like a call. */
+/** A `{` or a `<`, with which most calls begin. */
 export const CALL_SIGN = 4
+/** A line break, a bracket or a backtick, which a call's name may follow. A long text is taken to have one. */
+export const LINE_SIGN = 8
+/** Every text has this flag. */
+export const ANY_TEXT = 16
 
-const SIGNS = { '`': CODE_MARK, '~': CODE_MARK, '{': CALL_SIGN, '=': CALL_SIGN, '<': CALL_SIGN }
-const SIGN_FLAGS = Uint8Array.from({ length: 256 }, (_, code) => SIGNS[String.fromCharCode(code) as '`'] ?? 0)
-const ANY_SIGN = /[`~{=<]/
+const SIGNS: [RegExp, number][] = [
+  [/[`~]/, CODE_MARK],
+  [/[{<]/, CALL_SIGN],
+  [/[\n`[\]]/, LINE_SIGN],
+]
+/** The flags of the first 256 characters. */
+export const SIGN_FLAGS: Uint8Array = Uint8Array.from({ length: 256 }, (_, code) =>
+  SIGNS.reduce((flags, [signs, flag]) => (signs.test(String.fromCharCode(code)) ? flags | flag : flags), ANY_TEXT),
+)
 
 const MAX_STATES = 32
 /** Stands for every character beyond ASCII too. */
@@ -45,6 +55,8 @@ export class Flow<Exit = unknown> {
   readonly heldFlags = [0]
   /** The flags of each character, by its low byte. */
   private readonly flags: Uint8Array
+  /** The markers' first characters and `<`, if they are few. */
+  private readonly fewFirsts: string[] | undefined
   /** What `heldIn` says of each state and character, kept so that a short delta costs one lookup a character. */
   private readonly steps = new Int8Array(MAX_STATES << COLUMN_BITS).fill(UNKNOWN)
 
@@ -52,6 +64,7 @@ export class Flow<Exit = unknown> {
     readonly markers: Markers<Exit>,
     readonly kind: FlowKind,
   ) {
+    this.fewFirsts = markers.fewFirsts && [...new Set([...markers.fewFirsts, '<'])]
     this.flags = markers.firsts.map((first, code) => first | (SIGN_FLAGS[code] as number))
   }
 
@@ -65,10 +78,12 @@ export class Flow<Exit = unknown> {
   }
 
   private flagsInLong(text: string): number {
-    const { fewFirsts } = this.markers
-    let found = ANY_SIGN.test(text) ? CODE_MARK | CALL_SIGN : 0
-    if (fewFirsts === undefined) return found | MARKER_START
-    for (let at = 0; at < fewFirsts.length; at++) if (find(text, fewFirsts[at] as string, 0) >= 0) found |= MARKER_START
+    const { fewFirsts } = this
+    let found = ANY_TEXT | LINE_SIGN
+    if (find(text, '`', 0) >= 0 || find(text, '~', 0) >= 0) found |= CODE_MARK
+    if (fewFirsts === undefined || find(text, '{', 0) >= 0) return found | MARKER_START | CALL_SIGN
+    for (let at = 0; at < fewFirsts.length; at++)
+      if (find(text, fewFirsts[at] as string, 0) >= 0) return found | MARKER_START | CALL_SIGN
     return found
   }
 
