@@ -19,6 +19,8 @@ const MAX_SIGHTINGS = 16
 
 interface Sighting extends Place {
   name: string
+  /** Where the text ends that showed it. */
+  shownBy: number
 }
 
 /**
@@ -84,8 +86,8 @@ export class CallWatch {
     this.catchUp()
     this.endShape()
     if (this.sightings === undefined) return
-    for (const { name, start, end } of this.sightings) {
-      const isReported = turn.reported?.some((place) => place.start <= start && start < place.end)
+    for (const { name, start, end, shownBy } of this.sightings) {
+      const isReported = turn.reported?.some((place) => place.start < shownBy && start < place.end)
       if (!isReported) turn.reportCallAsText(name, { start, end })
     }
   }
@@ -182,7 +184,8 @@ export class CallWatch {
       return false
     const start = position + text.lastIndexOf(name, key === undefined ? text.length : text.lastIndexOf(','))
     this.sightings ??= []
-    if (this.sightings.push({ name, start, end: start + name.length }) > MAX_SIGHTINGS) this.sightings.shift()
+    if (this.sightings.push({ name, start, end: start + name.length, shownBy: position + text.length }) > MAX_SIGHTINGS)
+      this.sightings.shift()
     return true
   }
 }

@@ -202,7 +202,9 @@ describe('text that looks like a call', () => {
     )) {
       const content = `So${before}\n${call}\n${filler}`.trim()
       const { diagnostics } = check('qwen3', content, { content, flagged: ['call-as-text'] })
-      expect(diagnostics.map(({ at }) => content.slice(at.start, at.end))).toEqual([expect.stringMatching(/^[\w.:]*run$/)])
+      expect(diagnostics.map(({ at }) => content.slice(at.start, at.end))).toEqual([
+        expect.stringMatching(/^[\w.:]*run$/),
+      ])
     }
   })
 
@@ -211,8 +213,8 @@ describe('text that looks like a call', () => {
     prose('is not a name in a sentence or in code', 'I can run (or ping) it: x = run(1); {"name": "run"}'),
     [
       'is nothing to report in a thought',
-      '<think>[run(text="a")]</think>No.',
-      { reasoning: '[run(text="a")]', content: 'No.' },
+      '<think><run><text>a</think>No.',
+      { reasoning: '<run><text>a', content: 'No.' },
     ],
     [
       'is reported in a thought that never ends',
