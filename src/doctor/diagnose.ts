@@ -23,11 +23,13 @@ const UNPARSED = /pars(e|ing)|syntax|unmarshal|invalid char|EOF/i
 export function standingFaults({ target, facts, foreignMarkers }: Survey): Verdict[] {
   const { templateLacks = [] } = target
   const lost = LOST_PARTS.filter(([gap]) => templateLacks.includes(gap)).map(([, part]) => part)
+  const isTiny = facts.contextLength !== undefined && facts.contextLength < LEAST_CONTEXT
   const faults: Verdict[] = []
   if (foreignMarkers.length > 0) faults.push(['wrong-template', { what: foreignMarkers.slice(0, 3).join(', ') }])
   if (templateLacks.includes('tools')) faults.push(['template-lacks-tools'])
-  else if (lost.length > 0) faults.push(['template-lacks-history', { what: lost.join(' and ') }])
-  if (facts.contextLength !== undefined && facts.contextLength < LEAST_CONTEXT) faults.push(['small-context'])
+  // An engine may drop old messages to fit its context, which looks the same.
+  else if (lost.length > 0 && !isTiny) faults.push(['template-lacks-history', { what: lost.join(' and ') }])
+  if (isTiny) faults.push(['small-context'])
   return faults
 }
 

@@ -46,8 +46,9 @@ export async function findingsOf(rounds: Rounds, survey: Survey): Promise<Findin
     const root = rootOf(failure, verdicts)
     const finding = findingFor(root ?? verdict)
     if (!finding.fails[side].includes(check)) finding.fails[side].push(check)
-    // A failure that only follows from a cause does not show it.
-    if (!root && symptom !== 'tools unseen') finding.seen ??= seenIn(turn)
+    // A failure that only follows from a cause does not show it, and none shows it as well as the engine's own words.
+    if (root || symptom === 'tools unseen') continue
+    if (!finding.seen || (turn.error && verdict[0] === 'small-context')) finding.seen = seenIn(failure)
   }
   const rank = ({ whose, isLimit }: Finding) => (isLimit ? ORDER.length : ORDER.indexOf(whose))
   return [...findings.values()].sort((a, b) => rank(a) - rank(b))
@@ -64,7 +65,7 @@ function rootOf({ verdict: [cause, detail = {}], side, turn, other, survey }: Di
       (isOfParser ? first('wrong-tool-parser') : undefined)
     )
   }
-  if (cause === 'unbraid-fault' || cause === 'talks-first') return first('wrong-template', 'wrong-format')
+  if (['unbraid-fault', 'talks-first', 'no-stop'].includes(cause)) return first('wrong-template', 'wrong-format')
   if (cause === 'stream-differs') return first('wrong-tool-parser', 'wrong-reasoning-parser')
   if (cause === 'schema-awaits-thought') return first('no-reasoning-parser')
   const isOfTemplate =
@@ -95,7 +96,8 @@ async function habitsOf(side: Side, rounds: Rounds, { target }: Survey): Promise
   }
 }
 
-function seenIn({ error, content, calls, reasoning }: Turn): string | undefined {
+function seenIn({ symptom, turn: { error, content, calls, reasoning } }: Failure): string {
+  if (symptom === 'leak') return content.trim()
   const called = calls.map((call) => `${call.name}(${call.arguments})`).join(' ')
   return (
     error?.message ??

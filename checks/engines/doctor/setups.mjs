@@ -87,6 +87,7 @@ const setups = {
     'small-context',
     'OLLAMA_CONTEXT_LENGTH',
     imported(qwen3, 'qwen3', 'PARAMETER num_ctx 256'),
+    fails,
   ),
 
   'vllm-healthy': healthy(vllm(qwen38, vllmParsers('qwen3', 'qwen3_coder'))),
@@ -105,6 +106,7 @@ const setups = {
     'wrong-reasoning-parser',
     '--reasoning-parser qwen3',
     vllm(qwen3, vllmParsers('deepseek_r1', 'hermes')),
+    fails,
   ),
   'vllm-foreign-template': blames(
     'wrong-template',
