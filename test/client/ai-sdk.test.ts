@@ -148,6 +148,17 @@ describe.each([generateText, streamText])('under %o, the middleware', (run) => {
   })
 })
 
+test('a whole answer that is streamed for a stop string keeps its sources', async () => {
+  const source = { type: 'source', sourceType: 'url', id: 's', url: 'https://example.com/' }
+  const { languageModel } = scripted([[{ type: 'response-metadata', id: 'r' }, source, 'See END more']])
+  const model = wrapLanguageModel({
+    model: { ...languageModel, provider: 'local.chat' },
+    middleware: unbraidMiddleware(),
+  })
+  const { text, sources, response } = await generateText({ model, prompt: 'Hi', stopSequences: [' END'] })
+  expect([text, sources, response.id]).toEqual(['See', [source], 'r'])
+})
+
 test('an error in a stream comes after the text so far, as it was', async () => {
   const error = new Error('out of memory')
   const { languageModel } = scripted([['So far <tool', { type: 'error', error }]])

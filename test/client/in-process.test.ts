@@ -121,6 +121,11 @@ describe.each(ways)('from $cut, with stream: $stream', ({ cut, stream }) => {
     expect((await modelOf(pieces(call)).ask({ stream, tools, tool_choice: 'none' })).finish_reason).toBe('stop')
   })
 
+  test('a stop token ends a turn even inside a thought', async () => {
+    const turn = await modelOf(pieces('<think>\nHm.<|im_end|>')).ask({ stream })
+    expect(turn).toMatchObject({ reasoning_content: 'Hm.', finish_reason: 'stop' })
+  })
+
   test('a model that says why it ended is believed', async () => {
     const { ask } = modelOf(pieces(call.slice(0, -20)), { returns: 'length' })
     expect(await ask({ stream, tools })).toMatchObject({ finish_reason: 'length', cut_call: {} })

@@ -79,7 +79,7 @@ export class GeneratedReply implements Reply {
     await this.#run((index) => {
       const deltas: Delta[] = []
       return {
-        onDelta: (_, delta) => void deltas.push(delta),
+        onDelta: (_, delta) => void deltas.push(delta.slice()),
         onFinish(finish_reason) {
           const said =
             typeof deltas[0] === 'string' ? { text: deltas.join('') } : { token_ids: deltas.flat() as number[] }

@@ -6,6 +6,8 @@ const anyOf = (texts: readonly string[]) => `(?:${[...new Set(texts)].map(escape
 /** Finds the stop token in text. Text cannot tell one from its look-alike, so one that may be quoted is left to the parser. */
 export class StopFinder {
   isFound = false
+  /** The text so far ends in one that was left to the parser, so it is real if no more comes. */
+  endsInOne = false
   /** The end of the text, while it may grow into a stop token. */
   #held = ''
   readonly #stops: RegExp
@@ -24,12 +26,14 @@ export class StopFinder {
   /** Gives the text that is now known to come before the stop token. */
   read(more: string): string {
     const text = this.#held + more
+    this.endsInOne &&= text.trim() === ''
     if (!this.#firsts.test(text)) return this.#pass(text)
     let passed = ''
-    for (const { index } of text.matchAll(this.#stops)) {
+    for (const { 0: stop, index } of text.matchAll(this.#stops)) {
       passed += this.#pass(text.slice(passed.length, index))
       this.isFound = !this.#soFar.mayQuote()
       if (this.isFound) return passed
+      this.endsInOne = text.slice(index + stop.length).trim() === ''
     }
     const end = Math.max(passed.length, this.#openEnd.exec(text)?.index ?? text.length)
     this.#held = text.slice(end)

@@ -70,6 +70,7 @@ export class IdTurn implements Turn {
   }
 
   isWhole(): boolean {
+    if (this.#finder?.endsInOne) return true
     if (this.#finder) this.#finder.end('')
     else this.soFar.add(this.#decoder.push(this.#ids))
     return this.#decoder.end() === '' && this.soFar.isWhole()
@@ -129,7 +130,7 @@ export class TextTurn implements Turn {
   }
 
   isWhole(): boolean {
-    return this.soFar.isWhole()
+    return this.#finder.endsInOne || this.soFar.isWhole()
   }
 
   /** The last word may yet encode as fewer tokens, so only one token too many shows that the limit is reached. */

@@ -19,17 +19,22 @@ export function resultOf({ choices, usage }: ChatCompletion, reply: ModelReply):
   const { whole, streamed } = reply.outcome
   const prose = (type: 'text' | 'reasoning', text?: string | null) =>
     text ? [{ type, text, providerMetadata: reply.notes.get(type) }] : []
-  const isParsed = (part: LanguageModelV3Content) =>
-    part.type === 'text' || part.type === 'reasoning' || (part.type === 'tool-call' && !part.providerExecuted)
+  const others: (Part | LanguageModelV3Content)[] = whole?.content ?? reply.others
   const content = [
     ...prose('reasoning', message.reasoning_content ?? message.reasoning),
-    ...(whole?.content.filter((part) => !isParsed(part)) ?? []),
+    ...others.filter(isUnparsedContent),
     ...prose('text', message.content),
     ...(message.tool_calls ?? []).map(({ id, function: called }) => callPart({ id, ...called }, reply)),
   ]
   const warnings = reply.others.flatMap((part) => (part.type === 'stream-start' ? part.warnings : []))
-  const { request, response } = streamed ?? {}
+  const { type, ...metadata } = reply.others.find((part) => part.type === 'response-metadata') ?? {}
+  const [request, response] = [streamed?.request, { ...streamed?.response, ...metadata }]
   return { request, response, warnings, ...whole, content, ...endingOf(reply.ending, finish_reason, usage) }
+}
+
+function isUnparsedContent(part: Part | LanguageModelV3Content): part is LanguageModelV3Content {
+  if (part.type === 'tool-call') return part.providerExecuted === true
+  return !/^(text|reasoning|raw|ping|stream-start|response-metadata|tool-input-\w+)$/.test(part.type)
 }
 
 export function partsOf(reply: ModelReply, options: StreamOptions, sequel?: Sequel, signal?: AbortSignal) {
