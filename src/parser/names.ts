@@ -1,6 +1,9 @@
 /** What parts a namespace from a name. */
 const SEPARATOR = /[.:/]+|__/g
 
+/** `Sea__tide` and `sea.tide` are one name. */
+const plain = (name: string): string => name.toLowerCase().replace(SEPARATOR, '.')
+
 /** The name itself, and then what is left of it without each of its namespaces in turn. */
 function tailsOf(name: string): string[] {
   return [name, ...Array.from(name.matchAll(SEPARATOR), (match) => name.slice(match.index + match[0].length))]
@@ -15,7 +18,7 @@ export function meantName(written: string, declared: readonly string[]): string 
   const bare = written.replace(/^[\s"'`]+|[\s"'`/()]+$/g, '')
   const like = (name: string): string[] => {
     const exact = declared.filter((other) => other === name)
-    return exact.length > 0 ? exact : declared.filter((other) => other.toLowerCase() === name.toLowerCase())
+    return exact.length > 0 ? exact : declared.filter((other) => plain(other) === plain(name))
   }
   const namespaced = (name: string): string[] =>
     declared.filter((other) => tailsOf(other.toLowerCase()).includes(name.toLowerCase()))

@@ -77,6 +77,15 @@ describe('Responses', () => {
       expect([call.name, call.namespace]).toEqual(['get_tide', namespace])
   })
 
+  test("a call to sea.get_tide has its values typed by that tool's schema", async () => {
+    const text = '<tool_call>\n<function=sea.get_tide>\n<parameter=port>\n7\n</parameter>\n</function>\n</tool_call>'
+    const { openai } = await setUp({ turns: [{ text }] }, { format: 'qwen3-coder' })
+    const parameters = { type: 'object', properties: { port: { type: 'string' } } }
+    const sea = { type: 'namespace', name: 'sea', tools: [{ type: 'function', name: 'get_tide', parameters }] }
+    const { output } = await openai.responses.create({ model, input: 'Go.', tools: [sea] })
+    expect([output[0].namespace, JSON.parse(output[0].arguments)]).toEqual(['sea', { port: '7' }])
+  })
+
   test('usage has all that the SDKs require', async () => {
     const { events } = await ask([], { text: 'Hi.' })
     expect(events.at(-1).response.usage.input_tokens_details).toEqual({ cached_tokens: 0, cache_write_tokens: 0 })
