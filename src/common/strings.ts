@@ -11,6 +11,12 @@ export function lengthOf(text: string): number {
 export const codeAt: (text: string, at: number) => number = Function.prototype.call.bind(charCodeAt)
 export const find: (text: string, part: string, from: number) => number = Function.prototype.call.bind(indexOf)
 
+/** Where `part` next stands, or else the text's length. */
+export function findOrEnd(text: string, part: string, from: number): number {
+  const at = find(text, part, from)
+  return at < 0 ? lengthOf(text) : at
+}
+
 /** `trim`, without the call where there is plainly nothing to do. */
 export function trim(text: string): string {
   const length = lengthOf(text)

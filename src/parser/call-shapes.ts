@@ -1,5 +1,5 @@
 // What a call looks like in any family's syntax, as far as its name and the first sign of its arguments.
-// The hole `type` is a tag's word, and `key` is the key that follows a name in JSON.
+// The hole `key` is the key that follows a name in JSON, and `type` is a name that is a whole tag.
 
 import { WRAPPER_KEYS } from '../bodies/schema.ts'
 import {
@@ -30,7 +30,8 @@ const WORD = oneOrMore(/[\w.-]/)
 const NAME = hole('name', oneOrMore(/[\w.:-]/))
 const NAMED = spaced(label(anyWord(['name', 'tool', 'tool_name', 'function'])), quoted(NAME))
 const ID = spaced(label(anyWord(['id', 'type', 'tool_call_id'])), quoted(WORD), literal(','))
-const TAG_WORD = hole('type', oneOrMore(/[^\s<>="'/]/))
+const IN_TAG = zeroOrMore(/[^\s<>="'/]/)
+const TAG_WORD = sequence(IN_TAG, anyWord(['function', 'invoke', 'tool', 'call', 'TOOL', 'name']), IN_TAG)
 
 const JSON_SHAPES = [
   spaced(zeroOrMore(sequence(ID, GAP)), NAMED, literal(','), optional(ID), label(hole('key', WORD))),
@@ -47,7 +48,7 @@ const TAG_SHAPES = [
     either(literal('/>'), spaced(oneOf(/[>\n]/), oneOf(/[<{]/))),
   ),
   spaced(sequence(TAG_WORD, literal('>')), NAME, oneOf(/[<{(]/)),
-  spaced(sequence(NAME, literal('>')), oneOf(/[<{]/)),
+  spaced(sequence(hole('type', WORD), literal('>')), oneOf(/[<{]/)),
 ].map((shape) => sequence(literal('<'), shape))
 
 const MARKER = either(

@@ -7,9 +7,13 @@ import { callShapes } from './call-shapes.ts'
 import type { Turn } from './turn.ts'
 
 const { accepts, isOpen } = automaton
-const { codeAt, find, lengthOf, sliceOf } = strings
+const { codeAt, findOrEnd, lengthOf, sliceOf } = strings
 
-/** How far into an answer a call with no `{` or `<` before its name is looked for. Every line may begin one. */
+const BRACE = 0x7b
+const ANGLE = 0x3c
+const LINE_FEED = 0x0a
+
+/** Past this much of an answer, a call must begin with `{`, or with `<` on a new line. The other signs are too common. */
 const HEAD = 512
 const LONGEST_SHAPE = 1024
 /** From this length on, a search finds a sign sooner than a loop does. */
@@ -35,6 +39,8 @@ export class CallWatch {
   private held = ''
   state: State = 0
   private headEnd = 0
+  /** Where a line begins, if the last text ended with a line break. */
+  private lineStart = -1
   /** Where the prose so far ends, or -1 before any. */
   private reached = -1
   /** Text that is read only when more comes, since it may prove to be a thought that ends. */
@@ -54,7 +60,7 @@ export class CallWatch {
     this.catchUp()
     if (position === this.reached) return
     this.endShape()
-    this.reached = position
+    this.reached = this.lineStart = position
     this.headEnd = isAnswer ? position + HEAD : 0
     this.wants = isAnswer ? ANY_TEXT : CALL_SIGN
     // An answer begins as a line does.
@@ -100,9 +106,12 @@ export class CallWatch {
     else {
       const end = this.follow(text, 0, LONGEST_SHAPE - lengthOf(held))
       if (isOpen(this.state) && end === length) this.held = held + text
-      else if (accepts(this.state) || this.hasSign(held)) this.search(held + text, position - lengthOf(held))
+      else if (accepts(this.state) && this.judge(held + sliceOf(text, 0, end), position - lengthOf(held)))
+        this.search(text, position, end)
+      else if (this.hasSign(held)) this.search(held + text, position - lengthOf(held), 1)
       else this.search(text, position)
     }
+    if (codeAt(text, length - 1) === LINE_FEED) this.lineStart = position + length
     this.wants = this.state !== 0 ? ANY_TEXT : position + length < this.headEnd ? CALL_SIGN | LINE_SIGN : CALL_SIGN
   }
 
@@ -114,9 +123,8 @@ export class CallWatch {
 
   /** Whether the text has a sign besides its first character. */
   private hasSign(text: string): boolean {
-    let flags = 0
-    for (let at = 1; at < lengthOf(text); at++) flags |= SIGN_FLAGS[codeAt(text, at) & 0xff] as number
-    return (flags & (CALL_SIGN | LINE_SIGN)) !== 0
+    for (let at = 1; at < lengthOf(text); at++) if (isSign(codeAt(text, at))) return true
+    return false
   }
 
   /** Tries the shapes at each sign. One that is still open at the end of the text is held. */
@@ -125,17 +133,17 @@ export class CallWatch {
     const length = lengthOf(text)
     const head = this.headEnd - position
     let brace = -1
-    let angle = -1
+    let tag = -1
     for (let at = from; at < length; at++) {
-      if (at >= head && length - at > LONG_TEXT) {
-        if (brace < at) brace = find(text, '{', at) >>> 0
-        if (angle < at) angle = find(text, '<', at) >>> 0
-        if (Math.min(brace, angle) >= length) break
-        at = Math.min(brace, angle) | 0
+      if (at > 0 && at >= head && length - at > LONG_TEXT) {
+        if (brace < at) brace = findOrEnd(text, '{', at)
+        if (tag < at) tag = findOrEnd(text, '\n<', at - 1) + 1
+        at = Math.min(brace, tag)
+        if (at === length) break
       }
       const code = codeAt(text, at)
-      if (code > 0xff || ((SIGN_FLAGS[code] as number) & (at < head ? CALL_SIGN | LINE_SIGN : CALL_SIGN)) === 0)
-        continue
+      const beginsLine = code === ANGLE && (at > 0 ? codeAt(text, at - 1) === LINE_FEED : position === this.lineStart)
+      if (code !== BRACE && !beginsLine && !(at < head && isSign(code))) continue
       this.state = shapes.start
       const end = this.follow(text, at, LONGEST_SHAPE)
       if (isOpen(this.state) && end === length) {
@@ -173,9 +181,9 @@ export class CallWatch {
   /** Notes a text that has just matched a shape, if it names a tool. */
   private judge(text: string, position: number): boolean {
     const { turn } = this
-    const { name = '', type, key } = (this.shapes as Markers<null>).matched(this.state, text).holes
-    if (type !== undefined && !/function|invoke|tool|call|name/i.test(type)) return false
-    const tool = turn.tool(turn.nameFor(name))
+    const { type, name = type as string, key } = (this.shapes as Markers<null>).matched(this.state, text).holes
+    // Any HTML has tags in a row, so only the very name counts as one.
+    const tool = turn.tool(type ?? turn.nameFor(name))
     const { parameters } = tool ?? {}
     if (key !== undefined && !WRAPPER_KEYS.includes(key) && !Shape.of(parameters, parameters).declares(key))
       return false
@@ -188,4 +196,8 @@ export class CallWatch {
       this.sightings.shift()
     return true
   }
+}
+
+function isSign(code: number): boolean {
+  return code <= 0xff && ((SIGN_FLAGS[code] as number) & (CALL_SIGN | LINE_SIGN)) !== 0
 }

@@ -1,6 +1,6 @@
 import * as strings from '../common/strings.ts'
 
-const { codeAt, find, isLineBreak, isSpace, lengthOf } = strings
+const { codeAt, findOrEnd, isLineBreak, isSpace, lengthOf } = strings
 
 const BACKTICK = 0x60
 const TILDE = 0x7e
@@ -100,8 +100,8 @@ export class MarkdownCode {
     }
     for (let at = 0; at < length; at++) {
       if (!this.needsAllText && mark < at) {
-        if (backtick < at) backtick = next(text, '`', at)
-        if (tilde < at) tilde = next(text, '~', at)
+        if (backtick < at) backtick = findOrEnd(text, '`', at)
+        if (tilde < at) tilde = findOrEnd(text, '~', at)
         mark = Math.min(backtick, tilde)
         // The whitespace before a mark tells its indentation.
         let end = mark
@@ -227,9 +227,4 @@ export class MarkdownCode {
     this.open = undefined
     this.ended = how
   }
-}
-
-function next(text: string, mark: string, from: number): number {
-  const at = find(text, mark, from)
-  return at < 0 ? lengthOf(text) : at
 }

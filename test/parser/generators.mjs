@@ -34,6 +34,9 @@ const WORDS = [
   'é雪',
   '🦊',
   '__proto__',
+]
+/** Pieces of slips, which no clean turn has. */
+const SLIPS = [
   'Run',
   'functions.',
   '"arguments": ',
@@ -104,7 +107,7 @@ export function output(format, renderTurn) {
     )
   const piece = fc.oneof(
     fc.constantFrom(...format.markers, ...(format.newTurn ?? []), ...spellings),
-    fc.constantFrom(...WORDS, ...PUNCTUATION),
+    fc.constantFrom(...WORDS, ...SLIPS, ...PUNCTUATION),
   )
   const right = turn.map((value) => renderTurn(format, value))
   const edit = fc.tuple(fc.nat(), fc.constantFrom(0, 0, 1, 3, 12, 40, 1000), fc.oneof(piece, fc.constant('')))
