@@ -1,62 +1,73 @@
 /** How long the inspector's page takes to open a turn and to step through it, in Chromium ($CHROMIUM or Debian's). */
-import { browser, visit, write } from '../checks/inspect/browser.mjs'
+import { Command, Option } from 'commander'
+import { browser, write } from '../checks/inspect/browser.mjs'
 import { longTurn, shapes } from '../checks/inspect/samples.mjs'
 import { table } from '../dist/src/cli/terminal.js'
 
 const SIZES = [2000, 200_000]
-const ROUNDS = 3
-const STEPS = 60
 
-/** Runs in the page. Does each action in a frame of its own, and waits for that frame to be drawn. */
-async function act({ steps, jumps }) {
+const { shape: chosen, rounds } = new Command()
+  .addOption(
+    new Option('--shape <names...>', 'only these turns').choices(Object.keys(shapes)).default(Object.keys(shapes)),
+  )
+  .option('--rounds <count>', 'the best of this many counts', Number, 3)
+  .parse()
+  .opts()
+
+/** Runs in the page. Each move has a frame of its own: the next delta, or with `jumps` the first or the last. */
+async function move({ count, jumps }) {
   const slider = document.querySelector('#step')
-  const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))
-  for (let count = 0; count < steps; count++) {
-    slider.valueAsNumber = jumps ? (count % 2) * slider.max : slider.valueAsNumber + 1
+  for (let moved = 0; moved < count; moved++) {
+    slider.valueAsNumber = jumps ? (moved % 2) * slider.max : slider.valueAsNumber + 1
     slider.dispatchEvent(new Event('input'))
-    await frame()
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))
   }
 }
 
-/** Milliseconds. The CPU time is that of the tab's main thread: script, style, layout and paint. */
-async function measure(url, deltas) {
-  const { page } = await visit('about:blank')
+/** Milliseconds of CPU time on the tab's main thread (script, style, layout and paint), and for `wall`, by the clock. */
+async function measure(url) {
+  const page = await browser.newPage()
   const devtools = await page.context().newCDPSession(page)
-  await page.goto(`${url}#step=${deltas >> 1}`)
-  const open = await page.evaluate(
-    () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(performance.now())))),
-  )
-  await devtools.send('Performance.enable', { timeDomain: 'threadTicks' })
-  const cpuTime = async () =>
-    (await devtools.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration').value
-  const each = async (action) => {
-    const start = await cpuTime()
-    await page.evaluate(act, action)
-    return (1000 * ((await cpuTime()) - start)) / action.steps
+  await devtools.send('Performance.enable')
+  const cpuTime = async () => {
+    const { metrics } = await devtools.send('Performance.getMetrics')
+    return 1000 * metrics.find(({ name }) => name === 'ThreadTime').value
   }
-  await each({ steps: 10 })
-  const result = { open, step: await each({ steps: STEPS }), jump: await each({ steps: 10, jumps: true }) }
+  const each = async (moves) => {
+    const start = await cpuTime()
+    await page.evaluate(move, moves)
+    return ((await cpuTime()) - start) / moves.count
+  }
+  await page.goto(url)
+  await page.evaluate(move, { count: 1 })
+  const [open, wall] = [await cpuTime(), await page.evaluate(() => performance.now())]
+  await each({ count: 5 })
+  const result = { open, wall, step: await each({ count: 40 }), jump: await each({ count: 6, jumps: true }) }
   await page.close()
   return result
 }
 
-const rows = [['Turn', 'Deltas', 'Opens in', 'A step', 'Against 2 KB', 'Home or End']]
-for (const shape of Object.keys(shapes)) {
+const rows = [['Turn', 'Deltas', 'Opening', 'By the clock', 'A step', 'Against 2 KB', 'Home or End']]
+for (const shape of chosen) {
   let small
   for (const size of SIZES) {
     const turn = longTurn(shape, size)
-    const url = write([turn])
-    const rounds = []
-    for (let round = 0; round < ROUNDS; round++) rounds.push(await measure(url, turn.chunks.length))
-    const [open, step, jump] = ['open', 'step', 'jump'].map((key) => Math.min(...rounds.map((round) => round[key])))
-    small ??= step
-    const times = [
-      `${open.toFixed(0)} ms`,
-      `${step.toFixed(1)} ms`,
-      `${(step / small).toFixed(2)}x`,
-      `${jump.toFixed(1)} ms`,
-    ]
-    rows.push([`${shape}, ${size / 1000} KB`, String(turn.chunks.length), ...times])
+    const url = `${write([turn])}#step=${turn.chunks.length >> 1}`
+    const results = []
+    for (let round = 0; round < rounds; round++) results.push(await measure(url))
+    const best = (key) => Math.min(...results.map((result) => result[key]))
+    const ms = (key, digits) => `${best(key).toFixed(digits)} ms`
+    small ??= best('step')
+    const ratio = `${(best('step') / small).toFixed(2)}x`
+    rows.push([
+      `${shape}, ${size / 1000} KB`,
+      `${turn.chunks.length}`,
+      ms('open'),
+      ms('wall'),
+      ms('step', 1),
+      ratio,
+      ms('jump', 1),
+    ])
   }
 }
 console.log(table(rows))

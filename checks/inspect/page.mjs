@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { after, afterEach, test } from 'node:test'
 import { collect, createParser, formats } from 'unbraid'
 import { browser, closeTabs, folder, inspect, settle, textOf } from './browser.mjs'
-import { jsonCall, longTurn, tokensOf, tools, xmlCall } from './samples.mjs'
+import { jsonCall, longTurn, slips, tokensOf, tools, xmlCall } from './samples.mjs'
 
 afterEach(closeTabs)
 after(() => browser.close())
@@ -101,6 +101,31 @@ test('every step shows what an untraced parser has given, and holds the rest', a
       // No markup has these letters, so what is shown as settled must have just as many as the client.
       assert.equal(settled.match(/[7EIC]/g)?.join(), sent.match(/[7EIC]/g)?.join(), where)
     }
+  }
+  assert.deepEqual(faults, [])
+})
+
+test('a diagnostic marks its cause, names its argument, and gives the remedy and the tools', async () => {
+  const { page, faults } = await inspect(slips.map(({ turn }) => turn))
+  for (const { turn, subject, before, marked } of slips) {
+    await page.locator('#turn').selectOption(turn.id)
+    const label = page.locator('#output mark')
+    const upToLabel = await label.evaluate((node) => {
+      const range = new Range()
+      range.setStart(document.querySelector('#output'), 0)
+      range.setEndBefore(node)
+      return String(range)
+    })
+    assert.ok(upToLabel.endsWith(before + marked), `${turn.id}: ${upToLabel.slice(-40)}`)
+    assert.equal(await textOf(page, '#output .cause'), marked)
+    assert.equal(await textOf(page, '#problems :is(.cause, .missing)'), marked)
+    assert.ok((await textOf(page, '#problems .subject')).startsWith(subject))
+    assert.match(await textOf(page, '#problems .remedy'), /^What to do \w+/)
+    assert.match(await textOf(page, '#declared'), /get_tide\(port: string, days\?: integer\)/)
+
+    await page.click('#problems .subject')
+    assert.match(await textOf(page, '#events'), new RegExp(`diagnostic "${await label.getAttribute('data-code')}"`))
+    assert.match(page.url(), /step=\d+$/)
   }
   assert.deepEqual(faults, [])
 })

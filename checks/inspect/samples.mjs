@@ -78,3 +78,46 @@ export const shapes = {
 export function longTurn(shape, size) {
   return { ...coder, id: shape, chunks: shapes[shape](size).match(/.{1,4}/gs) }
 }
+
+const log = 'The wind rose, and we took in sail. '.repeat(35)
+const calls = ['get_tides', 'get_tide', 'get_wind'].map((name) => jsonCall(name, { port: 'Cork' }))
+
+/** Turns with one slip each. Its cause is `marked`, and follows `before`. */
+export const slips = [
+  {
+    turn: {
+      ...hermes,
+      id: 'an unescaped quote',
+      text: `</think>${jsonCall('write_log', { text: `Our 12" winch broke. ${log}` }).replace('\\"', '"')}`,
+    },
+    subject: 'call 1 (write_log) · argument text',
+    before: 'Our 12',
+    marked: '"',
+  },
+  {
+    turn: {
+      ...coder,
+      id: 'a word for an integer',
+      text: `</think>${xmlCall('get_tide', { days: 'two', port: 'Cork' })}`,
+    },
+    subject: 'call 1 (get_tide) · argument days',
+    before: '<parameter=days>\n',
+    marked: 'two',
+  },
+  {
+    turn: {
+      ...coder,
+      id: 'a missing closer',
+      text: `</think>${xmlCall('get_tide', { port: 'Cork', days: 2 }).replace('\n</parameter>', '')}`,
+    },
+    subject: 'call 1 (get_tide) · argument port',
+    before: 'Cork',
+    marked: '',
+  },
+  {
+    turn: { ...hermes, id: 'an undeclared first call', text: `</think>${calls.join('\n')}` },
+    subject: 'call 1 (get_tides)',
+    before: '{"name": "',
+    marked: 'get_tides',
+  },
+]

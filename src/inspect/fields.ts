@@ -14,9 +14,9 @@ export interface Heading {
 export class Field {
   /** All that it comes to. */
   text = ''
-  private readonly grewAt: number[] = []
+  /** The steps that change it, in order. */
+  readonly changes: number[] = []
   private readonly lengths: number[] = []
-  private readonly headedAt: number[] = []
   private readonly headings: (Heading | undefined)[] = []
 
   constructor(
@@ -29,30 +29,24 @@ export class Field {
 
   /** With no heading, the field is gone. */
   head(step: number, heading: Heading | undefined): void {
-    this.headedAt.push(step)
+    this.changes.push(step)
+    this.lengths.push(this.text.length)
     this.headings.push(heading)
   }
 
   add(step: number, text: string): this {
     this.text += text
-    this.grewAt.push(step)
-    this.lengths.push(this.text.length)
+    this.head(step, this.headings.at(-1))
     return this
   }
 
   /** Nothing, if the field is not there after `step`. */
   headingAt(step: number): Heading | undefined {
-    return this.headings[countUpTo(this.headedAt, step) - 1]
+    return this.headings[countUpTo(this.changes, step) - 1]
   }
 
   lengthAt(step: number): number {
-    return this.lengths[countUpTo(this.grewAt, step) - 1] ?? 0
-  }
-
-  /** The last step, up to `step`, that changed it; -1 for none. */
-  changedAt(step: number): number {
-    const last = (steps: number[]) => steps[countUpTo(steps, step) - 1] ?? -1
-    return Math.max(last(this.grewAt), last(this.headedAt))
+    return this.lengths[countUpTo(this.changes, step) - 1] ?? 0
   }
 }
 

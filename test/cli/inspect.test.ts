@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { jsonCall, recordings, tools, xmlCall } from '../../checks/inspect/samples.mjs'
+import { jsonCall, recordings, slips, tools, xmlCall } from '../../checks/inspect/samples.mjs'
 import { wrapStream } from '../../src/index.ts'
 import { createRecorder, engineFrames } from '../../src/replay/index.ts'
 import { rowsOf } from '../docs/pages.ts'
@@ -85,9 +85,24 @@ describe('one turn', () => {
   })
 
   test('a diagnostic comes with its remedy, and the tools with the nearest name first', () => {
-    const { stdout } = inspect([{ format: 'qwen3', tools, text: jsonCall('get_tides', {}) }])
+    const { stdout } = inspect([{ format: 'qwen3', tools, text: jsonCall('get_winds', {}) }])
     expect(stdout).toContain('What to do: Do not run it. Tell the model which tools exist.')
-    expect(stdout).toContain('── declared tools\n   get_tide(port: string, days?: integer)\n')
+    expect(stdout).toContain('── declared tools\n   get_wind(port: string, unit?: "knots" | "m/s")\n   get_tide(')
+  })
+
+  test.each(slips)('carets stand under the cause of $turn.id', ({ turn, subject, before, marked }) => {
+    const shown = inspect([turn]).stdout.split('\n')
+    const [, , excerpt, carets] = shown.slice(shown.findIndex((line) => line.includes(`  ${subject} · line`)))
+    const at = carets.indexOf('^')
+    expect(excerpt.slice(0, at).endsWith(before.replace('\n', '↵')), excerpt).toBe(true)
+    expect(carets.slice(at)).toBe('^'.repeat(marked.length) || '^ here')
+  })
+
+  test('carets allow for characters that are two columns wide', () => {
+    const { stdout } = inspect([
+      { format: 'qwen3', tools, text: `港🧵<tool_call>{"name":"潮","arguments":{}}</tool_call>` },
+    ])
+    expect(stdout).toContain(`\n   ${' '.repeat(4 + '<tool_call>{"name":"'.length)}^^\n`)
   })
 
   test('a failed expectation shows its diff', () => {

@@ -1,6 +1,6 @@
 import type { ParseEvent, Place } from '../../common/index.ts'
 import { type Field, fieldsOf, type Heading } from '../fields.ts'
-import type { Timeline } from '../timeline.ts'
+import { countUpTo, type Timeline } from '../timeline.ts'
 import { abridged } from '../words.ts'
 import { block, blocksOf, Follower } from './blocks.ts'
 import { byId, element, fill } from './dom.ts'
@@ -14,14 +14,12 @@ const follower = new Follower(byId('message'))
 
 /** The message as a client holds it at a step, and the events that this step gave. */
 export class MessageView {
-  private readonly groups: { node: HTMLElement; views: FieldView[] }[] = []
+  private readonly groups: Group[] = []
 
   constructor(private readonly timeline: Timeline) {
-    const all = fieldsOf(timeline).map((field) => new FieldView(field))
-    for (let first = 0; first < all.length; first += GROUP) {
-      const views = all.slice(first, first + GROUP)
-      this.groups.push({ views, node: element('div', first > 0 ? 'group' : '', ...views.map(({ node }) => node)) })
-    }
+    const fields = fieldsOf(timeline)
+    for (let first = 0; first < fields.length; first += GROUP)
+      this.groups.push(new Group(fields.slice(first, first + GROUP)))
     fill(
       byId('message'),
       this.groups.map(({ node }) => node),
@@ -30,26 +28,59 @@ export class MessageView {
 
   /** With `follows`, it scrolls to what has changed last, and otherwise to the start. */
   show(step: number, follows: boolean): void {
-    let newest: FieldView | undefined
-    for (const { node, views } of this.groups) {
-      for (const view of views) view.show(step)
-      const present = views.filter(({ heading }) => heading)
-      node.toggleAttribute('hidden', present.length === 0)
-      for (const view of present) if (!newest || view.changedAt >= newest.changedAt) newest = view
-    }
-    follower.follow(follows ? newest?.last : undefined, 'bottom')
+    for (const group of this.groups) group.show(step)
+    follower.follow(follows ? newestOf(this.groups)?.last : undefined, 'bottom')
     const events = this.timeline.steps[step] ?? []
     const more = events.length > MAX_EVENTS && element('li', '', `and ${events.length - MAX_EVENTS} more`)
     fill(byId('events'), [...events.slice(0, MAX_EVENTS).map(eventLine), more])
   }
 }
 
-class FieldView {
+/** A part of the pane, as it stands at the step that is shown. */
+interface Part {
+  /** The last step that changed it. */
+  changedAt: number
+  /** Where its newest text ends, unless it is hidden. */
+  last: HTMLElement | undefined
+}
+
+function newestOf(parts: Part[]): Part | undefined {
+  let newest: Part | undefined
+  for (const part of parts) if (part.last && part.changedAt >= (newest?.changedAt ?? 0)) newest = part
+  return newest
+}
+
+/** A step passes over a group that it does not change, so its cost does not grow with the number of calls. */
+class Group implements Part {
   readonly node: HTMLElement
-  heading: Heading | undefined
   changedAt = Number.NaN
-  /** Where its text ends for now. */
-  last: HTMLElement
+  last: HTMLElement | undefined
+  private readonly views: FieldView[]
+  private readonly changes: number[]
+
+  constructor(fields: Field[]) {
+    this.views = fields.map((field) => new FieldView(field))
+    this.changes = fields.flatMap(({ changes }) => changes).sort((a, b) => a - b)
+    this.node = element('div', 'group', ...this.views.map(({ node }) => node))
+  }
+
+  show(step: number): void {
+    const changedAt = lastUpTo(this.changes, step)
+    if (changedAt === this.changedAt) return
+    this.changedAt = changedAt
+    for (const view of this.views) view.show(step)
+    this.last = newestOf(this.views)?.last
+    this.node.toggleAttribute('hidden', !this.last)
+  }
+}
+
+const lastUpTo = (steps: number[], step: number): number => steps[countUpTo(steps, step) - 1] ?? -1
+
+class FieldView implements Part {
+  readonly node: HTMLElement
+  changedAt = Number.NaN
+  last: HTMLElement | undefined
+  private heading: Heading | undefined
   private readonly title = element('h3', '')
   private readonly blocks: (Place & { node: HTMLElement })[]
   private length: number
@@ -68,12 +99,11 @@ class FieldView {
         this.blocks.map(({ node }) => node),
       ),
     )
-    this.last = this.node
   }
 
   show(step: number): void {
     const { field, node } = this
-    const changedAt = field.changedAt(step)
+    const changedAt = lastUpTo(field.changes, step)
     if (changedAt === this.changedAt) return
     this.changedAt = changedAt
     const heading = field.headingAt(step)
@@ -92,7 +122,7 @@ class FieldView {
   private cutTo(length: number): void {
     const [low, high] = [Math.min(length, this.length), Math.max(length, this.length)]
     this.length = length
-    this.last = this.node
+    this.last = this.heading && this.node
     for (const { start, end, node } of this.blocks) {
       if (start < length) this.last = node
       if (end <= low || start >= high) continue
