@@ -7,7 +7,7 @@ import { recordings } from './samples.mjs'
 writeFileSync(join(folder, 'turns.jsonl'), recordings.map((turn) => JSON.stringify(turn)).join('\n'))
 const url = write([], ['turns.jsonl'], folder)
 const pictures = [
-  ['inspect', '#turn=turn-7&step=50', '#key'],
+  ['inspect', '#turn=turn-7&step=49', '#key'],
   ['inspect-summary', '#only=bad', '#picked'],
 ]
 

@@ -88,11 +88,11 @@ export const slips = [
     turn: {
       ...hermes,
       id: 'an unescaped quote',
-      text: `</think>${jsonCall('write_log', { text: `Our 12" winch broke. ${log}` }).replace('\\"', '"')}`,
+      text: `</think>${jsonCall('write_log', { text: `Our 12" and 14" winches broke. ${log}` }).replaceAll('\\"', '"')}`,
     },
     subject: 'call 1 (write_log) · argument text',
     before: 'Our 12',
-    marked: '"',
+    marked: '" a',
   },
   {
     turn: {

@@ -50,7 +50,7 @@ export function timelineOf(turn: TimelineInput): Timeline {
   const drafts = withdrawDrafts(steps, (call) => placeOf(reading.calls[call] ?? []))
   correctKinds(reading, steps, drafts)
   if (checks) addChecks(steps, checks, new Reading({ ...options, holdCalls: false }, text, finishReason), text)
-  return { text, spans: reading.spans, steps, received, settled, findings: findingsIn(steps, received), drafts }
+  return { text, spans: reading.spans, steps, received, settled, findings: findingsIn(steps, text), drafts }
 }
 
 function settledAfterEach(steps: ParseEvent[][], received: number[], checkpoints: Checkpoint[]): number[] {
@@ -82,7 +82,7 @@ function correctKinds({ relabelled, calls }: Reading, steps: ParseEvent[][], dra
   for (const { call, step } of drafts) correct(calls[call], 'problem', step)
 }
 
-function findingsIn(steps: ParseEvent[][], received: number[]): Finding[] {
+function findingsIn(steps: ParseEvent[][], text: string): Finding[] {
   const names = new Map<number | undefined, string>()
   const findings: Finding[] = []
   for (const [step, events] of steps.entries()) {
@@ -90,11 +90,18 @@ function findingsIn(steps: ParseEvent[][], received: number[]): Finding[] {
       if (event.type === 'call-start') names.set(event.index, event.name)
       if (event.type !== 'diagnostic') continue
       const { type, ...diagnostic } = event
-      const here = received[step] ?? 0
-      findings.push({ ...diagnostic, at: diagnostic.at ?? { start: here, end: here }, step })
+      findings.push({ ...diagnostic, at: causeOf(diagnostic, text), step })
     }
   }
   return findings.map((finding) => ({ ...finding, tool: names.get(finding.call) }))
+}
+
+/** JSON breaks at the first word after a quote that should have been escaped, however many spaces stand between them. */
+function causeOf({ code, at }: Diagnostic, text: string): Place {
+  if (!at) return { start: text.length, end: text.length }
+  if (code !== 'invalid-arguments' || text[at.start]?.trim() !== '') return at
+  const quote = text.slice(0, at.start).trimEnd().length - 1
+  return text[quote] === '"' ? { start: quote, end: at.end } : at
 }
 
 /** How many of the ascending numbers are at most `limit`. In `received`, that is the step that brings this offset. */

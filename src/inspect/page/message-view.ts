@@ -6,7 +6,7 @@ import { block, blocksOf, Follower } from './blocks.ts'
 import { byId, element, fill } from './dom.ts'
 
 /** Fields are laid out in groups of this many, as text is in blocks. */
-const GROUP = 16
+const GROUP = 32
 const MAX_EVENTS = 40
 const MAX_VALUE = 200
 
