@@ -36,6 +36,8 @@ function showAddress(): void {
   showPicker()
   if (isSummary) showSummary(address.only)
   if (!loaded || loaded.key !== address.turn) load()
+  // A filter has changed, and on a phone the turns that it picks are far below it.
+  else if (isSummary) byId('filters').scrollIntoView({ block: 'nearest' })
   view.show(address.step)
 }
 
