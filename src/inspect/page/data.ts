@@ -1,6 +1,7 @@
 /** What the command wrote into the page. */
 import type { FormatDeclaration } from '../../format/index.ts'
 import type { PageReport, PageTurn } from '../html.ts'
+import { matches } from '../summary.ts'
 import { byId } from './dom.ts'
 
 declare const ownFormats: FormatDeclaration[]
@@ -14,9 +15,12 @@ export interface Turn extends PageTurn {
 export const PASTED = 'pasted'
 
 const read = (id: string) => JSON.parse(byId(id).textContent ?? '')
-const keys = new Set([PASTED])
+const keys = new Set([PASTED, ''])
 
 export const report: PageReport = read('report')
+
+/** A page of one turn opens on that. */
+export const hasSummary = report.summary.turns > 1
 
 export const turns: Turn[] = read('turns').map((turn: PageTurn) => {
   const format = ownFormats[turn.ownFormat ?? -1] ?? turn.options.format
@@ -33,3 +37,8 @@ function keyFor(id: string): string {
 }
 
 export const isBad = ({ brief }: Turn): boolean => brief.codes.length > 0
+
+/** The turns that meet the filters, bad ones first. */
+export function turnsFor(only: readonly string[]): Turn[] {
+  return turns.filter(({ brief }) => matches(brief, only)).sort((a, b) => Number(isBad(b)) - Number(isBad(a)))
+}

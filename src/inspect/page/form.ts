@@ -93,7 +93,7 @@ export function turnFrom(entries: Entries, turn: Turn | undefined): Turn {
   if (entries['starts-in']) options.startsIn = entries['starts-in'] as Strand
   blaming('Tools', () => {
     const json = entries.tools.trim() === '' ? undefined : JSON.parse(entries.tools)
-    createParser(Object.assign(options, { tools: json?.tools ?? json }))
+    createParser(Object.assign(options, { tools: json?.tools ?? json ?? undefined }))
   })
   const base = turn ?? { ...NO_OUTPUT, text: entries.text }
   return { ...base, options, finishReason: entries.finish, verdict: undefined, checks: undefined, timeline: undefined }

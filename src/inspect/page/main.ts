@@ -1,15 +1,14 @@
 /** The page's script. The address says what to show, and every control changes the address. */
 import { counted } from '../words.ts'
-import { type Address, hashOf, pushAddress, readAddress, rewriteAddress } from './address.ts'
-import { isBad, PASTED, report, type Turn, turns } from './data.ts'
-import { byId, element, fill, option } from './dom.ts'
+import { type Address, pushAddress, readAddress, rewriteAddress } from './address.ts'
+import { hasSummary, PASTED, report, type Turn, turns } from './data.ts'
+import { byId, element, fill } from './dom.ts'
 import { type Entries, entriesOf, labelOf, NO_OUTPUT, readForm, turnFrom, withDeclaration, writeForm } from './form.ts'
-import { showSummary, turnsFor } from './summary-view.ts'
+import { picker, showPicker } from './picker.ts'
+import { showSummary } from './summary-view.ts'
 import { TurnView } from './turn-view.ts'
 
-const picker = byId<HTMLSelectElement>('turn')
 const first = turns[0] as Turn
-const hasSummary = report.summary.turns > 1
 /** What the user has entered in the form, for each turn. */
 const entered = new Map<string | undefined, Entries>()
 let address: Address
@@ -33,35 +32,12 @@ function showAddress(): void {
   fill(byId('notes'), isSummary || !hasSummary ? notes.map((note) => element('li', '', note)) : [])
   byId('summary').hidden = !isSummary
   byId('one').hidden = isSummary
-  showPicker()
+  showPicker(address)
   if (isSummary) showSummary(address.only)
   if (!loaded || loaded.key !== address.turn) load()
   // A filter has changed, and on a phone the turns that it picks are far below it.
   else if (isSummary) byId('filters').scrollIntoView({ block: 'nearest' })
   view.show(address.step)
-}
-
-function showPicker(): void {
-  const { only, turn } = address
-  const picked = turnsFor(only)
-  const open = openTurn()
-  const offered = open && !picked.includes(open) ? [open, ...picked] : picked
-  fill(picker, [
-    hasSummary && option('', 'Summary'),
-    ...offered.map((each) => option(each.key, `${isBad(each) ? '✗' : '✓'} ${each.id}`)),
-    option(PASTED, 'Your own output'),
-  ])
-  picker.value = turn ?? ''
-  const place = open ? offered.indexOf(open) : Number.NaN
-  const lead = (id: string, isShown: boolean, to: Address | undefined) => {
-    byId(id).hidden = !isShown
-    if (to) byId(id).setAttribute('href', hashOf(to))
-    else byId(id).removeAttribute('href')
-  }
-  const near = (by: number) => offered[place + by] && { only, turn: offered[place + by]?.key }
-  lead('up', hasSummary && turn !== undefined, { only })
-  lead('earlier', hasSummary && open !== undefined, near(-1))
-  lead('later', hasSummary && open !== undefined, near(1))
 }
 
 /** Parses the address's turn under the form's entries. If they are wrong, what was last shown of it stays. */
@@ -89,9 +65,10 @@ function load(): void {
 
 function open(shown: Turn, original: Turn | undefined): void {
   const deltas = counted(view.load(shown), shown.chunks ? 'delta' : 'simulated delta')
-  const names = new Set([shown.brief.model, labelOf(shown.options.format)])
-  if (names.has(`${shown.brief.model} (your own)`)) names.delete(shown.brief.model)
-  showFacts(shown, [...names, `${counted(shown.text.length, 'character')} in ${deltas}`])
+  const { brief, options } = original ?? shown
+  // A turn that names no model is counted under its format.
+  const model = labelOf(options.format).startsWith(brief.model) ? '' : brief.model
+  showFacts(shown, [model, labelOf(shown.options.format), `${counted(shown.text.length, 'character')} in ${deltas}`])
   byId('changed').hidden = !original || shown === original
 }
 
@@ -125,7 +102,6 @@ byId('reset').onclick = () => {
   load()
   view.show(address.step)
 }
-picker.onchange = () =>
-  go({ only: address.only, turn: picker.selectedIndex === 0 && hasSummary ? undefined : picker.value })
+picker.onchange = () => go({ only: address.only, turn: picker.value || undefined })
 addEventListener('hashchange', showAddress)
 showAddress()

@@ -1,16 +1,11 @@
 /** The counts by diagnostic, tool and model, each a filter, and the turns that the filters pick. */
-import { FACETS, type Facet, matches } from '../summary.ts'
+import { FACETS, type Facet } from '../summary.ts'
 import { counted } from '../words.ts'
 import { hashOf } from './address.ts'
-import { isBad, report, type Turn, turns } from './data.ts'
+import { isBad, report, type Turn, turns, turnsFor } from './data.ts'
 import { byId, type Child, element, fill, link, withCode } from './dom.ts'
 
 const MAX_GROUPS = 200
-
-/** The turns that meet the filters, bad ones first. */
-export function turnsFor(only: readonly string[]): Turn[] {
-  return turns.filter(({ brief }) => matches(brief, only)).sort((a, b) => Number(isBad(b)) - Number(isBad(a)))
-}
 
 export function showSummary(only: string[]): void {
   const { summary } = report
