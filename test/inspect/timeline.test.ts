@@ -123,7 +123,7 @@ describe.each(mainFormats.filter(({ call }) => call))('what checkCalls found in 
 })
 
 test('a name is held until its call starts', () => {
-  const chunks = ['<tool_call>{"name": "ti', 'de', '", "arguments": {']
+  const chunks = ['<tool_call>{"name": "ti', 'de', '"']
   const timeline = timelineOf(turnOf({ format: 'qwen3', startsIn: 'content' }, chunks))
   expect([1, 2].map((step) => shownAs(timeline, step, 'held'))).toEqual([chunks[0] + chunks[1], ''])
 })
