@@ -32,6 +32,8 @@ export interface Sitting {
   ask(question: QuestionName): Promise<Turn>
   /** The turns so far. */
   turns(): Turn[]
+  /** The other side's turn, if it has been asked already. */
+  other(question: QuestionName): Turn | undefined
 }
 
 export interface Check {
@@ -106,13 +108,14 @@ export const CHECKS: readonly Check[] = [
   {
     id: 'reasoning-on',
     title: 'reasoning on',
-    async run({ ask }, { mayThink, isSwitchable, target }) {
+    async run({ ask, other }, { mayThink, isSwitchable, target }) {
       const never = skip('it does not reason')
       if (!mayThink) return never
       return judged(await ask('thinking'), (turn) => {
         if (turn.reasoning.trim()) return answered(turn)
         // Many a model that never thinks shares a format with some that do.
-        return isSwitchable || markerIn(turn.content, target.format) ? fail(turn, 'no reasoning') : never
+        const thinks = isSwitchable || markerIn(turn.content, target.format) || other('thinking')?.reasoning.trim()
+        return thinks ? fail(turn, 'no reasoning') : never
       })
     },
   },

@@ -55,9 +55,10 @@ export class Rounds {
     const own = () => this.#asked.filter((asked) => asked.side === side && asked.round === round)
     const ask = async (question: QuestionName) =>
       own().find((asked) => asked.question === question)?.turn ?? this.#ask(question, side, round)
+    const other = (question: QuestionName) => this.#otherSides(question, side, round)
     const outcome: Outcome = this.isStuck
       ? { result: 'skip', note: 'not run' }
-      : await check.run({ ask, turns: () => own().map(({ turn }) => turn) }, this.survey)
+      : await check.run({ ask, other, turns: () => own().map(({ turn }) => turn) }, this.survey)
     this.#tries.push({ check, side, round, outcome })
     return outcome
   }
@@ -70,10 +71,9 @@ export class Rounds {
   failures(side: Side) {
     return this.#tries.flatMap(({ check, round, outcome, side: own }) => {
       if (own !== side || outcome.result !== 'fail') return []
-      const { question } = this.#of(outcome.turn)
-      const isTwin = (it: Try | Asked) => it.round === round && it.side !== side
-      const turn = this.#asked.find((it) => isTwin(it) && it.question === question)?.turn
-      const passed = this.#tries.some((it) => isTwin(it) && it.check === check && it.outcome.result === 'pass')
+      const turn = this.#otherSides(this.#of(outcome.turn).question, side, round)
+      const twin = this.#tries.find((it) => it.check === check && it.round === round && it.side !== side)
+      const passed = twin?.outcome.result === 'pass'
       return { ...outcome, check: check.id, other: { turn, passed } }
     })
   }
@@ -82,6 +82,10 @@ export class Rounds {
   withTokens(turn: Turn): Promise<Turn> {
     const { question, round, side } = this.#of(turn)
     return this.link.ask(side, this.#request({ ...QUESTIONS[question], stream: false, logprobs: true }, round))
+  }
+
+  #otherSides(question: QuestionName, side: Side, round: number): Turn | undefined {
+    return this.#asked.find((it) => it.question === question && it.round === round && it.side !== side)?.turn
   }
 
   #of(turn: Turn): Asked {

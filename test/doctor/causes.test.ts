@@ -59,6 +59,14 @@ test('a server that is known only by its API is examined too', async () => {
   expect(findings.filter(({ whose }) => whose !== 'engine')).toEqual([])
 })
 
+test('stripped tokens are found though the model has no switch that says it thinks', async () => {
+  const specialTokens = ['<think>', '</think>']
+  const prompt = (body: Record<string, unknown>) => promptFor({ ...body, chat_template_kwargs: undefined })
+  const { findings } = await examined({ reasoningParser: undefined, specialTokens, prompt })
+  const stripped = findings.find(({ cause }) => cause === 'stripped-tokens')
+  expect(stripped?.fails).toMatchObject({ engine: expect.arrayContaining(['reasoning-on']), unbraid: [] })
+})
+
 test('a cure names the flag and the parser', async () => {
   const { findings } = await examined({ engine: 'vllm', toolParser: undefined })
   expect(findings[0]).toMatchObject({ whose: 'engine', fails: { unbraid: [] } })

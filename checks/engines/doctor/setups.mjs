@@ -133,7 +133,11 @@ const setups = {
     sglang(qwen38, `${parsers('qwen3', 'qwen3_coder')} --grammar-backend none`),
     fails,
   ),
-  'sglang-stripped': blames('stripped-tokens no-tool-parser', 'skip_special_tokens', sglang(mistral)),
+  'sglang-stripped': blames(
+    'stripped-tokens no-tool-parser no-reasoning-parser',
+    'skip_special_tokens',
+    sglang(mistral),
+  ),
 
   'dynamo-healthy': healthy(dynamo(qwen3, 'qwen3 hermes')),
   'dynamo-no-parsers': blames('no-tool-parser no-reasoning-parser', '--dyn-tool-call-parser hermes', dynamo(qwen3)),
