@@ -8,7 +8,8 @@ mkdir -p "$project"
 
 if ! cmp -s checks/in-process/package.json "$project/installed.json"; then
   cp checks/in-process/package.json "$project"
-  (cd "$project" && npm install --ignore-scripts --no-audit --no-fund --loglevel=error && cp package.json installed.json)
+  # The optional packages have 700 MB of builds for GPUs, so package.json names the few that are needed.
+  (cd "$project" && npm install --omit=optional --ignore-scripts --no-audit --no-fund --loglevel=error && cp package.json installed.json)
 fi
 ln -sfn "$PWD" "$project/node_modules/unbraid"
 cp -r checks/in-process/*.{mjs,ts} checks/in-process/tsconfig.json examples/in-process "$project"
