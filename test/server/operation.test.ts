@@ -108,7 +108,7 @@ describe.each(paths)('%s', (path) => {
       { keepAlive: 0.04 },
     )
     const alive = { '/v1/messages': /Hm[\s\S]*event: ping/, '/v1/responses': /Hm[\s\S]*response\.in_progress/ }
-    const reader = await readUntil(await post(path, { stream }), alive[path] ?? /: keep-alive/)
+    const reader = await readUntil(await post(path, { stream }), alive[path] ?? /Hm[\s\S]*: keep-alive/)
     expect(await metrics()).toContain('unbraid_open_streams 1')
     await reader.cancel()
     await vi.waitFor(() => expect(engine.generations()[0].cancelled).toBe(true))
