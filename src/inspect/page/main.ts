@@ -103,5 +103,5 @@ byId('reset').onclick = () => {
   view.show(address.step)
 }
 picker.onchange = () => go({ only: address.only, turn: picker.value || undefined })
-addEventListener('hashchange', showAddress)
+addEventListener('popstate', showAddress)
 showAddress()
