@@ -1,9 +1,10 @@
-import { escapeJson } from '../common/index.ts'
+import { escapeJson, type JsonSchema } from '../common/index.ts'
 import * as strings from '../common/strings.ts'
 import { type Markers, NO_MARKERS } from '../scan/index.ts'
 import type { Copier } from './body.ts'
 import { QuotedString, type StringOwner } from './quoted-string.ts'
 import { literalScalar } from './scalars.ts'
+import { Shape } from './schema.ts'
 import type { JsonSink, ValueScanner } from './value-scanner.ts'
 
 const { sliceOf, codeAt, isSpace, lengthOf, trim } = strings
@@ -72,8 +73,8 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     private readonly markers: Markers<unknown> = NO_MARKERS,
     /** And before these, inside them. */
     private readonly stringMarkers: Markers<unknown> = NO_MARKERS,
-    /** Whether a key that comes first only wraps the real arguments. */
-    private readonly isWrapper?: (key: string) => boolean,
+    /** The schema, where the value is a call's arguments. */
+    private readonly parameters?: JsonSchema,
   ) {}
 
   get inString(): boolean {
@@ -118,7 +119,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
       }
       const code = codeAt(text, at)
       if (markers.firsts[code & 0xff] === 1 && markers.mayBegin(text, at)) break
-      if (this.depth <= 1 && partOf(code) === CLOSER) break
+      if (partOf(code) === CLOSER && (this.depth <= 1 || this.closesParent(code))) break
       at = this.readToken(text, at, code)
     }
     return at
@@ -161,7 +162,9 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
 
   mayFollowString(code: number): boolean {
     const part = partOf(code)
-    return part === CLOSER ? code === this.top?.closer : part === COMMA || (part === ASSIGNMENT && this.wordIsKey)
+    return part === CLOSER
+      ? code === this.top?.closer || this.closesParent(code)
+      : part === COMMA || (part === ASSIGNMENT && this.wordIsKey)
   }
 
   endString(): void {
@@ -182,6 +185,10 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     if (this.repaired !== undefined) return
     this.repaired = problem
     this.repairedKey = this.depth === 1 ? (this.key ?? this.argument) : this.argument
+  }
+
+  private get shape(): Shape {
+    return Shape.of(this.parameters, this.parameters)
   }
 
   private get awaitsKey(): boolean {
@@ -219,8 +226,16 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     const part = partOf(code)
     if (this.wordDepth > 0) this.readWord(code)
     else if (part === COMMA) this.readComma()
-    else if (part === CLOSER) this.close()
-    else if (part === ASSIGNMENT && this.awaitsKey) this.endKey()
+    else if (part === CLOSER) {
+      if (this.closesParent(code)) this.closeForgotten()
+      this.close()
+    } else if (part === ASSIGNMENT && this.endsList) {
+      const key = this.word
+      this.word = ''
+      this.closeForgotten()
+      this.word = key
+      this.endKey()
+    } else if (part === ASSIGNMENT && this.awaitsKey) this.endKey()
     else if (part === ASSIGNMENT && this.phrase !== '' && /^\s*[\w-]{1,64}\s?$/.test(this.word)) this.endPhrase()
     else if (code === OPEN_BRACE && this.spreads) this.spread()
     else if (!this.isFresh) this.readWord(code)
@@ -286,11 +301,26 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     this.writeValue('null')
   }
 
+  /** A round bracket is the call's own, and never stands for another kind. */
+  private closesParent(code: number): boolean {
+    return code === OPEN_PARENTHESIS + 1 && code !== this.top?.closer && code === this.top?.parent?.closer
+  }
+
+  /** The word in an argument's list is the key of the next argument. */
+  private get endsList(): boolean {
+    return this.depth === 2 && this.top?.isObject === false && this.shape.declares(trim(this.word))
+  }
+
+  private closeForgotten(): void {
+    this.repair('a missing bracket')
+    this.close()
+  }
+
   /** An object that begins here holds members of the one that is open. */
   private get spreads(): boolean {
     const { key, top } = this
     if (this.awaitsKey) return !this.wordIsKey && /^(\*\*)?$/.test(trim(this.word))
-    return this.depth === 1 && this.isFresh && top?.isEmpty === true && this.isWrapper?.(key as string) === true
+    return this.depth === 1 && this.isFresh && top?.isEmpty === true && this.shape.wraps(key as string)
   }
 
   private spread(): void {

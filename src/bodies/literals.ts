@@ -123,7 +123,7 @@ class LiteralReader implements BodyReader<Exit> {
     private readonly rawFlow: Flow,
     private readonly quotesAll: boolean,
   ) {
-    this.scanner = new LiteralScanner(call, 0, exits.outsideStrings, exits.inQuotes, (key) => this.shape.wraps(key))
+    this.scanner = new LiteralScanner(call, 0, exits.outsideStrings, exits.inQuotes, call.parameters)
   }
 
   get markers(): Markers<Exit> {
@@ -177,15 +177,11 @@ class LiteralReader implements BodyReader<Exit> {
     return false
   }
 
-  private get shape(): Shape {
-    return Shape.of(this.call.parameters, this.call.parameters)
-  }
-
   private openTyped(quote: string): boolean {
     const { call, scanner } = this
     const key = this.quotesAll ? scanner.dueArgument : undefined
     if (key === undefined) return false
-    const shape = this.shape.property(key)
+    const shape = Shape.of(call.parameters, call.parameters).property(key)
     const { types } = shape
     if (types === 0 || types & STRING) return false
     scanner.writeValue('')

@@ -116,10 +116,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     else {
       this.separateKey(match)
       const isInValue = this.markers === this.inValue.markers
-      const isAlike = this.markers === this.grammar.inNearValue().markers
-      return (
-        !isInValue || (this.innerElements === 0 && (this.awaits(this.keyOf(holes)) || (isAlike && !this.shape.hasKeys)))
-      )
+      return !isInValue || (this.innerElements === 0 && !this.keys.has(this.keyOf(holes)))
     }
     return false
   }

@@ -35,7 +35,8 @@ export class BetweenCalls implements TurnMode<BetweenExit> {
   }
 
   unfinished(text: string, ending: Ending): boolean {
-    const isCut = ending === 'cut' && text.trim() !== ''
+    const isCloser = !this.rules.hasSection && text.trimStart().startsWith('</')
+    const isCut = ending === 'cut' && text.trim() !== '' && !isCloser
     if (isCut) this.turn.reportCutOpener(text)
     return isCut
   }

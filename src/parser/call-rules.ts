@@ -16,6 +16,7 @@ import {
   lookAlikes,
   Markers,
   oneOf,
+  oneOrMore,
   optional,
   type Pattern,
   type Rule,
@@ -31,6 +32,9 @@ import { closersOf, linesOf, stopOf, surroundingsOf, triggersOf, withLookAlikes 
 export type BetweenExit = Opener | { type: 'stray' | 'made-up' | 'section-close'; bent?: boolean }
 /** An opener is that of another call, which shares this one's markers. */
 export type ClosingExit = 'line' | 'last' | 'bent' | 'junk' | 'made-up' | Opener
+
+/** An item of a list of calls that is a string or a word. */
+const NO_CALL = either(sequence(literal('"'), zeroOrMore(/[^"\n]/), literal('"')), oneOrMore(/\w/))
 
 /** One call syntax of a format, compiled. */
 export class CallRules {
@@ -160,14 +164,18 @@ export class CallRules {
           ...[...lookAlikes(close), ...halves].map((each) => closeAs(each, true)),
         ]
       : []
-    const bracket = either(...['}', ']'].filter((each) => !close.trim().startsWith(each)).map(literal))
+    const bracket = either(...[...'}])'].filter((each) => !close.trim().startsWith(each)).map(literal))
     const afterBracket = either(oneOf(/[\]{}]/), mark, anyOf(this.triggers), anyOf(this.closers), this.terminal)
     return [
       ...sectionClose,
       [sequence(GAP, anyOf(withLookAlikes(this.closers))), { type: 'stray' }],
       [sequence(GAP, mark, ahead(GAP, this.terminal)), { type: 'stray' }],
       [this.closerLines.length === 0 ? sequence(bracket, ahead(GAP, afterBracket)) : either(), { type: 'stray' }],
-      [isMarkup(close) ? sequence(GAP, ANY_CLOSER) : either(), { type: 'made-up' }],
+      [
+        call.open === '' && section ? sequence(GAP, mark, GAP, NO_CALL, ahead(GAP, oneOf(/[,\]]/))) : either(),
+        { type: 'stray' },
+      ],
+      [sequence(GAP, ANY_CLOSER, ...(isMarkup(close) ? [] : [ahead(GAP, this.terminal)])), { type: 'made-up' }],
       ...this.openers.afterCall(separator),
     ]
   }

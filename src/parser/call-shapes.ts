@@ -1,5 +1,5 @@
 // What a call looks like in any family's syntax, as far as its name and the first sign of its arguments.
-// The hole `key` is the key that follows a name in JSON, and `type` is a name that is a whole tag.
+// The hole `key` is the key that follows a name in JSON, and `type` is a name that is a whole tag or key.
 
 import { WRAPPER_KEYS } from '../bodies/schema.ts'
 import {
@@ -33,9 +33,12 @@ const ID = spaced(label(anyWord(['id', 'type', 'tool_call_id'])), quoted(WORD), 
 const IN_TAG = zeroOrMore(/[^\s<>="'/]/)
 const TAG_WORD = sequence(IN_TAG, anyWord(['function', 'invoke', 'tool', 'call', 'TOOL', 'name']), IN_TAG)
 
+const FLAT_OBJECT = sequence(literal('{'), zeroOrMore(/[^{}]/), literal('}'))
+
 const JSON_SHAPES = [
   spaced(zeroOrMore(sequence(ID, GAP)), NAMED, literal(','), optional(ID), label(hole('key', WORD))),
-  spaced(label(anyWord(WRAPPER_KEYS)), literal('{'), zeroOrMore(/[^{}]/), literal('}'), literal(','), NAMED),
+  spaced(label(anyWord(WRAPPER_KEYS)), FLAT_OBJECT, literal(','), NAMED),
+  spaced(label(hole('type', WORD)), FLAT_OBJECT, literal('}')),
 ].map((shape) => spaced(literal('{'), shape))
 
 const TAG_SHAPES = [

@@ -160,7 +160,9 @@ export class CompiledFormat {
     const siblings = marked
       .flatMap(({ syntax }) => driftsOf(syntax))
       .map((syntax) => new CallRules(this.format, syntax))
-    this.drifts = new Markers([...marked, ...siblings].flatMap((rules) => rules.openers.lenient()))
+    this.drifts = new Markers(
+      [...marked, ...siblings].flatMap((rules) => rules.openers.lenient(marked.includes(rules))),
+    )
     return this.drifts
   }
 

@@ -45,6 +45,12 @@ export interface Opener {
 }
 
 const NOTHING = sequence()
+/** A line between a section's opener and its first call. A space and a small letter begin a sentence about the marker. */
+const STRAY_WORDS = sequence(
+  either(sequence(zeroOrMore(/\n/), oneOf(/[^\s<[{]/)), sequence(literal(' '), oneOf(/[A-Z]/))),
+  zeroOrMore(/[^\n<[]/),
+  GAP,
+)
 
 /** The ways in which a call of one syntax begins. */
 export class OpenerRules {
@@ -82,14 +88,13 @@ export class OpenerRules {
   }
 
   /** Every way, however bent, for a place where the right ones have failed. */
-  lenient(): Rule<Opener>[] {
-    const { syntax, format } = this.rules
-    const { section, call } = syntax
-    const sections = section ? [...allSpellings(section, 'open'), ...lookAlikes(section.open)] : ['']
-    // Words after a space are a sentence about the marker, which is not held back.
-    const words = sequence(zeroOrMore(/\n/), oneOf(/[^\s<[{]/), zeroOrMore(/[^\n<[]/), GAP)
-    const mayHaveWords = isReserved(format, section?.open ?? '') && isReserved(format, call.open)
-    const before = section ? sequence(anyOf(sections), mayHaveWords ? either(GAP, words) : GAP) : NOTHING
+  lenient(isOwn: boolean): Rule<Opener>[] {
+    const { section, call } = this.rules.syntax
+    const frame = frameOf(section ?? call)
+    const repeat = frame ? optional(sequence(spelled(frame.open), GAP)) : NOTHING
+    const sections = section && anyOf([...allSpellings(section, 'open'), ...lookAlikes(section.open)])
+    const gap = isOwn && isMarkup(call.open) ? either(GAP, STRAY_WORDS) : GAP
+    const before = sections ? sequence(repeat, sections, gap) : repeat
     return [...this.right(before, true, 'known', false, true), ...this.misspelled(before)]
   }
 
@@ -108,11 +113,13 @@ export class OpenerRules {
   }
 
   private compileFramed(): Rule<Opener>[] {
-    const { section } = this.rules.syntax
-    const proof = this.rules.isBare ? this.bareProof : undefined
-    if (section === undefined) return this.right(NOTHING, false, proof)
+    const { isBare, syntax } = this.rules
+    const { section } = syntax
+    const proof = isBare ? this.bareProof : undefined
+    const isSlip = syntax.readOnly === true && (!isBare || syntax.alone === true)
+    if (section === undefined) return this.right(NOTHING, isSlip, proof)
     return allSpellings(section, 'open').flatMap((spelling) =>
-      this.right(sequence(spelled(spelling), GAP), section.bent?.open?.includes(spelling) === true, proof),
+      this.right(sequence(spelled(spelling), GAP), isSlip || section.bent?.open?.includes(spelling) === true, proof),
     )
   }
 

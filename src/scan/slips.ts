@@ -3,8 +3,8 @@
 import { ahead, either, GAP, hole, literal, oneOf, oneOrMore, optional, type Pattern, sequence } from './pattern.ts'
 import { NAME, type Pair, spelled } from './spelling.ts'
 
-/** A tag whose only attribute is a name or a key, with or without a label. */
-const SIMPLE_TAG = /<([^<>={}"\n]+?)(?:=\{(name|key)\}| \w+="\{(name|key)\}")>/
+/** A tag whose first attribute is a name or a key, with or without a label. */
+const SIMPLE_TAG = /<([^<>={}"\n]+?)(?:=\{(name|key)\}| \w+="\{(name|key)\}")((?: \w+="\{\w+\}")*)>/
 const QUOTE = optional(oneOf(/["']/))
 const KEY = oneOrMore(/[\w.$-]/)
 
@@ -33,14 +33,14 @@ export function mangledClosers({ close, bent }: Pair): string[] {
  */
 export function nearMisses(spelling: string, then: Pattern): Pattern[] {
   const misses = lookAlikes(spelling).map((other) => sequence(spelled(other), then))
+  const unclosed = /^(.*\}" .*\}")>\s*$/s.exec(spelling)?.[1]
+  if (unclosed) misses.push(sequence(spelled(unclosed), ahead(oneOf(/[^ />]/))))
   const tag = SIMPLE_TAG.exec(spelling)
-  if (tag === null) {
-    const unclosed = /^(.*\}")>\s*$/s.exec(spelling)?.[1]
-    return unclosed ? [...misses, sequence(spelled(unclosed), ahead(oneOf(/[^ />]/)))] : misses
-  }
-  const [whole, word, bare, quoted] = tag
+  if (tag === null) return misses
+  const [whole, word, bare, quoted, attributes = ''] = tag
   const label = either(oneOf(/[=:]/), sequence(literal(' '), oneOrMore(/[a-z]/), literal('=')))
-  const labelled = (filling: Pattern): Pattern => sequence(literal(`<${word}`), label, QUOTE, filling, QUOTE)
+  const others = attributes ? sequence(literal(' '), spelled(attributes)) : sequence()
+  const labelled = (filling: Pattern): Pattern => sequence(literal(`<${word}`), label, QUOTE, filling, QUOTE, others)
   const before = spelling.slice(0, tag.index)
   const after = spelling.slice(tag.index + whole.length)
   const start = before.trim() === '' ? sequence() : sequence(spelled(before), GAP)

@@ -145,6 +145,43 @@ describe('an envelope', () => {
   ])
 })
 
+describe('markup', () => {
+  const tokens = (text) => `<|tool_call_start|>${text}<|tool_call_end|>`
+  const tagged = run({ tags: ['a'], count: 2 })
+  cases('pythonic', [
+    ['a list that the next argument ends', tokens("[run(tags=['a', count=2)]"), mended(tagged)],
+    ['a list that the call ends', tokens("[run(tags=['a'), ping()]"), mended(run({ tags: ['a'] }), ping)],
+    ['a bracket too many', tokens('[ping())]'), mended(ping)],
+  ])
+  cases('qwen3', [
+    ['an opener twice', `<tool_call>\n${json('{"name": "ping"}')}`, mended(ping)],
+    ['a made-up closer at the end', `${json('{"name": "ping"}')}\n</calls>`, mended(ping)],
+    lookAlike('the name as a key', json('{"run": {"text": "a"}}')),
+  ])
+  cases('qwen3-coder', [
+    [
+      'an undeclared key with no end',
+      xml('<parameter=text>\na\n</parameter>\n<parameter=x\nb\n</parameter>'),
+      mended(run({ text: 'a', x: 'b' })),
+    ],
+  ])
+  cases('minimax-m2', [
+    [
+      'words before the first call',
+      '<minimax:tool_call>\nNow\n<invoke name="ping"/>\n</minimax:tool_call>',
+      mended(ping),
+    ],
+  ])
+  cases('mistral', [['items that are no calls', '[TOOL_CALLS][{"a": 1}, "x", {"name": "ping"}]', mended(ping)]])
+  cases('deepseek-v4', [
+    [
+      'a key with no label',
+      api.renderTurn(named('deepseek-v4')[0], { toolCalls: [two] }).replace(' name="text"', '="text"'),
+      mended(two),
+    ],
+  ])
+})
+
 describe('what only resembles a slip', () => {
   const value = (text) => [xml(`<parameter=text>\n${text}\n</parameter>`), right(run({ text }))]
   cases('qwen3-coder', [
