@@ -4,7 +4,7 @@ import { OpenCall } from './call.ts'
 import type { TurnOptions } from './options.ts'
 import { tailOf } from './prompt.ts'
 import { Prose } from './prose.ts'
-import { CallShortcut, ProseShortcut, type Shortcut } from './shortcut.ts'
+import { CallShortcut, ProseShortcut, type Shortcut, TracedShortcut } from './shortcut.ts'
 import type { Start } from './strands.ts'
 import { Turn } from './turn.ts'
 
@@ -92,13 +92,14 @@ export class TurnParser implements Parser {
     const { prose } = this
     const { scanner, output } = this.turn
     const { mode } = scanner
-    if (!scanner.isIdle || output.trace !== undefined || this.ended) return undefined
+    if (!scanner.isIdle || this.ended) return undefined
     if (mode === prose) {
       const { flow } = prose
       if (flow !== undefined) prose.strands.showWatch('', scanner.position)
+      if (output.trace !== undefined) return flow && new TracedShortcut(this, flow, prose.strands, output)
       return flow && new ProseShortcut(this, flow, prose.strands)
     }
-    if (!(mode instanceof OpenCall)) return undefined
+    if (!(mode instanceof OpenCall) || output.trace !== undefined) return undefined
     const { flow } = mode
     return flow && new CallShortcut(this, flow, mode, output)
   }

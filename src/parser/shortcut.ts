@@ -1,5 +1,5 @@
 import type { Copier } from '../bodies/body.ts'
-import { escapeJson, type ParseEvent } from '../common/index.ts'
+import { escapeJson, type ParseEvent, type Strand } from '../common/index.ts'
 import * as strings from '../common/strings.ts'
 import * as flows from '../scan/flow.ts'
 import type { Flow } from '../scan/index.ts'
@@ -37,6 +37,11 @@ export abstract class Shortcut {
 
   abstract push(delta: string): readonly ParseEvent[]
 
+  /** Gives up, and has the scanner read what was held and the delta. */
+  protected scan(delta: string): readonly ParseEvent[] {
+    return this.scanner.scan(this.held + delta)
+  }
+
   /** Moves on to `state`. Returns what was held and the delta, less what is held now. */
   protected hold(delta: string, state: number): string {
     const before = this.held
@@ -70,7 +75,7 @@ export class ProseShortcut extends Shortcut {
     let found = flow.flagsIn(delta)
     if (state !== 0 || mustWait(last) || found & MARKER_START) {
       const step = flow.follow(state, delta, 0, length)
-      if (step < 0) return this.scanner.scan(this.held + delta)
+      if (step < 0) return this.scan(delta)
       const nextState = step >> 1
       if ((state | nextState) !== 0) text = this.hold(delta, nextState)
       if (nextState !== 0) {
@@ -84,6 +89,32 @@ export class ProseShortcut extends Shortcut {
     if (found & watch.wants) watch.read(text, this.scanner.length - lengthOf(this.held) - lengthOf(text))
     writer.last = code.last = last
     return [{ type: writer.strand, text }]
+  }
+}
+
+/** The same where there is a trace, as there is for token ids. The scanner tells it of the text that it reads itself. */
+export class TracedShortcut extends ProseShortcut {
+  private hasScanned = false
+
+  constructor(
+    scanner: Scanning,
+    flow: Flow,
+    strands: Strands,
+    private readonly output: Output,
+  ) {
+    super(scanner, flow, strands)
+  }
+
+  protected override scan(delta: string): readonly ParseEvent[] {
+    this.hasScanned = true
+    return super.scan(delta)
+  }
+
+  override push(delta: string): readonly ParseEvent[] {
+    const events = super.push(delta)
+    const event = this.hasScanned ? undefined : (events[0] as { type: Strand; text: string } | undefined)
+    if (event !== undefined) this.output.traceAs(event.type, event.text)
+    return events
   }
 }
 
@@ -109,7 +140,7 @@ export class CallShortcut extends Shortcut {
   push(delta: string): readonly ParseEvent[] {
     const { call, copier, state } = this
     const step = this.flow.follow(state, delta, 0, lengthOf(delta))
-    if (step < 0) return this.scanner.scan(this.held + delta)
+    if (step < 0) return this.scan(delta)
     const nextState = step >> 1
     const text = (state | nextState) === 0 ? delta : this.hold(delta, nextState)
     // A step's low bit says this of the delta. Of held text it is not known.
