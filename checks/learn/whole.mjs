@@ -1,10 +1,11 @@
-// A learned format has all that a built-in one has: it passes the scenarios and the fuzzer, and its grammar holds.
+// A learned format has all that a built-in one has: it passes the scenarios, the fuzzer and the slips, and its grammar holds.
 // Usage: node checks/learn/whole.mjs SHARED
 import fc from 'fast-check'
 import * as api from 'unbraid'
 import { checkFormat } from 'unbraid/replay'
 import { learnFormat } from 'unbraid/tokens'
 import { anyOutput } from '../../test/parser/properties.mjs'
+import { cleanCalls, SLIPS, trySlip } from '../../test/parser/slips.mjs'
 import { xgrammar } from '../request/common.mjs'
 import { firstFailure, readCorpus } from './corpus.mjs'
 
@@ -26,6 +27,9 @@ for (const { file, format } of learned.values()) {
   if (failure) faults.push({ file, check: 'scenarios', failure })
   const { failed, counterexample, errorInstance } = fc.check(anyOutput(api, format), { seed: 1, numRuns: FUZZ_INPUTS })
   if (failed) faults.push({ file, check: 'fuzzer', text: counterexample[0], failure: errorInstance.message })
+  const [calls] = fc.sample(cleanCalls, { seed: 1, numRuns: 1 })
+  const [slip] = Object.keys(SLIPS).flatMap((kind) => trySlip(api, format, kind, calls, 3).misread)
+  if (slip) faults.push({ file, check: 'slips', ...slip })
 }
 
 // Each turn is allowed, and a call to a tool that was not declared is not.
@@ -48,6 +52,6 @@ const failing = new Map(faults.map((fault) => [fault.file, fault]))
 for (const fault of failing.values()) console.log(`  ${JSON.stringify(fault).slice(0, 400)}`)
 const passed = learned.size - failing.size
 console.log(
-  `${passed} of ${learned.size} learned formats, each spelled differently, pass the scenarios, the fuzzer and xgrammar`,
+  `${passed} of ${learned.size} learned formats, each spelled differently, pass the scenarios, the fuzzer, the slips and xgrammar`,
 )
 if (passed < LEAST_FORMATS) process.exitCode = 1

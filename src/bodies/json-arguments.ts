@@ -19,7 +19,7 @@ export interface ArgumentsOwner {
 
 /** Passes on arguments that are written as JSON. */
 export class JsonArguments implements BodyReader<JsonExit> {
-  private scanner: JsonScanner | undefined = undefined
+  private scanner: JsonScanner<JsonExit> | undefined = undefined
   /** A value that is no object, kept until it is whole: it may be an object in disguise. */
   private held: HeldJson | undefined = undefined
   private start = 0
@@ -36,8 +36,7 @@ export class JsonArguments implements BodyReader<JsonExit> {
   }
 
   get markers(): Markers<JsonExit> {
-    const { scanner, exits } = this
-    return scanner === undefined ? this.atStart : scanner.inString ? exits.insideStrings : exits.outsideStrings
+    return this.scanner === undefined ? this.atStart : this.scanner.markers
   }
 
   get flow(): Flow | undefined {
@@ -118,7 +117,7 @@ export class JsonArguments implements BodyReader<JsonExit> {
     return at
   }
 
-  private settle(scanner: JsonScanner, end: number, isCallOver: boolean): void {
+  private settle(scanner: JsonScanner<JsonExit>, end: number, isCallOver: boolean): void {
     const { call, held } = this
     const { done, valid, repaired, cause, unwritten } = scanner
     const isObject = held === undefined && done && valid

@@ -24,7 +24,7 @@ const LONG_STRING = 12
 const LONG_STRETCH = 48
 
 /** Copies one JSON value and checks it on the way. A character that does not fit goes to a mender. */
-export class JsonScanner implements ValueScanner, Copier, Mended {
+export class JsonScanner<Exit = never> implements ValueScanner, Copier, Mended {
   done = false
   valid = true
   /** Where the first slip stands or, if the value is not valid, the one that could not be mended. */
@@ -45,14 +45,19 @@ export class JsonScanner implements ValueScanner, Copier, Mended {
 
   constructor(
     private readonly sink: JsonSink,
-    private readonly outsideStrings: Markers<unknown> = NO_MARKERS,
-    readonly insideStrings: Markers<unknown> = NO_MARKERS,
+    private readonly outsideStrings: Markers<Exit> = NO_MARKERS,
+    readonly insideStrings: Markers<Exit> = NO_MARKERS,
     /** How many containers stand round this value. With none it is the arguments, whose last brace is the owner's to write. */
     private readonly around = 1,
   ) {}
 
   get inString(): boolean {
     return (this.state & (IN_TEXT | IN_ESCAPE)) !== 0
+  }
+
+  /** Past a mistake, what seems a string may come of a stray quote, and must not hide the call's closer. */
+  get markers(): Markers<Exit> {
+    return this.inString && this.valid ? this.insideStrings : this.outsideStrings
   }
 
   get inEscape(): boolean {
@@ -68,7 +73,7 @@ export class JsonScanner implements ValueScanner, Copier, Mended {
   }
 
   get copier(): Copier | undefined {
-    return this.depth > 0 && (this.mender === undefined || !this.mender.isBusy) ? this : undefined
+    return this.depth > 0 && this.valid && (this.mender === undefined || !this.mender.isBusy) ? this : undefined
   }
 
   get closers(): string {
@@ -185,7 +190,7 @@ export class JsonScanner implements ValueScanner, Copier, Mended {
       const limit = Math.min(length, at + LONG_STRETCH)
       at = JSON_GRAMMAR.readPlain(this, text, at, limit, firsts)
       if (at === length) break
-      if (at === limit && (this.state & IN_TEXT) !== 0) {
+      if (at === limit && (this.state & IN_TEXT) !== 0 && this.valid) {
         at = this.skipString(text, at)
         continue
       }
@@ -289,7 +294,9 @@ export class JsonScanner implements ValueScanner, Copier, Mended {
   }
 
   private isAtMarker(text: string, at: number): boolean {
-    return this.inString ? this.insideStrings.isUndecided(text, at) : this.outsideStrings.mayBegin(text, at)
+    return this.inString && this.valid
+      ? this.insideStrings.isUndecided(text, at)
+      : this.outsideStrings.mayBegin(text, at)
   }
 }
 

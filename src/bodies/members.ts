@@ -2,7 +2,7 @@ import { escapeJson, parseJson, skipSpace } from '../common/index.ts'
 import type { Markers, Match } from '../scan/index.ts'
 import type { BodyReader, CallSink, Cause } from './body.ts'
 import { type ArgumentsOwner, JsonArguments, RawArguments } from './json-arguments.ts'
-import type { JsonExits, MemberExit } from './json-exits.ts'
+import type { JsonExit, JsonExits, MemberExit } from './json-exits.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { Shape } from './schema.ts'
 import { HeldJson } from './value-scanner.ts'
@@ -34,7 +34,7 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
   private keys: string[] | undefined = undefined
   private waiting: Member[] | undefined = undefined
   /** Reads the value of a member: one that waits, or else one that is being lifted. */
-  private value: JsonScanner | undefined = undefined
+  private value: JsonScanner<JsonExit> | undefined = undefined
   private isLifting = false
 
   constructor(
@@ -51,7 +51,7 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
 
   get markers(): Markers<MemberExit> {
     const { exits, value } = this
-    if (value !== undefined) return value.inString ? exits.insideStrings : exits.outsideStrings
+    if (value !== undefined) return value.markers
     return this.open > 0 ? exits.members : exits.afterArguments
   }
 
@@ -172,7 +172,7 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
     this.value = new JsonScanner(held ?? call, exits.outsideStrings, exits.insideStrings)
   }
 
-  private endMember(value: JsonScanner): void {
+  private endMember(value: JsonScanner<JsonExit>): void {
     if (this.isLifting && !(value.done && value.valid))
       this.call.invalid('An argument is not valid JSON; it is passed on as written.', value.cause)
     this.value = undefined

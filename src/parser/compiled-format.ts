@@ -36,7 +36,7 @@ import {
 import { CallRules } from './call-rules.ts'
 import { driftsOf, frameOf } from './frames.ts'
 import type { Opener } from './opener-rules.ts'
-import { newTurnsOf, stopOf, withLookAlikes } from './surroundings.ts'
+import { linesOf, newTurnsOf, stopOf, withLookAlikes } from './surroundings.ts'
 
 // The markers that prose listens for only at times, as flags.
 export const THINK_OPEN = 1
@@ -268,11 +268,12 @@ function messageRules({ call }: Format, messages: Messages, opener: string, live
   const recipient = header?.recipient
   const isFirst = recipient && call?.open.trimStart().startsWith(recipient)
   const addressed = isFirst ? [sequence(literal(recipient), NAME, ahead(either(terminator, anyOf(fields))))] : []
+  const repeats = live & IN_HEADER ? linesOf(call?.close ?? '').filter(isMarkup) : []
   return [
     [sequence(literal(opener), ...rest), { type: 'header-open' }],
     [either(anyOf(fields), ...addressed), { type: 'header-field' }],
     [either(...terminators.filter((each) => live & IN_HEADER || isMarkup(each)).map(literal)), { type: 'header-end' }],
-    [anyOf(close), { type: 'message-close' }],
+    [anyOf([...close, ...repeats]), { type: 'message-close' }],
   ]
 }
 

@@ -41,6 +41,7 @@ describe('JSON', () => {
   it.each([
     '{"text": "a" "b"}',
     '{"count": }',
+    '{"text": "12" high"}',
     '{"count": two}',
     '{"text": "say "hi" now"}',
     '{"count":',
