@@ -32,6 +32,7 @@ const ORPHAN = "A result does not follow its call, so it is put into a user's me
 /**
  * The history in a shape that a template with these gaps writes whole. A message that needs no change is not copied.
  * What a turn becomes depends on nothing after the model's next one, so each prompt begins as the one before it did.
+ * Only a result that comes late changes an earlier turn, as it takes its place at its call.
  */
 export function fitHistory(messages: Json[], gaps: readonly TemplateGap[], wording: Wording = {}): Json[] {
   const notes = new Set<string>()

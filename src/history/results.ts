@@ -1,7 +1,7 @@
 /** Puts each result at its call. Most templates show no ids, so a model can pair them only by their order. */
 import { plainResult } from '../catalog/plain.ts'
 import type { Json } from '../common/index.ts'
-import { callsOf, type EarlierCall, isCalling, joined, joinedContent, runsOf } from './message.ts'
+import { callsOf, type EarlierCall, isCalling, joined, joinedContent } from './message.ts'
 
 /** What the model said in one turn, and all that it was told before its next. */
 export interface Exchange {
@@ -14,10 +14,9 @@ export interface Exchange {
 }
 
 export function exchangesIn(messages: Json[]): Exchange[] {
-  const turns = runsOf(messages, (earlier, next) => next.role !== 'assistant' || earlier.role === 'assistant')
-  return turns.map((turn) => {
+  return turnsIn(messages).map((turn) => {
     const said = turn.filter(({ role }) => role === 'assistant')
-    const told = turn.slice(said.length)
+    const told = turn.filter(({ role }) => role !== 'assistant')
     const firstCall = said.findIndex(isCalling)
     if (firstCall < 0 || told.length === 0) return { said, results: [], told }
     // Some clients send each call as a message, and the text after one as another.
@@ -26,15 +25,41 @@ export function exchangesIn(messages: Json[]): Exchange[] {
   })
 }
 
+/**
+ * Cuts a history wherever the model begins to speak, unless a result is still to come for a call that it has made since the
+ * user spoke. Such a turn is only split, as by a notice of the client's or the result of a host's own tool.
+ */
+function turnsIn(messages: Json[]): Json[][] {
+  const starts: number[] = []
+  const unanswered = new Map<unknown, number>()
+  for (const [at, message] of messages.entries()) {
+    const { role, tool_call_id: id } = message
+    if (at === 0 || (role === 'assistant' && messages[at - 1]?.role !== 'assistant')) starts.push(at)
+    for (const call of callsOf(message)) if (call.id) unanswered.set(call.id, at)
+    if (role === 'user') unanswered.clear()
+    if (role !== 'tool') continue
+    const calledAt = unanswered.get(id) ?? at
+    unanswered.delete(id)
+    while ((starts.at(-1) ?? 0) > calledAt) starts.pop()
+  }
+  return starts.map((start, n) => messages.slice(start, starts[n + 1]))
+}
+
+const nameKey = (name: unknown) => `of ${name}`
+
 function paired(calls: EarlierCall[], told: Json[]): Omit<Exchange, 'said'> {
   const given = told.flatMap(({ role }, at) => (role === 'tool' ? at : []))
-  const idAt = (at: number) => told[at]?.tool_call_id || undefined
+  const names = new Set<unknown>(calls.map((call) => call.function.name))
+  // A result with no id may still name its tool.
+  const keyOf = ({ tool_call_id: id, name }: Json) => id || (names.has(name) ? nameKey(name) : undefined)
   // Each list is backwards, so that its first result can be popped.
-  const byId = new Map<unknown, number[]>(given.map((at) => [idAt(at), []]))
-  for (const at of given.toReversed()) byId.get(idAt(at))?.push(at)
-  // Where no id tells anything, a result for each call can mean only one thing.
-  const isInOrder = given.length === calls.length && !calls.some(({ id }) => byId.has(id))
-  const places = isInOrder ? given : calls.map(({ id }) => byId.get(id)?.pop() ?? byId.get(undefined)?.pop())
+  const byKey = new Map<unknown, number[]>(given.map((at) => [keyOf(told[at] as Json), []]))
+  for (const at of given.toReversed()) byKey.get(keyOf(told[at] as Json))?.push(at)
+  const take = (key: unknown) => byKey.get(key)?.pop()
+  const known = calls.map(({ id, function: { name } }) => (id ? take(id) : undefined) ?? take(nameKey(name)))
+  // Where nothing tells them apart, a result for each call can mean only one thing.
+  const isInOrder = given.length === calls.length && known.every((at) => at === undefined)
+  const places = isInOrder ? given : known.map((at) => at ?? take(undefined))
   const results = calls.map(({ id }, n) => {
     const result = told[places[n] ?? -1]
     return result && id !== undefined && result.tool_call_id !== id ? { ...result, tool_call_id: id } : result

@@ -24,7 +24,8 @@ export function inEngineTerms(given: Json, warn: Warn): { request: Json; customT
   if (given.web_search_options) omissions.tool('web_search')
   if (Array.isArray(tools)) request.tools = plainTools(tools, customTools, omissions)
   if (isObject(choice)) request.tool_choice = plainChoice(choice)
-  if (Array.isArray(messages)) request.messages = messages.map((message) => plainMessage(message, omissions))
+  if (Array.isArray(messages))
+    request.messages = messages.map((message, at) => plainMessage(inTodaysFields(message, at), omissions))
   return { request, customTools }
 }
 
@@ -69,6 +70,18 @@ function plainName(named: unknown): unknown {
   if (!isObject(named) || named.function) return named
   const { name } = isObject(named.custom) ? named.custom : named
   return name === undefined ? named : { type: 'function', function: { name } }
+}
+
+/** Templates know neither the old form of a call and its result nor `refusal`, and many leave them out without a word. */
+function inTodaysFields(message: unknown, at: number): unknown {
+  if (!isObject(message)) return message
+  const { role, content, refusal, function_call: called, tool_calls: calls } = message
+  if (role === 'function') return { ...message, role: 'tool' }
+  if (isObject(called) && !(calls as unknown[] | undefined)?.length) {
+    const call = { id: `call_${at}`, type: 'function', function: called }
+    return { ...without(message, ['function_call']), tool_calls: [call] }
+  }
+  return refusal && !content ? { ...without(message, ['refusal']), content: refusal } : message
 }
 
 /** A message that needs no change is not copied. */

@@ -138,3 +138,52 @@ describe('Mistral', () => {
     ])
   })
 })
+
+describe('a result that comes after more messages of the model', () => {
+  const notice = system('Approved.')
+  const lenient = { templateLacks: [] }
+
+  test('takes its place at its call, however often the turn was split', () => {
+    const split = [calling('a'), notice, calling('b'), notice, calling('c'), ...['c', 'a', 'b'].map((id) => result(id))]
+    expect(fit([ask, ...split], lenient)).toEqual(
+      unwarned(ask, calling('a', 'b', 'c'), result('a'), result('b'), result('c'), notice, notice),
+    )
+  })
+
+  test('still ends the history', () => {
+    expect(fit([ask, calling('a', 'b'), result('b'), assistant('Found.'), result('a')], lenient)).toEqual(
+      unwarned(ask, { ...calling('a', 'b'), content: 'Found.' }, result('a'), result('b')),
+    )
+  })
+
+  test('is not taken for that of an earlier call with the same id', () => {
+    const loop = [ask, calling('a'), result('a', '1'), calling('a'), result('a', '2')]
+    expect(fit(loop, lenient)).toEqual(unwarned(...loop))
+  })
+
+  test('stays where it is once the user has spoken', () => {
+    const later = [user('Well?'), assistant('Wait.'), result('a')]
+    expect(fit([ask, calling('a'), ...later], lenient)).toEqual(
+      warned(ask, calling('a'), result('a', 'No result was given.'), ...later),
+    )
+  })
+})
+
+test('results with no ids are paired by the names of their tools', () => {
+  const named = (id) => ({ role: 'tool', name: `tool_${id}`, content: `of ${id}` })
+  const { messages } = fit([ask, calling('a', 'b'), named('b'), named('a')])
+  expect(messages.slice(2)).toMatchObject([result('a'), result('b')])
+})
+
+test('a call and a result in their old form, and a refusal, are put where templates read them', () => {
+  const old = [
+    { role: 'assistant', content: null, function_call: call('a').function },
+    { role: 'function', name: 'tool_a', content: '3' },
+    { role: 'assistant', content: null, refusal: 'No.' },
+  ]
+  expect(fit([ask, ...old, ask]).messages.slice(1, -1)).toEqual([
+    { role: 'assistant', content: null, tool_calls: [{ ...call('a'), id: 'call_1' }] },
+    { ...result('call_1', '3'), name: 'tool_a' },
+    assistant('No.'),
+  ])
+})
