@@ -16,25 +16,27 @@ export class Conversation {
   /** The assistant's message that further reasoning, text and calls belong to. */
   #turn: (ChatMessage & Json) | undefined
   /** Images from tools. A tool's message holds only text, so they follow the run of results as the user's. */
-  #attachments: ContentPart[] = []
+  #attachments: { part: ContentPart; rank: number }[] = []
+  /** Each call's place among all calls, since images too are paired with them only by their order. */
+  readonly #ranks = new Map<string | undefined, number>()
+  #callCount = 0
 
   /** Those that open the conversation are the pieces of one prompt. */
   system(parts: readonly ContentPart[]): void {
     const isOpening = this.#messages.length === 1 && this.#messages[0]?.role === 'system'
     const content = [isOpening && this.#messages.pop()?.content, textOf(parts)].filter(Boolean).join('\n\n')
     if (content) {
-      if (this.#messages.length > 0) this.user([])
+      if (this.#messages.length > 0) this.#tell([])
       this.#turn = undefined
       this.#messages.push({ role: 'system', content })
     }
     this.#attach(parts)
   }
 
+  /** One of which nothing can be shown still ends the model's turn, which would otherwise be continued. */
   user(parts: readonly ContentPart[]): void {
-    const all = [...this.#attachments.splice(0), ...parts]
-    if (all.length === 0) return
-    this.#turn = undefined
-    this.#messages.push({ role: 'user', content: all.every((part) => part.type === 'text') ? textOf(all) : all })
+    if (parts.length > 0) this.#tell(parts)
+    else if (this.#turn) this.#tell([textPart('')])
   }
 
   /** Engines read one name or the other, so both are written. */
@@ -55,31 +57,40 @@ export class Conversation {
     const turn = this.#turn ?? this.#assistant()
     turn.tool_calls ??= []
     turn.tool_calls.push(chatCall(call))
+    this.#ranks.set(call.id, this.#callCount++)
   }
 
   result(id: string, parts: readonly ContentPart[]): void {
     this.#turn = undefined
     this.#messages.push({ role: 'tool', tool_call_id: id, content: textOf(parts) })
-    this.#attach(parts)
+    this.#attach(parts, this.#ranks.get(id))
   }
 
   /** `field` is where the client gave the conversation. */
   finish(field: string): ChatRequest['messages'] {
-    this.user([])
+    this.#tell([])
     if (this.#messages.length === 0) throw new RequestError(field, 'It must hold at least one message with content.')
     return this.#messages
   }
 
   #assistant(): ChatMessage {
     if (this.#turn) return this.#turn
-    this.user([])
+    this.#tell([])
     this.#turn = { role: 'assistant', content: '' }
     this.#messages.push(this.#turn)
     return this.#turn
   }
 
-  #attach(parts: readonly ContentPart[]): void {
-    for (const part of parts) if (part.type !== 'text') this.#attachments.push(part)
+  #tell(parts: readonly ContentPart[]): void {
+    const attached = this.#attachments.splice(0).sort((a, b) => a.rank - b.rank)
+    const all = [...attached.map(({ part }) => part), ...parts]
+    if (all.length === 0) return
+    this.#turn = undefined
+    this.#messages.push({ role: 'user', content: all.every((part) => part.type === 'text') ? textOf(all) : all })
+  }
+
+  #attach(parts: readonly ContentPart[], rank = this.#callCount): void {
+    for (const part of parts) if (part.type !== 'text') this.#attachments.push({ part, rank })
   }
 }
 

@@ -24,7 +24,7 @@ export function chatMessages({ system, messages }: MessagesRequest, omissions: O
     } else if (message.role === 'user') {
       for (const block of content) if (block.type === 'tool_result') addResult(conversation, block, omissions)
       const said = shown(content.filter((block) => block.type !== 'tool_result'))
-      if (said.length > 0) conversation.user(said)
+      conversation.user(said)
     } else for (const block of content) addAssistant(conversation, block, omissions)
   }
   return conversation.finish('messages')

@@ -284,3 +284,30 @@ describe('Messages', () => {
     expect(translate([], { max_tokens: 0 }).request.max_tokens).toBe(1)
   })
 })
+
+describe.each([
+  ['Responses', (input) => responsesApi.translate({ input })],
+  ['Messages', (messages) => messagesApi.translate({ model: 'm', max_tokens: 9, messages })],
+])('on %s', (_, translate) => {
+  test("a user's message of which nothing can be shown still ends the model's turn", () => {
+    const [unknown, answer] = [
+      { role: 'user', content: [{ type: 'hologram' }] },
+      { role: 'assistant', content: 'Yes.' },
+    ]
+    const translated = translate([user, answer, unknown, answer, unknown])
+    expect(linesOf(translated)).toEqual(['user: Hi', 'assistant: Yes.', 'user:', 'assistant: Yes.', 'user:'])
+    expect(translated.request.continue_final_message).toBeUndefined()
+  })
+})
+
+test("the images in parallel results follow in their calls' order", () => {
+  const calls = ['a', 'b'].map((id) => ({ type: 'tool_use', id, name: 'look', input: {} }))
+  const results = ['b', 'a'].map((id) => ({
+    type: 'tool_result',
+    tool_use_id: id,
+    content: [{ type: 'image', source: { type: 'url', url: id } }],
+  }))
+  const messages = [user, { role: 'assistant', content: calls }, { role: 'user', content: results }]
+  const { request } = messagesApi.translate({ model: 'm', max_tokens: 9, messages })
+  expect(request.messages.at(-1).content).toEqual(['a', 'b'].map((url) => ({ type: 'image_url', image_url: { url } })))
+})
