@@ -39,6 +39,8 @@ export interface ChatJob {
   prepared: PreparedRequest | undefined
   /** We wrote the request, from one in another API. */
   isTranslated: boolean
+  /** Its messages have reasoning in a field that we wrote, by a translation or from a store. */
+  hasOurThoughts: boolean
   target: Target
   render: Render
   starts: StartHistory

@@ -11,7 +11,7 @@ import { thoughtsIn, withoutRefused } from './standard.ts'
 import { lacksGrammars, type Target } from './target.ts'
 
 /** The request goes as it came, but for a thinking switch that it could not spell itself. */
-export function passThrough({ request: given, prepared, target, isTranslated }: ChatJob): Plan {
+export function passThrough({ request: given, prepared, target, isTranslated, hasOurThoughts }: ChatJob): Plan {
   const omissions: Warning[] = []
   // A translation may hold a file, which only a host would take.
   const { request } =
@@ -29,7 +29,7 @@ export function passThrough({ request: given, prepared, target, isTranslated }: 
       : request
   const isOurs = body[EFFORT] !== (isTranslated ? undefined : request[EFFORT])
   const effort: Part[] = isOurs ? [{ kind: 'field', name: EFFORT, value: body[EFFORT] }] : []
-  const parts = target.mode === 'passthrough' ? effort : [...effort, ...thoughtsIn(body)]
+  const parts = target.mode === 'passthrough' && !hasOurThoughts ? effort : [...effort, ...thoughtsIn(body)]
   return (omitted) => ({
     path: '/v1/chat/completions',
     body: omitted.length > 0 ? withoutRefused(body, omitted) : body,

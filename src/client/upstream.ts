@@ -33,6 +33,8 @@ export interface ClientRequest extends Pick<AdjustOptions, 'thinking' | 'thinkin
   formatField?: string | undefined
   /** The fields of the request that a translation wrote, and that OpenAI does not know. Only a translation has this. */
   extensions?: readonly string[]
+  /** A store has put back reasoning that the client did not send. */
+  restoresReasoning?: boolean
   warnings?: readonly Diagnostic[]
 }
 
@@ -188,6 +190,7 @@ export class Upstream {
       model,
       prepared: undefined,
       isTranslated: asked.extensions !== undefined,
+      hasOurThoughts: asked.extensions !== undefined || asked.restoresReasoning === true,
       target,
       render,
       starts,

@@ -26,7 +26,7 @@ const DIALECTS = new Map<unknown, Dialect>([
 ])
 
 /** A translation, and what keeps its reply, if that is to be kept. */
-export type KeptTranslation = Translation<Json> & { keeper?: Keeper }
+export type KeptTranslation = Translation<Json> & { keeper?: Keeper; restoresReasoning?: boolean }
 
 /** Gives a request's translation, and may take more room for what it recalls. */
 export interface Translator {
@@ -100,7 +100,8 @@ export class Store {
     }
     const notKept = (error: unknown) => this.#warn('not-stored', 'A reply was delivered, but not kept.', error)
     const keeper = given.store === false ? undefined : new Keeper(dialect.reader(), keep, notKept)
-    return { ...translated, request: { ...translated.request, messages }, keeper }
+    const restoresReasoning = messages.some((message, at) => message !== sent[at])
+    return { ...translated, request: { ...translated.request, messages }, keeper, restoresReasoning }
   }
 
   /** Only the error's code is given, as its message may quote the conversation. */

@@ -142,3 +142,18 @@ test('a response carries its reasoning in encrypted_content, unless it is kept a
   expect(await carried({ include: ['reasoning.encrypted_content'] })).toContain(thought)
   expect(await carried({})).toBeUndefined()
 })
+
+test('in passthrough mode, a host that refuses the reasoning which was put back is asked without it', async () => {
+  const refusal = { error: { message: "property 'reasoning_content' is unsupported" } }
+  const intercept = (_, { messages = [] }) =>
+    messages.some((message) => message.reasoning_content) ? Response.json(refusal, { status: 400 }) : undefined
+  const { openai, lastSent, logged } = await withStore(
+    { mode: 'passthrough', engine: 'generic' },
+    { toolParser: 'hermes', reasoningParser: 'qwen3', intercept },
+  )
+  const { choices } = await openai.chat.completions.create({ model, tools, messages: [question] })
+  const { reasoning_content, reasoning, ...call } = choices[0].message
+  const messages = [question, call, toolMessage(call)]
+  await openai.chat.completions.create({ model, tools, messages })
+  expect([lastSent(), logged('field-dropped').length]).toEqual([messages, 1])
+})
