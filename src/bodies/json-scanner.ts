@@ -97,11 +97,21 @@ export class JsonScanner<Exit = never> implements ValueScanner, Copier, Mended {
   }
 
   release(json: string): string {
-    const { doubtful } = this
+    const { doubtful, state } = this
     const length = lengthOf(json)
-    const from = (this.state & IN_TEXT) !== 0 ? length : this.doubtfulFrom(json)
-    if (lengthOf(doubtful) === 0 && (from === length || from < 0)) return json
-    this.doubtful = from < 0 ? this.sink.hold(doubtful, json) : sliceOf(json, from, length)
+    const last = length === 0 ? 0 : codeAt(json, length - 1)
+    const isSure = (state & IN_TEXT) !== 0 || ((state & IN_ESCAPE) === 0 && last !== COMMA && last > 0x20)
+    if (!isSure) return this.holdEnd(json)
+    if (lengthOf(doubtful) === 0) return json
+    this.doubtful = ''
+    return doubtful + json
+  }
+
+  private holdEnd(json: string): string {
+    const { doubtful } = this
+    const from = this.doubtfulFrom(json)
+    if (from < 0 && lengthOf(doubtful) === 0) return json
+    this.doubtful = from < 0 ? this.sink.hold(doubtful, json) : sliceOf(json, from, lengthOf(json))
     return from < 0 ? '' : doubtful + sliceOf(json, 0, from)
   }
 

@@ -7,7 +7,7 @@ import { callShapes } from './call-shapes.ts'
 import type { Turn } from './turn.ts'
 
 const { accepts, isOpen } = automaton
-const { codeAt, findOrEnd, lengthOf, sliceOf } = strings
+const { codeAt, endOfRun, findOrEnd, lengthOf, sliceOf } = strings
 
 const BRACE = 0x7b
 const ANGLE = 0x3c
@@ -15,6 +15,7 @@ const LINE_FEED = 0x0a
 
 /** Past this much of an answer, a call must begin with `{`, or with `<` on a new line. The other signs are too common. */
 const HEAD = 512
+const NO_SIGNS = /[^{<\n`[\]]*/y
 const LONGEST_SHAPE = 1024
 /** From this length on, a search finds a sign sooner than a loop does. */
 const LONG_TEXT = 24
@@ -38,6 +39,8 @@ export class CallWatch {
   /** The text of a shape that has begun, and the state after it. It is 0 if none has. */
   private held = ''
   state: State = 0
+  /** Another shape may begin inside that text. */
+  private heldHasSign = false
   private headEnd = 0
   /** Where a line begins, if the last text ended with a line break. */
   private lineStart = -1
@@ -105,10 +108,12 @@ export class CallWatch {
     if (this.state === 0) this.search(text, position)
     else {
       const end = this.follow(text, 0, LONGEST_SHAPE - lengthOf(held))
-      if (isOpen(this.state) && end === length) this.held = held + text
-      else if (accepts(this.state) && this.judge(held + sliceOf(text, 0, end), position - lengthOf(held)))
+      if (isOpen(this.state) && end === length) {
+        this.held = held + text
+        this.heldHasSign ||= hasSign(text, 0)
+      } else if (accepts(this.state) && this.judge(held + sliceOf(text, 0, end), position - lengthOf(held)))
         this.search(text, position, end)
-      else if (this.hasSign(held)) this.search(held + text, position - lengthOf(held), 1)
+      else if (this.heldHasSign) this.search(held + text, position - lengthOf(held), 1)
       else this.search(text, position)
     }
     if (codeAt(text, length - 1) === LINE_FEED) this.lineStart = position + length
@@ -121,12 +126,6 @@ export class CallWatch {
     if (lengthOf(waiting) > 0) this.read(waiting, this.reached - lengthOf(waiting))
   }
 
-  /** Whether the text has a sign besides its first character. */
-  private hasSign(text: string): boolean {
-    for (let at = 1; at < lengthOf(text); at++) if (isSign(codeAt(text, at))) return true
-    return false
-  }
-
   /** Tries the shapes at each sign. One that is still open at the end of the text is held. */
   private search(text: string, position: number, from = 0): void {
     const shapes = this.shapes as Markers<null>
@@ -135,12 +134,14 @@ export class CallWatch {
     let brace = -1
     let tag = -1
     for (let at = from; at < length; at++) {
+      if (length - at > LONG_TEXT && at < head)
+        at = Math.min(head, endOfRun(NO_SIGNS, sliceOf(text, 0, Math.min(length, head)), at))
       if (at > 0 && at >= head && length - at > LONG_TEXT) {
         if (brace < at) brace = findOrEnd(text, '{', at)
         if (tag < at) tag = findOrEnd(text, '\n<', at - 1) + 1
         at = Math.min(brace, tag)
-        if (at === length) break
       }
+      if (at === length) break
       const code = codeAt(text, at)
       const beginsLine = code === ANGLE && (at > 0 ? codeAt(text, at - 1) === LINE_FEED : position === this.lineStart)
       if (code !== BRACE && !beginsLine && !(at < head && isSign(code))) continue
@@ -148,6 +149,7 @@ export class CallWatch {
       const end = this.follow(text, at, LONGEST_SHAPE)
       if (isOpen(this.state) && end === length) {
         this.held = sliceOf(text, at, length)
+        this.heldHasSign = hasSign(text, at + 1)
         return
       }
       if (accepts(this.state) && this.judge(sliceOf(text, at, end), position + at)) at = end - 1
@@ -200,4 +202,9 @@ export class CallWatch {
 
 function isSign(code: number): boolean {
   return code <= 0xff && ((SIGN_FLAGS[code] as number) & (CALL_SIGN | LINE_SIGN)) !== 0
+}
+
+function hasSign(text: string, from: number): boolean {
+  for (let at = from; at < lengthOf(text); at++) if (isSign(codeAt(text, at))) return true
+  return false
 }

@@ -27,8 +27,8 @@ export class TurnParser implements Parser {
   private readonly prose: Prose
   private shortcut: Shortcut | undefined = undefined
   private ended = false
-  /** How much text has come. A shortcut does not keep the scanner's position up to date. */
-  length = 0
+  /** How much text had come when the last shortcut began or ended. */
+  private length = 0
 
   constructor(format: Format, options: TurnOptions, usualStart: Strand, trace?: Trace) {
     const tail =
@@ -55,10 +55,19 @@ export class TurnParser implements Parser {
   push(delta: string): readonly ParseEvent[] {
     if (typeof delta !== 'string')
       throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
-    this.length += lengthOf(delta)
-    // It is found only now, since a whole text needs none.
-    this.shortcut ??= this.findShortcut()
-    return this.shortcut === undefined ? this.scan(delta) : this.shortcut.push(delta)
+    return this.shortcut === undefined ? this.pushFirst(delta) : this.shortcut.push(delta)
+  }
+
+  /** Looks for a shortcut only when more text comes, since a whole text needs none. */
+  private pushFirst(delta: string): readonly ParseEvent[] {
+    const shortcut = this.findShortcut()
+    if (shortcut === undefined) {
+      this.length += lengthOf(delta)
+      return this.scan(delta)
+    }
+    shortcut.end = this.length
+    this.shortcut = shortcut
+    return shortcut.push(delta)
   }
 
   end(finishReason?: string | null): readonly ParseEvent[] {
@@ -106,10 +115,15 @@ export class TurnParser implements Parser {
 
   private feed(delta: string): void {
     if (this.ended) throw new Error('This parser has ended. Create one for each turn.')
-    if (this.shortcut !== undefined) this.turn.scanner.position = this.length - lengthOf(delta)
-    if (this.shortcut instanceof ProseShortcut) this.prose.strands.watch.skipTo(this.turn.scanner.position)
-    this.shortcut = undefined
-    this.turn.scanner.push(delta)
+    const { shortcut } = this
+    const { scanner } = this.turn
+    if (shortcut !== undefined) {
+      this.length = shortcut.end
+      scanner.position = shortcut.end - lengthOf(delta)
+      if (shortcut instanceof ProseShortcut) this.prose.strands.watch.skipTo(scanner.position)
+      this.shortcut = undefined
+    }
+    scanner.push(delta)
   }
 
   /** Runs the prompt's own part of the turn through the same modes, unheard, except for a call that it leaves open. */

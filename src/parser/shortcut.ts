@@ -10,13 +10,11 @@ import type { Output } from './output.ts'
 import type { StrandWriter } from './strand-writer.ts'
 import type { Strands } from './strands.ts'
 
-const { CODE_MARK, MARKER_START } = flows
+const { ANY_TEXT, CODE_MARK, MARKER_START } = flows
 const { sliceOf, codeAt, isHalf, isLineBreak, lengthOf } = strings
 
 /** Reads any text the long way, and so ends a shortcut. */
 export interface Scanning {
-  /** How much text has come. */
-  readonly length: number
   scan(text: string): readonly ParseEvent[]
 }
 
@@ -25,6 +23,8 @@ export interface Scanning {
  * the scanner, at once or with the next delta, and since any split gives one result, that changes nothing.
  */
 export abstract class Shortcut {
+  /** Where in the output the text so far ends. */
+  end = 0
   /** The text that the scanner has yet to see. */
   held = ''
   /** The flow's number for that text, 0 for none. So `state | nextState` is 0 if none was held, and none is now. */
@@ -58,6 +58,8 @@ export class ProseShortcut extends Shortcut {
   private readonly writer: StrandWriter
   private readonly code: MarkdownCode
   private readonly watch: CallWatch
+  /** The flags of a delta that needs more than to be sent. */
+  private cares = ANY_TEXT
 
   constructor(scanner: Scanning, flow: Flow, { writer, code, watch }: Strands) {
     super(scanner, flow)
@@ -67,12 +69,24 @@ export class ProseShortcut extends Shortcut {
   }
 
   push(delta: string): readonly ParseEvent[] {
-    const { flow, state, writer, code, watch } = this
+    const { writer } = this
     const length = lengthOf(delta)
     if (length === 0) return []
+    this.end += length
+    const last = codeAt(delta, length - 1)
+    const found = this.flow.flagsIn(delta)
+    if (found & this.cares || last <= 0x20 || isHalf(last)) return this.read(delta, found)
+    writer.last = this.code.last = last
+    return [{ type: writer.strand, text: delta }]
+  }
+
+  private read(delta: string, flags: number): readonly ParseEvent[] {
+    const { flow, state, writer, code, watch } = this
+    const length = lengthOf(delta)
     let text = delta
     let last = codeAt(delta, length - 1)
-    let found = flow.flagsIn(delta)
+    let found = flags
+    this.cares = ANY_TEXT
     if (state !== 0 || mustWait(last) || found & MARKER_START) {
       const step = flow.follow(state, delta, 0, length)
       if (step < 0) return this.scan(delta)
@@ -86,7 +100,8 @@ export class ProseShortcut extends Shortcut {
     }
     // Markdown can mostly skip a delta that has no code mark and does not end in whitespace (0x20 or below).
     if (found & CODE_MARK || last <= 0x20 || code.needsAllText) code.read(text)
-    if (found & watch.wants) watch.read(text, this.scanner.length - lengthOf(this.held) - lengthOf(text))
+    if (found & watch.wants) watch.read(text, this.end - lengthOf(this.held) - lengthOf(text))
+    if (this.state === 0 && !code.needsAllText) this.cares = MARKER_START | CODE_MARK | watch.wants
     writer.last = code.last = last
     return [{ type: writer.strand, text }]
   }
@@ -139,7 +154,9 @@ export class CallShortcut extends Shortcut {
 
   push(delta: string): readonly ParseEvent[] {
     const { call, copier, state } = this
-    const step = this.flow.follow(state, delta, 0, lengthOf(delta))
+    const size = lengthOf(delta)
+    this.end += size
+    const step = this.flow.follow(state, delta, 0, size)
     if (step < 0) return this.scan(delta)
     const nextState = step >> 1
     const text = (state | nextState) === 0 ? delta : this.hold(delta, nextState)

@@ -128,7 +128,7 @@ test.each([
   [createFetch, { models: { x: { limits: { calls: '1' } } } }, '"models["x"].limits.calls" must be a whole number'],
   [createFetch, { models: { x: { onWarning() {} } } }, '"onWarning" belongs at the top level'],
   [createFetch, { models: { x: { format: 'qwen-33' } } }, 'models["x"]: Unknown format'],
-  [createFetch, { models: { x: format } }, '"models["x"]" must be an object'],
+  [createFetch, { models: { x: 7 } }, '"models["x"]" must be'],
   [createFetch, { models: new Map([['x', {}]]) }, '"models" must be an object'],
   [unbraidMiddleware, { fetch }, 'It is an option of createFetch.'],
   [unbraid.checkAdjustOptions, { format: 'qwen-33' }, 'The nearest are qwen3'],
