@@ -1,9 +1,9 @@
 /** Sends a request again without the part that the engine refused, if it can do without, or with less asked of a full context. */
 import { isObject, parseJson, writeJson } from '../common/index.ts'
 import { jsonOrText } from '../common/wire.ts'
-import { LIMIT_LOWERED } from '../request/room.ts'
+import { LIMIT_LOWERED, limitOf, withLimit } from '../request/room.ts'
 import { engineError, StreamError } from '../stream/errors.ts'
-import { overflowIn } from '../stream/overflow.ts'
+import { answerCapIn, overflowIn } from '../stream/overflow.ts'
 import { type ChatJob, effortIn, type PlannedRequest } from './job.ts'
 import { contextFull, withLessAsked } from './overflow.ts'
 import { planner } from './plan.ts'
@@ -61,6 +61,12 @@ async function sendWithinContext<Received extends Reply>(job: ChatJob, sent: Pla
   for (let { body } = sent, lowerings = 0; ; lowerings++) {
     const reply = await send({ path: sent.path, body, readWith: sent.options })
     const refusal = await refusalIn(reply, sent)
+    const cap = refusal && answerCapIn(refusal.message)
+    if (cap && cap < (limitOf(body) ?? 0) && lowerings < MAX_LOWERINGS) {
+      reply.cancel()
+      body = withLimit(body, cap)
+      continue
+    }
     const said = refusal && overflowIn(refusal.message, refusal.detail)
     if (!said) return { reply, refusal, isLowered: lowerings > 0 }
     reply.cancel()

@@ -10,7 +10,7 @@ export const RESERVED_TOKENS = 64
 
 export const LIMIT_LOWERED: Warning = {
   code: 'max-tokens-lowered',
-  message: "The limit on an answer's tokens is more than the model's context has room for, so it is lowered.",
+  message: "The limit on an answer's tokens is more than the model or its context allows, so it is lowered.",
 }
 
 /** The most that an answer may take of the tokens that are left. */

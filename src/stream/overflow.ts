@@ -16,7 +16,7 @@ export const OVERFLOW_CODE = 'context_length_exceeded'
 export const QUOTED_INPUT = /['"]input['"]: |input_value=/
 
 const TOO_LONG =
-  /maximum (context|model|input|sequence) length|exceeds the maximum allowed length \(\d+ tokens|(exceeds|(greater|larger|longer) than) (the |this )?(model's |available |max )?context (length|window|size)|(prompt|input) is too long|not exceed max_(num_tokens|seq_len)|`inputs` (tokens \+|must have less)|`default_max_tokens`/i
+  /maximum (context|model|input|sequence) length|exceeds the maximum allowed length \(\d+ tokens|(exceeds?|(greater|larger|longer) than) (the |this )?(model's |available |max )?context (length|window|size)|loaded with context length of only|(prompt|input) is too long|not exceed max_(num_tokens|seq_len)|`inputs` (tokens \+|must have less)|`default_max_tokens`/i
 /** It is past what any prompt would leave room for. */
 const ANSWER_TOO_LONG = /max_(completion_)?tokens(=\d+ cannot be greater than max_model_len|'? is too large)/
 
@@ -25,10 +25,11 @@ const LIMITS = [
   /(?:context (?:length|size)|max_num_tokens|max_seq_len) \((\d+)/,
   /(?<!\d)(\d+) maximum/,
   /(?:max_model_len=|max_total_tokens=|supports at most |must be <= |must have less than )(\d+)/,
+  /context (?:window of|length of only) (\d+)/,
 ]
 const PROMPTS = [
-  /(?:resulted in|prompt contains|request has|fills it with|too long:|Given:) (\d+)(?! characters|\d)/i,
-  /(?:input length|prompt length|prompt_len`|request|input) \((\d+)|prompt \(length (\d+)/i,
+  /(?:resulted in|prompt contains|request has|fills it with|too long:|Given:|keep the first) (\d+)(?! characters|\d)/i,
+  /(?:input length|prompt length|prompt_len`|request|requested tokens|input) \((\d+)|prompt \(length (\d+)/i,
   /(?<!\d)(\d+) (?:tokens from the input|in the messages|in your prompt)/,
 ]
 const ANSWERS = [
@@ -36,6 +37,15 @@ const ANSWERS = [
   /and max_tokens \((\d+)/,
 ]
 const TOTALS = [/requested (?:about )?(\d+) tokens \(/]
+
+const ANSWER_CAP =
+  /max_(?:completion_)?tokens(?: is too large: \d+\. ?This model supports at most | is \[1, |`? must be less than or equal to `?| should be \[1, )(\d+)/
+
+/** Hosts limit an answer by itself, to far less than the context, so this says nothing of how long a prompt may be. */
+export function answerCapIn(message: string): number | undefined {
+  const [words = ''] = message.split(QUOTED_INPUT, 1)
+  return Number(ANSWER_CAP.exec(words)?.[1]) || undefined
+}
 
 export function overflowIn(message: string, detail?: Json): Overflow | undefined {
   const [words = ''] = message.split(QUOTED_INPUT, 1)

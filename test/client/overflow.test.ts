@@ -15,6 +15,9 @@ const FULL = {
   'an older SGLang': "The input (5000 tokens) is longer than the model's context length (4096 tokens).",
   Dynamo: `${LIMIT}. However, your messages resulted in 5000 tokens.`,
   'llama.cpp': 'request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it',
+  'llama-cpp-python': 'Requested tokens (5000) exceed context window of 4096',
+  'LM Studio':
+    'Trying to keep the first 5000 tokens when context the overflows. However, the model is loaded with context length of only 4096 tokens, which is not enough.',
   'TensorRT-LLM': 'The sum of prompt length (5000.0), query length (0) should not exceed max_num_tokens (4096)',
 }
 
@@ -89,6 +92,18 @@ test('a size that the engine does not give is that of the prompt which it render
 test('a prompt that is too long can still be counted', async () => {
   const { anthropic } = await refusing('messages', () => refusal(FULL.Dynamo), { engine: 'dynamo' })
   expect(await anthropic.messages.countTokens({ model, messages: [question] })).toEqual({ input_tokens: 5000 })
+})
+
+test.each([
+  'max_tokens is too large: 8000. This model supports at most 4096 completion tokens, whereas you provided 8000.',
+  'Invalid max_tokens value, the valid range of max_tokens is [1, 4096]',
+  '`max_tokens` must be less than or equal to `4096`, the maximum value for `max_tokens` is less than the `context_window`',
+  'Range of max_tokens should be [1, 4096]',
+])("a host's cap on the answer is met, though the prompt is longer: %s", async (words) => {
+  const refuse = ({ max_tokens }) => max_tokens > 4096 && refusal(words)
+  const link = await refusing('messages', refuse, { prompt: header.padStart(7000) }, { contextLength: 100_000 })
+  expect((await link.ask()).content).toBe('Yes, 3 °C.')
+  expect(link.tried.map((body) => body.max_tokens)).toEqual([8000, 4096])
 })
 
 describe('where only the engine knows the sizes', () => {
