@@ -27,6 +27,8 @@ const FILLERS = {
   result: ['No result was given.', 'A call in the history has no result'],
 } as const
 
+const DIALOGUE_ROLES: unknown[] = ['user', 'assistant', 'tool']
+
 const ORPHAN = "A result does not follow its call, so it is put into a user's message."
 
 /**
@@ -120,9 +122,11 @@ function openingLength(messages: Json[]): number {
 
 function openWithUser(messages: Json[], { lacks, filler }: Fitting): Json[] {
   const at = openingLength(messages)
-  if (messages.length === 0 || messages[at]?.role === 'user') return messages
+  // A template's own roles, as for documents, may well come before the user's.
+  const dialogue = messages.slice(at).filter(({ role }) => DIALOGUE_ROLES.includes(role))
+  if (messages.length === 0 || dialogue[0]?.role === 'user') return messages
   // A user who speaks only after a call does not count, as the prompt of that call's turn had none.
-  const afterGreeting = messages.slice(at).find((message) => message.role !== 'assistant' || isCalling(message))
+  const afterGreeting = dialogue.find((message) => message.role !== 'assistant' || isCalling(message))
   const needsUser = lacks('assistant-first') || (lacks('no-user') && afterGreeting?.role !== 'user')
   return needsUser ? messages.toSpliced(at, 0, { role: 'user', content: filler('user') }) : messages
 }

@@ -187,3 +187,8 @@ test('a call and a result in their old form, and a refusal, are put where templa
     assistant('No.'),
   ])
 })
+
+test("a template's own role before the user's message calls for no other user", () => {
+  const messages = [say('document')('Tides.'), ask]
+  expect(fit(messages, { templateLacks: ['no-user', 'assistant-first'] })).toEqual(unwarned(...messages))
+})
