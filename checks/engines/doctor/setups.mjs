@@ -112,7 +112,6 @@ const setups = {
     'wrong-template',
     '--chat-template',
     vllm(qwen3, `${vllmParsers('qwen3', 'hermes')} --chat-template ${templateOf(glm)}`),
-    fails,
   ),
   'vllm-tiny-context': blames(
     'small-context',
