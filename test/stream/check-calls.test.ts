@@ -37,6 +37,9 @@ describe('a value with one reading takes its declared type', () => {
     [tagged, '{"kind": "b", "v": "3"}', '{"kind": "b", "v": 3}'],
     [{ additionalProperties: integer }, '{"__proto__": "1", "b\\"": "2"}', '{"__proto__": 1, "b\\"": 2}'],
     [{ patternProperties: { '^n': integer } }, '{"n": "1", "s": "2"}', '{"n": 1, "s": "2"}'],
+    [objectOf({ enum: { ...integer, maximum: null } }), '{"enum": "5"}', '{"enum": 5}'],
+    [objectOf({ a: { $id: 'Days', ...integer }, b: { $id: 'Days', ...integer } }), '{"b": "2"}', '{"b": 2}'],
+    [{ ...integer, default: { type: 5, allOf: 1, pattern: 'a' } }, '"3"', '3'],
     [{ type: 'INT', nullable: true }, '"null"', 'null'],
   ])('%j: %s', (schema, given, expected) => {
     expect(ofValue(schema, given)).toEqual({ text: `{"x": ${expected}}`, diagnostics: [] })
@@ -121,6 +124,18 @@ describe('no schema stalls the process', () => {
     const { text, diagnostics } = checked(schema, `{"x": ${given}}`)
     expect(diagnostics).toMatchObject([{ code: 'unchecked-call', call: 0 }])
     expect(text).toBe(`{"x": ${given}}`)
+  })
+
+  const exploding = { pattern: '^(a+)+$' }
+  test.each([
+    ['an $id takes its address', { properties: { 0: exploding, y: { $id: '#/properties/x/properties/0' } } }],
+    ['an $anchor does', { properties: { 0: exploding, y: { $anchor: '/properties/x/properties/0' } } }],
+    ['properties are a list', { properties: [exploding] }],
+    ['dependentSchemas are', { dependentSchemas: [objectOf({ 0: exploding })] }],
+    ['dependencies are', { dependencies: [objectOf({ 0: exploding })] }],
+  ])('a pattern is still kept from RegExp where %s', (_, schema) => {
+    const { diagnostics } = ofValue(schema, '{"0": "aaaa!"}')
+    expect(diagnostics.at(-1).message).toContain('x.0 must match the pattern ^(a+)+$')
   })
 
   test('the clock ends a check whose steps are slow', () => {

@@ -1,5 +1,5 @@
 /** A tool's schema, made safe to hand to the validator. */
-import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
+import { dereference, format, type OutputUnit, type Schema, schemaMapKeyword, validate } from '@cfworker/json-schema'
 import { typeNamed } from '../../bodies/schema.ts'
 import { isObject } from '../../common/index.ts'
 import { excerpt } from '../errors.ts'
@@ -9,6 +9,11 @@ import { type Survey, surveyOf } from './survey.ts'
 
 export type Subschema = Schema | boolean
 
+/** What a part of a schema is: a schema, a table of schemas by name, or a value that is only data. */
+type Role = 'schema' | 'table' | 'data'
+
+/** No reference can lead into these. */
+const DATA_KEYWORDS = ['const', 'enum', 'default', 'dependentRequired']
 /** Other formats are only annotations. The validator's patterns for these are quick on a text of bounded length. */
 const FORMATS = 'date time date-time duration email hostname ipv4 ipv6 uri uri-reference uuid'.split(' ')
 const MAX_FORMATTED = 4096
@@ -27,6 +32,9 @@ export class ToolSchema {
   readonly skipped = new Set<string>()
   readonly #allowance: Allowance
   readonly #lookup: Record<string, Subschema>
+  /** All that the validator may take for a schema. Its lookup can lack some, as where two claim one address. */
+  readonly #schemas: Schema[] = []
+  readonly #ids = new Set<string>()
   /** Our own tests of strings, under the names of the formats that stand for them. */
   readonly #tests = new Map<string, (text: string) => boolean>()
   /** The large integers in the schema, by the doubles that the validator sees. */
@@ -37,10 +45,9 @@ export class ToolSchema {
 
   constructor(parameters: object, allowance: Allowance) {
     this.#allowance = allowance
-    this.root = this.#copy(parameters) as Schema
+    this.root = this.#copy(parameters, 'schema') as Schema
     this.#lookup = dereference(this.root)
-    for (const schema of new Set(Object.values(this.#lookup))) {
-      if (typeof schema === 'boolean') continue
+    for (const schema of this.#schemas) {
       this.#standardise(schema)
       this.#bound(schema)
     }
@@ -93,21 +100,30 @@ export class ToolSchema {
     return this.#survey
   }
 
-  /** Without `$schema`, the validator reads the keywords of every draft. Generators write `id` as a mere name. */
-  #copy(value: unknown, isData = false): unknown {
+  #copy(value: unknown, role: Role): unknown {
     this.#allowance.step()
     if (typeof value === 'bigint') this.#large.set(Number(value), value)
     if (typeof value !== 'object' || value === null) return typeof value === 'bigint' ? Number(value) : value
-    const isKept = ([key, item]: [string, unknown]) =>
-      isData || key === 'const' || (item != null && !(typeof item === 'string' && (key === '$schema' || key === 'id')))
-    const copy = Array.isArray(value)
-      ? value.map((item) => this.#copy(item, isData))
-      : Object.fromEntries(
-          Object.entries(value)
-            .filter(isKept)
-            .map(([key, item]) => [key, this.#copy(item, isData || key === 'const' || key === 'enum')]),
-        )
-    return new Proxy(copy, this.#metering)
+    if (Array.isArray(value)) {
+      const items = value.map((item) => this.#copy(item, roleWithin(role)))
+      return new Proxy(items, this.#metering)
+    }
+    const members = Object.entries(value)
+      .filter(([key, item]) => role === 'data' || this.#isKept(key, item))
+      .map(([key, item]) => [key, this.#copy(item, roleWithin(role, key))])
+    const copy = new Proxy(Object.fromEntries(members), this.#metering)
+    if (role === 'schema') this.#schemas.push(copy)
+    return copy
+  }
+
+  /**
+   * Without `$schema`, the validator reads the keywords of every draft. Generators write `id` as a mere name,
+   * and repeat an `$id` wherever they use its schema, which the validator refuses.
+   */
+  #isKept(key: string, item: unknown): boolean {
+    if (typeof item !== 'string') return item != null || key === 'const'
+    if (key === '$id') return this.#ids.size < this.#ids.add(item).size
+    return key !== '$schema' && key !== 'id'
   }
 
   readonly #metering: ProxyHandler<Schema> = {
@@ -145,7 +161,7 @@ export class ToolSchema {
     if (typeof pattern === 'string') added.push(this.#asFormat(`pattern ${pattern}`, this.#patternTest(pattern)))
     if (named && FORMATS.includes(named)) added.push(this.#asFormat(`format ${named}`, this.#formatTest(named)))
     if (uniqueItems === true) {
-      const repeats = Object.defineProperty({}, 'enum', { get: () => this.#copy(this.#surveyed().repeating, true) })
+      const repeats = Object.defineProperty({}, 'enum', { get: () => this.#copy(this.#surveyed().repeating, 'data') })
       // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword.
       added.push({ if: repeats, then: { const: 'a list with no item twice' } })
     }
@@ -209,6 +225,12 @@ export class ToolSchema {
   #skip(kind: string, name: unknown): void {
     this.skipped.add(`${kind} "${excerpt(String(name))}"`)
   }
+}
+
+/** The role of a member, or with no key, of an item. */
+function roleWithin(role: Role, key = ''): Role {
+  if (role !== 'schema') return role === 'table' ? 'schema' : 'data'
+  return DATA_KEYWORDS.includes(key) ? 'data' : Object.hasOwn(schemaMapKeyword, key) ? 'table' : 'schema'
 }
 
 /** The validator leaves a union's branch at its first wrong property. Without this, each level of a tree multiplies its work. */
