@@ -11,6 +11,9 @@ export interface CheckedCall extends ToolCall {
 
 export const isBad = (call: CheckedCall): boolean => call.diagnostics.some(isFault)
 
+/** These say that some of a turn was meant as a call, and did not become one. */
+const ATTEMPTS = ['call-as-text', 'quoted-call', 'dropped-call']
+
 export class CheckedTurn {
   reasoning = ''
   content = ''
@@ -18,6 +21,8 @@ export class CheckedTurn {
   /** The diagnostic of a forced call that was not made. */
   missing: Diagnostic | undefined
   finish: Finish | undefined
+  /** It tried to make a call that did not count, so its words are no answer. */
+  hasFailedCall = false
   /** The part of the answer that the client has not been sent. */
   #unsent = ''
 
@@ -47,6 +52,7 @@ export class CheckedTurn {
     else if (event.type === 'call-arguments') (this.calls[event.index] as CheckedCall).arguments = event.text
     else if (event.type === 'diagnostic') {
       const { type, ...diagnostic } = event
+      this.hasFailedCall ||= ATTEMPTS.includes(event.code)
       if (event.call !== undefined) this.calls[event.call]?.diagnostics.push(diagnostic)
       else if (event.code === 'missing-call') this.missing = diagnostic
       else this.report(diagnostic)
@@ -62,7 +68,7 @@ export class CheckedTurn {
       this.missing = undefined
       this.calls = withOwnIds(amended(this.calls, next.calls))
     } else if (this.missing) this.#unsent = next.content || this.#unsent
-    else if (!this.isForced && next.content.trim() !== '') {
+    else if (!this.isForced && !next.hasFailedCall && next.content.trim() !== '') {
       this.calls = this.calls.filter((call) => !isBad(call))
       this.#unsent = (this.content && '\n\n') + next.content
     } else return
@@ -92,13 +98,31 @@ export class CheckedTurn {
 function amended(calls: readonly CheckedCall[], next: readonly CheckedCall[]): CheckedCall[] {
   const good = new Set(calls.filter((call) => !isBad(call)).map(callKey))
   const fresh = next.filter((call) => !good.has(callKey(call)))
-  const isInPlace = (call: CheckedCall, at: number) => isBad(call) || call.name === next[at]?.name
+  const isRewritten = rewriteTest(calls.filter(isBad))
+  const isInPlace = (call: CheckedCall, at: number) => isBad(call) || isRewritten(call, next[at] as CheckedCall)
   const mended = (call: CheckedCall, at: number) => (isBad(next[at] as CheckedCall) && !isBad(call) ? call : next[at])
   if (fresh.length === next.length && next.length === calls.length && calls.every(isInPlace))
     return calls.map(mended) as CheckedCall[]
   const take = (at: number) => (at < 0 ? undefined : fresh.splice(at, 1)[0])
   const byName = calls.map((call) => (isBad(call) ? take(fresh.findIndex(({ name }) => name === call.name)) : call))
   return [...calls.map((call, at) => byName[at] ?? fresh.shift() ?? call), ...fresh]
+}
+
+/** A wrong call may be mended as two. So a good call counts as written again only if some of what set it apart remains. */
+function rewriteTest(wrong: readonly CheckedCall[]): (good: CheckedCall, next: CheckedCall) => boolean {
+  const names = new Set(wrong.map(({ name }) => name))
+  const shared = new Set(wrong.flatMap(wordsOf))
+  return (good, next) => {
+    const own = names.has(good.name) ? wordsOf(good).filter((word) => !shared.has(word)) : []
+    const written = new Set(wordsOf(next))
+    return good.name === next.name && (own.length === 0 || own.some((word) => written.has(word)))
+  }
+}
+
+/** The words of a call's values. */
+function wordsOf(call: CheckedCall): string[] {
+  const values = call.arguments.replace(/"[^"]*"\s*:/g, '')
+  return values.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []
 }
 
 /** Some models and engines number their ids afresh in each turn. */

@@ -30,6 +30,7 @@ export function withCorrection(
   const isAnswered = (call: CheckedCall) => calls.some(({ diagnostics }) => diagnostics === call.diagnostics)
   const owed = standing.filter((call) => isBad(call) && !isAnswered(call)).map((call) => refusalOf(call, rules))
   if (standing.length === 0) owed.push(`${NO_CALL} ${choicesIn(rules)} Make the call now.`)
+  else if (calls.length === 0 && latest.hasFailedCall) owed.unshift(NO_CALL)
   // Many templates allow no user message straight after a result.
   results.push([...results.splice(-1), ...owed].join('\n\n'))
   const replies = results.map((text, at) =>

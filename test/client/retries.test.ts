@@ -75,6 +75,12 @@ describe.each([true, false])('stream: %s', (stream) => {
     ['a good turn is not retried', [call(bern)], [bern], ''],
     ['a value that only needs its type is not', [call({ city: 7 })], [{ city: '7' }], ''],
     ['a turn that was cut is not', [{ text: `${call(wrong)}And`, finishReason: 'length' }], [wrong], 'And'],
+    [
+      'a good call outlasts one that is mended as two',
+      [call(oslo) + call({ cities: ['Bern', 'Rome'] }), call(bern) + call({ city: 'Rome' })],
+      [oslo, bern, { city: 'Rome' }],
+      '',
+    ],
     ['a mended call keeps its place', [call(wrong) + call(oslo), call(bern)], [bern, oslo], ''],
     ['a good call that is repeated comes once', [call(oslo) + call(wrong), call(bern) + call(oslo)], [oslo, bern], ''],
     [
@@ -90,6 +96,12 @@ describe.each([true, false])('stream: %s', (stream) => {
       '',
     ],
     ['an answer may take the place of a call', [`Hm.${call(wrong, 'nope')}`, 'Which city?'], [], 'Hm.\n\nWhich city?'],
+    [
+      'a call written as text does not',
+      [call(wrong), JSON.stringify({ name: 'weather', arguments: oslo }), call(bern)],
+      [bern],
+      '',
+    ],
     ['an empty retry does not', [call(wrong), '', call(bern)], [bern], ''],
     ['a retry that is cut is left out', [call(wrong), cut], [wrong], ''],
     ['so is one that breaks off', [call(wrong), stream ? broken : cut], [wrong], ''],
