@@ -37,14 +37,17 @@ const delta = (index: number | undefined, type: string, field: string, text: str
 export class MessagesWriter extends EventWriter {
   readonly #envelope: Json
   readonly #stopSequences: readonly string[]
+  /** A held call's arguments come in one piece. */
+  readonly #areCallsHeld: boolean
   /** The index and kind of the latest block; it has no kind once it has been stopped. */
   #index = -1
   #open: 'thinking' | 'text' | 'tool_use' | undefined
   /** Each call's block. */
   readonly #blocks: number[] = []
 
-  constructor(model: string, stopSequences: readonly string[]) {
+  constructor(model: string, stopSequences: readonly string[], areCallsHeld = false) {
     super()
+    this.#areCallsHeld = areCallsHeld
     this.#envelope = { id: mintId('msg_'), type: 'message', role: 'assistant', model }
     this.#stopSequences = stopSequences
   }
@@ -83,10 +86,12 @@ export class MessagesWriter extends EventWriter {
       case 'call-start':
         this.#blocks[event.index] = this.#index + 1
         return this.#start('tool_use', { id: event.id, name: event.name, input: {} })
-      case 'call-arguments':
+      case 'call-arguments': {
         // An engine's call with no arguments is known as such only at the end, and its block began with `{}`.
         if (event.text === '{}' && this.#blocks[event.index] !== this.#index) return ''
-        return delta(this.#blocks[event.index], 'input_json_delta', 'partial_json', event.text)
+        const text = this.#areCallsHeld ? inputOf(event.text) : event.text
+        return delta(this.#blocks[event.index], 'input_json_delta', 'partial_json', text)
+      }
       case 'call-end':
         // Clients may run a call once its block stops, so a cut one stays open in case an error follows.
         return event.complete && this.#blocks[event.index] === this.#index ? this.#stop() : ''
@@ -150,7 +155,10 @@ export class MessagesWriter extends EventWriter {
 }
 
 /** The input must be an object. Arguments that are not one are quoted in it, so that the client can correct the model. */
+function inputOf(text: string): string {
+  return isObject(parseJson(text)) ? text : JSON.stringify({ invalid_json: text })
+}
+
 function toolUse({ id, name, arguments: text }: ToolCall): string {
-  const input = isObject(parseJson(text)) ? text : JSON.stringify({ invalid_json: text })
-  return `{"type":"tool_use"${fieldsOf({ id, name })},"input":${input}}`
+  return `{"type":"tool_use"${fieldsOf({ id, name })},"input":${inputOf(text)}}`
 }

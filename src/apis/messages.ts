@@ -37,7 +37,7 @@ function apiOf(schema: z.ZodType<MessagesRequest>): Api {
       const request = chatRequest(asked, omissions)
       reportServices(asked, omissions)
       const { model, thinking, stop_sequences } = asked
-      const writer = () => new MessagesWriter(model, stop_sequences ?? [])
+      const writer = (areCallsHeld?: boolean) => new MessagesWriter(model, stop_sequences ?? [], areCallsHeld)
       return {
         request,
         stream: asked.stream ?? false,
@@ -46,7 +46,10 @@ function apiOf(schema: z.ZodType<MessagesRequest>): Api {
         extensions: ['top_k', 'continue_final_message', 'add_generation_prompt'],
         formatField: request.response_format ? 'output_config.format' : undefined,
         warnings,
-        relay: (options) => new Relay(streamSettings(options), writer()),
+        relay: (options) => {
+          const settings = streamSettings(options)
+          return new Relay(settings, writer(settings.holdCalls))
+        },
         respond: (...answer) => writer().respond(...answer),
       }
     },

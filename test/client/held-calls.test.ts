@@ -54,6 +54,16 @@ test('a cut call ends the turn with length, and a stream that fails sends none o
   expect(JSON.stringify(await wrapped([open, new Error('gone')], options))).not.toContain('city')
 })
 
+test("Anthropic's SDK can read a held call whose JSON is invalid", async () => {
+  const link = await connect(
+    'messages',
+    { turns: [{ text: call.replace('"Zürich"', '"a" "b"') }] },
+    { holdCalls: true },
+  )
+  const { calls } = await link.ask({ withTools: true, stream: true })
+  expect(calls.map((text) => JSON.parse(text))).toEqual([{ invalid_json: '{"city": "a" "b"}' }])
+})
+
 test("adjustRequest hands it on, and a whole response has no cut call's text", () => {
   const { parserOptions } = adjustRequest({ model, messages: [question], tools }, { holdCalls: true })
   const response = { choices: [{ message: { content: cut.text }, finish_reason: 'length' }] }
