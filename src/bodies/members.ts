@@ -164,11 +164,10 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
     const { call, exits } = this
     this.isLifting = this.awaits(key)
     const held = this.isLifting ? undefined : new HeldJson(call)
+    // With no opener, flat JSON may as well be an answer.
+    if (this.keys === undefined || (this.hasArguments && !this.isLifting)) call.doubt()
     if (held === undefined) this.lift(key, call.causeOf(label, key))
-    else {
-      if (this.keys === undefined || this.hasArguments) call.doubt()
-      this.wait({ key, start: call.position, label, value: held, isOwn: false })
-    }
+    else this.wait({ key, start: call.position, label, value: held, isOwn: false })
     this.value = new JsonScanner(held ?? call, exits.outsideStrings, exits.insideStrings)
   }
 

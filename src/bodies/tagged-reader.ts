@@ -40,7 +40,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   private readonly shape: Shape
   private readonly keys = new Set<string>()
   private value: RawValue | undefined = undefined
-  /** The opener of a first argument that may be a wrapper. Its text is held until that is known. */
+  /** The opener of a first argument that may be a wrapper, or the tool's name again. Its text is held until that is known. */
   private wrapper: { holes: Holes; start: number } | undefined = undefined
   private key: string | undefined = undefined
   /** Elements like an argument's that the value has opened, and not closed. */
@@ -67,6 +67,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   take(match: Match<TaggedExit>): boolean {
     const { call } = this
     const { exit, holes } = match
+    if (exit === 'argument' && holes.key?.includes(' ')) this.cutAtColon(match)
     if (exit !== 'argument' && exit !== 'close' && !this.takeSlip(match)) return false
     if (this.value?.inJsonString && this.isQuoted(exit, match.text, holes)) return false
     if (exit !== 'argument' && exit !== 'close' && exit !== 'stop') this.reportSlip(match)
@@ -76,7 +77,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
       this.closeArguments()
       call.expectCloser()
     } else if (exit === 'surplus') {
-      if (this.wrapper === undefined) this.closeValue()
+      this.closeValue()
       this.markers = this.grammar.betweenValues
     } else if (exit !== 'stray') this.openArgument(holes, match.text, exit === 'near-argument')
     return true
@@ -138,6 +139,16 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     match.text = match.text.slice(0, at) + declared
   }
 
+  /** With a colon in place of the opener's end, a `>` in the value would make all before it the key. */
+  private cutAtColon(match: Match<TaggedExit>): void {
+    const { key: written = '' } = match.holes
+    const [label, key = ''] = /^(\S+): /.exec(written) ?? []
+    if (label === undefined || !this.shape.declares(key) || this.shape.declares(written)) return
+    match.holes.key = key
+    match.text = match.text.slice(0, match.text.lastIndexOf(written)) + label
+    this.call.mended(`Read past the malformed marker ${match.text.trim()}`, this.call.causeOf(match.text, key))
+  }
+
   private reportSlip({ exit, text, holes }: Match<TaggedExit>): void {
     const { call } = this
     const opens = exit === 'bent-argument' || exit === 'near-argument'
@@ -173,13 +184,17 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     this.closeValue()
     const key = this.keyOf(holes)
     const start = this.call.position + opener.length
-    if (this.keys.size === 0 && this.shape.wraps(key)) this.wrapper = { holes, start }
+    if (this.keys.size === 0 && (this.shape.wraps(key) || this.mayNameTool(key))) this.wrapper = { holes, start }
     else this.value = this.beginValue(key, holes.type, start, opener)
     this.key = key
     this.innerElements = 0
     const isVerbatim = verbatim !== undefined && opener.endsWith(verbatim.open)
     this.inValue = isVerbatim ? verbatim.inValue() : isNear ? grammar.inNearValue() : grammar.inValue()
     this.markers = this.inValue.markers
+  }
+
+  private mayNameTool(key: string): boolean {
+    return key === 'name' && this.shape.isListed && !this.shape.declares(key)
   }
 
   private beginValue(key: string, type: string | undefined, start: number, opener: string): RawValue {
@@ -194,37 +209,41 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   }
 
   private closeValue(): void {
-    if (this.wrapper !== undefined) {
-      const { holes, start } = this.wrapper
-      this.value = this.beginValue(this.keyOf(holes), holes.type, start, '')
-      this.value.write(this.held, start)
-    } else if (this.held !== '') this.call.skipped(this.held)
+    if (this.wrapper !== undefined) this.unwrap(this.wrapper.holes, this.wrapper.start)
+    else if (this.held !== '') this.call.skipped(this.held)
     this.value?.close()
     this.value = undefined
     this.wrapper = undefined
     this.held = ''
   }
 
-  /** The JSON of an object of declared arguments, if that is what a wrapper holds. */
-  private unwrapped(): string | undefined {
-    const text = this.held.trim()
+  /** Writes the declared arguments that a wrapper holds. If it holds anything else, it is an argument like any other. */
+  private unwrap(holes: Holes, start: number): void {
+    const { call, held } = this
+    const key = this.keyOf(holes)
+    const json = key === 'name' ? (call.isNamed(held.trim()) ? '{}' : '') : this.jsonOf(held.trim())
+    const value = parseJson(json)
+    const keys = isObject(value) ? Object.keys(value) : undefined
+    if (keys?.every((each) => this.shape.declares(each))) {
+      call.mended(`Unwrapped the arguments from "${key}".`, { start, end: call.position })
+      for (const each of keys) this.keys.add(each)
+      if (keys.length > 0) call.write(json.slice(0, -1))
+    } else {
+      this.value = this.beginValue(key, holes.type, start, '')
+      this.value.write(held, start)
+    }
+  }
+
+  private jsonOf(text: string): string {
     const json = new HeldJson(this.call)
     const scanner = this.grammar.structures(json, 1)
     let at = 0
     while (text.startsWith('{') && at < text.length && !scanner.done) at = scanner.read(text, at, 0)
-    const value = at === text.length ? parseJson(json.text) : undefined
-    return isObject(value) && Object.keys(value).every((key) => this.shape.declares(key)) ? json.text : undefined
+    return at === text.length ? json.text : ''
   }
 
   private closeArguments(): void {
-    const { call, wrapper } = this
-    const json = wrapper && this.unwrapped()
-    if (wrapper !== undefined && json !== undefined) {
-      call.mended(`Unwrapped the arguments from "${this.key}".`, { start: wrapper.start, end: call.position })
-      call.write(json)
-      return
-    }
     this.closeValue()
-    if (this.keys.size > 0) call.write('}')
+    if (this.keys.size > 0) this.call.write('}')
   }
 }

@@ -24,8 +24,9 @@ export class BetweenCalls implements TurnMode<BetweenExit> {
     turn.output.traceAs('framing', text)
     if (exit.type !== 'section-close' || exit.bent)
       turn.report('bent-markup', `Read past the malformed marker ${text.trim()}`, turn.placeOf(text))
-    if (exit.type === 'section-close') turn.enter(turn.afterCall)
-    return true
+    if (exit.type !== 'section-close') return true
+    turn.signal?.('section-closed')
+    return turn.enter(turn.afterCall)
   }
 
   read(_text: string, at: number): number {

@@ -48,10 +48,11 @@ const TAG_SHAPES = [
     optional(QUOTE),
     NAME,
     optional(sequence(QUOTE, zeroOrMore(/[^<>\n/]/))),
-    either(literal('/>'), spaced(oneOf(/[>\n]/), oneOf(/[<{]/))),
+    either(literal('/>'), spaced(oneOf(/[>\n]/), oneOf(/[<{\]]/))),
   ),
-  spaced(sequence(TAG_WORD, literal('>')), NAME, oneOf(/[<{(]/)),
-  spaced(sequence(hole('type', WORD), literal('>')), oneOf(/[<{]/)),
+  spaced(sequence(TAG_WORD, literal('>')), NAME, oneOf(/[<{(`]/)),
+  spaced(sequence(TAG_WORD, literal('>')), sequence(NAME, literal(' '), WORD, literal('='))),
+  sequence(oneOf(/[|｜]/), zeroOrMore(/[^<\n]/), anyWord([' name="', ' tool="', ' to=']), NAME, oneOf(/["< ]/)),
 ].map((shape) => sequence(literal('<'), shape))
 
 const MARKER = either(
@@ -59,6 +60,8 @@ const MARKER = either(
   sequence(literal('['), WORD, literal(']')),
 )
 const BEFORE_JSON = optional(either(MARKER, anyWord(['json', '```json', '```', 'Action Input:'])))
+const AS_TAG = spaced(sequence(literal('\n<'), hole('type', WORD), literal('>')), oneOf(/[<{]/))
+const ADDRESSED = spaced(literal('\n'), sequence(literal('to='), NAME, literal('<')))
 const LOOSE_SHAPE = sequence(
   oneOf(/[\n`[\]]/),
   zeroOrMore(/[ \t]/),
@@ -75,7 +78,7 @@ let known: Markers<null> | undefined
 
 export function callShapes(): Markers<null> {
   known ??= new Markers(
-    [...JSON_SHAPES, ...TAG_SHAPES, LOOSE_SHAPE].map((shape): Rule<null> => [decisive(shape), null]),
+    [...JSON_SHAPES, ...TAG_SHAPES, AS_TAG, ADDRESSED, LOOSE_SHAPE].map((shape): Rule<null> => [decisive(shape), null]),
   )
   return known
 }

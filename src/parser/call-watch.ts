@@ -11,9 +11,8 @@ const { codeAt, endOfRun, findOrEnd, lengthOf, sliceOf } = strings
 
 const BRACE = 0x7b
 const ANGLE = 0x3c
-const LINE_FEED = 0x0a
 
-/** Past this much of an answer, a call must begin with `{`, or with `<` on a new line. The other signs are too common. */
+/** Past this much of an answer, a call must begin with `{` or `<`. The other signs are too common. */
 const HEAD = 512
 const NO_SIGNS = /[^{<\n`[\]]*/y
 const LONGEST_SHAPE = 1024
@@ -42,8 +41,6 @@ export class CallWatch {
   /** Another shape may begin inside that text. */
   private heldHasSign = false
   private headEnd = 0
-  /** Where a line begins, if the last text ended with a line break. */
-  private lineStart = -1
   /** Where the prose so far ends, or -1 before any. */
   private reached = -1
   /** Text that is read only when more comes, since it may prove to be a thought that ends. */
@@ -63,7 +60,7 @@ export class CallWatch {
     this.catchUp()
     if (position === this.reached) return
     this.endShape()
-    this.reached = this.lineStart = position
+    this.reached = position
     this.headEnd = isAnswer ? position + HEAD : 0
     this.wants = isAnswer ? ANY_TEXT : CALL_SIGN
     // An answer begins as a line does.
@@ -116,7 +113,6 @@ export class CallWatch {
       else if (this.heldHasSign) this.search(held + text, position - lengthOf(held), 1)
       else this.search(text, position)
     }
-    if (codeAt(text, length - 1) === LINE_FEED) this.lineStart = position + length
     this.wants = this.state !== 0 ? ANY_TEXT : position + length < this.headEnd ? CALL_SIGN | LINE_SIGN : CALL_SIGN
   }
 
@@ -136,15 +132,14 @@ export class CallWatch {
     for (let at = from; at < length; at++) {
       if (length - at > LONG_TEXT && at < head)
         at = Math.min(head, endOfRun(NO_SIGNS, sliceOf(text, 0, Math.min(length, head)), at))
-      if (at > 0 && at >= head && length - at > LONG_TEXT) {
+      if (at >= head && length - at > LONG_TEXT) {
         if (brace < at) brace = findOrEnd(text, '{', at)
-        if (tag < at) tag = findOrEnd(text, '\n<', at - 1) + 1
+        if (tag < at) tag = findOrEnd(text, '<', at)
         at = Math.min(brace, tag)
       }
       if (at === length) break
       const code = codeAt(text, at)
-      const beginsLine = code === ANGLE && (at > 0 ? codeAt(text, at - 1) === LINE_FEED : position === this.lineStart)
-      if (code !== BRACE && !beginsLine && !(at < head && isSign(code))) continue
+      if (code !== BRACE && code !== ANGLE && !(at < head && isSign(code))) continue
       this.state = shapes.start
       const end = this.follow(text, at, LONGEST_SHAPE)
       if (isOpen(this.state) && end === length) {
@@ -185,7 +180,7 @@ export class CallWatch {
     const { turn } = this
     const { type, name = type as string, key } = (this.shapes as Markers<null>).matched(this.state, text).holes
     // Any HTML has tags in a row, so only the very name counts as one.
-    const tool = turn.tool(type ?? turn.nameFor(name))
+    const tool = turn.tool(type ?? turn.nameFor(name.replace(/:\d+$/, '')))
     const { parameters } = tool ?? {}
     if (key !== undefined && !WRAPPER_KEYS.includes(key) && !Shape.of(parameters, parameters).declares(key))
       return false

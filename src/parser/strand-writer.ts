@@ -30,6 +30,11 @@ export class StrandWriter {
     private readonly output: Output,
   ) {}
 
+  /** The last that was written is a word and a space. */
+  get isMidSentence(): boolean {
+    return this.last === 0x20 && !this.atEdge && this.held === ''
+  }
+
   private get endsInSpace(): boolean {
     return isSpace(this.last)
   }

@@ -8,7 +8,7 @@ import { Output } from './output.ts'
 import { Scanner, type TurnMode } from './scanner.ts'
 
 /** What a dry run tells its lookahead: how a call gets on, what is wrong with it, and what stands round it. */
-export type Signal = CallStep | CallFlaw | 'text' | 'reasoning-opened' | 'reasoning-closed'
+export type Signal = CallStep | CallFlaw | 'text' | 'section-closed' | 'reasoning-opened' | 'reasoning-closed'
 type CallStep = 'opened' | 'named' | 'arguments' | 'closed' | 'unclosed'
 type CallFlaw = 'undeclared' | 'foreign' | 'malformed' | 'invalid' | 'cut' | 'over-limit'
 

@@ -1,6 +1,18 @@
 // The ways in which models misspell any marker, worked out from its right spelling.
 
-import { ahead, either, GAP, hole, literal, oneOf, oneOrMore, optional, type Pattern, sequence } from './pattern.ts'
+import {
+  ahead,
+  either,
+  GAP,
+  hole,
+  literal,
+  oneOf,
+  oneOrMore,
+  optional,
+  type Pattern,
+  sequence,
+  zeroOrMore,
+} from './pattern.ts'
 import { NAME, type Pair, spelled } from './spelling.ts'
 
 /** A tag whose first attribute is a name or a key, with or without a label. */
@@ -24,7 +36,8 @@ export function lookAlikes(spelling: string): string[] {
 export function mangledClosers({ close, bent }: Pair): string[] {
   const word = /^<\/([^<>]{6,})>$/.exec(close.trim())?.[1]
   const partial = word ? [`</${word}`, `</${word.slice(0, word.length / 2)}{any}>`] : []
-  return [...(bent?.close ?? []), ...lookAlikes(close), ...partial]
+  const withoutPrefix = word && /[｜:]/.test(word) ? [`</${word.replace(/^.*[｜:] ?/, '')}>`] : []
+  return [...(bent?.close ?? []), ...lookAlikes(close), ...partial, ...withoutPrefix]
 }
 
 /**
@@ -35,6 +48,17 @@ export function nearMisses(spelling: string, then: Pattern): Pattern[] {
   const misses = lookAlikes(spelling).map((other) => sequence(spelled(other), then))
   const unclosed = /^(.*\}" .*\}")>\s*$/s.exec(spelling)?.[1]
   if (unclosed) misses.push(sequence(spelled(unclosed), ahead(oneOf(/[^ />]/))))
+  const [, toKey, keyCloser, toValue] = /^(.*\{key\})(<\/[^<>]+>)(.+)$/s.exec(spelling) ?? []
+  if (toKey)
+    misses.push(
+      sequence(
+        spelled(toKey),
+        zeroOrMore(sequence(GAP, literal(keyCloser as string))),
+        GAP,
+        spelled(toValue as string),
+        then,
+      ),
+    )
   const tag = SIMPLE_TAG.exec(spelling)
   if (tag === null) return misses
   const [whole, word, bare, quoted, attributes = ''] = tag
@@ -46,14 +70,23 @@ export function nearMisses(spelling: string, then: Pattern): Pattern[] {
   const start = before.trim() === '' ? sequence() : sequence(spelled(before), GAP)
   const rest = after.trim() === '' ? then : sequence(GAP, spelled(after), then)
   if ((bare ?? quoted) === 'key') {
-    const end = either(
+    const key = hole('key', KEY)
+    const ends = [
       sequence(oneOf(/[>=]/), rest),
-      oneOf(/[ \n]/),
+      literal('\n'),
       literal(': '),
       literal(':'),
-      ahead(oneOf(/[^\w.$'">=: \n-]/)),
-    )
-    return [...misses, sequence(start, labelled(hole('key', KEY)), end)]
+      ahead(oneOf(/[^\w.$'">=:/ \n-]/)),
+    ]
+    const unknown = sequence(literal(' '), KEY, literal('="'), zeroOrMore(/[^"\n<>]/), literal('"'))
+    const forms = [
+      sequence(labelled(key), either(...ends)),
+      sequence(labelled(key), zeroOrMore(unknown), literal('>'), rest),
+      sequence(literal(`<${word} `), key, literal('>'), rest),
+      sequence(literal(`<${word}=`), key, literal(' ')),
+      sequence(literal(`<${word}`), label, literal('"'), key, literal('"'), ahead(oneOf(/\w/))),
+    ]
+    return [...misses, ...forms.map((form) => sequence(start, form))]
   }
   const name = hole('name', NAME)
   const asText = sequence(literal(`<${word}>`), GAP, name, GAP, literal(`</${word}>`))

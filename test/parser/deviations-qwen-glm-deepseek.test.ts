@@ -210,7 +210,7 @@ describe('DeepSeek', () => {
     [
       'a wrapper beside another key',
       block(`${parameter('input', false, '{"text": "a"}')}\n${parameter('count', false, 1)}`),
-      tolerated(run({ input: { text: 'a' }, count: 1 })),
+      mended(run({ text: 'a', count: 1 })),
     ],
     ['a block opener cut by the limit', 'Hi.\n\n<｜DSML｜tool_c', answer('Hi.'), { finishReason: 'length' }],
     ['a misspelt closer', block('<§parameter name="text" string="true">a</§param>'), mended(run())],

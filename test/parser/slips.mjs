@@ -122,7 +122,8 @@ export const SLIPS = {
     for (const wrapper of ['arguments', 'parameters']) yield wrapped({ [wrapper]: first.arguments })
     if (kind === 'json' || kind === 'envelope') yield wrapped({ [name]: first.name, [key]: first.arguments })
     const clean = wrapped(first.arguments)
-    if (kind === 'envelope') yield clean.replace(new RegExp(`"${key}": ?\\{(.*?"oak"\\}\\})\\}`), '$1')
+    const hasOpener = (format.section ?? format.call).open.length > 1
+    if (kind === 'envelope' && hasOpener) yield clean.replace(new RegExp(`"${key}": ?\\{(.*?"oak"\\}\\})\\}`), '$1')
     if (kind === 'keywords') yield wrapped({ all: 1 }).replace('all=1', `**${python(JSON.stringify(first.arguments))}`)
   },
 

@@ -183,6 +183,41 @@ describe('markup', () => {
   ])
 })
 
+describe('a key or a wrapper among tags', () => {
+  const text = '<parameter=text>\na\n</parameter>'
+  const wrapper = '<parameter=arguments>\n{"text": "a"}\n</parameter>'
+  cases('qwen3-coder', [
+    ['with a space for its sign', xml(`${text}\n<parameter count>\n1\n</parameter>`), mended(two)],
+    [
+      'with a colon, before a value that has an angle',
+      xml('<parameter=text: a -> b\n</parameter>'),
+      mended(run({ text: 'a -> b' })),
+    ],
+    ['with another argument after it', xml(`${wrapper}\n<parameter=count>\n1\n</parameter>`), mended(two)],
+    ["with the tool's name before it", xml(`<parameter=name>\nrun\n</parameter>\n${wrapper}`), mended(run())],
+  ])
+  cases('glm-4.7', [
+    ['with no closer', '<tool_call>run<arg_key>text<arg_value>a</arg_value></tool_call>', mended(run())],
+    ['with two', '<tool_call>run<arg_key>text</arg_key></arg_key><arg_value>a</arg_value></tool_call>', mended(run())],
+  ])
+  const invoke = (inside) =>
+    `<minimax:tool_call>\n<invoke name="run">\n${inside}a</parameter>\n</invoke>\n</minimax:tool_call>`
+  cases('minimax-m2', [
+    ['with no end', invoke('<parameter name="text"'), mended(run())],
+    ["with another family's attribute", invoke('<parameter name="text" string="true">'), mended(run())],
+  ])
+})
+
+it('a clean call that is read in the wrong format is delivered or reported', () => {
+  for (const written of spellings.filter(({ call, variant }) => call && !variant && call.open !== '{name}\n')) {
+    const text = api.renderTurn(written, { toolCalls: [two] })
+    for (const format of ['qwen3', 'glm-4.7', 'gemma-4', 'mistral', 'llama-3']) {
+      const { toolCalls, diagnostics } = read(format, text)
+      expect.soft(toolCalls.length + diagnostics.length, `${written.id} as ${format}`).toBeGreaterThan(0)
+    }
+  }
+})
+
 describe('what only resembles a slip', () => {
   const value = (text) => [xml(`<parameter=text>\n${text}\n</parameter>`), right(run({ text }))]
   cases('qwen3-coder', [
@@ -197,6 +232,16 @@ describe('what only resembles a slip', () => {
       prompt: '<|im_start|>assistant\n<think>a</think>',
     }),
     lookAlike('an example with no markup', 'Send {"name": "run", "arguments": {}} to it.'),
+  ])
+  cases('llama-3', [lookAlike('flat JSON with no opener', '{"name": "run", "count": 3}')])
+  cases('qwen3', [
+    lookAlike('a word and a brace after the opener in a sentence', 'It uses <tool_call> run {name} there.'),
+    lookAlike('another syntax in a sentence that goes on', 'Write <tool_call>run(text="a") and stop.'),
+    [
+      'but is one if it closes there',
+      'So <tool_call>run(text="a")</tool_call> it is.',
+      { content: 'So it is.', ...mended(run()) },
+    ],
   ])
   it('look-alike markup in a value is data', () => {
     const [format] = named('deepseek-v4')
@@ -235,7 +280,7 @@ describe('text that looks like a call', () => {
     '[run(text="a")]',
     '> ```\n> {"name": "run", "parameters": {}}\n> ```',
   ])('is reported wherever %j stands in a long answer', (call) => {
-    for (const before of [0, 400, ...(/^[{<>]/.test(call) ? [2040, 4000] : [])].map((length) =>
+    for (const before of [0, 400, ...(/^(\{|<[f|]|>)/.test(call) ? [2040, 4000] : [])].map((length) =>
       filler.slice(0, length),
     )) {
       const content = `So${before}\n${call}\n${filler}`.trim()
@@ -251,13 +296,13 @@ describe('text that looks like a call', () => {
     prose('is not a name in a sentence or in code', 'I can run (or ping) it: x = run(1); {"name": "run"}'),
     [
       'is nothing to report in a thought',
-      '<think><run><text>a</think>No.',
-      { reasoning: '<run><text>a', content: 'No.' },
+      '<think><function=run>{</think>No.',
+      { reasoning: '<function=run>{', content: 'No.' },
     ],
     [
       'is reported in a thought that never ends',
-      '<think><run><text>a',
-      { reasoning: '<run><text>a', flagged: ['call-as-text'] },
+      '<think><function=run>{',
+      { reasoning: '<function=run>{', flagged: ['call-as-text'] },
     ],
   ])
 })

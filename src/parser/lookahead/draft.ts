@@ -40,6 +40,7 @@ export class DraftLookahead extends DryRunLookahead {
 
   protected hear(signal: Signal, position: number): void {
     const draft = this.drafts.at(-1)
+    if (signal === 'section-closed') return
     if (draft?.hasEnded) draft.end ??= position
     if (signal === 'reasoning-closed') this.closedAt ??= position
     else if (this.closedAt !== undefined && (signal === 'text' || signal === 'opened')) this.decide()

@@ -24,8 +24,8 @@ const IS_CALL: Record<Proof, Partial<Record<Signal, Verdict>>> = {
   alone: { ...FLAWED, text: false, arguments: 'last' },
 }
 
-/** With no list of tools, a name shows nothing, so the call must be whole and sound. */
-const WITHOUT_TOOLS = { ...ENDED, ...FLAWED, closed: true }
+/** A name shows too little in the middle of a sentence, or with no list of tools. The call must then be whole and sound. */
+const SOUND = { ...ENDED, ...FLAWED, closed: 'last', 'section-closed': true, text: false } as const
 
 /**
  * Finds out whether an opener that proves too little by itself begins a call.
@@ -43,7 +43,8 @@ export class OpenerLookahead extends DryRunLookahead {
   ) {
     super(prose.turn, match.text, match.text.length)
     const { dryRun } = this
-    this.verdicts = needsProof === 'known' && dryRun.options.tools === undefined ? WITHOUT_TOOLS : IS_CALL[needsProof]
+    const isInDoubt = prose.strands.writer.isMidSentence || dryRun.options.tools === undefined
+    this.verdicts = needsProof === 'known' && isInDoubt ? SOUND : IS_CALL[needsProof]
     dryRun.provenUntil = Number.POSITIVE_INFINITY
     const dryProse = prose.startDryRun(dryRun, 'content')
     dryProse.strands.beginCall()
