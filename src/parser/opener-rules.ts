@@ -116,7 +116,7 @@ export class OpenerRules {
     const { isBare, syntax } = this.rules
     const { section } = syntax
     const proof = isBare ? this.bareProof : undefined
-    const isSlip = syntax.readOnly === true && (!isBare || syntax.alone === true)
+    const isSlip = syntax.alone === true
     if (section === undefined) return this.right(NOTHING, isSlip, proof)
     return allSpellings(section, 'open').flatMap((spelling) =>
       this.right(sequence(spelled(spelling), GAP), isSlip || section.bent?.open?.includes(spelling) === true, proof),

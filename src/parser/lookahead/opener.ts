@@ -34,6 +34,8 @@ const SOUND = { ...ENDED, ...FLAWED, closed: 'last', 'section-closed': true, tex
  */
 export class OpenerLookahead extends DryRunLookahead {
   private verdict: Verdict = false
+  /** Where a limit is noticed depends on the deltas, so it says nothing of the text before there. */
+  private isOverLimit = false
   private readonly verdicts: Partial<Record<Signal, Verdict>>
 
   constructor(
@@ -59,6 +61,7 @@ export class OpenerLookahead extends DryRunLookahead {
     const verdict = this.verdicts[signal]
     if (verdict === undefined) return
     this.verdict = verdict
+    this.isOverLimit = signal === 'over-limit'
     if (verdict !== 'last') this.decide()
   }
 
@@ -66,6 +69,6 @@ export class OpenerLookahead extends DryRunLookahead {
     const { turn, start, verdict } = this
     const isCall = verdict === 'last' ? ending !== undefined : verdict
     if (isCall) turn.provenUntil = start + (this.needsProof === 'alone' ? this.reach : 1)
-    else turn.rejectedUntil = start + this.reach
+    else turn.rejectedUntil = start + (this.isOverLimit ? 1 : this.reach)
   }
 }
