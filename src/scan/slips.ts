@@ -18,6 +18,7 @@ import { NAME, type Pair, spelled } from './spelling.ts'
 /** A tag whose first attribute is a name or a key, with or without a label. */
 const SIMPLE_TAG = /<([^<>={}"\n]+?)(?:=\{(name|key)\}| \w+="\{(name|key)\}")((?: \w+="\{\w+\}")*)>/
 const QUOTE = optional(oneOf(/["']/))
+const LABEL = either(oneOf(/[=:]/), sequence(literal(' '), oneOrMore(/[a-z]/), literal('=')))
 const KEY = oneOrMore(/[\w.$-]/)
 
 /** A closing tag of any name. */
@@ -40,57 +41,65 @@ export function mangledClosers({ close, bent }: Pair): string[] {
   return [...(bent?.close ?? []), ...lookAlikes(close), ...partial, ...withoutPrefix]
 }
 
-/**
- * Misspellings of an opener: look-alike characters, other quotes or labels, or something else in place of its `>`.
- * `then` is what may follow the opener as part of it.
- */
+/** Misspellings of an opener. `then` is what may follow the opener as part of it. */
 export function nearMisses(spelling: string, then: Pattern): Pattern[] {
-  const misses = lookAlikes(spelling).map((other) => sequence(spelled(other), then))
-  const unclosed = /^(.*\}" .*\}")>\s*$/s.exec(spelling)?.[1]
-  if (unclosed) misses.push(sequence(spelled(unclosed), ahead(oneOf(/[^ />]/))))
-  const [, toKey, keyCloser, toValue] = /^(.*\{key\})(<\/[^<>]+>)(.+)$/s.exec(spelling) ?? []
-  if (toKey)
-    misses.push(
-      sequence(
-        spelled(toKey),
-        zeroOrMore(sequence(GAP, literal(keyCloser as string))),
-        GAP,
-        spelled(toValue as string),
-        then,
-      ),
-    )
-  const tag = SIMPLE_TAG.exec(spelling)
-  if (tag === null) return misses
-  const [whole, word, bare, quoted, attributes = ''] = tag
-  const label = either(oneOf(/[=:]/), sequence(literal(' '), oneOrMore(/[a-z]/), literal('=')))
-  const others = attributes ? sequence(literal(' '), spelled(attributes)) : sequence()
-  const labelled = (filling: Pattern): Pattern => sequence(literal(`<${word}`), label, QUOTE, filling, QUOTE, others)
-  const before = spelling.slice(0, tag.index)
-  const after = spelling.slice(tag.index + whole.length)
+  const alike = lookAlikes(spelling).map((other) => sequence(spelled(other), then))
+  return [...alike, ...withoutEnd(spelling), ...withOtherKeyClosers(spelling, then), ...withOtherTag(spelling, then)]
+}
+
+/** A tag of several attributes that lacks its `>`. */
+function withoutEnd(spelling: string): Pattern[] {
+  const start = /^(.*\}" .*\}")>\s*$/s.exec(spelling)?.[1]
+  return start ? [sequence(spelled(start), ahead(oneOf(/[^ />]/)))] : []
+}
+
+/** A key that is an element of its own, with no closer or several. */
+function withOtherKeyClosers(spelling: string, then: Pattern): Pattern[] {
+  const [, toKey, closer = '', toValue = ''] = /^(.*\{key\})(<\/[^<>]+>)(.+)$/s.exec(spelling) ?? []
+  return toKey
+    ? [sequence(spelled(toKey), zeroOrMore(sequence(GAP, literal(closer))), GAP, spelled(toValue), then)]
+    : []
+}
+
+/** A tag with other quotes or another label, or with something else in place of its `>`. */
+function withOtherTag(spelling: string, then: Pattern): Pattern[] {
+  const match = SIMPLE_TAG.exec(spelling)
+  if (match === null) return []
+  const [whole, word = '', bare, quoted, attributes] = match
+  const before = spelling.slice(0, match.index)
+  const after = spelling.slice(match.index + whole.length)
   const start = before.trim() === '' ? sequence() : sequence(spelled(before), GAP)
   const rest = after.trim() === '' ? then : sequence(GAP, spelled(after), then)
-  if ((bare ?? quoted) === 'key') {
-    const key = hole('key', KEY)
-    const ends = [
-      sequence(oneOf(/[>=]/), rest),
-      literal('\n'),
-      literal(': '),
-      literal(':'),
-      ahead(oneOf(/[^\w.$'">=:/ \n-]/)),
-    ]
-    const unknown = sequence(literal(' '), KEY, literal('="'), zeroOrMore(/[^"\n<>]/), literal('"'))
-    const forms = [
-      sequence(labelled(key), either(...ends)),
-      sequence(labelled(key), zeroOrMore(unknown), literal('>'), rest),
-      sequence(literal(`<${word} `), key, literal('>'), rest),
-      sequence(literal(`<${word}=`), key, literal(' ')),
-      sequence(literal(`<${word}`), label, literal('"'), key, literal('"'), ahead(oneOf(/\w/))),
-    ]
-    return [...misses, ...forms.map((form) => sequence(start, form))]
-  }
-  const name = hole('name', NAME)
-  const asText = sequence(literal(`<${word}>`), GAP, name, GAP, literal(`</${word}>`))
-  return [...misses, sequence(start, either(sequence(labelled(name), oneOf(/[>\n]/)), asText), rest)]
+  const others = attributes ? sequence(literal(' '), spelled(attributes)) : sequence()
+  const isKey = (bare ?? quoted) === 'key'
+  const filling = isKey ? hole('key', KEY) : hole('name', NAME)
+  const tag = sequence(literal(`<${word}`), LABEL, QUOTE, filling, QUOTE, others)
+  return (isKey ? keyTags : nameTags)({ word, filling, tag, rest }).map((form) => sequence(start, form))
+}
+
+/** `tag` reads up to where the `>` is due, and `rest` from just after it. */
+interface TagParts {
+  word: string
+  filling: Pattern
+  tag: Pattern
+  rest: Pattern
+}
+
+function nameTags({ word, filling, tag, rest }: TagParts): Pattern[] {
+  const asText = sequence(literal(`<${word}>`), GAP, filling, GAP, literal(`</${word}>`))
+  return [sequence(either(sequence(tag, oneOf(/[>\n]/)), asText), rest)]
+}
+
+function keyTags({ word, filling, tag, rest }: TagParts): Pattern[] {
+  const value = ahead(oneOf(/[^\w.$'">=:/ \n-]/))
+  const attribute = sequence(literal(' '), KEY, literal('="'), zeroOrMore(/[^"\n<>]/), literal('"'))
+  return [
+    sequence(tag, either(sequence(oneOf(/[>=]/), rest), literal('\n'), literal(': '), literal(':'), value)),
+    sequence(tag, zeroOrMore(attribute), literal('>'), rest),
+    sequence(literal(`<${word} `), filling, literal('>'), rest),
+    sequence(literal(`<${word}=`), filling, literal(' ')),
+    sequence(literal(`<${word}`), LABEL, literal('"'), filling, literal('"'), ahead(oneOf(/\w/))),
+  ]
 }
 
 /** An opener whose tag closes itself, as XML's do when they hold nothing. */
