@@ -46,8 +46,8 @@ export interface CallSink {
   readonly name: string | undefined
   /** Where in the output the marker or text that is being read begins. */
   readonly position: number
-  /** The latest piece of the arguments. */
-  readonly lastWritten: string
+  /** The last character of the arguments so far. */
+  readonly lastWritten: number
   /** The schema of the tool's arguments, if it is known. */
   readonly parameters: JsonSchema | undefined
   /** Names the call, for a body that spells the name itself. */

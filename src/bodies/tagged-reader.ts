@@ -125,7 +125,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   /** A closer that is all of a string, or a word of it, is talked about. */
   private get mayMention(): boolean {
     const { call, value } = this
-    return value?.isString === true && (call.position === value.slot.start || call.lastWritten.endsWith(' '))
+    return value?.isString === true && (call.position === value.slot.start || call.lastWritten === 0x20)
   }
 
   /** With nothing after the key, only the declared keys show where the value begins. The match is cut back to there. */

@@ -61,7 +61,7 @@ const MARKER = either(
 )
 const BEFORE_JSON = optional(either(MARKER, anyWord(['json', '```json', '```', 'Action Input:'])))
 const AS_TAG = spaced(sequence(literal('\n<'), hole('type', WORD), literal('>')), oneOf(/[<{]/))
-const ADDRESSED = spaced(literal('\n'), sequence(literal('to='), NAME, literal('<')))
+const ADDRESSED = sequence(literal('\n'), optional(literal(' ')), literal('to='), NAME, literal('<'))
 const LOOSE_SHAPE = sequence(
   oneOf(/[\n`[\]]/),
   zeroOrMore(/[ \t]/),

@@ -1,5 +1,5 @@
 import type { BodyReader, CallSink, Cause, Copier } from '../bodies/body.ts'
-import { type DiagnosticCode, type JsonSchema, lengthOf, sliceOf } from '../common/index.ts'
+import { codeAt, type DiagnosticCode, type JsonSchema, lengthOf, sliceOf } from '../common/index.ts'
 import type { Identity } from '../format/index.ts'
 import { shapeId } from '../format/index.ts'
 import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
@@ -19,7 +19,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   parameters: JsonSchema | undefined = undefined
   name: string | undefined = undefined
   index = -1
-  lastWritten = ''
+  lastWritten = 0
   /** Where in the output the call begins. */
   private readonly start: number
   /** The marker that is being taken, which is the cause of most diagnostics. */
@@ -160,7 +160,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   write(json: string): void {
     if (lengthOf(json) === 0) return
     if (this.state === 'unnamed') this.early = this.hold(this.early, json)
-    this.lastWritten = json
+    this.lastWritten = codeAt(json, lengthOf(json) - 1)
     if (!this.isLive) return
     const { turn } = this
     if (turn.isDryRun && this.size === 0 && json.startsWith('{')) turn.signal?.('arguments')

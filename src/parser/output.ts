@@ -8,6 +8,10 @@ export class Output {
 
   constructor(readonly trace: Trace | undefined) {}
 
+  get isEmpty(): boolean {
+    return this.events === undefined
+  }
+
   /** Hands over the events so far. They are never touched again. */
   drain(): readonly ParseEvent[] {
     const { events } = this

@@ -101,7 +101,7 @@ export class TurnParser implements Parser {
     const { prose } = this
     const { scanner, output } = this.turn
     const { mode } = scanner
-    if (!scanner.isIdle || this.ended) return undefined
+    if (!scanner.isIdle || !output.isEmpty || this.ended) return undefined
     if (mode === prose) {
       const { flow } = prose
       if (flow !== undefined) prose.strands.showWatch('', scanner.position)

@@ -177,7 +177,7 @@ export class CallShortcut extends Shortcut {
     const length = lengthOf(json)
     if (length === 0) return []
     if (!call.admits(length)) return this.convert(json, json, length)
-    call.lastWritten = json
+    call.lastWritten = codeAt(json, length - 1)
     return [{ type: 'call-arguments', index: call.index, text: json }]
   }
 

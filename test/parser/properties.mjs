@@ -56,7 +56,9 @@ export function anyOutput(api, format) {
     for (const token of [...format.stops, ...format.controls]) {
       // Dropping one token may join the halves of another. Code may quote any token, and reasoning those of calls and stops.
       const mayBeThought = (kind) => kind === 'reasoning' || settings.separateReasoning === false
-      const isMentioned = (kind) => mayBeThought(kind) && (format.stops.includes(token) || isInCalls(format, token))
+      const isMentioned = (kind) =>
+        mayBeThought(kind) &&
+        (format.stops.includes(token) || format.end?.startsWith(token) || isInCalls(format, token))
       const leaks = !hasCode && prose.some(({ kind, text }) => text.includes(token) && !isMentioned(kind))
       assert(!leaks, `${token} reaches a field`)
     }

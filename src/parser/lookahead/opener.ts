@@ -19,7 +19,7 @@ const IS_CALL: Record<Proof, Partial<Record<Signal, Verdict>>> = {
   known: { ...ENDED, named: true, undeclared: false, invalid: false },
   declared: { ...ENDED, ...FLAWED, arguments: true, malformed: false },
   closed: { ...ENDED, closed: true, undeclared: false, foreign: false },
-  whole: { closed: true, unclosed: 'last', cut: false, text: false, undeclared: false },
+  whole: { closed: true, 'over-limit': true, unclosed: 'last', cut: false, text: false, undeclared: false },
   finished: { ...ENDED, unclosed: true, undeclared: false },
   alone: { ...FLAWED, text: false, arguments: 'last' },
 }
