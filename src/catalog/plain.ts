@@ -21,4 +21,15 @@ export function withPlainCalls(format: Format): Format {
   return made
 }
 
+const thinking = new WeakMap<Format, Format>([[unreasoning, plain]])
+
+/** The format to read a turn with. A template that knows no calls may be a stand-in, under which a model still thinks. */
+export function withAnyThought(format: Format): Format {
+  const isOfTemplate = isPlain(format) || format.call === plain.call || (format.id === 'learned' && !format.call)
+  if (format.reasoning || format.messages || !isOfTemplate) return format
+  const made = thinking.get(format) ?? defineFormat({ ...format, reasoning: plain.reasoning })
+  thinking.set(format, made)
+  return made
+}
+
 export const isPlain = (format: Format): boolean => format === plain || format === unreasoning

@@ -1,4 +1,5 @@
 import type { ParserOptions } from '../catalog/index.ts'
+import { withAnyThought } from '../catalog/plain.ts'
 import { formatNamed } from '../catalog/resolve.ts'
 import { type Json, merged, RequestError, without } from '../common/index.ts'
 import { type Warn, type Warning, warnInto } from '../common/warnings.ts'
@@ -59,8 +60,9 @@ export function writeRequest(facts: RequestFacts, options: RequestOptions): Adju
   const body = withinContext(isChat ? onChat() : asCompletions(chat, format, engine, options, warn), options, warn)
 
   const stop = isAsItCame ? [] : readStop(asked.stop)
+  const read = withAnyThought(format)
   const parserOptions: ParserOptions = {
-    format: typeof options.format !== 'object' && formatNamed(nameOf(format)) === format ? nameOf(format) : format,
+    format: typeof options.format !== 'object' && formatNamed(nameOf(read)) === read ? nameOf(read) : read,
     tools: facts.tools,
     toolChoice: toolRules.toolChoice,
     ...(toolRules.isSingle && { maxCalls: 1 }),
@@ -70,6 +72,8 @@ export function writeRequest(facts: RequestFacts, options: RequestOptions): Adju
     // A model that was shown markers as text may spell them in ordinary tokens.
     ...(facts.describesTools && { constrained: true }),
     ...decision.parserOptions,
+    // A template with no reasoning opens none, so a lone closer is prose.
+    ...(read !== format && decision.parserOptions.assume === 'content' && { startsIn: 'content' as const }),
   }
   return {
     request: merged(withoutRefused(body, engine, warn), decision.fields),

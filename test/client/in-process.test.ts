@@ -227,6 +227,13 @@ describe('generate may give', () => {
   })
 })
 
+test.each(['A lone ` here.\n\nDone.', '```\na ` b\n```'])(
+  'a stop token in text ends the turn after %j',
+  async (text) => {
+    expect((await modelOf(forEver([text, '<|im_end|>'], ' on')).ask()).content).toBe(text)
+  },
+)
+
 describe('a failure', () => {
   function* failing(pieces) {
     yield* pieces
@@ -244,6 +251,8 @@ describe('a failure', () => {
     ['in a call', byToken(call.slice(0, call.indexOf('rich'))), {}, '{"city": "Zü'],
     ['in a thought', ['<think>\nLet me'], {}, 'Let me'],
     ['in a character', byToken('Ok 🫎').slice(0, -1), {}, 'Ok \uFFFD'],
+    ['at the opener of a call', byToken('Sure. <tool_call>'), {}, 'Sure. '],
+    ['in a stop token', ['Hello<|im_e'], {}, 'Hello<|im_e'],
     ['at once', [], {}, ''],
     ['with a reason of its own', ['Well'], { returns: 'abort' }, 'Well'],
   ])('is to end %s', async (_, pieces, options, text) => {
@@ -252,7 +261,16 @@ describe('a failure', () => {
     await expect(create({ tools })).rejects.toMatchObject({ status: 502, code: 'unfinished' })
   })
 
+  test('is to end inside the JSON that was asked for', async () => {
+    const ask = (text) => modelOf([text]).ask({ response_format: { type: 'json_object' } })
+    for (const text of ['{"a": "}', '{"a": ["\\"]}"]'])
+      await expect(ask(text)).rejects.toMatchObject({ code: 'unfinished' })
+    for (const text of ['{"a": "{\\"["}', 'I cannot [']) expect((await ask(text)).content).toBe(text)
+  })
+
   test.each([
+    [() => new Response('Hi').body, 'not bytes'],
+    [() => Promise.reject({ message: 'The worker died.' }), 'The worker died.'],
     [() => [{ token: 1 }], 'not an object with the keys token'],
     [() => [[1.5]], 'text or arrays of token ids'],
     [() => [[9_999_999]], 'is not in the vocabulary'],
@@ -309,6 +327,19 @@ describe('a client', () => {
     client.abort()
     await expect(read).rejects.toMatchObject({ name: 'AbortError' })
     expect(signals[0].aborted).toBe(true)
+  })
+
+  test('that times out stops a model that never lets the thread go', async () => {
+    const signal = AbortSignal.timeout(1)
+    function* generate() {
+      for (let count = 0; count < 1000; count++) {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2)
+        yield ' on'
+      }
+    }
+    const body = JSON.stringify({ messages: [question] })
+    const asked = createFetch({ tokenizer: qwen, generate })('/v1/chat/completions', { method: 'POST', body, signal })
+    await expect(asked).rejects.toMatchObject({ name: 'TimeoutError' })
   })
 
   test('that does not read holds the model up, and one that cancels ends it', async () => {
@@ -386,6 +417,8 @@ describe('other models', () => {
       tokenizer: realModel('qwen3', { chatTemplate }),
     })
     expect((await ask()).content).toBe('Hi')
+    const thinking = modelOf(['<think>\nHm.\n</think>\n\nHi'], { tokenizer: realModel('qwen3', { chatTemplate }) })
+    expect(await thinking.ask()).toMatchObject({ reasoning_content: 'Hm.', content: 'Hi' })
     expect((await ask({ tools })).tool_calls).toHaveLength(1)
     expect(seen.warnings.map(({ code }) => code)).toEqual(['words-added'])
   })

@@ -19,12 +19,8 @@ const loop = [
 ]
 
 /** An engine with a model of no known format. It refuses what the template does. */
-async function toolless(way, engine, options = {}) {
-  const link = await connect(
-    way,
-    { engine, model, chatTemplate, prompt: renderPrompt, turns: [{ text: call }] },
-    options,
-  )
+async function toolless(way, engine, text = call) {
+  const link = await connect(way, { engine, model, chatTemplate, prompt: renderPrompt, turns: [{ text }] })
   link.intercept = (_, body) => {
     try {
       if (body.messages) renderPrompt(body)
@@ -45,6 +41,11 @@ describe.each(['vllm', 'sglang', 'llama.cpp'])('on %s, with no flags,', (engine)
     expect(link.warnings.map(({ code }) => code)).toContain('words-added')
   })
 
+  test.each([true, false])('a model that thinks all the same has its thought read, with stream %s', async (stream) => {
+    const link = await toolless('createFetch', engine, `<think>\nI could ${call}\n</think>\n\nNo need.`)
+    expect(await link.ask({ withTools: true, stream })).toMatchObject({ content: 'No need.', calls: [] })
+  })
+
   test('it is shown its call and the result, even once the tools are withdrawn', async () => {
     const link = await toolless('createFetch', engine)
     for (const withTools of [true, false]) {
@@ -62,4 +63,12 @@ test('an engine that shows no prompt can be told', async () => {
     { templateLacks: ['tools'] },
   )
   expect((await link.ask({ withTools: true })).calls).toHaveLength(1)
+})
+
+test('where the template has no reasoning and the prompt is unseen, only an opener begins a thought', async () => {
+  const texts = ['It ends with </think> here.', '<think>\nHm.\n</think>\n\nYes.']
+  const turns = texts.map((text) => ({ text }))
+  const link = await connect('createFetch', { engine: 'dynamo', model, turns }, { chatTemplate })
+  expect(await link.ask({ withTools: true })).toMatchObject({ reasoning: '', content: texts[0] })
+  expect(await link.ask({ withTools: true })).toMatchObject({ reasoning: 'Hm.', content: 'Yes.' })
 })

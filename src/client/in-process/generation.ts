@@ -19,6 +19,9 @@ export interface ChoiceListener {
 /** What is for us to do, and not for the model. */
 const OUR_FIELDS = 'prompt prompt_text context_length n stop stream stream_options'.split(' ')
 
+/** A model that computes on this thread would otherwise keep timers, and so timeouts and aborts, from ever firing. */
+const LONGEST_TASK_MS = 50
+
 export class Generation {
   readonly envelope: EngineChunk
   /** How many choices there are to run. */
@@ -70,6 +73,7 @@ export class Generation {
     let turn: Turn | undefined
     let returned: unknown
     let failure: StreamError | undefined
+    let breakAt = Date.now() + LONGEST_TASK_MS
     try {
       const pieces = piecesOf(await this.#generate(input), 'generate must return')
       signal.addEventListener('abort', () => pieces.close())
@@ -83,6 +87,9 @@ export class Generation {
         turn ??= this.#begin(piece)
         const pause = listener.onDelta(turn.field, turn.read(piece))
         if (pause !== undefined) await pause
+        if (Date.now() < breakAt) continue
+        await nextTask()
+        breakAt = Date.now() + LONGEST_TASK_MS
       }
     } catch (error) {
       failure = failureOf(error)
@@ -96,15 +103,28 @@ export class Generation {
   }
 
   #begin(first: Delta): Turn {
-    const turn = new (typeof first === 'string' ? TextTurn : IdTurn)(this.#rules, new TurnSoFar(this.#options))
+    const turn = new (typeof first === 'string' ? TextTurn : IdTurn)(
+      this.#rules,
+      new TurnSoFar(this.#options, this.#input.schema !== undefined),
+    )
     this.#turns.push(turn)
     return turn
   }
 }
 
+/** It sets no timer, since a hidden tab makes each wait for a second. */
+function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel()
+  return new Promise<unknown>((resolve) => {
+    port1.onmessage = resolve
+    port2.postMessage(null)
+  }).then(() => port1.close())
+}
+
 function deltaOf(piece: unknown): Delta {
   if (typeof piece === 'string') return piece
   if (Array.isArray(piece) && piece.every(Number.isInteger)) return piece
+  if (piece instanceof Uint8Array) throw new TypeError('it must yield text or arrays of token ids, not bytes')
   const list = Array.isArray(piece) || ArrayBuffer.isView(piece) ? Array.from(piece as unknown[]) : [piece]
   if (list.every((id) => typeof id === 'bigint' || Number.isInteger(id))) return list.map(Number)
   const kind = isObject(piece) ? `an object with the keys ${Object.keys(piece).join(', ')}` : String(piece)
@@ -123,6 +143,6 @@ function reasonFor(turn: Turn | undefined, returned: unknown): string {
 
 function failureOf(cause: unknown): StreamError {
   if (cause instanceof RequestError) return new StreamError(cause.code, cause.message, { status: cause.status, cause })
-  const message = `generate failed: ${cause instanceof Error ? cause.message : String(cause)}`
+  const message = `generate failed: ${String(Object(cause).message ?? cause)}`
   return new StreamError('engine-error', message, { status: 500, cause })
 }
