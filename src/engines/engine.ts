@@ -108,6 +108,8 @@ export interface Engine<Name extends string = string> {
 
   /** Only OpenAI's API is known of it, so a request goes to it as it came. With `chatFields`, it gets those and no `stop`. */
   isStandard?: boolean
+  /** Such a server is more likely an engine with no parser than a host. */
+  isLikelyRaw?: boolean
   /** It is a function that continues a prompt. So it has no chat route to fall back on, and is given the prompt's text too. */
   isInProcess?: boolean
   /** The route that a request must take to get what it needs, if one must. */

@@ -10,4 +10,8 @@ export const generic: Engine<'generic'> = {
 }
 
 /** One that cannot be asked what it is. So it is sent what gets raw text from those that know it, until it refuses that. */
-export const unasked: Engine<'generic'> = { ...generic, chatFields: { ...KEEP_UNSPACED, return_prompt_text: true } }
+export const unasked: Engine<'generic'> = {
+  ...generic,
+  isLikelyRaw: true,
+  chatFields: { ...KEEP_UNSPACED, return_prompt_text: true },
+}

@@ -7,6 +7,7 @@ export const trtllm: Engine<'trtllm'> = {
   ignoresModelName: true,
   altersOnChat: ({ request }) => request?.builtIntoEngines,
   rawToolChoice: 'auto',
+  lacksParser: /requires --tool_parser/,
   chatFields: KEEP_UNSPACED,
   completionsFields: () => ({ ...KEEP_UNSPACED, add_special_tokens: false }),
   prefill: 'variable',

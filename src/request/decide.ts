@@ -59,7 +59,7 @@ export function factsOf(prepared: PreparedRequest, options: RequestOptions): Req
   const stated = certainStart(prepared.format, options)
   const start = stated ?? assuming(options.assume, prepared.startGuess)
   // What has been through an engine's parser is the answer, unless it turns out otherwise.
-  const isParsed = leavesGrammar || (engine.isStandard && !stated && !options.assume)
+  const isParsed = leavesGrammar || (engine.isStandard && !stated && !options.assume && !startsRaw(prepared))
   return merged(prepared, {
     backend: grammarBackend ?? prepared.engine.backend,
     hasLlguidance: grammarBackend ? grammarBackend === 'llguidance' : prepared.engine.turnsToLlguidance === true,
@@ -74,6 +74,11 @@ export function factsOf(prepared: PreparedRequest, options: RequestOptions): Req
     constraint: engine.isStandard ? undefined : chooseConstraint(prepared, warnInto(warnings)),
     warnings,
   })
+}
+
+/** A grammar of the server's own would skip the thought. */
+function startsRaw({ engine, request, toolRules }: PreparedRequest): boolean {
+  return engine.isLikelyRaw === true && !request.response_format && !isForced(toolRules)
 }
 
 export function decide(facts: RequestFacts, warn: Warn): Decision {

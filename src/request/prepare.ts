@@ -64,7 +64,12 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
       warn('field-dropped', "The model's template has no place for earlier reasoning, so the model does not see it.")
     return runHook(withDescriptions(withVariables(mended, format), format), format.request?.hook)
   }
-  const request = runHook(engine.isStandard ? asItCame(given, thinking) : forFormat(), options.hook)
+  const forStandard = () => {
+    const wishes = { thinking, startsInReasoning }
+    const { chat_template_kwargs } = engine.isLikelyRaw ? switchThinking(given, known, engine, wishes, warn) : given
+    return asItCame(chat_template_kwargs ? { ...given, chat_template_kwargs } : given, thinking)
+  }
+  const request = runHook(engine.isStandard ? forStandard() : forFormat(), options.hook)
   // A hook may have switched thinking too.
   const isOn = isSwitchedOn(request, known)
   const settings = tagSettings(options)

@@ -1,5 +1,5 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
-import { APICallError, generateText, jsonSchema, stepCountIs, streamText, wrapLanguageModel } from 'ai'
+import { APICallError, generateText, jsonSchema, Output, stepCountIs, streamText, wrapLanguageModel } from 'ai'
 import { describe, expect, test, vi } from 'vitest'
 import { unbraidMiddleware } from '../../src/client/ai-sdk.ts'
 import { createFetch } from '../../src/index.ts'
@@ -121,6 +121,41 @@ describe.each([generateText, streamText])('under %o, the middleware', (run) => {
     expect((await ask(served(engine.fetch), {}, { tools: undefined })).steps).toMatchObject([
       { reasoningText: 'Hm.', text: '4' },
     ])
+  })
+
+  test('keeps the thought of a model that starts in reasoning out of its text, on an engine that shows no prompt', async () => {
+    const r1 = (turn) => {
+      const { fetch } = fakeEngine({ engine: 'sglang', turns: [turn] })
+      return createOpenAICompatible({ name: 'local', baseURL: 'http://engine.test/v1', fetch })(
+        'deepseek-ai/DeepSeek-R1',
+      )
+    }
+    const stepOf = async (turn, more) => (await ask(r1(turn), {}, { tools: undefined, ...more })).steps[0]
+    expect(await stepOf({ text: 'Hm.\n</think>\n\n4' })).toMatchObject({ reasoningText: 'Hm.', text: '4' })
+    expect(await stepOf({ text: 'Hm, so', finishReason: 'length' })).toMatchObject({
+      reasoningText: 'Hm, so',
+      text: '',
+    })
+    expect(await stepOf({ text: '{}' }, { output: Output.json() })).toMatchObject({
+      reasoningText: undefined,
+      text: '{}',
+    })
+  })
+
+  test.each([
+    [{ thinking: false }, {}, false],
+    [{ thinking: true }, {}, true],
+    [{}, { reasoningEffort: 'none' }, false],
+    [{}, {}, undefined],
+  ])("sets the template's switch on an engine that is not named, for %j %j", async (options, local, isOn) => {
+    const engine = fakeEngine({ engine: 'sglang' })
+    await ask(served(engine.fetch), options, { providerOptions: { local } })
+    expect(engine.sent().at(-1).chat_template_kwargs?.enable_thinking).toBe(isOn)
+  })
+
+  test('forces a call on TensorRT-LLM with no parser', async () => {
+    const { steps } = await ask(served(fakeEngine({ engine: 'trtllm' }).fetch), {}, { toolChoice: 'required' })
+    expect(steps[0].toolCalls).toHaveLength(1)
   })
 
   test('sends a host that refuses our fields only its own', async () => {
