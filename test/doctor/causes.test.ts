@@ -76,7 +76,7 @@ test('a cure names the flag and the parser', async () => {
 test.each<[string, Patient['says'], string]>([
   ['talks instead of calling', { call: 'It is sunny.' }, 'no-call'],
   ['writes bare JSON, as another family would', { call: '{"name": "get_weather", "parameters": {}}' }, 'no-call'],
-  ["slips once into another family's markup", { call: xml }, 'no-call'],
+  ["slips once into another family's markup", { call: '[TOOL_CALLS]get_weather[ARGS]{"city": "Oslo"}' }, 'no-call'],
   ['makes one call of two', { parallel: call('get_weather', { city: 'Oslo' }) }, 'wrong-call'],
   ['miscopies a value', { values: call('save_code', { ...AWKWARD, version: '2.1' }) }, 'wrong-call'],
   ['ignores a result', { result: 'It is mild.' }, 'wrong-answer'],
