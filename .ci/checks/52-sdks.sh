@@ -9,7 +9,7 @@ if [ "$(cat "$lab/ready" 2>/dev/null)" != "$pins" ]; then
   # The current majors of openai and ai need a newer Node than unbraid does.
   micromamba create -y -q -p "$lab/tools" -c conda-forge valkey-server=9.1 nodejs=24 uv
   cp checks/sdks/clients/package{,-lock}.json "$lab"
-  npm ci --prefix "$lab" --ignore-scripts --no-audit --no-fund --loglevel=error
+  (cd "$lab" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
   "$lab/tools/bin/uv" venv --quiet --python "$(command -v python3)" "$lab/python"
   "$lab/tools/bin/uv" pip install --quiet --python "$lab/python" --no-deps --requirement checks/sdks/clients/requirements.txt
   echo "$pins" >"$lab/ready"

@@ -129,7 +129,8 @@ function isAmbiguous(each, text) {
   // With no line break in it, even a string inside an array can spell that end.
   const endsEarly = body.close && text.split(body.close + close).length - 1 > toolCalls.length
   return diagnostics.some(
-    ({ code, message }) => /value lacks its closer/.test(message) || (endsEarly && code === 'invalid-arguments'),
+    ({ code, message }) =>
+      /^The value of .* lacks its closer/.test(message) || (endsEarly && code === 'invalid-arguments'),
   )
 }
 

@@ -45,8 +45,10 @@ function values(template, markers) {
     { arbitrary: oneOf(WORDS), weight: 3 },
     marker.map((text) => `${text} said`),
   )
+  // A closer that no space comes before is taken for a repeat of the value's own.
+  const last = marker.map((text) => (text.startsWith('</') ? ` ${text}` : text))
   const text = fc
-    .tuple(joined(piece, 5), fc.oneof({ arbitrary: fc.constant(''), weight: 5 }, marker))
+    .tuple(joined(piece, 5), fc.oneof({ arbitrary: fc.constant(''), weight: 5 }, last))
     .map((parts) => parts.join(''))
     .filter((string) => !template.unwritable.test(string) && !LINE_OPENS_KEY.test(string))
   const typed = (type, json) => json.map((spelled) => ({ json: spelled, schema: { type } }))

@@ -28,7 +28,6 @@ import {
   sequence,
   spelled,
   WITH_KEY,
-  zeroOrMore,
 } from '../scan/index.ts'
 import type { BodyKind, BodySyntax, Surroundings } from './body.ts'
 import { PYTHON, PYTHON_STRUCTURES } from './literals.ts'
@@ -175,7 +174,7 @@ function valueEnds(
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
     [decisive(sequence(closer, ahead(callEnd))), 'close'],
     [
-      decisive(sequence(framed, surplus, zeroOrMore(sequence(right, GAP)), ahead(either(callEnd, spelled(open))))),
+      decisive(sequence(framed, surplus, optional(sequence(right, GAP)), ahead(either(callEnd, spelled(open))))),
       'surplus',
     ],
     ...unclosed,

@@ -33,7 +33,15 @@ interface Round {
 }
 
 /** Clients choose the models' names, so there must be a limit. */
-const nameSet = () => new LRUCache<string, true>({ max: 1000 })
+/** Declared, so that the cache's own types, which need Node's, stay out of ours. */
+interface NameSet {
+  has(name: string): boolean
+  get(name: string): true | undefined
+  set(name: string, value: true): unknown
+  delete(name: string): unknown
+}
+
+const nameSet = (): NameSet => new LRUCache<string, true>({ max: 1000 })
 
 /** `engineParses` holds the models whose reasoning the engine has been seen to take out itself. */
 const nothingLearned = () => ({

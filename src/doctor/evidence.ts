@@ -45,16 +45,20 @@ export const hasCleanCalls = ({ toolCalls, diagnostics }: Pick<Message, 'diagnos
 
 /**
  * The other format in which a text makes a clean call. A weak model writes bare JSON of its own accord, which some
- * formats would take, so the call must have a marker. If its own format can mend the call, that must be a new one.
+ * formats would take, so the call must have a marker. If its own format can mend the call, that must be a new one,
+ * or the arguments must be in another syntax.
  */
 export function otherFormatOf(text: string, own: Format | undefined, turn: Turn): Format | undefined {
   const mended = own && read(text, own, turn).toolCalls.length > 0
   const shown = ({ markers }: Format) => markers.filter((marker) => /^[<[]\S{3}/.test(marker) && text.includes(marker))
   const isNew = (marker: string) => !own?.markers.includes(marker)
+  const hasOtherBody = ({ call }: Format) => call?.body.kind !== own?.call?.body.kind
   const opensCall = ({ section, call }: Format, marker: string) => `${section?.open}${call?.open}`.includes(marker)
   return spellings
     .filter((format) => format.id !== own?.id)
-    .filter((format) => shown(format).some((marker) => opensCall(format, marker) && (!mended || isNew(marker))))
+    .filter((format) =>
+      shown(format).some((marker) => opensCall(format, marker) && (!mended || isNew(marker) || hasOtherBody(format))),
+    )
     .sort((a, b) => shown(b).length - shown(a).length)
     .find((format) => hasCleanCalls(read(text, format, turn)))
 }

@@ -76,7 +76,7 @@ const setups = {
     imported(qwen3, 'qwen3', 'PARSER functiongemma'),
     fails,
   ),
-  'ollama-foreign-template': blames('wrong-template', 'TEMPLATE', imported(qwen3, 'glm-4.7'), fails),
+  'ollama-foreign-template': blames('wrong-template', 'TEMPLATE', imported(qwen3, 'glm-4.7')),
   'ollama-no-tools': blames(
     'template-lacks-tools template-lacks-reasoning',
     'TEMPLATE',
