@@ -11,7 +11,7 @@ echo "$report"
 cases=$(find "$corpus/" -name '*.jsonl' -exec cat {} + | grep -c .)
 grep -q "$cases passed, 0 failed" <<<"$report" || { echo "Expected all $cases cases to run." >&2; exit 1; }
 
-node dist/src/cli/unbraid.cjs replay "$1/slips" --random-splits 12
+node dist/src/cli/unbraid.cjs replay "$1/slips" --all-splits --random-splits 12
 
 node checks/replay/as-json.mjs "$corpus"
 node checks/replay/templates.mjs "$1/templates"
