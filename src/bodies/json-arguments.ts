@@ -31,7 +31,7 @@ export class JsonArguments implements BodyReader<JsonExit> {
     private readonly exits: JsonExits,
     private readonly owner: ArgumentsOwner,
   ) {
-    this.shape = Shape.of(call.parameters, call.parameters)
+    this.shape = Shape.ofArguments(call.parameters)
     this.atStart = this.shape.declares(exits.keys.name) ? exits.startWithoutName : exits.start
   }
 

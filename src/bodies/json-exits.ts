@@ -11,8 +11,11 @@ import {
   oneOrMore,
   optional,
   type Pattern,
+  QUOTE_MARK,
+  quoted,
   type Rule,
   sequence,
+  spaced,
   zeroOrMore,
 } from '../scan/index.ts'
 import type { Surroundings } from './body.ts'
@@ -29,9 +32,11 @@ export interface EnvelopeKeys {
   id: string
 }
 
+/** Keys under which other families write a tool's name. */
+export const OTHER_NAME_KEYS: readonly string[] = ['tool', 'tool_name', 'function']
+
 export const USUAL_KEYS: EnvelopeKeys = { name: 'name', arguments: 'arguments', id: 'id' }
 
-const QUOTE = oneOf(/["']/)
 const ANY_KEY = oneOrMore(/[\w$.-]/)
 export const OPEN_OBJECT: Pattern = sequence(literal('{'), GAP)
 
@@ -58,13 +63,7 @@ export class JsonExits {
     this.insideStrings = new Markers<JsonExit>([[ahead(stop, end), 'stop']])
     this.flow = new Flow(this.outsideStrings, 'json')
     const named = sequence(
-      quoted(literal(keys.name)),
-      GAP,
-      literal(':'),
-      GAP,
-      quoted(hole('name', NAME)),
-      GAP,
-      literal(','),
+      spaced([quoted(literal(keys.name)), literal(':'), quoted(hole('name', NAME)), literal(',')]),
       GAP,
     )
     this.start = new Markers([...ends, [this.wrapper(optional(named)), 'wrapper']])
@@ -107,12 +106,8 @@ export class JsonExits {
   }
 }
 
-function quoted(text: Pattern): Pattern {
-  return sequence(QUOTE, text, QUOTE)
-}
-
 function label(key: Pattern): Pattern {
-  return sequence(optional(QUOTE), hole('key', key), optional(QUOTE), GAP, oneOf(/[:=]/))
+  return sequence(optional(QUOTE_MARK), hole('key', key), optional(QUOTE_MARK), GAP, oneOf(/[:=]/))
 }
 
 /** `"key":`, after the bracket or comma before it. */

@@ -188,7 +188,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   }
 
   private get shape(): Shape {
-    return Shape.of(this.parameters, this.parameters)
+    return Shape.ofArguments(this.parameters)
   }
 
   private get awaitsKey(): boolean {

@@ -181,7 +181,7 @@ class LiteralReader implements BodyReader<Exit> {
     const { call, scanner } = this
     const key = this.quotesAll ? scanner.dueArgument : undefined
     if (key === undefined) return false
-    const shape = Shape.of(call.parameters, call.parameters).property(key)
+    const shape = Shape.ofArguments(call.parameters).property(key)
     const { types } = shape
     if (types === 0 || types & STRING) return false
     scanner.writeValue('')

@@ -2,13 +2,10 @@ import { escapeJson, parseJson, skipSpace } from '../common/index.ts'
 import type { Markers, Match } from '../scan/index.ts'
 import type { BodyReader, CallSink, Cause } from './body.ts'
 import { type ArgumentsOwner, JsonArguments, RawArguments } from './json-arguments.ts'
-import type { JsonExit, JsonExits, MemberExit } from './json-exits.ts'
+import { type JsonExit, type JsonExits, type MemberExit, OTHER_NAME_KEYS } from './json-exits.ts'
 import { JsonScanner } from './json-scanner.ts'
 import { Shape } from './schema.ts'
 import { HeldJson } from './value-scanner.ts'
-
-/** Keys under which other families write a tool's name. */
-const OTHER_NAME_KEYS = ['tool', 'tool_name', 'function']
 
 /** A member that stands beside the arguments. Only the end of the envelope shows whether it is one of them. */
 interface Member {
@@ -126,7 +123,7 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
   }
 
   private get shape(): Shape {
-    return Shape.of(this.call.parameters, this.call.parameters)
+    return Shape.ofArguments(this.call.parameters)
   }
 
   /** A brace too many may have closed the arguments early. */

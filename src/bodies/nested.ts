@@ -78,7 +78,7 @@ class NestedReader implements BodyReader<Exit> {
     private readonly stringFlow: Flow,
     private readonly item: string,
   ) {
-    this.element = newElement('', 0, Shape.of(call.parameters, call.parameters), 'object')
+    this.element = newElement('', 0, Shape.ofArguments(call.parameters), 'object')
   }
 
   get flow(): Flow | undefined {

@@ -48,6 +48,11 @@ export class Shape {
     return isObject(schema) && !isCompound(schema) ? new Shape(root, [schema]) : Shape.ofAny([schema], root)
   }
 
+  /** The shape of a tool's arguments, whose schema is the root of its own references. */
+  static ofArguments(parameters: JsonSchema | undefined): Shape {
+    return Shape.of(parameters, parameters)
+  }
+
   private static ofAny(schemas: unknown[], root: JsonSchema | undefined): Shape {
     return new Shape(root, expand(schemas.filter(isObject), root))
   }
@@ -136,7 +141,7 @@ export const ANY_SHAPE: Shape = Shape.of(undefined, undefined)
 export function toolThatFits(tools: readonly ChatTool['function'][], json: string): string | undefined {
   const keys = Object.keys(parseJson(json) ?? {})
   const fitting = tools.filter(({ parameters }) => {
-    const shape = Shape.of(parameters, parameters)
+    const shape = Shape.ofArguments(parameters)
     return (
       keys.every((key) => shape.declares(key)) &&
       listed(parameters?.required).every((key) => keys.includes(key as string))

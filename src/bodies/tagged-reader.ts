@@ -53,7 +53,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   ) {
     this.markers = grammar.betweenValues
     this.inValue = grammar.inValue()
-    this.shape = Shape.of(call.parameters, call.parameters)
+    this.shape = Shape.ofArguments(call.parameters)
   }
 
   get flow(): Flow | undefined {

@@ -115,5 +115,16 @@ export function decisive(pattern: Pattern): Pattern {
 /** Optional whitespace. */
 export const GAP: Pattern = zeroOrMore(/[ \t\r\n]/)
 
+/** The parts, with `gap` between each two. */
+export function spaced(parts: Pattern[], gap: Pattern = GAP): Pattern {
+  return sequence(...parts.flatMap((part, index) => (index === 0 ? [part] : [gap, part])))
+}
+
+export const QUOTE_MARK: Pattern = oneOf(/["']/)
+
+export function quoted(text: Pattern): Pattern {
+  return sequence(QUOTE_MARK, text, QUOTE_MARK)
+}
+
 /** The end of an output that the model ended itself. */
 export const END: Pattern = { source: '$', holes: [], link: (next) => ({ reads: '', next: [next] }) }

@@ -10,6 +10,7 @@ import {
   oneOrMore,
   optional,
   type Pattern,
+  QUOTE_MARK,
   sequence,
   zeroOrMore,
 } from './pattern.ts'
@@ -17,7 +18,7 @@ import { NAME, type Pair, spelled } from './spelling.ts'
 
 /** A tag whose first attribute is a name or a key, with or without a label. */
 const SIMPLE_TAG = /<([^<>={}"\n]+?)(?:=\{(name|key)\}| \w+="\{(name|key)\}")((?: \w+="\{\w+\}")*)>/
-const QUOTE = optional(oneOf(/["']/))
+const QUOTE = optional(QUOTE_MARK)
 const LABEL = either(oneOf(/[=:]/), sequence(literal(' '), oneOrMore(/[a-z]/), literal('=')))
 const KEY = oneOrMore(/[\w.$-]/)
 

@@ -12,6 +12,7 @@ import {
   optional,
   type Pattern,
   sequence,
+  spaced,
   zeroOrMore,
 } from './pattern.ts'
 
@@ -73,7 +74,7 @@ export function spelled(spelling: string, gap: Pattern = GAP): Pattern {
     if (index === 0 && part === '{key}') return hole('key', NAME)
     return part.startsWith(' ') ? attributes(part) : (filling(part, all[index + 1] ?? '') ?? literal(part))
   })
-  return sequence(...parts.flatMap((part, index) => (index === 0 ? [part] : [gap, part])))
+  return spaced(parts, gap)
 }
 
 /** The first attribute is required. Each of the others may come before it, after it or not at all. */
