@@ -74,12 +74,13 @@ for (const [library, { adapted, own }] of Object.entries(TRAINED)) {
       let ended
       async function* generate(input) {
         const pieces = adapted.generate(input)
-        yield (await pieces.next()).value
+        const first = await pieces.next()
         ended = Array.fromAsync(pieces)
+        yield first.value
         await ended
       }
       for await (const { choices } of await chatOf({ ...adapted, generate })({ ...story, stream: true }))
-        if (choices[0].delta.content && ended) break
+        if (choices[0].delta.content) break
       assert.ok((await ended).length < 5)
     })
   })
