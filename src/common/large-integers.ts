@@ -19,24 +19,17 @@ export function readJson(text: string): unknown {
 
 /** `JSON.stringify`, but a bigint is written as its digits. */
 export function writeJson(value: unknown): string {
-  return writeJsonParts(value).reduce((text, part) => text + part)
-}
-
-/** The same text in parts, for a caller that can spare itself the copy that joining them makes. */
-export function writeJsonParts(value: unknown): string[] {
   try {
     // Some programs give bigints a `toJSON`, which would make strings of them.
-    if (!('toJSON' in BigInt.prototype)) return [JSON.stringify(value)]
+    if (!('toJSON' in BigInt.prototype)) return JSON.stringify(value)
   } catch (error) {
     if (!(error instanceof TypeError)) throw error
   }
   const mark = `bigint-${crypto.getRandomValues(new Uint32Array(4)).join('-')}:`
   const marked = JSON.stringify(value, function (this: Holder, key, item) {
-    return typeof this[key] === 'bigint' ? mark + this[key] + mark : item
+    return typeof this[key] === 'bigint' ? mark + this[key] : item
   })
-  // Every other part is digits, and the parts beside it lose their quotes.
-  const parts = marked?.split(mark) ?? [marked]
-  return parts.map((part, at) => (at % 2 ? part : part?.slice(at > 0 ? 1 : 0, at < parts.length - 1 ? -1 : undefined)))
+  return marked?.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1')
 }
 
 const isLarge = (value: unknown): boolean => typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER

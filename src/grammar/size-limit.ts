@@ -38,8 +38,8 @@ export function withinLimit<Built>(field: string, build: (allowance: Allowance) 
 
 /** About the length of a value's JSON text. Counting stops past `limit`, as a part that is shared counts each time. */
 export function sizeOf(value: unknown, limit = MAX_BYTES, known?: ReadonlyMap<unknown, number>): number {
-  const pending: object[] = [[value]]
-  let size = 0
+  const pending: object[] = []
+  let size = ownSize(value, pending)
   for (let holder = pending.pop(); holder && size <= limit; holder = pending.pop()) {
     if (known?.has(holder)) size += known.get(holder) as number
     else if (Array.isArray(holder)) for (const item of holder) size += ownSize(item, pending)

@@ -1,10 +1,12 @@
 /** Reads a request's body, within the server's limits. */
-import type { Transform } from 'node:stream'
+import type { Readable, Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import type { Context } from 'hono'
 import { countValues, type Json, RequestError, readJson } from '../common/index.ts'
 import type { KeptTranslation, Room, Translator } from '../store/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
 import type { BodyBuffer, Memory } from './memory.ts'
+import type { Env } from './sink.ts'
 
 /** Parsing more would hold up every other request for seconds. A prompt of a million token ids is well within it. */
 const MAX_VALUES = 2_000_000
@@ -34,8 +36,8 @@ export interface BodyLimits {
 }
 
 /** Reads and translates a request. */
-export function readBody(request: Request, api: Translator, limits: BodyLimits): Promise<Admitted<KeptTranslation>> {
-  return admit(request, limits, weigh, async (bytes, room) => {
+export function readBody(c: Context<Env>, api: Translator, limits: BodyLimits): Promise<Admitted<KeptTranslation>> {
+  return admit(c, limits, weigh, async (bytes, room) => {
     const translated = await api.translate(parse(bytes), room)
     checkNames(translated.request)
     return translated
@@ -43,9 +45,9 @@ export function readBody(request: Request, api: Translator, limits: BodyLimits):
 }
 
 /** Reads a request that is not to be parsed. */
-export function readBytes(request: Request, limits: BodyLimits): Promise<Admitted<Buffer>> {
+export function readBytes(c: Context<Env>, limits: BodyLimits): Promise<Admitted<Buffer>> {
   return admit(
-    request,
+    c,
     limits,
     (bytes) => bytes.length,
     (bytes) => bytes,
@@ -54,18 +56,18 @@ export function readBytes(request: Request, limits: BodyLimits): Promise<Admitte
 
 /** Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream. */
 async function admit<Body>(
-  request: Request,
+  c: Context<Env>,
   { maxSize, memory }: BodyLimits,
   weightOf: (bytes: Buffer, memory: Memory) => number,
   read: (bytes: Buffer, room: Room) => Body | Promise<Body>,
 ): Promise<Admitted<Body>> {
-  const encoding = request.headers.get('content-encoding')?.toLowerCase() || 'identity'
+  const encoding = c.req.header('content-encoding')?.toLowerCase() || 'identity'
   const decoder = encoding === 'identity' ? undefined : decoderOf(encoding)
   const sent = memory.buffer()
   const decoded = decoder && memory.buffer()
-  const share = new Share({ maxSize, memory }, request.signal)
+  const share = new Share({ maxSize, memory }, c.req.raw.signal)
   try {
-    let bytes = await receive(request, maxSize, sent)
+    let bytes = await receive(c, maxSize, sent)
     if (decoder && decoded) bytes = await decode(decoder().end(bytes), encoding, maxSize, decoded)
     await share.take(bytes.length, weightOf(bytes, memory))
     return { body: await read(bytes, share), free: share.free }
@@ -128,12 +130,28 @@ function decoderOf(encoding: string): () => Transform {
   throw new StreamError('unsupported-encoding', message, { status: 415 })
 }
 
-async function receive(request: Request, maxSize: number, into: BodyBuffer): Promise<Buffer> {
-  const declared = request.headers.has('transfer-encoding') ? null : request.headers.get('content-length')
+async function receive({ req, env }: Context<Env>, maxSize: number, into: BodyBuffer): Promise<Buffer> {
+  const declared = req.header('transfer-encoding') ? undefined : req.header('content-length')
   checkSize(Number(declared), maxSize)
-  if (declared !== null && Number(declared) <= SMALL_BODY) return Buffer.from(await request.arrayBuffer())
+  if (env?.direct) return gatherFromNode(env.direct.req, maxSize, into)
+  if (Number(declared) <= SMALL_BODY) return Buffer.from(await req.raw.arrayBuffer())
   // Cancelling the body would close the socket before the refusal is sent.
-  return gather(request.body?.values({ preventCancel: true }) ?? [], maxSize, into)
+  return gather(req.raw.body?.values({ preventCancel: true }) ?? [], maxSize, into)
+}
+
+/** A body that is too large is read to its end and dropped, so that its client gets the refusal and keeps its connection. */
+async function gatherFromNode(incoming: Readable, maxSize: number, into: BodyBuffer): Promise<Buffer> {
+  let size = 0
+  await new Promise((resolve, reject) => {
+    const add = (part: Buffer) => {
+      size += part.length
+      if (size <= maxSize) into.add(part)
+      else resolve(incoming.off('data', add))
+    }
+    incoming.on('data', add).on('end', resolve).on('error', reject)
+  })
+  checkSize(size, maxSize)
+  return into.end()
 }
 
 async function decode(parts: Transform, encoding: string, maxSize: number, into: BodyBuffer): Promise<Buffer> {

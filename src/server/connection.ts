@@ -3,16 +3,18 @@
 import { StringDecoder } from 'node:string_decoder'
 import { type Dispatcher, Pool } from 'undici'
 import type { Reply, Send } from '../client/transport.ts'
-import { countValues, merged, OptionsError, writeJsonParts } from '../common/index.ts'
+import { countValues, merged, OptionsError } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import { MAX_WHOLE_SIZE } from '../stream/gather.ts'
 import { BasePath } from './base-path.ts'
 import type { Memory } from './memory.ts'
 import type { Secret } from './secret.ts'
+import { writeBytes } from './write-bytes.ts'
 
 const DROPPED = ['UND_ERR_SOCKET', 'ECONNRESET']
 /** What each of a whole response's JSON values counts for, in bytes. It is parsed, but not checked or kept. */
 const VALUE_WEIGHT = 24
+const KEPT_BODY = 2 ** 14
 
 /** The limits on an engine's replies, and what to keep out of them. */
 export interface Safeguards {
@@ -57,10 +59,10 @@ export class Connection {
     return async ({ path, body, signal = hangUp }) => {
       const sent = performance.now()
       const reply = await this.#base.reach(path, async (own) => {
+        const blocks = body && (Buffer.isBuffer(body) ? [body] : await writeBytes(body))
         signal.throwIfAborted()
         const answer = new EngineReply(signal, this.#safeguards)
-        // No variable holds the text, so that it leaves the heap while the engine works.
-        this.#pool.dispatch({ path: own, method: body ? 'POST' : 'GET', headers, body: bytesOf(body) }, answer)
+        this.#pool.dispatch(blocks ? posting(own, headers, blocks) : { path: own, method: 'GET', headers }, answer)
         await answer.started
         return answer
       })
@@ -82,9 +84,16 @@ function tooLarge(maxSize: number): StreamError {
   )
 }
 
-function bytesOf(body: object | undefined): Buffer | undefined {
-  if (Buffer.isBuffer(body)) return body
-  return body && Buffer.concat(writeJsonParts(body).map((part) => Buffer.from(part)))
+/** Undici keeps a request until its answer has ended, so a large body is handed over by a source that then lets it go. */
+function posting(path: string, headers: Record<string, string>, blocks: Buffer[]): Dispatcher.DispatchOptions {
+  const size = blocks.reduce((sum, block) => sum + block.length, 0)
+  if (blocks.length === 1 && size <= KEPT_BODY) return { path, method: 'POST', headers, body: blocks[0] }
+  const body = emptying(blocks) as never
+  return { path, method: 'POST', headers: merged(headers, { 'content-length': String(size) }), body }
+}
+
+function* emptying(blocks: Buffer[]): Generator<Buffer> {
+  while (blocks.length > 0) yield blocks.shift() as Buffer
 }
 
 /** Takes all that one read of the socket gave. With the last of it comes `end`, and the error if the body broke off. */

@@ -3,7 +3,7 @@ import { getHeapStatistics } from 'node:v8'
 import { StreamError } from '../stream/errors.ts'
 
 const MiB = 2 ** 20
-/** A body is on the heap several times over: as text, parsed, adjusted, and as text again. */
+/** A body is on the heap several times over: as text, parsed and adjusted, at up to two bytes a character. */
 const HEAP_SHARE = 1 / 5
 /** Requests up to this weight have a quarter more room, which larger ones cannot take. */
 const SMALL = MiB

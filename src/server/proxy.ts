@@ -120,7 +120,7 @@ export class ProxyService {
   /** Answers a request for a turn, in its API. */
   async generate(caller: Caller, api: Api<Json>): Promise<Response> {
     const { c } = caller
-    const { body: translated, free } = await readBody(c.req.raw, this.#translator(c, api), this.#limits)
+    const { body: translated, free } = await readBody(c, this.#translator(c, api), this.#limits)
     const { keeper } = translated
     const isVerbatim = ({ verbatim }: Exchange<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
     const sourceOf = async (exchange: Exchange<EngineReply>): Promise<EngineStream> => {
@@ -160,10 +160,10 @@ export class ProxyService {
   }
 
   async countTokens(caller: Caller): Promise<Response> {
-    const { raw } = caller.c.req
-    const { body: translated, free } = await readBody(raw, this.#translator(caller.c, countTokensApi), this.#limits)
-    const counting = this.#upstream.countTokens(translated, this.#sender(caller), raw.signal)
-    return caller.c.json({ input_tokens: await counting.finally(free) })
+    const { c } = caller
+    const { body: translated, free } = await readBody(c, this.#translator(c, countTokensApi), this.#limits)
+    const counting = this.#upstream.countTokens(translated, this.#sender(caller), c.req.raw.signal)
+    return c.json({ input_tokens: await counting.finally(free) })
   }
 
   /** Answers a request about a response that was kept. */
@@ -177,7 +177,7 @@ export class ProxyService {
 
   /** Sends a request to the same route of the engine, and gives its answer as it is. */
   async pass({ c, route, headers }: Caller): Promise<Response> {
-    const { body, free } = await readBytes(c.req.raw, this.#limits)
+    const { body, free } = await readBytes(c, this.#limits)
     const type = c.req.header('content-type')
     // Engines refuse the types that fetch and curl give JSON by default, which the parsed routes take.
     const isUpload = type !== undefined && /^multipart\//i.test(type)

@@ -27,7 +27,8 @@ export async function serve(given: ServeOptions): Promise<RunningServer> {
   const app = routes(proxy)
   const listener = getRequestListener(
     (request, { incoming, outgoing }) => app.fetch(request, { incoming, direct: outgoing as ServerResponse }),
-    { overrideGlobalObjects: false },
+    // Its clean-up would cut off a refused upload after half a second, and with it any request that waits behind it.
+    { overrideGlobalObjects: false, autoCleanupIncoming: false },
   )
   const server = createServer({ keepAliveTimeout: IDLE_MS }, listener)
   const drain = watch(server, proxy.stallMs)

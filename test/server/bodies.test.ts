@@ -57,6 +57,19 @@ test('a length that is only promised takes no room', async () => {
   expect((await post(CHAT, sized(1.9 * MiB))).status).toBe(200)
 })
 
+test.each([
+  ['content-length: 4000', '', ''],
+  ['transfer-encoding: chunked', 'fa0\r\n', '\r\n0\r\n\r\n'],
+])('a slow client that is refused for %s keeps its connection', async (header, opening, closing) => {
+  const { url } = await setUp({}, { maxBodySize: 1000 })
+  const socket = connect(Number(new URL(url).port), '127.0.0.1')
+  const answers = text(socket)
+  socket.write(`POST ${CHAT} HTTP/1.1\r\nhost: localhost\r\n${header}\r\n\r\n${opening}${' '.repeat(2000)}`)
+  await sleep(800)
+  socket.write(`${' '.repeat(2000)}${closing}GET /health HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\r\n`)
+  expect((await answers).match(/HTTP\/1.1 \d+/g)).toEqual(['HTTP/1.1 413', 'HTTP/1.1 200'])
+})
+
 test('a slow upload gives way, and a wait ends in a 503', async () => {
   vi.useFakeTimers()
   onTestFinished(() => void vi.useRealTimers())
