@@ -28,8 +28,8 @@ export interface Tokenizer extends Detokenizer {
   readonly eosToken?: string | undefined
   createDecoder(promptIds?: readonly number[]): { push(ids: readonly number[]): string; end(): string }
   encode(text: string): number[]
-  encodePrompt(request: never): number[]
-  renderPrompt(request: never): string
+  encodePrompt(request: never, signal?: AbortSignal | null): number[] | Promise<number[]>
+  renderPrompt(request: never, signal?: AbortSignal | null): string | Promise<string>
 }
 
 type PerRequest = 'route' | 'promptIds' | 'bosToken' | 'stopTokenIds'

@@ -5,6 +5,7 @@ import { forEngine } from '../request/adjust.ts'
 import { asWritten, beforePrefill, leavesOpen, type Prefill, prefillOf } from '../request/prefill.ts'
 import type { PreparedRequest } from '../request/prepare.ts'
 import { certainStart } from '../request/start.ts'
+import type { ClientSignal } from './monitor.ts'
 import type { Profile } from './profile.ts'
 import type { AskRoute } from './routes.ts'
 import type { Target } from './target.ts'
@@ -28,12 +29,12 @@ const TEMPLATE_FIELDS = (
  * A prompt that is to be sent comes from the tokenizer if there is one, as only that knows every control token.
  * Otherwise the engine is asked first, since it is the engine that will render.
  */
-export function renderer(target: Target, profile: Profile, ask: AskRoute): Render {
+export function renderer(target: Target, profile: Profile, ask: AskRoute, signal?: ClientSignal): Render {
   return async function render(request: Json, needsIds: boolean, prepared?: PreparedRequest): Promise<Rendered> {
     const tokenizer = target.tokenizer?.chatTemplate && !mediaIn(request) ? target.tokenizer : undefined
     if (tokenizer && needsIds && !target.engine.completionsApi) {
-      const ids = tokenizer.encodePrompt(request as never)
-      const whole = target.engine.isInProcess && tokenizer.renderPrompt(request as never)
+      const ids = await tokenizer.encodePrompt(request as never, signal)
+      const whole = target.engine.isInProcess && (await tokenizer.renderPrompt(request as never, signal))
       return { ids, text: whole || tokenizer.decode(tailOf(ids, request)) }
     }
     let error: unknown
@@ -49,7 +50,7 @@ export function renderer(target: Target, profile: Profile, ask: AskRoute): Rende
     const isClosed = prefill && prepared && (prompt?.text ? !leavesOpen(prompt.text, prefill, prepared.format) : error)
     const ours = isClosed && (await withPrefill(await render(beforePrefill(request), true), prefill, prepared, post))
     if (ours) return ours
-    return merged(prompt, { text: prompt?.text ?? tokenizer?.renderPrompt(request as never), error })
+    return merged(prompt, { text: prompt?.text ?? (await tokenizer?.renderPrompt(request as never, signal)), error })
   }
 }
 

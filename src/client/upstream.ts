@@ -182,7 +182,7 @@ export class Upstream {
     const { request, warnings = [] } = suggested.engine.isStandard ? inStandardTerms(asked) : asked
     const askRoute: AskRoute = (call) => state.routes.ask(send, call)
     const target = await withLearnedFormat(suggested, request.model, profile, state.learned.formats, askRoute)
-    const render = renderer(target, profile, askRoute)
+    const render = renderer(target, profile, askRoute, signal)
     const monitor = new RequestMonitor(state, model, signal, this.#warn, this.#forget)
     const isEngineGuessed = !settings.engine && !profile.engine
     const job = {

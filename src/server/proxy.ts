@@ -18,6 +18,7 @@ import { type Diagnostic, type Json, RequestError, writeJson } from '../common/i
 import { type Keeper, openStore, type ResponseVisit, type Store, type Translator } from '../store/index.ts'
 import { type ApiFailure, excerpt, StreamError } from '../stream/errors.ts'
 import { streamSettings } from '../stream/options.ts'
+import { Workers } from '../workers/index.ts'
 import { type BodyLimits, readBody, readBytes, Share } from './body.ts'
 import { BrowserGuard } from './browser-guard.ts'
 import { Connection, type EngineReply } from './connection.ts'
@@ -61,6 +62,7 @@ export class ProxyService {
   readonly #upstream: Upstream
   readonly #connection: Connection
   readonly #store: Store | undefined
+  readonly #workers = new Workers()
   readonly #quietUntil = new Map<string | undefined, number>()
 
   constructor(options: AppOptions) {
@@ -98,7 +100,7 @@ export class ProxyService {
       return clientOptions.onWarning?.(warning)
     }
     this.#upstream = new Upstream({
-      ...clientOptions,
+      ...this.#workers.serving(clientOptions),
       onWarning,
       onDiagnostic: (diagnostic, choice) => {
         this.metrics.diagnostics.inc({ code: diagnostic.code })
@@ -217,7 +219,7 @@ export class ProxyService {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#connection.close(), this.#store?.close()])
+    await Promise.all([this.#connection.close(), this.#store?.close(), this.#workers.close()])
   }
 
   #translator({ req }: Context<Env>, api: Api<Json>): Translator {

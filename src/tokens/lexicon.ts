@@ -7,6 +7,8 @@ export interface AddedToken {
 
 /** A model's tokens and the way to encode with them, whichever file they came from. */
 export interface Lexicon {
+  /** The parsed tokenizer.json, if it came from one. */
+  readonly json?: object
   readonly size: number
   readonly added: readonly AddedToken[]
   /** The added tokens that are markup. */
@@ -18,6 +20,8 @@ export interface Lexicon {
   tokenOf(id: number): string | undefined
   /** The ids of a text between two control tokens, either of which may be empty. No control token may span its pieces. */
   encode(before: string, pieces: readonly string[], after: string): readonly number[]
+  /** Whether a text that is cut between a letter and a space still has the same ids. */
+  keepsWordsApart?(): boolean
   /** How many tokens the text takes, with no regard to control tokens. */
   count(text: string): number
 }

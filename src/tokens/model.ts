@@ -4,15 +4,16 @@ import type { Format, FormatDeclaration } from '../format/index.ts'
 import { FORMAT } from '../format/validate.ts'
 import { checkOptions, OBJECT, required, STRING, type Table } from '../options/index.ts'
 import type { Detokenizer, IdParser } from '../stream/plug-ins.ts'
-import { ChatTemplate, type Renderer } from './chat-template.ts'
+import type { Renderer } from './chat-template.ts'
 import { findFormat, specialTokensIn, templateIn } from './config.ts'
 import { type Decoder, StreamDecoder } from './decoder.ts'
 import { ModelError } from './errors.ts'
 import { ID_PARSER_OPTIONS, type IdParserOptions, TokenParser } from './id-parser.ts'
 import type { Lexicon } from './lexicon.ts'
 import { decodeDisguised, undisguise } from './look-alikes.ts'
+import { PORTABLE } from './portable.ts'
+import { Prompter, templateOf } from './prompter.ts'
 import type { PromptRequest } from './request.ts'
-import { guardVariables } from './safe-prompt.ts'
 import { lexiconOfJson } from './tokenizer-json.ts'
 import { Vocabulary } from './vocabulary.ts'
 
@@ -62,17 +63,14 @@ const PARTS: Table<ModelParts> = {
 /** Builds a model from JSON objects. That takes about a second for a real vocabulary, so do it once. */
 export function createModel(given: ModelParts): Model {
   const { tokenizer, ...parts } = checkOptions(given, PARTS)
-  const origin = `The tokenizer.json${parts.name ? ` of ${parts.name}` : ''}`
-  return modelOf(parts, (markup) => lexiconOfJson(tokenizer, parts.tokenizerConfig ?? {}, markup, origin))
+  return modelOf(parts, (markup) => lexiconOfJson(tokenizer, parts.tokenizerConfig ?? {}, markup, parts.name))
 }
 
 /** As `createModel`, for tokens of any source. `markup` is all the text in which markers are spelled. */
 export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (markup: string) => Lexicon): Model {
   const { tokenizerConfig = {}, name } = parts
-  const specialTokens = specialTokensIn(tokenizerConfig)
-  const owner = name ? ` of ${name}` : ''
   const chatTemplate = parts.chatTemplate ?? templateIn(tokenizerConfig)
-  const template = chatTemplate && new ChatTemplate(chatTemplate, specialTokens, `The chat template${owner}`)
+  const template = chatTemplate && templateOf(chatTemplate, tokenizerConfig, name)
   const renderer = template
     ? { renderPrompt: (chat: PromptRequest) => template.render(template.variablesFor(chat)) }
     : undefined
@@ -82,21 +80,20 @@ export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (marku
   const markup = [chatTemplate, ...[format, ...formats].flatMap((each) => each?.markers)].join('\n')
   const lexicon = lexiconFor(markup)
   const vocabulary = new Vocabulary(lexicon)
+  const reasoningMarkers = reasoningMarkersOf(format)
+  const prompter = template && new Prompter(template, vocabulary, reasoningMarkers)
 
-  const renderWith = (request: PromptRequest, guarded: boolean) => {
-    if (!template) throw new ModelError(`${name ?? 'The model'} has no chat template. Pass one as \`chatTemplate\`.`)
-    const variables = template.variablesFor(request)
-    return template.render(
-      guarded ? guardVariables(variables, vocabulary.controls, reasoningMarkers(format)) : variables,
-    )
+  function needPrompter(): Prompter {
+    if (!prompter) throw new ModelError(`${name ?? 'The model'} has no chat template. Pass one as \`chatTemplate\`.`)
+    return prompter
   }
-  return {
+  const model: Model = {
     format,
     chatTemplate,
-    eosToken: specialTokens.eos_token,
+    eosToken: specialTokensIn(tokenizerConfig).eos_token,
     ...(template ? template.abilities : { showsTools: false, templateLacks: [] }),
-    renderPrompt: (request) => renderWith(request, false),
-    encodePrompt: (request) => vocabulary.encode(renderWith(request, true)),
+    renderPrompt: (request) => needPrompter().render(request),
+    encodePrompt: (request) => vocabulary.idsOf(needPrompter().stretchesFor(request)),
     createParser: (options, onText) =>
       new TokenParser(vocabulary, merged({ format, model: name }, checkOptions(options, ID_PARSER_OPTIONS)), onText),
     createDecoder: (promptIds = []) => new StreamDecoder(vocabulary, promptIds.length > 0),
@@ -108,9 +105,14 @@ export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (marku
     decodeSafely: (ids) => undisguise(decodeDisguised(vocabulary, ids, false), '\u200B'),
     countTokens: (text) => lexicon.count(text),
   }
+  if (prompter && lexicon.json) {
+    const blueprint = { tokenizer: lexicon.json, tokenizerConfig, chatTemplate, name, markup, reasoningMarkers }
+    PORTABLE.set(model, { prompter, blueprint })
+  }
+  return model
 }
 
 /** Where a turn is a list of messages, these markers frame other things too, and no client leaves them in content. */
-function reasoningMarkers(format: Format | undefined): string[] {
+function reasoningMarkersOf(format: Format | undefined): string[] {
   return format?.reasoning && !format.messages ? [format.reasoning.open.trim(), format.reasoning.close.trim()] : []
 }

@@ -12,8 +12,13 @@ const tokenizerFile = z.looseObject({
 
 const SENTENCEPIECE_STEPS = ['Metaspace', 'Replace', 'ByteFallback', 'Fuse', 'Strip']
 
-/** Reads a parsed tokenizer.json. `origin` names it in errors. */
-export function lexiconOfJson(json: object, config: object, markup: string, origin: string): Lexicon {
+/** A letter and then a space, as any vocabulary spells one. */
+const SPANS_WORDS = /[a-z][ Ġ▁]/i
+const SOME_WORDS = ['we', ' leave', ' at', ' a', ' quarter\n\n  past', " five, don't", ' we', ' all']
+
+/** Reads a parsed tokenizer.json. `name` is the model's, for errors. */
+export function lexiconOfJson(json: object, config: object, markup: string, name: string | undefined): Lexicon {
+  const origin = `The tokenizer.json${name ? ` of ${name}` : ''}`
   const checked = tokenizerFile.safeParse(json)
   if (!checked.success)
     throw new ModelError(`${origin} is not a tokenizer: ${describeFault(checked.error, 'the file')}`)
@@ -38,15 +43,23 @@ export function lexiconOfJson(json: object, config: object, markup: string, orig
   if (!isByteLevel && !steps.every((step) => SENTENCEPIECE_STEPS.includes(step))) {
     throw new ModelError(`${origin} decodes with ${steps.join(', ')}; only byte-level and SentencePiece are read`)
   }
+  const encode = (text: string) => tokenizer.encode(text, { add_special_tokens: false }).ids
   return {
+    json,
     size: tokenizer.model?.vocab.length ?? 0,
     added,
     controls: [...controls],
     spelling: isByteLevel ? 'byte-level' : steps.includes('ByteFallback') ? 'byte-fallback' : 'sentencepiece',
     dropsFirstSpace: !isByteLevel && tokenizer.decoder?.decode(['▁a']) === 'a',
     tokenOf: (id) => tokenizer.id_to_token(id),
-    encode: (before, pieces, after) =>
-      tokenizer.encode(real(before) + pieces.join('') + real(after), { add_special_tokens: false }).ids,
+    encode: (before, pieces, after) => encode(real(before) + pieces.join('') + real(after)),
+    // Merges cannot join what no token spans. The trial shows what is done to a text's ends, such as a space put before it.
+    keepsWordsApart: () =>
+      tokenizer.model !== null &&
+      'merges' in tokenizer.model &&
+      !tokenizer.model.vocab.some((token) => SPANS_WORDS.test(token)) &&
+      !added.some((token) => token.rstrip && !controls.has(token)) &&
+      SOME_WORDS.flatMap(encode).join() === encode(SOME_WORDS.join('')).join(),
     count: (text) => tokenizer.tokenize(text).length,
   }
 }

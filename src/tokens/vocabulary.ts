@@ -1,26 +1,22 @@
-import { LRUCache } from 'lru-cache'
 import { ControlTokens } from './control-tokens.ts'
 import { ModelError } from './errors.ts'
 import type { Lexicon } from './lexicon.ts'
+import { createCache, joinIds, type Stretch, stretchesIn } from './stretches.ts'
 
 /** What one id stands for: text, or bytes that are only part of a character. */
 export type DecodedToken = string | Uint8Array
-
-const CACHE_BYTES = 32 * 2 ** 20
 
 /** A tokenizer that tells control tokens from text. */
 export class Vocabulary {
   readonly controls: ControlTokens
   readonly dropsFirstSpace: boolean
+  /** The ids of stretches, by key. */
+  readonly cache = createCache()
   readonly #lexicon: Lexicon
   readonly #added: Map<number, string>
   readonly #controlIds: Set<number>
   readonly #pieces: (DecodedToken | undefined)[]
-  /** Each turn of a conversation repeats all the turns before it. */
-  readonly #stretches = new LRUCache<string, readonly number[]>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: (ids, text) => 8 * ids.length + 2 * text.length + 128,
-  })
+  #mayCut: boolean | undefined
 
   constructor(lexicon: Lexicon) {
     const { controls, added } = lexicon
@@ -42,29 +38,32 @@ export class Vocabulary {
 
   /** Encodes text whose control tokens are real, but for those that `controls.guard` broke. Adds no token of its own. */
   encode(text: string): number[] {
-    const parts = this.controls.split(text)
-    const ids: number[] = []
-    for (let at = 0; at < parts.length; at += 2) {
-      const stretch = this.#encodeStretch(parts[at - 1] ?? '', parts[at] as string, parts[at + 1] ?? '')
-      // Each stretch but the first begins with the token that ended the last.
-      for (const id of at === 0 ? stretch : stretch.slice(1)) ids.push(id)
-    }
-    return ids
+    return this.idsOf(this.stretchesIn(text))
   }
 
-  /** The ids of some text with the control tokens round it, which decide how its ends are spaced. */
-  #encodeStretch(before: string, text: string, after: string): readonly number[] {
-    const framed = before + text + after
-    const known = this.#stretches.get(framed)
-    if (known) return known
-    const ids = this.#lexicon.encode(before, this.controls.atGuards(text), after)
+  stretchesIn(text: string): Stretch[] {
+    return stretchesIn(text, this.controls, () => (this.#mayCut ??= this.#lexicon.keepsWordsApart?.() ?? false))
+  }
+
+  /** The ids of all the stretches. Those that are not `known` are encoded, and kept. */
+  idsOf(stretches: readonly Stretch[], known = ({ key }: Stretch) => this.cache.get(key)): number[] {
+    const kept = (stretch: Stretch) => {
+      const ids = this.encodeAnew(stretch)
+      this.cache.set(stretch.key, ids)
+      return ids
+    }
+    return joinIds(stretches.map((stretch) => known(stretch) ?? kept(stretch)))
+  }
+
+  encodeAnew({ before, pieces, after }: Stretch): Uint32Array {
+    const ids = this.#lexicon.encode(before, pieces, after)
     if (ids.filter((id) => this.isControl(id)).length > [before, after].filter(Boolean).length) {
       throw new ModelError(
         'This tokenizer can only encode some of the text as a control token, such as its unknown token',
       )
     }
-    this.#stretches.set(framed, ids)
-    return ids
+    // The token before it is the last of another stretch.
+    return new Uint32Array(before ? ids.slice(1) : ids)
   }
 
   #learn(id: number): DecodedToken {

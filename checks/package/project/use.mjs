@@ -85,6 +85,14 @@ test('unbraid/server, and the commands that listen', async (t) => {
   await ask(fetch, await listen(t, ['serve', '--upstream', upstream]))
 })
 
+test('the command that serves makes a long prompt in a worker', async (t) => {
+  const upstream = await listen(t, ['replay', '--serve', '-'], transcript)
+  const base = await listen(t, ['serve', '--upstream', upstream, '--tokenizer', process.env.MODEL])
+  const body = JSON.stringify({ ...question, messages: [{ role: 'user', content: ' tide'.repeat(5000) }] })
+  const { input_tokens } = await (await fetch(`${base}/v1/messages/count_tokens`, { method: 'POST', body })).json()
+  assert.equal(Math.round(input_tokens / 100), 50)
+})
+
 test('the other commands', () => {
   assert.equal(run(['--version']).trim(), createRequire(import.meta.url)('unbraid/package.json').version)
   assert.equal(JSON.parse(run(['parse', '--format', 'qwen3', '--json'], text)).content, '408')

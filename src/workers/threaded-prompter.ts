@@ -1,0 +1,96 @@
+import type { ClientSignal } from '../client/monitor.ts'
+import type { Portable } from '../tokens/portable.ts'
+import type { Prompter } from '../tokens/prompter.ts'
+import type { PromptRequest } from '../tokens/request.ts'
+import type { Stretch } from '../tokens/stretches.ts'
+import { LONG, type Pool } from './pool.ts'
+import { type Input, type Output, perform, type Step } from './tasks.ts'
+
+/** In characters. Work of this size takes a millisecond or two, so it is done at once, on this thread. */
+const SLIGHT = 4096
+/** The text that one task encodes. Between two tasks, other requests have their turn. */
+const BATCH = 32_768
+/** What any value counts for, beside its text. */
+const VALUE_SIZE = 16
+
+/** Makes one model's prompts in a pool. The cache of ids stays on this thread, so that all the workers serve one. */
+export class ThreadedPrompter {
+  readonly #prompter: Prompter
+  readonly #blueprint: SharedArrayBuffer
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly model: number,
+    { prompter, blueprint }: Portable,
+  ) {
+    const json = JSON.stringify(blueprint)
+    this.#prompter = prompter
+    this.#blueprint = new SharedArrayBuffer(Buffer.byteLength(json))
+    Buffer.from(this.#blueprint).write(json)
+    // A worker loads the model now, so that no ordinary request waits for that. If it fails, so will they.
+    this.#run('encodeEach', [], LONG, undefined).catch(() => {})
+  }
+
+  renderPrompt(request: PromptRequest, signal?: ClientSignal): Promise<string> {
+    return this.#run('render', request, sizeOf(request), signal)
+  }
+
+  async encodePrompt(request: PromptRequest, signal?: ClientSignal): Promise<number[]> {
+    const { vocabulary } = this.#prompter
+    const stretches = await this.#run('stretchesFor', request, sizeOf(request), signal)
+    // These are held here too, since the cache may drop them while the rest are encoded.
+    const found = new Map<string, Uint32Array | undefined>()
+    const isNew = ({ key }: Stretch) => !found.set(key, found.get(key) ?? vocabulary.cache.get(key)).get(key)
+    const missing = stretches.filter((stretch) => !found.has(stretch.key) && isNew(stretch))
+    const size = missing.reduce((sum, stretch) => sum + lengthOf(stretch), 0)
+    // Another request may encode some of them meanwhile.
+    for (const batch of batchesOf(missing, isNew)) {
+      const encoded = await this.#run('encodeEach', batch, size, signal)
+      for (const [at, { key }] of batch.entries()) {
+        found.set(key, encoded[at])
+        vocabulary.cache.set(key, encoded[at])
+      }
+    }
+    return vocabulary.idsOf(stretches, ({ key }) => found.get(key))
+  }
+
+  /** `size` is that of all the work that the step is a part of. */
+  async #run<Name extends Step>(
+    step: Name,
+    input: Input<Name>,
+    size: number,
+    signal: ClientSignal,
+  ): Promise<Output<Name>> {
+    if (size <= SLIGHT) return perform(this.#prompter, step, input)
+    return this.pool.run({ model: this.model, blueprint: this.#blueprint, step, input }, size, signal)
+  }
+}
+
+const lengthOf = ({ pieces }: Stretch) => pieces.reduce((length, piece) => length + piece.length, VALUE_SIZE)
+
+function* batchesOf(stretches: Stretch[], isWanted: (stretch: Stretch) => boolean): Generator<Stretch[]> {
+  let batch: Stretch[] = []
+  let size = 0
+  for (const stretch of stretches) {
+    if (!isWanted(stretch)) continue
+    batch.push(stretch)
+    size += lengthOf(stretch)
+    if (size < BATCH) continue
+    yield batch
+    batch = []
+    size = 0
+  }
+  if (batch.length > 0) yield batch
+}
+
+/** About how many characters the data has. It stops counting once that is long. */
+function sizeOf(data: unknown): number {
+  let size = 0
+  for (const pending = [data]; pending.length > 0 && size <= LONG; ) {
+    const value = pending.pop()
+    size += VALUE_SIZE + (typeof value === 'string' ? value.length : 0)
+    if (typeof value === 'object' && value !== null)
+      for (const key in value) pending.push(Array.isArray(value) ? '' : key, value[key as never])
+  }
+  return size
+}
