@@ -26,15 +26,15 @@ const CODEX_HOME = `"\${CODEX_HOME:-$HOME/.codex}"`
 export function define(command: Command): void {
   command
     .description(
-      'Print the shell commands that point an agent at a running `unbraid serve`. It changes no file itself.',
+      'Prints the shell commands that point an agent at a running `unbraid serve`. It changes no file itself.',
     )
-    .addArgument(new Argument('<agent>').choices(Object.keys(agents)))
-    .argument('[url]', `the server's address (default: ${DEFAULT_URL})`)
+    .addArgument(new Argument('<agent>', 'the coding agent').choices(Object.keys(agents)))
+    .argument('[url]', `the proxy's address (default: ${DEFAULT_URL})`)
     .option('-u, --url <url>', 'the same, as a flag')
-    .option('-m, --model <name>', 'the model, if the server has several')
-    .option('--context-length <tokens>', "the model's context length, in place of what the server says", wholeNumber(1))
+    .option('-m, --model <name>', 'the model, if the engine has several')
+    .option('--context-length <tokens>', "the model's context length, in place of what the proxy says", wholeNumber(1))
     .option('--images', 'the model can see images')
-    .addOption(new Option('--api-key <key>', "the server's key, which is never printed").env(KEY_VARIABLE))
+    .addOption(new Option('--api-key <key>', "the proxy's key, which is never printed").env(KEY_VARIABLE))
     .option('--json', 'print the variables, files and command as JSON')
     .action(run)
 }
@@ -44,8 +44,7 @@ async function run(agent: keyof typeof agents, address: string | undefined, flag
   const { model, contextLength: reported } = await askServer(url, flags.apiKey, flags.model)
   const known = flags.contextLength ?? reported
   const contextLength = known ?? ASSUMED_CONTEXT
-  if (!known)
-    warn(`The server does not know the context length, so ${contextLength} is assumed. Give --context-length.`)
+  if (!known) warn(`The proxy does not know the context length, so ${contextLength} is assumed. Give --context-length.`)
   if (contextLength < LEAST_CONTEXT)
     warn(`A context of ${contextLength} tokens leaves an agent little room. Give the model ${LEAST_CONTEXT} or more.`)
   const needsKey = Boolean(flags.apiKey)

@@ -3,6 +3,7 @@ import { SingleBar } from 'cli-progress'
 import { type Command, Option } from 'commander'
 import { CLIENT_OPTIONS, type ClientOptions, checkClientOptions } from '../client/options.ts'
 import { examine, type Watcher } from '../doctor/index.ts'
+import { reasonOf } from '../files/errors.ts'
 import { createRecorder } from '../transcripts/recorder.ts'
 import { SIDE_NAMES, showFacts, showFindings, showRow } from './doctor-view.ts'
 import { wholeNumber } from './flags.ts'
@@ -27,14 +28,19 @@ export function define(command: Command): void {
     .option('-u, --upstream <url>', "the engine's address, such as http://127.0.0.1:8000")
     .addOption(new Option('--upstream-key <key>', "the engine's key").env('UNBRAID_UPSTREAM_KEY'))
     .option('-c, --config <file>', 'the config file of `unbraid serve`; flags outrank it')
-    .option('--repeat <times>', 'sample each check so often, and give rates', wholeNumber(1, 100), 1)
+    .option('--repeat <times>', 'run each check this many times, and give rates', wholeNumber(1, 100), 1)
     .option('--max-tokens <tokens>', 'the longest turn', wholeNumber(16), 2048)
     .option('--timeout <seconds>', 'the longest wait for one request', wholeNumber(1, 86_400), 120)
     .option('--json', 'print the report as JSON, with every request and reply')
     .option('--record <folder>', 'write the turns that unbraid parsed there, as transcripts')
   withSettingFlags(command)
     .addHelpText('after', '\nWhere the engine has several models, --model chooses the one to check.')
-    .action(run)
+    .action((flags: DoctorFlags) =>
+      run(flags).catch(async (error) => {
+        if (flags.json) await printJson({ passed: false, error: reasonOf(error) })
+        throw error
+      }),
+    )
 }
 
 async function run({ config, repeat, maxTokens, timeout, json, model, record: folder, ...flags }: DoctorFlags) {

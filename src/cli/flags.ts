@@ -1,7 +1,7 @@
 /** Flags that several commands share. */
 import { pathToFileURL } from 'node:url'
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import { blaming, InputError } from '../files/errors.ts'
+import { blaming, InputError, reasonOf } from '../files/errors.ts'
 import { defineFormat, type Format } from '../format/index.ts'
 
 /** What `withFormatFlags` adds. */
@@ -14,7 +14,7 @@ export interface FormatFlags {
 export function withFormatFlags(command: Command): Command {
   return command
     .option('-f, --format <format>', 'a format id or alias, or the path of your own: a JSON file or a module')
-    .option('-m, --model <name>', 'a Hub id, path, GGUF file name or Ollama tag, from which to detect the format')
+    .option('-m, --model <name>', "a model's name or folder, from which to detect the format")
 }
 
 /** What `doorFlags` add. */
@@ -30,6 +30,18 @@ export function doorFlags(): Option[] {
     new Option('--cors <origin>', 'let in the web pages of this origin, or * for all').env('UNBRAID_CORS'),
     new Option('--allowed-host <name>', 'a domain name by which this server is reached').env('UNBRAID_ALLOWED_HOSTS'),
   ].map((option) => option.argParser(add))
+}
+
+/** The error for a `--host` and `--port` that the system refuses. */
+export function cannotListen(host: string, port: number, error: unknown): InputError {
+  return new InputError(`${host}:${port}`, `${reasonOf(error)}. Give another --port or --host.`)
+}
+
+/** A flag that takes one of some names, in any letter case, as the config file does. */
+export function choice(flags: string, description: string, names: readonly string[]): Option {
+  const option = new Option(flags, description).choices(names)
+  const check = option.parseArg as (value: string) => string
+  return option.argParser((value) => check(value.toLowerCase()))
 }
 
 /** Reads a flag's value as a whole number in a range. */

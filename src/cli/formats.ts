@@ -19,10 +19,10 @@ interface FormatsFlags {
 export function define(command: Command): void {
   command
     .description('Lists the formats with their aliases and models, or says which one a model uses and why.')
-    .argument('[model]', "a Hub id, GGUF file name, Ollama tag, or a model's folder")
-    .option('--template <file>', 'a chat template or tokenizer_config.json, which outranks the name')
+    .argument('[model]', "a model's name or folder, or a format's id or alias")
+    .option('--chat-template, --template <file>', 'a chat template or tokenizer_config.json, which outranks the name')
     .option('--json', 'print JSON')
-    .option('--declaration', "print the format as JSON to edit; also takes a format's id, alias or file")
+    .option('--declaration', 'print the format as JSON to edit; also takes the path of your own')
     .action((model: string | undefined, flags: FormatsFlags) => {
       if (flags.declaration) return declare(model, flags)
       if ((model ?? flags.template) !== undefined) return explain(model, flags)
@@ -49,7 +49,7 @@ async function explain(model: string | undefined, { template, json }: FormatsFla
   if (json) return printJson(format ? { ...summaryOf(format), reason } : null)
   const because = field('because', inert(reason))
   if (format) return print(describe(format) + (isBuiltIn(format) ? '' : markupOf(format)) + because)
-  const advice = path ? 'Declare one with defineFormat.' : 'Give its chat template with --template.'
+  const advice = path ? 'Declare one with defineFormat.' : 'Give its chat template with --chat-template.'
   await print(`No format is known for ${inert(model ?? path ?? '')}. ${advice}\n${path ? because : ''}`)
 }
 
@@ -57,7 +57,9 @@ async function find(
   model: string | undefined,
   template: string | undefined,
 ): Promise<Finding & Pick<Detection, 'model'>> {
-  return template ? learnFrom(template, model) : (explainFormat({ model }) ?? { reason: 'its name is not known' })
+  if (template) return learnFrom(template, model)
+  const named = model === undefined ? undefined : formatNamed(model)
+  return explainFormat({ model }) ?? { format: named, reason: named ? 'that is its name' : 'its name is not known' }
 }
 
 /** What was learned, shown as a turn. */

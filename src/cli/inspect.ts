@@ -17,7 +17,7 @@ import { legend, turnView } from './inspect-turn.ts'
 import { readWhole, withLineFeeds } from './raw-text.ts'
 import { askForFormat } from './suggest.ts'
 import { fail, inert, print, warn } from './terminal.ts'
-import { nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
+import { inputPaths, nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
 import { type TurnFlags, turnOptions, withTurnFlags } from './turn-flags.ts'
 
 interface InspectFlags extends SelectFlags, TurnFlags {
@@ -32,7 +32,7 @@ interface InspectFlags extends SelectFlags, TurnFlags {
 export function define(command: Command): void {
   withTurnFlags(command)
     .description('Finds the turns that went wrong, marks the cause in each, and says what to do.')
-    .argument('[file]', 'a transcript, a folder of them, a saved event stream or raw output', '-')
+    .argument('[paths...]', 'transcripts, folders of them, saved event streams, raw output, or - for standard input')
     .option('--id <pattern>', 'only the cases whose id holds this text, in which * stands for anything')
     .option(
       '--only <filter>',
@@ -57,7 +57,8 @@ export function define(command: Command): void {
 
 const added = (value: string, earlier: string[] = []) => [...earlier, value]
 
-async function run(path: string, flags: InspectFlags): Promise<void> {
+async function run(given: string[], flags: InspectFlags): Promise<void> {
+  const paths = inputPaths(given)
   const { only = [], html } = flags
   const overrides = await turnOptions({ ...flags, format: undefined, model: undefined })
   const surveyor = new Surveyor(flags.limit, only)
@@ -65,7 +66,7 @@ async function run(path: string, flags: InspectFlags): Promise<void> {
     fail(error)
     surveyor.addError(error)
   }
-  for await (const turn of readTurns(path, { ...(await selection(flags)), onError })) {
+  for await (const turn of readTurns(paths, { ...(await selection(flags)), onError })) {
     const finishReason = flags.finishReason ?? turn.finishReason
     await surveyor.add({
       ...turn,
@@ -75,7 +76,7 @@ async function run(path: string, flags: InspectFlags): Promise<void> {
     })
   }
   const { survey, read, omission, errorCount } = surveyor
-  if (read === 0) return process.exitCode ? undefined : fail(nothingFound(path, flags))
+  if (read === 0) return process.exitCode ? undefined : fail(nothingFound(paths, flags))
   if (survey.shown.length === 0) {
     const none = `none of ${counted(read, 'turn')} is picked by ${only.map((filter) => `--only ${filter}`).join(' ')}`
     // That no turn is bad is an answer. A name that no turn has is more likely a slip.
@@ -102,8 +103,12 @@ async function show(
   if (hasSummary) await print(badTurnsView(survey, errors))
 }
 
+async function* readTurns(paths: string[], options: ReadOptions): AsyncGenerator<Case> {
+  for (const path of paths) yield* turnsIn(path, options)
+}
+
 /** Where the name does not say that a file is a transcript, its first case does; anything else is raw output. */
-async function* readTurns(path: string, options: ReadOptions): AsyncGenerator<Case> {
+async function* turnsIn(path: string, options: ReadOptions): AsyncGenerator<Case> {
   const isFolder = (await stat(path).catch(() => undefined))?.isDirectory()
   if (isFolder || isTranscriptFile(path)) return yield* readCases(path, options)
   const text = await readWhole(path)

@@ -4,14 +4,13 @@ import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { modelsOf } from '../catalog/index.ts'
 import { createFakeEngine, type FakeEngineName, type FakeStartup } from '../fake-engine/index.ts'
-import { blame } from '../files/errors.ts'
 import { noCaseIn } from '../replay/replay.ts'
 import { BrowserGuard } from '../server/browser-guard.ts'
 import { openAiError, type StreamError } from '../stream/errors.ts'
 import type { Case } from '../transcripts/case.ts'
 import { readCases } from '../transcripts/read.ts'
 import type { ReadOptions } from '../transcripts/read-options.ts'
-import type { DoorFlags } from './flags.ts'
+import { cannotListen, type DoorFlags } from './flags.ts'
 import { print } from './terminal.ts'
 
 /** The flags of `unbraid replay --serve`. */
@@ -53,7 +52,7 @@ export async function serveCases(paths: string[], selected: ReadOptions, flags: 
   const refuse = (error: StreamError) => Response.json(openAiError(error), { status: error.status })
   const app = new Hono().all('*', (c) => guard.handle(c, () => fetch(c.req.raw), refuse))
   const server = serve({ fetch: app.fetch, hostname: flags.host, port: flags.port })
-  await once(server, 'listening').catch(blame(`${flags.host}:${flags.port}`))
+  await once(server, 'listening').catch((error) => Promise.reject(cannotListen(flags.host, flags.port, error)))
   const { address, family, port } = server.address() as AddressInfo
   const url = `http://${family === 'IPv6' ? `[${address}]` : address}:${port}/v1`
   await print(`Playing ${cases.length} ${cases.length === 1 ? 'case' : 'cases'} as ${flags.engine} at ${url}\n`)

@@ -7,11 +7,11 @@ import { type ReplayOptions, replayCases } from '../replay/replay.ts'
 import { updateFile } from '../replay/update.ts'
 import { casesAt, listFiles } from '../transcripts/read.ts'
 import { complain, type ReadOptions } from '../transcripts/read-options.ts'
-import { doorFlags, wholeNumber } from './flags.ts'
+import { choice, doorFlags, wholeNumber } from './flags.ts'
 import type { ServeFlags } from './replay-serve.ts'
 import { jsonReporter, junitReporter, type Reporter, textReporter } from './reporters.ts'
 import { fail, inert, print, warn } from './terminal.ts'
-import { nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
+import { inputPaths, nothingFound, reportPath, type SelectFlags, selection } from './transcript-flags.ts'
 
 interface ReplayFlags extends SelectFlags, ServeFlags {
   allSplits?: boolean
@@ -52,21 +52,24 @@ export function define(command: Command): void {
     .option('--timeout <seconds>', 'how long to wait for each answer', wholeNumber(1, 86_400), 30)
     .optionsGroup('A fake engine:')
     .addOption(new Option('--serve', 'play the cases as an engine').conflicts(['update', 'command', 'json', 'junit']))
-    .addOption(forServe('--engine <name>', 'whose frames to send').choices(fakeServerNames).default('vllm'))
+    .addOption(
+      choice('--engine <name>', 'the engine to imitate', fakeServerNames).implies({ serve: true }).default('vllm'),
+    )
     .addOption(forServe('--tool-parser <format>', 'the engine parses the calls of this format'))
     .addOption(forServe('--reasoning-parser <format>', 'the engine parses the reasoning of this format'))
     .addOption(forServe('--exclude-tools', 'tool_choice "none" leaves the tools out of the prompt'))
     .addOption(forServe('--rust-front-end', "imitate the engine's Rust front end"))
     .addOption(forServe('--pace <ms>', 'milliseconds between frames').argParser(wholeNumber(0, 600_000)).default(0))
-    .addOption(forServe('--host <host>', 'where to listen').default('127.0.0.1'))
-    .addOption(forServe('--port <port>', '0 picks a free one').argParser(wholeNumber(0, 65_535)).default(8000))
+    .addOption(forServe('--host <address>', 'the address to listen on').default('127.0.0.1'))
+    .addOption(
+      forServe('-p, --port <port>', 'the port; 0 picks a free one').argParser(wholeNumber(0, 65_535)).default(8000),
+    )
     .action(run)
   for (const option of doorFlags()) command.addOption(option)
 }
 
 async function run(given: string[], flags: ReplayFlags): Promise<void> {
-  if (given.length === 0 && process.stdin.isTTY) throw new Error('name a transcript file or folder, or pipe one in')
-  const paths = given.length > 0 ? given : ['-']
+  const paths = inputPaths(given)
   const selected = await selection(flags)
   if (flags.serve) return (await import('./replay-serve.ts')).serveCases(paths, selected, flags)
   if (flags.update) await update(paths, selected, flags)

@@ -32,7 +32,7 @@ interface ModelConfig extends Omit<ModelSettings, 'format' | 'tokenizer' | 'hook
 
 type Callbacks = 'logger' | 'onWarning' | 'onDiagnostic'
 
-/** Each key is also a flag, but for `models`, `limits` and the thinking defaults. */
+/** Each key is also a flag, but for `models`, `limits`, `templateLacks`, `prompt` and `assume`. */
 export interface Config
   extends ModelConfig,
     Partial<Omit<ServeOptions, keyof ModelSettings | Callbacks | 'models' | 'record'>> {

@@ -1,13 +1,12 @@
 /** `unbraid serve`: any engine behind the OpenAI and Anthropic APIs. */
 import { write } from 'node:fs'
 import { type Command, Option } from 'commander'
-import { InputError } from '../files/errors.ts'
 import { serve } from '../server/index.ts'
 import { standardLog } from '../server/log.ts'
 import { createRecorder } from '../transcripts/recorder.ts'
-import { type DoorFlags, doorFlags, wholeNumber } from './flags.ts'
+import { cannotListen, choice, type DoorFlags, doorFlags, wholeNumber } from './flags.ts'
 import { type Config, loadModels, logLevels, readConfig, reasoningFields } from './serve-config.ts'
-import { choice, withSettingFlags } from './setting-flags.ts'
+import { withSettingFlags } from './setting-flags.ts'
 
 /** How long the end waits for the log's reader. */
 const LAST_LINES_MS = 1000
@@ -15,14 +14,18 @@ const LAST_LINES_MS = 1000
 /** Adds the command's flags and action. */
 export function define(command: Command): void {
   command
-    .description('Serve /v1/chat/completions, /v1/responses and /v1/messages from an inference engine.')
+    .description('Runs a proxy that serves /v1/chat/completions, /v1/responses and /v1/messages from an engine.')
     .option('-u, --upstream <url>', "the engine's address, such as http://127.0.0.1:8000")
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('-p, --port <port>', 'the port to listen on (default: 8080)', wholeNumber(0, 65_535))
     .option('-c, --config <file>', 'a JSON file of these settings, and of each model; flags outrank it')
   withSettingFlags(command)
+    .optionsGroup('Thinking, unless a request has a switch or budget of its own:')
+    .option('--thinking', 'turn it on, whatever reasoning_effort says')
+    .option('--no-thinking', 'turn it off, whatever reasoning_effort says')
+    .option('--thinking-budget <tokens>', 'the most that it may take', wholeNumber(0))
     .optionsGroup('Tool calls:')
-    .option('--hold-calls', 'send each call in one piece once it has finished, and none that is cut')
+    .option('--hold-calls', 'send each call in one piece once it has finished, and none that is truncated')
     .option('--check-calls', "also give values their declared types, and check each call against its tool's schema")
     .option('--retries <count>', 'also ask the model again, up to this often, when a call is wrong', wholeNumber(0))
     .optionsGroup('Operation:')
@@ -56,7 +59,7 @@ async function run({ upstream, record: folder, recordOnly, logLevel = 'info', ..
   const record = folder === undefined ? undefined : createRecorder(folder, { only: recordOnly, onError })
   const options = { ...(await loadModels(config)), upstream, record, logger }
   const server = await serve(options).catch((error) => {
-    throw error.syscall ? new InputError(`${config.host ?? '127.0.0.1'}:${config.port ?? 8080}`, error) : error
+    throw error.syscall ? cannotListen(config.host ?? '127.0.0.1', config.port ?? 8080, error) : error
   })
 
   // With these handlers gone, a second signal ends the process at once.

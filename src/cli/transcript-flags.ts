@@ -12,6 +12,13 @@ export interface SelectFlags extends FormatFlags {
   id?: string
 }
 
+/** With no path given, standard input is read, unless nothing is piped to it. */
+export function inputPaths(given: string[]): string[] {
+  if (given.length > 0) return given
+  if (process.stdin.isTTY) throw new Error('name a transcript file or folder, or pipe one in')
+  return ['-']
+}
+
 /** How to read transcripts under `--format`, `--model` and `--id`. */
 export async function selection({ format, model, id }: SelectFlags): Promise<ReadOptions> {
   const names = format?.split(',').map((name) => name.trim()) ?? []
@@ -27,7 +34,7 @@ export async function selection({ format, model, id }: SelectFlags): Promise<Rea
 }
 
 /** The error for a run with no case, which names the filters that may be to blame. */
-export function nothingFound(paths: string | string[], { format, id }: SelectFlags): Error {
+export function nothingFound(paths: string[], { format, id }: SelectFlags): Error {
   const filters = [format && `--format ${format}`, id && `--id ${id}`].filter(Boolean).join(' ')
   return new Error(noCaseIn(paths).message + (filters && ` for ${filters}`))
 }

@@ -1,10 +1,10 @@
 /** The flags that describe a turn of raw output, for `parse` and `inspect`. */
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ChatTool, Strand } from '../common/index.ts'
 import { blaming, InputError } from '../files/errors.ts'
 import { readText } from '../files/read.ts'
-import { type FormatFlags, loadFormat, withFormatFlags } from './flags.ts'
+import { choice, type FormatFlags, loadFormat, withFormatFlags } from './flags.ts'
 import { formatInFolder } from './model-folder.ts'
 
 /** What `withTurnFlags` adds. */
@@ -19,11 +19,11 @@ export interface TurnFlags extends FormatFlags {
 /** Adds the format's flags, and those for the prompt, the tools and the two ends of the turn. */
 export function withTurnFlags(command: Command): Command {
   return withFormatFlags(command)
-    .option('--prompt <file>', 'the rendered prompt or its tail, which settles the start state; or the text itself')
+    .option('--prompt <file>', 'the prompt or its tail, which shows where the output begins; or the text itself')
     .option('--tools <file>', 'a JSON array of OpenAI chat tools, or a request that holds one; or the JSON itself')
-    .addOption(new Option('--starts-in <strand>', 'the start state, for certain').choices(['reasoning', 'content']))
+    .addOption(choice('--starts-in <state>', 'where the output begins', ['reasoning', 'content']))
     .option('--finish-reason <reason>', "the engine's reason for stopping, such as length (default: stop)")
-    .option('--hold-calls', 'give each call in one piece once it has finished, and none that is cut')
+    .option('--hold-calls', 'give each call in one piece once it has finished, and none that is truncated')
 }
 
 /** The parser options that the flags give, and no key for the others. */

@@ -47,15 +47,17 @@ export interface Survey {
 const LOCKED = [401, 403]
 /** What an engine says while it loads, and a gateway while its engine is away. */
 const AWAY = [502, 503, 504]
+/** What a web site says to a request for a turn, if it does not answer with a page. */
+const NO_POSTS = [405, 501]
 const MAX_NAMED = 10
 
 /** The name to ask the engine for. `given` may instead say what an engine's only model really is, as it does to `serve`. */
 export async function chooseModel(link: Link, given: string | undefined): Promise<string> {
   const { data } = await link.models().catch((error): Json => {
     checkReached(error.name === TIMED_OUT ? { code: TIMED_OUT } : error)
-    if (given === undefined)
-      throw new OptionsError(`No models are listed there: ${excerpt(error.message)}. ${UNLISTED}`)
-    return {}
+    if (given !== undefined) return {}
+    if (error.code === 'broken-frame') throw notAnEngine(error)
+    throw new OptionsError(`No models are listed there: ${excerpt(error.message)}. ${UNLISTED}`)
   })
   const names = (Array.isArray(data) ? data.filter(isObject) : []).flatMap(({ id }) => textIn(id) ?? [])
   // Ollama takes a name without its usual tag.
@@ -67,6 +69,9 @@ export async function chooseModel(link: Link, given: string | undefined): Promis
 }
 
 const UNLISTED = 'Check --upstream, or name the model with --model.'
+
+const notAnEngine = ({ message }: { message: string }) =>
+  new OptionsError(`That address does not answer as an engine does. Check --upstream. (${excerpt(message)})`)
 
 /** Throws if an error says that the engine is not there for us. */
 function checkReached({ code, status = 0, message }: { code?: string; status?: number; message?: string }) {
@@ -85,6 +90,7 @@ export async function survey(link: Link, model: string, overrides: readonly stri
   // This also loads the model, and only a loaded one shows its context.
   const { error } = await link.ask('engine', { request: bare })
   if (error) checkReached(error)
+  if (error && (error.code === 'broken-frame' || NO_POSTS.includes(error.status ?? 0))) throw notAnEngine(error)
   if (error?.status === 404) throw new OptionsError(`${excerpt(error.message)} (404). Check --upstream and --model.`)
 
   const { target } = await link.describe('unbraid', { request })

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { mainFormats } from '../../parsers/index.ts'
 import { formats } from '../../src/index.ts'
@@ -104,6 +105,9 @@ test.each([
   [['parse', '-f', './missing.js'], /missing\.js: no such file/],
   [['parse', '-f', './dist/src/common/inert.js'], /export default defineFormat/],
   [['parse', '--jsno'], /unknown option '--jsno'.*--json/],
+  [['parse', '--secret=hush'], /unknown option '--secret'\. See `unbraid help parse`/],
+  [['serve', 'http://127.0.0.1:8000'], /too many arguments.*See `unbraid help serve`/],
+  [['parse', '--starts-in', 'think'], /choices are reasoning, content/],
   [['replay', '--seed', 'x'], /whole number/],
   [['replay', '--update'], /standard input/],
   [['prase'], /unknown command 'prase'.*parse/],
@@ -131,14 +135,21 @@ describe('formats', () => {
     expect(unbraid(['formats', 'openai/gpt-oss-20b']).stdout).toMatch(/^harmony\n.*because +\S/s)
     expect(unbraid(['formats', 'nobody/unknown'])).toMatchObject({
       status: 1,
-      stdout: expect.stringContaining('--template'),
+      stdout: expect.stringContaining('--chat-template'),
     })
+  })
+
+  test("takes a format's id or alias too", () => {
+    const idOf = (name: string) => JSON.parse(unbraid(['formats', name, '--json']).stdout).id
+    expect(['harmony', 'hermes'].map(idOf)).toEqual(['harmony', 'qwen3'])
   })
 
   test("reads the template in a model's folder", () => {
     const chat_template = '<|start|>assistant<|channel|>final<|message|>{{ content }}<|end|><|call|><|return|>'
     const folder = scratch({ 'tokenizer_config.json': JSON.stringify({ chat_template }) })
-    expect(JSON.parse(unbraid(['formats', folder, '--json']).stdout).id).toBe('harmony')
+    const file = join(folder, 'tokenizer_config.json')
+    for (const args of [[folder], ['--template', file], ['--chat-template', file]])
+      expect(JSON.parse(unbraid(['formats', ...args, '--json']).stdout).id).toBe('harmony')
   })
 })
 
@@ -153,6 +164,11 @@ describe('inspect', () => {
   test('colours relabelled text as what it turned out to be', () => {
     const { stdout } = unbraid(['inspect', '-f', 'qwen3'], 'Hm.</think>Six.', { FORCE_COLOR: '1' })
     expect(stdout).toContain('\u001b[35mHm.\u001b[39m\u001b[90m</think>\u001b[39m\u001b[32mSix.')
+  })
+
+  test('reads several paths, each by its kind', () => {
+    const paths = [saved('raw.txt', 'Hm.'), saved('cases.jsonl', lines({ text }, { text }))]
+    expect(unbraid(['inspect', ...paths, '-f', 'qwen3', '--starts-in', 'Content']).stdout).toMatch(/^3 turns/)
   })
 
   test('reads a capture whatever its name', () => {

@@ -55,3 +55,13 @@ test('exits with 2 if the engine is not there, or has several models', async () 
   expect(several).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('--model: one, two') })
   expect(loading).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('not ready') })
 })
+
+test.each([200, 405, 501])('exits with 2 at a web site that answers %i, and says so in JSON too', async (status) => {
+  const site = await engineWith({ before: () => new Response('<html>Welcome</html>', { status }) })
+  const { stdout, ...rest } = await doctor('-u', site, '--model', 'Qwen3-8B', '--json')
+  const error = expect.stringContaining('does not answer as an engine')
+  expect([rest, JSON.parse(stdout)]).toEqual([
+    { status: 2, stderr: error },
+    { passed: false, error },
+  ])
+})

@@ -65,6 +65,18 @@ test.each([
   expect(await stop()).toBe(0)
 })
 
+test.each([
+  [[], {}, 'undefined'],
+  [['--thinking'], {}, 'true'],
+  [['--no-thinking'], {}, 'false'],
+  [['--no-thinking'], { reasoning_effort: 'high' }, 'false'],
+  [['--no-thinking'], { enable_thinking: true }, 'true'],
+])('the flags %j and the fields %j set the switch for thinking to %s', async (flags, fields, expected) => {
+  const turns = (body) => ({ text: `<think></think>${body.chat_template_kwargs?.enable_thinking}` })
+  const { post } = await running({ turns }, flags)
+  expect((await (await post(fields)).json()).choices[0].message.content).toBe(expected)
+})
+
 describe('--record', () => {
   const named = { type: 'function', function: { name: 'weather' } }
   const weather = { name: 'weather', arguments: '{"city": "Zürich"}' }
@@ -169,7 +181,7 @@ test('bad usage gives one line and status 2', async () => {
     [[], '--upstream'],
     [['-u', url, '--upstream-key', 'hush'], '--api-key'],
     [['-u', url, '--format', 'qwen9'], 'nearest'],
-    [['-u', url, '--port', String(port)], 'already in use'],
+    [['-u', url, '--port', String(port)], 'already in use. Give another --port'],
     [['--config', 'no-such.json'], 'no such file'],
   ]
   for (const [flags, words] of runs) {

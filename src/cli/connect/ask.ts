@@ -16,7 +16,7 @@ export function rootOf(given: string): string {
   const text = given.includes('://') ? given : `http://${given}`
   const url = URL.canParse(text) ? new URL(text) : undefined
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search)
-    throw new Error("Give the server's address, such as http://127.0.0.1:8080, and any key with --api-key.")
+    throw new Error("Give the proxy's address, such as http://127.0.0.1:8080, and any key with --api-key.")
   return url.origin + url.pathname.replace(/(\/v1)?\/*$/, '')
 }
 
@@ -38,8 +38,8 @@ export async function askServer(url: string, key: string | undefined, wanted: st
   const names = cards.map(({ id }) => id).filter((id) => typeof id === 'string')
   const listed = names.slice(0, MAX_LISTED).map(excerpt).join(', ') + (names.length > MAX_LISTED ? ', …' : '')
   const model = wanted ?? (names.length === 1 ? names[0] : undefined)
-  if (!model)
-    throw new InputError(url, `it lists ${listed ? `several models (${listed})` : 'no model'}. Name one with --model.`)
+  if (!model && listed) throw new InputError(url, `it lists several models (${listed}). Name one with --model.`)
+  if (!model) throw new InputError(url, 'it lists no model. Check the address, or name one with --model.')
   if (inert(model) !== model || /[\t\n]|\p{Surrogate}/u.test(model))
     throw new InputError(url, `the model's name holds control characters: ${JSON.stringify(excerpt(model))}`)
   const card = (await get(`/v1/models/${encodeURIComponent(model)}`)) ?? cards.find(({ id }) => id === model)
