@@ -46,6 +46,16 @@ test('the table of formats is that of the catalog', () => {
   )
 })
 
+test('docs/server.md has the flags of `unbraid serve`, and no others', () => {
+  const flagsIn = (text) => new Set(text.match(/--[a-z-]+/g).filter((flag) => !/^--(help|no-|config)/.test(flag)))
+  const listed = rowsOf('docs/server.md').flatMap(([first]) => quoted(first))
+  expect(flagsIn(listed.join())).toEqual(flagsIn(unbraid(['help', 'serve']).stdout))
+})
+
+test.each([...pages, 'CHANGELOG.md'])('%s has no marks of a merge', (page) => {
+  expect(read(page)).not.toMatch(/^(<{7}|={7}|>{7})/m)
+})
+
 test('the README lists every page', () => {
   expect(filesIn('docs', '.md').filter((page) => !read('README.md').includes(`](${page})`))).toEqual([])
 })
