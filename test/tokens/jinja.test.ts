@@ -17,6 +17,14 @@ test('JSON keeps its floats, big integers and key order', () => {
   )
 })
 
+test.each(['[1.0]', '[1E2]', '[9007199254740993]', '{"b": 1, "2" : 1}', '{"b": 1, "\\u0032": 1}', '{"__proto__": 1}'])(
+  '%s is read as it is beside a float',
+  (json) => {
+    const write = compileTemplate('{{ data[0] | tojson }}')
+    expect(write({ data: loads(`[${json}]`) })).toBe(write({ data: loads(`[${json}, 0.5]`) }))
+  },
+)
+
 test.each(["{{ 'a' + {} }}", "{{ 'a' in none }}", '{{ missing | tojson }}', '{{ 1 | nonsense }}'])(
   '%s is refused, not guessed at',
   (template) => expect(() => compileTemplate(template)({})).toThrow(),

@@ -20,38 +20,35 @@ const lengthFor = (size: number): number => 4_000_000 + 8 * CHARACTERS_A_STEP * 
 /** A template went past a limit. */
 export class OverBudget extends Error {}
 
-let spent = 0
-/** The characters for which loops may still be granted steps. */
-let grantable = 0
-let maxSteps = Number.POSITIVE_INFINITY
-let maxLength = Number.POSITIVE_INFINITY
+/** `grantable` is the characters for which loops may still be granted steps. V8 can change a field's fraction in place. */
+const budget = { spent: 0, grantable: 0, maxSteps: Number.POSITIVE_INFINITY, maxLength: Number.POSITIVE_INFINITY }
 
 /** Runs `render` on a budget that grows with the input, whose size is the steps that `readInput` takes. */
 export function withinBudget<Result>(messages: number, readInput: () => void, render: () => Result): Result {
-  spent = 0
+  budget.spent = 0
   readInput()
-  maxSteps = Math.round(stepsFor(spent, messages))
-  maxLength = Math.round(lengthFor(spent))
-  grantable = 2 * CHARACTERS_A_STEP * spent
-  spent = 0
+  budget.maxSteps = Math.round(stepsFor(budget.spent, messages))
+  budget.maxLength = Math.round(lengthFor(budget.spent))
+  budget.grantable = 2 * CHARACTERS_A_STEP * budget.spent
+  budget.spent = 0
   try {
     return render()
   } finally {
-    maxSteps = maxLength = Number.POSITIVE_INFINITY
+    budget.maxSteps = budget.maxLength = Number.POSITIVE_INFINITY
   }
 }
 
 export function spend(steps: number): void {
-  spent += steps
-  if (spent > maxSteps)
-    throw new OverBudget(`it takes more than ${maxSteps} steps, the limit for a request of this size`)
+  budget.spent += steps
+  if (budget.spent > budget.maxSteps)
+    throw new OverBudget(`it takes more than ${budget.maxSteps} steps, the limit for a request of this size`)
 }
 
 /** Some templates take a message's text for a list of parts, and loop over it. That is allowed twice for each character. */
 export function grantLoopOver({ length }: string): void {
-  const granted = Math.min(length, grantable)
-  grantable -= granted
-  maxSteps += Math.round(granted * STEPS_A_PASS)
+  const granted = Math.min(length, budget.grantable)
+  budget.grantable -= granted
+  budget.maxSteps += Math.round(granted * STEPS_A_PASS)
 }
 
 /** Pays for one pass over a text, and gives it back. */
@@ -62,6 +59,6 @@ export function spendOnText(text: string): string {
 }
 
 export function checkLength(length: number): void {
-  if (length > maxLength)
-    throw new OverBudget(`it writes more than ${maxLength} characters, the limit for a request of this size`)
+  if (length > budget.maxLength)
+    throw new OverBudget(`it writes more than ${budget.maxLength} characters, the limit for a request of this size`)
 }

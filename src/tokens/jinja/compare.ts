@@ -27,9 +27,14 @@ export function equals(a: Value, b: Value): boolean {
   return a === b
 }
 
+/** The same, for a short text. */
+export const equalsText = (value: Value, text: string): boolean =>
+  typeof value === 'string' ? value === text : asText(value) === text
+
 /** Python's order: numbers by size, strings by code point, and lists by item. */
 export function compare(a: Value, b: Value): number {
   spend(1)
+  if (typeof a === 'number' && typeof b === 'number') return a - b
   if (typeof a === 'bigint' && typeof b === 'bigint') return Number(a - b)
   if (isNumber(a) && isNumber(b)) return needNumber(a) === needNumber(b) ? 0 : needNumber(a) - needNumber(b)
   const [text, other] = [asText(a), asText(b)]

@@ -4,28 +4,28 @@ import { NUMBER_FILTERS } from './number-filters.ts'
 import { str } from './print.ts'
 import { VALUE_TESTS } from './tests.ts'
 import { TEXT_FILTERS } from './text-filters.ts'
-import { type Builtin, isTrue, itemsOf, Lazy, type Named, passOver, table, taking, type Value } from './values.ts'
+import { type Builtin, isTrue, itemsOf, Lazy, passOver, table, taking, type Value } from './values.ts'
 
 /** The filters that pay for what they look at, which may be much less than their operand. */
 const QUICK = new Set(['count', 'd', 'default', 'first', 'last', 'length'])
 
-export function applyFilter(name: string, value: Value, args: Value[], named: Named): Value {
-  const filter = FILTERS.get(name)
-  if (!filter) throw new TypeError(`there is no filter "${name}"`)
-  return QUICK.has(name) ? filter(value, args, named) : passOver(filter(passOver(value), args, named))
+/** One that does not exist fails only when it is applied. */
+const missing = (kind: string, name: string) => (): never => {
+  throw new TypeError(`there is no ${kind} "${name}"`)
 }
 
-export function applyTest(name: string, value: Value, args: Value[], named: Named): Value {
-  const test = TESTS.get(name)
-  if (!test) throw new TypeError(`there is no test "${name}"`)
-  return test(value, args, named)
+export function filterNamed(name: string): Builtin {
+  const filter = FILTERS.get(name) ?? missing('filter', name)
+  return QUICK.has(name) ? filter : (value, args, named) => passOver(filter(passOver(value), args, named))
 }
+
+export const testNamed = (name: string): Builtin => TESTS.get(name) ?? missing('test', name)
 
 /** The filters below take anything false, such as None, for an empty list. */
 const itemsIfAny = (value: Value) => (isTrue(value) ? itemsOf(value) : [])
 
 const map: Builtin = (value, [name, ...args], named) => {
-  const byFilter = (item: Value) => applyFilter(str(name), item, args, named)
+  const byFilter = (item: Value) => filterNamed(str(name))(item, args, named)
   const change = name === undefined ? reading(named.get('attribute'), named.get('default')) : byFilter
   return new Lazy(itemsIfAny(value).map(change))
 }
@@ -34,14 +34,14 @@ function selecting(wanted: boolean, byAttribute: boolean): Builtin {
   return (value, given, named) => {
     const [path, name, ...args] = byAttribute ? given : [undefined, ...given]
     const read = reading(path)
-    const passes = (item: Value) => isTrue(name === undefined ? item : applyTest(str(name), item, args, named))
+    const passes = (item: Value) => isTrue(name === undefined ? item : testNamed(str(name))(item, args, named))
     return new Lazy(itemsIfAny(value).filter((item) => passes(read(item)) === wanted))
   }
 }
 
 const orDefault = taking('default_value boolean', (value, ...args) => {
-  const missing = value === undefined || (isTrue(args[1]) && !isTrue(value))
-  return !missing ? value : args.length > 0 ? args[0] : ''
+  const isMissing = value === undefined || (isTrue(args[1]) && !isTrue(value))
+  return !isMissing ? value : args.length > 0 ? args[0] : ''
 })
 
 const FILTERS = table<Builtin>({

@@ -9,7 +9,9 @@ function range(args: Value[]): Value {
   const length = Math.max(0, Math.ceil((stop - start) / step))
   if (step === 0) throw new RangeError('the step of a range cannot be 0')
   if (length > MAX_RANGE) throw new RangeError(`a range may have ${MAX_RANGE} items at most`)
-  return passOver(Array.from({ length }, (_, at) => start + at * step))
+  const numbers = new Array<number>(length)
+  for (let at = 0; at < length; at++) numbers[at] = start + at * step
+  return passOver(numbers)
 }
 
 function cycler(items: Value[]): Value {

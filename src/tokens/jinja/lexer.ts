@@ -129,11 +129,14 @@ export class Lexer {
     const at = this.#at
     for (const [kind, pattern] of IN_TAG) {
       const text = this.#match(pattern)?.[0]
-      if (text) return { kind, text: kind === 'string' ? unescaped(text.slice(1, -1)) : text, at }
+      if (text) return { kind, text: interned(kind === 'string' ? unescaped(text.slice(1, -1)) : text), at }
     }
     this.#fail(at < this.#source.length ? `unexpected ${JSON.stringify(this.#source[at])}` : 'a tag is never closed')
   }
 }
+
+/** V8 keeps one copy of each key's text, and compares those by their address. */
+const interned = (text: string) => Object.keys({ [text]: true })[0] as string
 
 const ESCAPES: Record<string, string> = { '\n': '', a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' }
 

@@ -3,19 +3,20 @@ import { Instance, type Value } from './values.ts'
 
 /** A loop's `loop`. Its `if` is tested as late as can be, since the body may change what that reads. */
 export class Loop extends Instance {
-  readonly #passed: Value[] = []
+  readonly #passed: Value[]
   #tested = 0
   #index = -1
   #lastSeen: Value
 
   constructor(
     private readonly items: Value[],
-    private readonly passes: (item: Value) => boolean,
+    private readonly passes: ((item: Value) => boolean) | undefined,
     readonly depth: number,
-    /** Runs the same loop over other items, one level deeper. */
-    readonly recurse: (items: Value) => string,
+    /** Runs the same loop over other items, one level deeper, if it is `recursive`. */
+    readonly recurse: ((items: Value) => string) | undefined,
   ) {
     super()
+    this.#passed = passes ? [] : items
   }
 
   get item(): Value {
@@ -27,7 +28,7 @@ export class Loop extends Instance {
   }
 
   #reaches(index: number): boolean {
-    while (this.#passed.length <= index && this.#tested < this.items.length) {
+    while (this.passes && this.#passed.length <= index && this.#tested < this.items.length) {
       const item = this.items[this.#tested++]
       if (this.passes(item)) this.#passed.push(item)
     }

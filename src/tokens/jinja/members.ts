@@ -26,11 +26,13 @@ import {
   View,
 } from './values.ts'
 
+export const isDictMethod = (name: string): boolean => DICT_METHODS.has(name)
+
 /** `owner.name`. Where a dict has both, this is the method and `owner['name']` is the key. */
 export function attributeOf(owner: Value, name: string): Value {
-  if (owner instanceof Map && !DICT_METHODS.has(name)) return owner.get(name)
-  if (owner instanceof Group) return owner[['grouper', 'list'].indexOf(name)]
-  return owner instanceof Instance ? owner.attribute(name) : methodOf(owner, name)
+  if (owner instanceof Instance) return owner.attribute(name)
+  if (owner instanceof Map && !isDictMethod(name)) return owner.get(name)
+  return owner instanceof Group ? owner[['grouper', 'list'].indexOf(name)] : methodOf(owner, name)
 }
 
 /** `owner[key]`. */
@@ -39,8 +41,8 @@ export function itemOf(owner: Value, key: Value): Value {
     const item = owner.get(keyIn(owner, key))
     if (item !== undefined) return item
   } else if (isInteger(key)) {
-    const text = asText(owner)
-    return (text === undefined ? (Array.isArray(owner) ? owner : []) : characters(passOver(text))).at(Number(key))
+    if (Array.isArray(owner)) return owner.at(Number(key))
+    return characters(passOver(asText(owner) ?? '')).at(Number(key))
   }
   return typeof key === 'string' ? attributeOf(owner, key) : undefined
 }
@@ -56,7 +58,7 @@ export function sliceOf(owner: Value, bounds: Value[]): Value {
   const mirrored = (at?: number) => (at === undefined ? at : -1 - at)
   const all = itemsOf(owner)
   const span = step > 0 ? all.slice(start, stop) : all.toReversed().slice(mirrored(start), mirrored(stop))
-  const items = span.filter((_, at) => at % step === 0)
+  const items = step === 1 ? span : span.filter((_, at) => at % step === 0)
   return text === undefined ? like(all, items) : markedLike(owner, items.join(''))
 }
 
@@ -101,7 +103,10 @@ const TEXT_METHODS = new Map(STRING_METHODS)
   .set('format_map', (text, [named]) => format(text, [], needDict(named), itemOf))
 
 function view(kind: string, items: Iterable<Value>): View {
-  return Object.assign(View.from(items) as View, { kind })
+  const made = new View()
+  made.kind = kind
+  for (const item of items) made.push(item)
+  return made
 }
 
 function get(dict: Dict, [key, ...fallback]: Value[]): Value {

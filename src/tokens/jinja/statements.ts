@@ -71,9 +71,9 @@ class StatementParser extends ExpressionParser {
     this.tokens.expect('in')
     const items = this.tuple(() => this.condition())
     const test = this.tokens.skip('if') ? this.expression() : undefined
-    this.tokens.skip('recursive')
+    const isRecursive = this.tokens.skip('recursive')
     const body = this.#branch('else', 'endfor')
-    return { type: 'for', target, items, test, body, otherwise: this.#otherwise('endfor') }
+    return { type: 'for', target, items, test, isRecursive, body, otherwise: this.#otherwise('endfor') }
   }
 
   #set(): Statement {

@@ -10,13 +10,19 @@ export type Expression =
   | { type: 'slice'; owner: Expression; bounds: Expression[] }
   | { type: 'unary'; operator: string; operand: Expression }
   | { type: 'binary'; operator: string; left: Expression; right: Expression }
-  | { type: 'comparison'; first: Expression; rest: [operator: string, Expression][] }
   | { type: 'conditional'; test: Expression; yes: Expression; no: Expression }
   | { type: 'filter' | 'test'; name: string; operand: Expression; args: Argument[] }
   /** What some statements print, as the value of a `set` or `filter` block. */
   | { type: 'printed'; body: Statement[] }
+  | Comparison
   | Call
   | Macro
+
+export interface Comparison {
+  type: 'comparison'
+  first: Expression
+  rest: [operator: string, Expression][]
+}
 
 export interface Call {
   type: 'call'
@@ -50,6 +56,7 @@ export interface For {
   target: Expression
   items: Expression
   test?: Expression
+  isRecursive: boolean
   body: Statement[]
   otherwise: Statement[]
 }

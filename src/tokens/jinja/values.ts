@@ -80,8 +80,9 @@ export function lift(data: unknown): Value {
   if (typeof data !== 'object' || data === null || data instanceof Float) return data as Value
   if (Array.isArray(data)) return data.map(lift)
   const dict: Dict = new Map()
-  for (const [key, item] of data instanceof Map ? data : Object.entries(data))
-    if (item !== undefined) dict.set(key, lift(item))
+  const add = (item: unknown, key: Value) => item !== undefined && dict.set(key, lift(item))
+  if (data instanceof Map) data.forEach(add)
+  else for (const key of Object.keys(data)) add(data[key as never], key)
   return dict
 }
 
@@ -102,6 +103,7 @@ export const isInteger = (value: Value): value is number | bigint | boolean =>
 export const isNumber = (value: Value): boolean => isInteger(value) || value instanceof Float
 
 export function isTrue(value: Value): boolean {
+  if (typeof value === 'boolean') return value
   if (typeof value !== 'object' || value === null) return Boolean(value)
   if (Array.isArray(value)) return value.length > 0
   if (value instanceof Map) return value.size > 0
@@ -140,7 +142,7 @@ export function itemsOf(value: Value): Value[] {
   return passOver([...(value instanceof Map ? value.keys() : (asText(value) ?? refuse(value, 'something iterable')))])
 }
 
-export const pairsOf = (dict: Dict): Tuple[] => Array.from(dict, tuple)
+export const pairsOf = (dict: Dict): Tuple[] => [...dict].map(tuple)
 
 /** A filter, test or method. */
 export type Builtin<Self = Value> = (self: Self, args: Value[], named: Named) => Value
