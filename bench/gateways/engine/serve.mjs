@@ -1,0 +1,3 @@
+/** The scripted engine's process. */
+import './grpc.mjs'
+import './http.mjs'
