@@ -1,5 +1,8 @@
 import { escapeRegExp } from '../scan/index.ts'
 
+/** Unicode keeps this noncharacter for a program's own use. With it, look-alikes in a model's output are disguised. */
+export const ESCAPE = '\uFDD0'
+
 /** Text that nobody can guess. It is all digits, which survive a template's escaping and changes of case. */
 export function randomMark(): string {
   return crypto
@@ -11,7 +14,7 @@ export function randomMark(): string {
 /** The spellings of a vocabulary's control tokens, and the ways to keep text from being taken for one. */
 export class ControlTokens {
   readonly #tokens: ReadonlySet<string>
-  /** Flags each UTF-16 unit that a token starts with. */
+  /** Flags each UTF-16 unit that a token starts with, and `ESCAPE`. */
   readonly #firstUnits = new Uint8Array(0x10000)
   /** Every start of a token, the whole of it included. */
   readonly #starts = new Set<string>()
@@ -26,6 +29,7 @@ export class ControlTokens {
     this.#all = tokens.join('\n')
     this.#longest = longestFirst[0]?.length ?? 0
     this.#pattern = new RegExp(`(${longestFirst.map(escapeRegExp).join('|') || '(?!)'})`, 'g')
+    this.#firstUnits[ESCAPE.charCodeAt(0)] = 1
     for (const token of tokens) {
       this.#firstUnits[token.charCodeAt(0)] = 1
       for (let n = 1; n <= token.length; n++) this.#starts.add(token.slice(0, n))
@@ -36,14 +40,16 @@ export class ControlTokens {
     return text.length > 1 && (this.#tokens.has(text) || this.endsWithOne(text.slice(1)))
   }
 
-  mayStartWith(unit: number): boolean {
-    return this.#firstUnits[unit] === 1
+  /** Whether no token can begin in the text, and it has no `ESCAPE`. */
+  isPlain(text: string): boolean {
+    for (let at = 0; at < text.length; at++) if (this.#firstUnits[text.charCodeAt(at)] === 1) return false
+    return true
   }
 
   /** The longest end of `text` that is a token or may grow into one. */
   openEnd(text: string): string {
     for (let at = Math.max(0, text.length - this.#longest); at < text.length; at++) {
-      if (this.mayStartWith(text.charCodeAt(at)) && this.#starts.has(text.slice(at))) return text.slice(at)
+      if (this.#firstUnits[text.charCodeAt(at)] === 1 && this.#starts.has(text.slice(at))) return text.slice(at)
     }
     return ''
   }

@@ -21,6 +21,11 @@ export class StreamDecoder implements Decoder {
     this.#dropSpace = vocabulary.dropsFirstSpace && !continues
   }
 
+  /** A token of whole characters would come out as it is. */
+  get isIdle(): boolean {
+    return !this.#inBytes && !this.#dropSpace
+  }
+
   push(ids: readonly number[]): string {
     let text = ''
     for (const id of ids) text += this.next(id)

@@ -1,6 +1,6 @@
 import { createParser, type Parser, type ParserOptions, resolveFormat } from '../catalog/index.ts'
 import { PARSER_OPTIONS } from '../catalog/options.ts'
-import { merged, type ParseEvent } from '../common/index.ts'
+import { lengthOf, merged, type ParseEvent } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { type Table, TOKEN_IDS } from '../options/index.ts'
 import { NO_EVENTS } from '../stream/events.ts'
@@ -25,6 +25,8 @@ export class TokenParser implements IdParser {
   readonly #count = new ReasoningCount()
   readonly #parser: Parser
   readonly #onText: ((delta: string) => void) | undefined
+  /** Nothing is pending from earlier tokens, so a plain one needs no decoding or disguise. */
+  #isIdle = false
 
   constructor(vocabulary: Vocabulary, { promptIds, ...options }: IdParserOptions, onText?: (delta: string) => void) {
     const prompt = promptIds?.length ? decodeTail(vocabulary, promptIds, resolveFormat(options)) : options.prompt
@@ -72,21 +74,33 @@ export class TokenParser implements IdParser {
 
   #pushOne(id: number): readonly ParseEvent[] {
     const seen = this.#read(id)
-    return seen === '' ? NO_EVENTS : this.#receive(this.#parser.push(seen))
+    return lengthOf(seen) === 0 ? NO_EVENTS : this.#receive(this.#parser.push(seen))
   }
 
   /** What the parser is to see of a token. */
   #read(id: number): string {
+    const plain = this.#isIdle ? this.#vocabulary.plainText(id) : undefined
+    if (plain === undefined) return this.#decode(id)
+    this.#count.addToken(lengthOf(plain))
+    this.#onText?.(plain)
+    return plain
+  }
+
+  #decode(id: number): string {
     const text = this.#decoder.next(id)
     const seen = this.#lookAlikes?.disguise(text, this.#vocabulary.isControl(id)) ?? text
-    this.#count.addToken(seen.length)
+    this.#isIdle = this.#decoder.isIdle && (this.#lookAlikes?.isIdle ?? true)
+    this.#count.addToken(lengthOf(seen))
     if (text !== '') this.#onText?.(text)
     return seen
   }
 
   #receive(events: readonly ParseEvent[]): readonly ParseEvent[] {
-    for (const event of events) if (event.type === 'relabel') this.#count.relabel(event.as)
-    return this.#lookAlikes?.restore(events) ?? events
+    for (let at = 0; at < events.length; at++) {
+      const event = events[at] as ParseEvent
+      if (event.type === 'relabel') this.#count.relabel(event.as)
+    }
+    return this.#lookAlikes === undefined ? events : this.#lookAlikes.restore(events)
   }
 
   #disguisedCopy(text: string): string {

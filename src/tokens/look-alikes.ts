@@ -1,11 +1,9 @@
 import type { ParseEvent } from '../common/index.ts'
-import type { ControlTokens } from './control-tokens.ts'
+import { type ControlTokens, ESCAPE } from './control-tokens.ts'
 import { StreamDecoder } from './decoder.ts'
 import type { Vocabulary } from './vocabulary.ts'
 
-// Unicode keeps these two noncharacters for a program's own use. An ESCAPE that the model wrote is doubled.
-const ESCAPE = '\uFDD0'
-const ESCAPE_UNIT = ESCAPE.charCodeAt(0)
+// An ESCAPE that the model wrote is doubled.
 const BREAK = `${ESCAPE}\uFDD1`
 const DISGUISES = /\uFDD0(?:\uFDD1|(\uFDD0))/g
 
@@ -25,10 +23,15 @@ export class LookAlikes {
     this.#controls = controls
   }
 
+  /** No look-alike has begun. */
+  get isIdle(): boolean {
+    return this.#open === ''
+  }
+
   /** Takes the next token's text, and gives what the parser is to see. */
   disguise(text: string, isControl: boolean): string {
     if (isControl) this.#open = ''
-    if (isControl || (this.#open === '' && this.#isPlain(text))) return text
+    if (isControl || (this.#open === '' && this.#controls.isPlain(text))) return text
     let disguised = ''
     for (const char of text) {
       this.#open = this.#controls.openEnd(this.#open + char)
@@ -41,14 +44,6 @@ export class LookAlikes {
 
   restore(events: readonly ParseEvent[]): readonly ParseEvent[] {
     return this.#used ? events.map(restoreEvent) : events
-  }
-
-  #isPlain(text: string): boolean {
-    for (let at = 0; at < text.length; at++) {
-      const unit = text.charCodeAt(at)
-      if (unit === ESCAPE_UNIT || this.#controls.mayStartWith(unit)) return false
-    }
-    return true
   }
 }
 

@@ -1,4 +1,4 @@
-import type { SpanKind, Strand } from '../common/index.ts'
+import { lengthOf, type SpanKind, type Strand } from '../common/index.ts'
 
 /** Counts the tokens that hold at least one character of reasoning, by laying the parser's trace over them. */
 export class ReasoningCount {
@@ -25,10 +25,11 @@ export class ReasoningCount {
   }
 
   readonly trace = (kind: SpanKind, text: string): void => {
-    if (text === '') return
+    const length = lengthOf(text)
+    if (length === 0) return
     const startsMidToken = this.#next === this.#size || this.#starts[this.#next] !== this.#traced
     let tokens = startsMidToken && this.#uncounted ? 1 : 0
-    this.#traced += text.length
+    this.#traced += length
     for (; this.#next < this.#size && (this.#starts[this.#next] as number) < this.#traced; this.#next++) tokens++
     if (kind === 'reasoning') this.#reasoning += tokens
     else if (kind === 'content') this.#content += tokens

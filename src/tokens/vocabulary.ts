@@ -16,6 +16,8 @@ export class Vocabulary {
   readonly #added: Map<number, string>
   readonly #controlIds: Set<number>
   readonly #pieces: (DecodedToken | undefined)[]
+  /** The pieces that are plain, of those seen so far. */
+  readonly #plain: (string | undefined)[]
   #mayCut: boolean | undefined
 
   constructor(lexicon: Lexicon) {
@@ -26,6 +28,7 @@ export class Vocabulary {
     this.#controlIds = new Set(controls.map((token) => token.id))
     this.#added = new Map(added.map((token) => [token.id, token.content]))
     this.#pieces = new Array(lexicon.size)
+    this.#plain = new Array(lexicon.size)
   }
 
   isControl(id: number): boolean {
@@ -34,6 +37,11 @@ export class Vocabulary {
 
   piece(id: number): DecodedToken {
     return (typeof id === 'number' && this.#pieces[id]) || this.#learn(id)
+  }
+
+  /** A token's text, if it is known to be whole characters in which no control token or look-alike can begin. */
+  plainText(id: number): string | undefined {
+    return typeof id === 'number' ? this.#plain[id] : undefined
   }
 
   /** Encodes text whose control tokens are real, but for those that `controls.guard` broke. Adds no token of its own. */
@@ -78,6 +86,7 @@ export class Vocabulary {
     const verbatim = this.isControl(id) || spelling === 'byte-level' ? this.#added.get(id) : undefined
     const piece = verbatim ?? (spelling === 'byte-level' ? fromByteLevel(token) : fromSentencePiece(token, spelling))
     this.#pieces[id] = piece
+    if (piece && typeof piece === 'string' && this.controls.isPlain(piece)) this.#plain[id] = piece
     return piece
   }
 }
