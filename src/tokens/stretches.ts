@@ -5,7 +5,7 @@ import type { ControlTokens } from './control-tokens.ts'
 
 /** Text that has the same ids wherever it stands. */
 export interface Stretch {
-  /** A digest, so that the cache holds no text, and no text can be made to pass for another. */
+  /** Of all but a short text a digest, so that the cache is small and no text can be made to pass for another. */
   key: string
   /** The control tokens round it, if any, which decide how its ends are spaced. Its ids include that of `after`. */
   before: string
@@ -17,6 +17,7 @@ export interface Stretch {
 /** Enough for 60 conversations of half a million tokens each. */
 const CACHE_BYTES = 160 * 2 ** 20
 const BYTES_AN_ENTRY = 400
+const SHORT_KEY = 100
 /** A longer text is cut at the next word, if the vocabulary allows that. */
 const LONG_TEXT = 8192
 /** It leaves more than any one token could hold, since some tokenizers look a whole text up before they merge. */
@@ -38,7 +39,7 @@ export function stretchesIn(text: string, controls: ControlTokens, mayCut: () =>
       const before = (n === 0 && parts[at - 1]) || ''
       const after = (n === texts.length - 1 && parts[at + 1]) || ''
       const pieces = controls.atGuards(each)
-      stretches.push({ key: digestOf([before, pieces, after]), before, after, pieces })
+      stretches.push({ key: keyOf([before, pieces, after]), before, after, pieces })
     }
   }
   return stretches
@@ -64,6 +65,7 @@ function cutAtWords(text: string): string[] {
 }
 
 /** JSON tells apart even the lone surrogates that UTF-8 would not. */
-function digestOf(data: unknown): string {
-  return String.fromCharCode(...sha256(utf8.encode(JSON.stringify(data))))
+function keyOf(data: unknown): string {
+  const json = JSON.stringify(data)
+  return json.length <= SHORT_KEY ? json : Reflect.apply(String.fromCharCode, null, sha256(utf8.encode(json)))
 }

@@ -6,6 +6,7 @@ import { excerpt, StreamError } from '../../stream/errors.ts'
 import type { StreamOptions } from '../../stream/options.ts'
 import { piecesOf } from '../../stream/pieces.ts'
 import type { Generate, GenerateInput, GenerateRequest } from './generate.ts'
+import { Pacer } from './pacer.ts'
 import { rulesFor } from './rules.ts'
 import { TurnSoFar } from './turn-so-far.ts'
 import { type Delta, IdTurn, TextTurn, type Turn, type TurnRules } from './turns.ts'
@@ -19,13 +20,11 @@ export interface ChoiceListener {
 /** What is for us to do, and not for the model. */
 const OUR_FIELDS = 'prompt prompt_text context_length n stop stream stream_options'.split(' ')
 
-/** A model that computes on this thread would otherwise keep timers, and so timeouts and aborts, from ever firing. */
-const LONGEST_TASK_MS = 50
-
 export class Generation {
   readonly envelope: EngineChunk
   /** How many choices there are to run. */
   readonly n: number
+  readonly pacer = new Pacer()
   readonly #generate: Generate
   readonly #options: StreamOptions
   readonly #rules: TurnRules
@@ -73,7 +72,7 @@ export class Generation {
     let turn: Turn | undefined
     let returned: unknown
     let failure: StreamError | undefined
-    let breakAt = Date.now() + LONGEST_TASK_MS
+    const { pacer } = this
     try {
       const pieces = piecesOf(await this.#generate(input), 'generate must return')
       signal.addEventListener('abort', () => pieces.close())
@@ -82,18 +81,18 @@ export class Generation {
         const { done, value } = await pieces.next()
         if (done) returned = value
         if (done || signal.aborted) break
+        pacer.tick()
         const piece = deltaOf(value)
         if (piece.length === 0) continue
         turn ??= this.#begin(piece)
         const pause = listener.onDelta(turn.field, turn.read(piece))
         if (pause !== undefined) await pause
-        if (Date.now() < breakAt) continue
-        await nextTask()
-        breakAt = Date.now() + LONGEST_TASK_MS
+        if (pacer.isBreakDue) await pacer.takeBreak()
       }
     } catch (error) {
       failure = failureOf(error)
     }
+    pacer.close()
     if (signal.aborted) return
     if (failure || turn?.finishReason) this.cancel()
     this.#running = undefined
@@ -110,15 +109,6 @@ export class Generation {
     this.#turns.push(turn)
     return turn
   }
-}
-
-/** It sets no timer, since a hidden tab makes each wait for a second. */
-function nextTask(): Promise<void> {
-  const { port1, port2 } = new MessageChannel()
-  return new Promise<unknown>((resolve) => {
-    port1.onmessage = resolve
-    port2.postMessage(null)
-  }).then(() => port1.close())
 }
 
 function deltaOf(piece: unknown): Delta {

@@ -65,7 +65,8 @@ export class GeneratedReply implements Reply {
   /** The response for a client that wants a stream. */
   streamed(options: StreamOptions, sequel: Sequel | undefined): Response {
     const settings = streamSettings(options)
-    const body = relayed(this, new Relay(settings, new ChatWriter(settings)).followedBy(sequel), this.#signal)
+    const relay = new Relay(settings, new ChatWriter(settings)).followedBy(sequel)
+    const body = relayed(this, relay, this.#signal, this.#generation.pacer)
     return new Response(body, { headers: { 'content-type': this.contentType } })
   }
 

@@ -1,6 +1,7 @@
 import type { Relay } from '../../stream/relay.ts'
 import type { ClientSignal } from '../monitor.ts'
 import type { Reply } from '../transport.ts'
+import type { Pacer } from './pacer.ts'
 
 const encoder = new TextEncoder()
 /** In characters. It is also how far a model gets ahead of a client that does not read. */
@@ -10,7 +11,7 @@ const LONGEST_BURST = 16_384
  * Runs a relay on a reply, as a web stream. To hand the client some bytes costs more than to parse a token, so the
  * frames that follow others within the same millisecond go out together.
  */
-export function relayed(reply: Reply, relay: Relay, signal: ClientSignal): ReadableStream<Uint8Array> {
+export function relayed(reply: Reply, relay: Relay, signal: ClientSignal, pacer: Pacer): ReadableStream<Uint8Array> {
   let client: ReadableStreamDefaultController<Uint8Array>
   let output = ''
   let sentAt = 0
@@ -56,7 +57,7 @@ export function relayed(reply: Reply, relay: Relay, signal: ClientSignal): Reada
       output += relay.push(input)
       if (end) output += relay.end(end.error)
       if (relay.done) return close()
-      const now = Date.now()
+      const { now } = pacer
       if (output === '' || (now === sentAt && output.length < LONGEST_BURST)) {
         timer ??= setTimeout(send)
         return undefined

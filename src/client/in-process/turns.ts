@@ -125,7 +125,7 @@ export class TextTurn implements Turn {
   rest(): Delta {
     const rest = this.#withinLimit(this.#finder.end(this.#decoder.end()))
     // An engine that kept to the limit itself gave a piece for each token, though they may encode as fewer.
-    if (this.#pieces === this.rules.maxTokens || this.#count() >= this.rules.maxTokens) this.finishReason = 'length'
+    if (this.#pieces === this.rules.maxTokens || this.#exceeds(this.rules.maxTokens - 1)) this.finishReason = 'length'
     return rest
   }
 
@@ -137,12 +137,15 @@ export class TextTurn implements Turn {
   #withinLimit(text: string): string {
     const { tokenizer, maxTokens } = this.rules
     this.#uncounted += text
-    if (this.#counted + MOST_TOKENS_A_UNIT * this.#uncounted.length <= maxTokens || this.#count() <= maxTokens)
-      return text
+    if (!this.#exceeds(maxTokens)) return text
     this.finishReason = 'length'
     const excess = tokenizer.encode(this.#uncounted).slice(maxTokens - this.#counted)
     const kept = text.length - tokenizer.createDecoder(this.rules.promptIds).push(excess).length
     return text.slice(0, Math.max(0, kept))
+  }
+
+  #exceeds(tokens: number): boolean {
+    return this.#counted + MOST_TOKENS_A_UNIT * this.#uncounted.length > tokens && this.#count() > tokens
   }
 
   #count(): number {
