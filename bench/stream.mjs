@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util'
 import { createParser as createSseParser } from 'eventsource-parser'
 import { wrapStream } from 'unbraid'
 import { engineFrames, fakeEngineNames } from '../dist/src/fake-engine/index.js'
+import { CHANGES, drain, readsOf } from './frames.mjs'
 import { measure } from './measure.mjs'
 
 /** How many times as fast as the relay wrapStream must be, by frames in a read. */
@@ -34,61 +35,38 @@ const workloads = {
   },
 }
 
-/** Reads each frame and writes it out again, with one encode for each read. */
+const encoder = new TextEncoder()
+const STREAMING = { stream: true }
+
+/** Reads each frame and writes it out again, with one encode for each read, in the same pull loop as wrapStream. */
 function relay(body) {
   const decoder = new TextDecoder()
-  const encoder = new TextEncoder()
   let output = ''
   const sse = createSseParser({
     onEvent({ data }) {
       output += `data: ${data === '[DONE]' ? data : JSON.stringify(JSON.parse(data))}\n\n`
     },
   })
-  function transform(bytes, controller) {
-    sse.feed(decoder.decode(bytes, { stream: true }))
-    if (output) controller.enqueue(encoder.encode(output))
+  const source = body.getReader()
+  let client
+  const read = () => void source.read().then(onRead)
+  function onRead({ done, value }) {
+    if (done) return client.close()
     output = ''
+    sse.feed(decoder.decode(value, STREAMING))
+    if (output) client.enqueue(encoder.encode(output))
+    else read()
   }
-  return body.pipeThrough(new TransformStream({ transform }))
-}
-
-function readsOf(frames, size) {
-  const reads = Array.from({ length: Math.ceil(frames.length / size) }, (_, at) =>
-    frames.slice(at * size, (at + 1) * size),
-  )
-  return reads.map((read) => new TextEncoder().encode(read.join('')))
-}
-
-/** Runs the reads through a stage, and fails unless its stream ends well. */
-async function drain(reads, stage) {
-  let next = 0
-  const pull = (controller) => (next < reads.length ? controller.enqueue(reads[next++]) : controller.close())
-  const reader = stage(new ReadableStream({ pull })).getReader()
-  let last
-  for (let read = await reader.read(); !read.done; read = await reader.read()) last = read.value
-  if (!new TextDecoder().decode(last).endsWith('data: [DONE]\n\n')) throw new Error('The stream did not finish.')
+  function pull(controller) {
+    client = controller
+    read()
+  }
+  return new ReadableStream({ pull }, { highWaterMark: 0 })
 }
 
 /** SGLang and llama.cpp read the clock for every frame, so at 50 frames a second `created` ticks every 50. */
 const ticking = (frame, at) => frame.replace(/(?<="created":)\d+/, (time) => Number(time) + Math.floor(at / 50))
 const TICKS = ['sglang', 'llama.cpp']
-
-const inChoice = (frame, field, value) =>
-  frame
-    .replace(`,"${field}":null`, '')
-    .replace(/"delta":\{.*?\}(?=,"|\}\])/, (delta) => `${delta},"${field}":${JSON.stringify(value)}`)
-const inChunk = (frame, field, value) =>
-  frame.replace(`,"${field}":null`, '').replace(/\}\s*$/, (end) => `,"${field}":${JSON.stringify(value)}${end}`)
-
-/** What engines add to every frame when they are asked to. */
-const CHANGES = {
-  logprobs(frame, at) {
-    const row = { token: ` t${at}`, logprob: -1 / (at + 3), bytes: [32, 116, at % 128], top_logprobs: [] }
-    return inChoice(frame, 'logprobs', { content: [row] })
-  },
-  token_ids: (frame, at) => inChoice(frame, 'token_ids', [(at * 7919) % 150_000]),
-  usage: (frame, at) => inChunk(frame, 'usage', { prompt_tokens: 12, total_tokens: 12 + at, completion_tokens: at }),
-}
 
 function framesOf(text, engine, changing) {
   const turns = changing === 'index' ? [{ text }, { text }] : { text }
