@@ -9,6 +9,7 @@ import { type Finish, NO_EVENTS, type StreamEvent } from './events.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { type EchoedPrompt, ParserRun } from './parser-run.ts'
 import { withPlainContent } from './parts.ts'
+import { TokenCount } from './token-count.ts'
 
 /** How engines spell OpenAI's finish reasons. Whether a `stop` becomes `tool_calls` depends on the calls that are found. */
 const SPELLINGS = {
@@ -23,8 +24,6 @@ export class ChoiceReader {
   finished = false
   /** One of the caller's stop strings ended it while the engine was still writing. */
   stoppedEarly = false
-  /** Known once the choice has finished, given a detokenizer. */
-  reasoningTokens: number | undefined
   /** Some of its text was reasoning. */
   hasReasoned = false
   readonly index: number
@@ -39,8 +38,8 @@ export class ChoiceReader {
   #blank = true
   /** Nothing but reasoning has come of it so far. */
   #isMute = true
-  /** The reasoning, kept only to count its tokens. */
-  #reasoning = ''
+  /** Of the reasoning, unless a parser of ids counts that. */
+  readonly #count: TokenCount | undefined
   /** The reasoning that the engine took out, kept while it may end in the turn's only call. */
   #thought = ''
 
@@ -50,6 +49,12 @@ export class ChoiceReader {
     this.#prompt = prompt
     this.#calls = new ChoiceCalls(settings)
     this.#check = checker && new TurnCheck(checker, settings)
+    this.#count = settings.detokenizer && new TokenCount(settings.detokenizer)
+  }
+
+  /** Known once the choice has finished, given a detokenizer. */
+  get reasoningTokens(): number | undefined {
+    return this.finished ? (this.#run?.parser.reasoningTokens ?? this.#count?.total()) : undefined
   }
 
   read(choice: EngineChoice): readonly StreamEvent[] {
@@ -121,7 +126,6 @@ export class ChoiceReader {
     const stop = choice.stop_reason ?? choice.matched_stop
     const events = this.#report([...said, ...passed, typeof stop === 'string' ? { ...finish, stop } : finish])
     run.record(engineReason, this.#check?.found)
-    this.reasoningTokens = run.parser.reasoningTokens ?? this.#settings.detokenizer?.countTokens(this.#reasoning)
     return events
   }
 
@@ -155,9 +159,9 @@ export class ChoiceReader {
   }
 
   #observe(events: readonly StreamEvent[]): void {
-    const { onDiagnostic, detokenizer } = this.#settings
+    const { onDiagnostic } = this.#settings
     for (const event of events) {
-      if (event.type === 'reasoning' && detokenizer && !this.#run?.readsIds) this.#reasoning += event.text
+      if (event.type === 'reasoning' && !this.#run?.readsIds) this.#count?.add(event.text)
       if (event.type !== 'diagnostic') continue
       const { type, ...diagnostic } = event
       observe(() => onDiagnostic?.(diagnostic, this.index))

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { collect, wrapResponse } from '../../src/index.ts'
+import { collect, wrapChunks, wrapResponse } from '../../src/index.ts'
 import { realModel, spelledOut } from './models.ts'
 
 const qwen = realModel('qwen3')
@@ -96,6 +96,19 @@ describe('reasoningTokens', () => {
 
   test('is 0 when guessed reasoning was the answer', () => {
     expect(run(real(thought), { assume: 'reasoning' })).toMatchObject({ content: thought, reasoningTokens: 0 })
+  })
+
+  test('of a long thought that comes as text is counted in parts, to the same sum', async () => {
+    const words = Array.from({ length: 9000 }, (_, n) => ` word${n}`)
+    const lengths = []
+    const countTokens = (text) => lengths.push(text.length) && qwen.countTokens(text)
+    const chunks = [...words, '</think>Two.'].map((text) => ({ choices: [{ index: 0, text }] }))
+    const last = { choices: [{ index: 0, finish_reason: 'stop' }], usage: { completion_tokens: 1 } }
+    const options = { format: 'qwen3', startsIn: 'reasoning', detokenizer: { ...qwen, countTokens } }
+    const sent = []
+    for await (const chunk of wrapChunks(ReadableStream.from([...chunks, last]), options)) sent.push(chunk)
+    expect(sent.at(-1).usage.completion_tokens_details.reasoning_tokens).toBe(real(words.join('')).length)
+    expect(Math.max(...lengths)).toBeLessThan(20_000)
   })
 
   test("reaches a response's usage, though the engine stripped the markers from its text", () => {

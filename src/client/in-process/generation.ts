@@ -92,7 +92,6 @@ export class Generation {
     } catch (error) {
       failure = failureOf(error)
     }
-    pacer.close()
     if (signal.aborted) return
     if (failure || turn?.finishReason) this.cancel()
     this.#running = undefined

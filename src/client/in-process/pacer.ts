@@ -6,8 +6,6 @@ export class Pacer {
   /** When the latest piece came. */
   now = Date.now()
   #breakAt = this.now + LONGEST_TASK_MS
-  /** It sets no timer, since a hidden tab makes each wait for a second. */
-  #channel: MessageChannel | undefined
 
   tick(): void {
     this.now = Date.now()
@@ -17,20 +15,14 @@ export class Pacer {
     return this.now >= this.#breakAt
   }
 
+  /** It sets no timer, since a hidden tab makes each wait for a second. On a port that is used again, Node would not yield. */
   async takeBreak(): Promise<void> {
-    this.#channel ??= new MessageChannel()
-    const { port1, port2 } = this.#channel
+    const { port1, port2 } = new MessageChannel()
     await new Promise((resolve) => {
       port1.onmessage = resolve
       port2.postMessage(null)
     })
-    // A port that listens keeps a process alive.
-    port1.onmessage = null
+    port1.close()
     this.#breakAt = Date.now() + LONGEST_TASK_MS
-  }
-
-  close(): void {
-    this.#channel?.port1.close()
-    this.#channel = undefined
   }
 }
