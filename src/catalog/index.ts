@@ -1,5 +1,5 @@
 export type { ModelLine } from '../../parsers/index.ts'
-export { CallHolder, callKey, collect, type Limits, type Parser, ruledOut } from '../parser/index.ts'
+export { collect, type Limits, type Parser } from '../parser/index.ts'
 export { createParser, parse, promptTail } from './create.ts'
 export { type Clues, type Detection, detectFormat, explainFormat, formats, modelsOf } from './detect.ts'
 export type { FormatChoice, ParserOptions } from './options.ts'

@@ -1,5 +1,5 @@
 /** A choice's turn as `retries` sees it, and how a later try amends it. */
-import { callKey } from '../catalog/index.ts'
+import { callKey } from '../catalog/calls.ts'
 import type { Diagnostic, ToolCall } from '../common/index.ts'
 import { mintId } from '../common/wire.ts'
 import { isFault, isVerdict } from '../stream/check/checker.ts'

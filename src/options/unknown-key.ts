@@ -8,11 +8,11 @@ export const HOMES: Readonly<Record<string, string>> = {
   'an option of parse': 'finishReason',
   'an option of createParser and wrapStream, and a field of the request': 'tools toolChoice stop',
   'an option of createParser and wrapStream': 'prompt startsIn assume maxCalls limits',
-  'an option of wrapStream and createFetch': 'onDiagnostic reasoningField record maxEventSize',
-  'an option of wrapStream': 'detokenizer',
+  'an option of wrapStream and createFetch': 'onDiagnostic reasoningField record maxEventSize checkCalls',
+  'an option of wrapStream': 'detokenizer includeReasoning onTurn',
   'an option of adjustRequest and createFetch': 'engine chatTemplate thinking thinkingBudget structuralTag hook',
-  'an option of createFetch': 'mode models tokenizer fetch generate onWarning',
-  'an option of createApp and serve': 'upstream apiKey upstreamKey',
+  'an option of createFetch': 'mode models tokenizer fetch generate onWarning retries',
+  'an option of createApp and serve': 'upstream apiKey upstreamKey store',
   'an option of serve': 'host port',
 }
 

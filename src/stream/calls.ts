@@ -1,4 +1,5 @@
-import { CallHolder, type ParserOptions, ruledOut } from '../catalog/index.ts'
+import { CallHolder, ruledOut } from '../catalog/calls.ts'
+import type { ParserOptions } from '../catalog/index.ts'
 import { isObject, type ParseEvent, parseJson, writeJson } from '../common/index.ts'
 import { type EngineCall, mintId } from '../common/wire.ts'
 import { brokenFrame } from './errors.ts'

@@ -120,6 +120,7 @@ test.each([
   [createParser, { format, depth: 1 }, '"depth". Did you mean "limits.depth"?'],
   [createParser, { format, finishReason: 'length' }, 'It is an option of parse.'],
   [createParser, { format, 'a\n\x1b[2J': 1 }, '"a\\n\\u001b[2J"'],
+  [createParser, { format, checkCalls: true }, 'It is an option of wrapStream and createFetch.'],
   [createFetch, { scope: 'auto' }, 'Did you mean "structuralTag.scope"?'],
   [createFetch, { structuralTag: { shema: 'auto' } }, 'Did you mean "structuralTag.schema"'],
   [createFetch, { temperature: 0 }, 'It is a field of the request.'],

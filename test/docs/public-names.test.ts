@@ -1,12 +1,12 @@
 import { resolve } from 'node:path'
 import { API, SymbolFlags } from 'typescript/sync'
 import { afterAll, expect, test } from 'vitest'
-import { formats } from '../../src/index.ts'
-import { read } from './pages.ts'
+import * as root from '../../src/index.ts'
+import { pages, read } from './pages.ts'
 
 const entries = Object.values(JSON.parse(read('package.json')).exports)
   .flatMap(({ types }) => types ?? [])
-  .flatMap((path) => (path.includes('*') ? formats.map(({ id }) => path.replace('*', id)) : path))
+  .flatMap((path) => (path.includes('*') ? root.formats.map(({ id }) => path.replace('*', id)) : path))
 
 const api = new API()
 afterAll(() => api.close())
@@ -24,4 +24,9 @@ test.each(entries)('every name in %s has a doc comment', (path) => {
   const bare = names.filter((symbol) => !declared(symbol).getDocumentationComment(checker))
   expect(names).not.toEqual([])
   expect(bare.map(({ name }) => name)).toEqual([])
+})
+
+test('the manual names every value that the root entry exports', () => {
+  const manual = pages.map(read).join()
+  expect(Object.keys(root).filter((name) => !new RegExp(`\\b${name}\\b`).test(manual))).toEqual([])
 })
