@@ -1,5 +1,5 @@
 /** What several engines have in common. */
-import type { Json } from '../common/index.ts'
+import { type Json, writeJson } from '../common/index.ts'
 import type { Ask, RenderedPrompt } from './engine.ts'
 
 export const KEEP_SPECIAL = { skip_special_tokens: false }
@@ -29,7 +29,12 @@ export function idsIn(tokens: unknown): number[] | undefined {
 
 /** The end of a prompt. A message that is to be continued is part of the turn, however long it is. */
 export function tailOf(ids: number[], request: Json): number[] {
-  return request.continue_final_message ? ids : ids.slice(-TAIL_TOKENS)
+  if (!request.continue_final_message) return ids.slice(-TAIL_TOKENS)
+  const messages = [request.messages].flat() as (Json | undefined)[]
+  const asked = messages.findLastIndex((message) => message?.role !== 'assistant')
+  const turn = writeJson(messages.slice(Math.min(asked + 1, messages.length - 1)))
+  // No token is shorter than a byte, and no UTF-16 unit is longer than three.
+  return ids.slice(-TAIL_TOKENS - 3 * turn.length)
 }
 
 /** Renders by a route that tokenizes chat requests, and one that turns ids back into text: the last, unless `isWhole`. */

@@ -55,6 +55,8 @@ function threads(maxThreads: number): Piscina {
     execArgv: [],
     // An idle thread's event loop must run, for its garbage to be collected.
     atomics: 'disabled',
+    // Under a lower limit V8 also collects sooner, which saves a third of a thread's memory.
+    resourceLimits: { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1536 },
     recordTiming: false,
   })
   // This tells only of a thread that died with no task to fail.

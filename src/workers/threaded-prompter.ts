@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises'
 import type { ClientSignal } from '../client/monitor.ts'
 import type { Portable } from '../tokens/portable.ts'
 import type { Prompter } from '../tokens/prompter.ts'
@@ -10,6 +11,7 @@ import { type Input, type Output, perform, type Step } from './tasks.ts'
 const SLIGHT = 4096
 /** The text that one task encodes. Between two tasks, other requests have their turn. */
 const BATCH = 32_768
+const MANY_IDS = 65_536
 /** What any value counts for, beside its text. */
 const VALUE_SIZE = 16
 
@@ -51,7 +53,9 @@ export class ThreadedPrompter {
         vocabulary.cache.set(key, encoded[at])
       }
     }
-    return vocabulary.idsOf(stretches, ({ key }) => found.get(key))
+    const ids = vocabulary.idsOf(stretches, ({ key }) => found.get(key))
+    // To join them and then to write the engine's request would be one long stall.
+    return ids.length > MANY_IDS ? setTimeout(0, ids) : ids
   }
 
   /** `size` is that of all the work that the step is a part of. */
