@@ -6,6 +6,7 @@ source checks/request/environments.sh
 
 status=0
 node checks/request/templates.mjs "$1" || status=1
+node checks/request/abridged.mjs "$1" || status=1
 node checks/request/sampled.mjs || status=1
 node checks/request/schemas.mjs || status=1
 node checks/request/schemas.mjs xgrammar-0.1.34 || status=1

@@ -59,8 +59,8 @@ export async function startNode(args, port = undefined) {
   const gauge = new URL('gauge.mjs', import.meta.url).href
   const flags = ['--expose-gc', '--import', gauge]
   const program = await start(process.execPath, [...flags, ...args, '--port', String(port)], port, { ipc: true })
-  program.gauge = async ({ collect = false } = {}) => {
-    program.child.send({ collect })
+  program.gauge = async (asked = {}) => {
+    program.child.send(asked)
     return (await once(program.child, 'message'))[0]
   }
   return program

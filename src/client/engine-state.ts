@@ -43,10 +43,11 @@ interface NameSet {
 
 const nameSet = (): NameSet => new LRUCache<string, true>({ max: 1000 })
 
-/** `engineParses` holds the models whose reasoning the engine has been seen to take out itself. */
+/** `engineParses` and `echoes` hold the models whose reasoning the engine has been seen to take out, or prompts to repeat. */
 const nothingLearned = () => ({
   starts: new StartHistory(),
   engineParses: nameSet(),
+  echoes: nameSet(),
   formats: new Findings<Finding>(),
   conduct: new Findings<Conduct>(),
   templates: new Findings<TemplateGap[]>(),
@@ -122,8 +123,8 @@ export class EngineState {
 
   /** The engine may have been restarted with other flags, so the next request that depends on them tries it anew. */
   dropTrials(): void {
-    const { conduct, templates, refusals } = nothingLearned()
-    Object.assign(this.learned, { conduct, templates, refusals })
+    const { conduct, templates, refusals, echoes } = nothingLearned()
+    Object.assign(this.learned, { conduct, templates, refusals, echoes })
   }
 
   #isDue({ unanswered }: Round): boolean {

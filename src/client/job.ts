@@ -18,6 +18,8 @@ export interface PlannedRequest {
   optional: Part[]
   /** The sizes of its prompt and of the context, as far as they were found out on the way. */
   sizes?: Overflow
+  /** Finds out the size of its prompt, where that was not worth doing unless the engine has no room. */
+  countPrompt?: (() => Promise<number | undefined>) | undefined
   /** Nothing will enforce its `response_format`. */
   ignoresResponseFormat: boolean
   /** Set if the turn's start is a guess, which the turn may show to be wrong. */
@@ -41,6 +43,8 @@ export interface ChatJob {
   isTranslated: boolean
   /** Its messages have reasoning in a field that we wrote, by a translation or from a store. */
   hasOurThoughts: boolean
+  /** The engine has been seen to repeat this model's prompt in its reply. */
+  isPromptEchoed: boolean
   target: Target
   render: Render
   starts: StartHistory

@@ -4,6 +4,7 @@ import { StreamError } from '../stream/errors.ts'
 import type { StreamOptions } from '../stream/options.ts'
 import type { TurnReport } from '../stream/plug-ins.ts'
 import type { EngineState } from './engine-state.ts'
+import type { PlannedRequest } from './job.ts'
 import { nameIn, type TurnKind } from './start-history.ts'
 import { accepted, gather, isOfModel, jsonIn, type Reply, type Send } from './transport.ts'
 import { type OnWarning, startLearned } from './warnings.ts'
@@ -48,7 +49,9 @@ export class RequestMonitor {
   }
 
   /** What the reader of the response is to call. A turn that belies what a trial found brings on another trial. */
-  callbacks(kind?: TurnKind, { engineParsesReasoning, engineParsesCalls }: Conduct = {}): StreamOptions {
+  callbacks(sent?: PlannedRequest, { engineParsesReasoning, engineParsesCalls }: Conduct = {}): StreamOptions {
+    const kind = sent?.turnKind
+    const asksForEcho = sent?.body.return_prompt_text
     return {
       onEngineReasoning: () => {
         this.#learned.engineParses.set(this.model, true)
@@ -56,6 +59,8 @@ export class RequestMonitor {
       },
       onTurn: (report) => {
         if (report.isEmpty && engineParsesCalls === false) this.#learned.conduct.drop(this.model)
+        if (report.hasEcho) this.#learned.echoes.set(this.model, true)
+        else if (asksForEcho) this.#learned.echoes.delete(this.model)
         this.#ended(report, kind)
       },
       onFailure: (error) => this.#failed(error),

@@ -7,7 +7,7 @@ import { type Adjusted, writeRequest } from '../request/adjust.ts'
 import { factsOf, type RequestFacts } from '../request/decide.ts'
 import type { RequestOptions } from '../request/options.ts'
 import type { StreamOptions } from '../stream/options.ts'
-import { effortIn, type Plan, type PreparedJob } from './job.ts'
+import { effortIn, type Plan, type PlannedRequest, type PreparedJob } from './job.ts'
 import { mediaIn } from './prompt.ts'
 import { EFFORT, has, type Part } from './refusals.ts'
 import { thoughtsIn, withoutRefused } from './standard.ts'
@@ -21,13 +21,14 @@ const WHOLE_ONLY = ['kv_transfer_params', 'use_beam_search']
 /** Without these, a request would mean something else. */
 const ESSENTIAL = [...'model messages prompt tools tool_choice max_tokens stream stop'.split(' '), ...CONSTRAINT_FIELDS]
 
-/** We parse what text the engine gives. `found` is what has been found out of the prompt and the route. */
-export function parsePlan(
-  job: PreparedJob,
-  found: RequestOptions,
-  turnKind?: TurnKind,
-  expected?: ExpectedStart,
-): Plan {
+/** What has been found out of the prompt and the route. */
+interface Found extends RequestOptions, Pick<PlannedRequest, 'countPrompt'> {
+  /** The engine need not repeat the prompt in its reply. */
+  needsNoEcho?: boolean
+}
+
+/** We parse what text the engine gives. */
+export function parsePlan(job: PreparedJob, found: Found, turnKind?: TurnKind, expected?: ExpectedStart): Plan {
   const { request, prepared, target } = job
   const { engine, tokenizer, limits, engineParsesReasoning: parsesReasoning = false } = target
   const options = merged(target, found)
@@ -40,6 +41,11 @@ export function parsePlan(
   // Half an opener would reach the client, whereas a whole call is dropped.
   const leaksUnderBan = prepared.toolRules.mode === 'none' && !constraint && isBanLate(prepared.format)
   const includeReasoning = prepared.request.include_reasoning !== false
+  // We leave the reasoning out ourselves, and need to see it to find where it ends.
+  const unsent = [
+    'include_reasoning',
+    ...(found.needsNoEcho && !request.return_prompt_text ? ['return_prompt_text'] : []),
+  ]
   const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
   const isIgnored = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
   return (omitted) => {
@@ -53,8 +59,7 @@ export function parsePlan(
     const { include_usage, continuous_usage_stats } = (asked.stream_options ?? {}) as Json
     const needsUsage = parserOptions.stop && asked.stream && include_usage && !continuous_usage_stats
     const usage = needsUsage ? engine.runningUsage?.(asked) : undefined
-    // We leave the reasoning out ourselves, and need to see it to find where it ends.
-    const body = withoutRefused(without(merged(asked, usage, tokenIds), ['include_reasoning']), omitted)
+    const body = withoutRefused(without(merged(asked, usage, tokenIds), unsent), omitted)
     // A grammar may have settled the start.
     const guess = expected && parserOptions.assume && guessBy(expected)
     const parts = [budget !== undefined && { kind: 'budget' }, stream && { kind: 'stream' }].filter(Boolean) as Part[]
@@ -72,6 +77,7 @@ export function parsePlan(
       optional: [...parts, ...partsOf(body, job).filter(({ kind, name }) => !has(omitted, kind, name))],
       ignoresResponseFormat: raw.warnings.some(isIgnored),
       sizes: { prompt: found.promptIds?.length ?? found.promptLength, limit: found.contextLength },
+      countPrompt: found.countPrompt,
       turnKind,
       leavesGrammar,
     }

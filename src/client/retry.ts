@@ -70,7 +70,8 @@ async function sendWithinContext<Received extends Reply>(job: ChatJob, sent: Pla
     const said = refusal && overflowIn(refusal.message, refusal.detail)
     if (!said) return { reply, refusal, isLowered: lowerings > 0 }
     reply.cancel()
-    const overflow = { ...said, prompt: said.prompt ?? sent.sizes?.prompt, limit: said.limit ?? sent.sizes?.limit }
+    const prompt = said.prompt ?? sent.sizes?.prompt ?? (await sent.countPrompt?.())
+    const overflow = { ...said, prompt, limit: said.limit ?? sent.sizes?.limit }
     const lowered = lowerings < MAX_LOWERINGS && withLessAsked(body, overflow)
     if (!lowered) throw contextFull(job, overflow, refusal.detail)
     body = lowered

@@ -21,6 +21,7 @@ export interface Target extends Configured, Conduct {
   hasThinkingSwitch?: boolean | undefined
   /** The template's own turns have proved the format. */
   isFormatLearned?: boolean
+  keepsTools: boolean
   /** What the engine has told of itself and of this model. */
   details: EngineDetails
 }
@@ -53,6 +54,7 @@ export function targetOf(asked: string | undefined, settings: Configured, profil
     grammarBackend: settings.grammarBackend ?? profile.grammarBackend,
     contextLength: settings.contextLength ?? listed?.contextLength ?? profile.contextLength,
     hasThinkingSwitch: profile.hasThinkingSwitch,
+    keepsTools: !engine.isInProcess,
     details: profile,
     ...conductOf(settings, profile),
   })

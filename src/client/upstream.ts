@@ -62,6 +62,8 @@ interface Job extends ChatJob {
 
 /** One engine, and what has been learnt of it. The server, `createFetch` and the middleware all ask through this. */
 export class Upstream {
+  /** Some of the user's code sees requests, and may change them at any depth. */
+  readonly hasHooks: boolean
   readonly #shared: Configured
   readonly #models: Record<string, Configured | string>
   readonly #streamOptions: StreamOptions
@@ -79,6 +81,9 @@ export class Upstream {
         name,
         typeof own === 'string' ? own : configured({ ...shared, ...own }, engine),
       ]),
+    )
+    this.hasHooks = [this.#shared, ...Object.values(this.#models)].some(
+      (each) => typeof each === 'object' && (each.hook ?? (each.format ?? each.tokenizer?.format)?.request?.hook),
     )
     this.#streamOptions = { reasoningField, onDiagnostic, record, maxEventSize }
     this.#warn = warner(onWarning)
@@ -175,7 +180,7 @@ export class Upstream {
     const { thinking, thinkingBudget } = asked
     const model = nameIn(asked.request.model)
     const profile = await state.profile(model, send, settings.engine)
-    const { starts, engineParses, conduct, templates, shapes, refusals } = state.learned
+    const { starts, engineParses, echoes, conduct, templates, shapes, refusals } = state.learned
     const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
     const latestProfile = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
     const suggested = targetOf(model || undefined, merged(settings, own), latestProfile)
@@ -191,6 +196,7 @@ export class Upstream {
       prepared: undefined,
       isTranslated: asked.extensions !== undefined,
       hasOurThoughts: asked.extensions !== undefined || asked.restoresReasoning === true,
+      isPromptEchoed: echoes.get(model) === true,
       target,
       render,
       starts,
@@ -238,7 +244,7 @@ export class Upstream {
     const options = merged(
       merged(this.#streamOptions, { checkCalls: job.target.checkCalls && !sent.verbatim }),
       sent.options,
-      merged(monitor.callbacks(sent.turnKind, job.target), sent.leavesGrammar && { onEngineReasoning: undefined }),
+      merged(monitor.callbacks(sent, job.target), sent.leavesGrammar && { onEngineReasoning: undefined }),
     )
     // An engine may answer with JSON whatever it was asked for.
     const isSse = sent.body.stream && !/json/i.test(reply.contentType ?? '')

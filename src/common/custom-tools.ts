@@ -8,7 +8,7 @@ export interface TextGrammar {
   definition: string
 }
 
-/** Holds a string's `TextGrammar` in its schema. JSON has no symbols, so it reaches neither engine nor template. */
+/** Holds an argument's `TextGrammar` in its schema. JSON has no symbols, so it reaches neither engine nor template. */
 export const TEXT_GRAMMAR = Symbol('text grammar')
 
 /** The argument that holds the text. */

@@ -26,17 +26,3 @@ type IfObject<Value> = Value extends object ? Value : unknown
 export function merged<A, B, C = unknown>(a: A, b: B, c?: C): A & IfObject<B> & IfObject<C> {
   return { __proto__: Object.prototype, ...a, ...b, ...c } as never
 }
-
-const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = /* @__PURE__ */ Array.from('"\\,[{', (mark) => mark.charCodeAt(0))
-
-/** About how many values a JSON text holds. Parsed, each takes far more room than the few bytes that spell it. */
-export function countValues(bytes: Uint8Array): number {
-  let count = 0
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at]
-    if (byte === COMMA || byte === BRACKET || byte === BRACE) count++
-    else if (byte === QUOTE)
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++
-  }
-  return count
-}

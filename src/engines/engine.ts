@@ -101,6 +101,8 @@ export interface Engine<Name extends string = string> {
   /** It serves its one model whatever a request calls it. */
   ignoresModelName?: boolean
   render?(ask: Ask, request: Json, options: RenderOptions): Promise<RenderedPrompt>
+  /** It drops the oldest messages that do not fit, so `render` must be shown them all. Others refuse such a request. */
+  truncates?: boolean
   /** The whole text of a chat, as its template writes it, so that a format can be learned though the template is hidden. */
   renderChat?(ask: Ask, chat: Json): Promise<string | undefined>
   /** The ids of a text that is to follow a prompt. */

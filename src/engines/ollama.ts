@@ -35,6 +35,7 @@ export const ollama: Engine<'ollama'> = {
     const loaded = contextLength ?? (await loadedContext(ask, String(request.model)))
     return { text, contextLength: loaded, isTruncated: await lacksMessage(ask, text, request) }
   },
+  truncates: true,
   // Its chat applies a format once the model has thought, and never if the model writes no thought.
   routeFor: ({ needsJson, mayThink }, { isHosted, hasThinkingSwitch }) =>
     isHosted !== false || (needsJson && mayThink && hasThinkingSwitch) ? 'chat' : 'completions',

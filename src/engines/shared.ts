@@ -24,7 +24,10 @@ export const textIn = (value: unknown) => (typeof value === 'string' && value) |
 export const sizeIn = (value: unknown) => (typeof value === 'number' && value > 0 ? value : undefined)
 
 export function idsIn(tokens: unknown): number[] | undefined {
-  return Array.isArray(tokens) && tokens.length > 0 && tokens.every(Number.isInteger) ? tokens : undefined
+  if (!Array.isArray(tokens) || tokens.length === 0) return undefined
+  // There may be a million, and `every` takes five times as long.
+  for (let at = 0; at < tokens.length; at++) if (!Number.isInteger(tokens[at])) return undefined
+  return tokens
 }
 
 /** The end of a prompt. A message that is to be continued is part of the turn, however long it is. */

@@ -1,13 +1,14 @@
-import type { Warn } from '../common/warnings.ts'
+import { type Warn, type Warning, warnInto } from '../common/warnings.ts'
 import type { Format } from '../format/index.ts'
 import { reportUnenforced } from '../schema/prepare.ts'
 import { blockTurn } from './blocks.ts'
 import { asTagFormat, type Wrappable } from './constraints.ts'
+import { builtOnce } from './kept-tools.ts'
 import { messageTurn } from './messages.ts'
 import { node, type TagFormat } from './nodes.ts'
 import type { TagSettings } from './settings.ts'
 import { withinLimit } from './size-limit.ts'
-import type { ToolRules } from './tools.ts'
+import { type ToolRules, withOwnNotes } from './tools.ts'
 import type { KnownStart, TagStart } from './turn.ts'
 
 export { isBanLate } from './blocks.ts'
@@ -40,13 +41,23 @@ function stateOf({ format, start, toolRules, answer, settings }: TagPlan): TagSt
 
 export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
   const { format, toolRules, answer, settings } = plan
+  const { listed, mode, isSingle, tools } = toolRules
+  const facts = [stateOf(plan), settings, mode, isSingle, tools.map(({ name }) => name)]
+  const { grammar, warnings } = answer ? tagOf(plan) : builtOnce({ tools: listed, format, facts }, () => tagOf(plan))
+  for (const { code, message } of warnings) warn(code, message)
+  return grammar
+}
+
+function tagOf(plan: TagPlan): { grammar: StructuralTag; warnings: Warning[] } {
+  const { format, toolRules, answer, settings } = plan
+  const tools = withOwnNotes(toolRules.tools)
   const isNone = toolRules.mode === 'none'
-  const turn = withinLimit(toolRules.tools.length > 0 ? 'tools' : 'response_format', (room) => {
+  const turn = withinLimit(tools.length > 0 ? 'tools' : 'response_format', (room) => {
     const rules = {
       state: stateOf(plan),
       answer: isForced(toolRules) ? ('none' as const) : answer ? asTagFormat(answer) : ('free' as const),
       calls: {
-        tools: isNone && answer ? [] : toolRules.tools,
+        tools: isNone && answer ? [] : tools,
         isSingle: toolRules.isSingle,
         anyOrder: settings.toolArgumentsAnyOrder,
         room,
@@ -56,6 +67,7 @@ export function buildTag(plan: TagPlan, warn: Warn): StructuralTag {
     }
     return format.messages ? messageTurn(format, format.messages, rules) : blockTurn(format, rules)
   })
-  reportUnenforced([...(isNone ? [] : toolRules.tools), ...(answer?.kind === 'json' ? [answer] : [])], warn)
-  return { type: 'structural_tag', format: node(turn) }
+  const warnings: Warning[] = []
+  reportUnenforced([...(isNone ? [] : tools), ...(answer?.kind === 'json' ? [answer] : [])], warnInto(warnings))
+  return { grammar: { type: 'structural_tag', format: node(turn) }, warnings }
 }

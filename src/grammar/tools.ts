@@ -1,6 +1,7 @@
 import { type ChatToolChoice, isObject, type Json, type JsonSchema, RequestError } from '../common/index.ts'
 import { opened } from '../schema/mend.ts'
 import { type PreparedSchema, prepareSchema } from '../schema/prepare.ts'
+import { keptJson } from './kept-tools.ts'
 
 /** A tool as a grammar needs it. */
 export interface Tool extends PreparedSchema {
@@ -12,6 +13,8 @@ export interface Tool extends PreparedSchema {
 /** What a request asks of the model's calls. */
 export interface ToolRules {
   mode: 'auto' | 'none' | 'required' | 'named'
+  /** The request's own list. */
+  listed: unknown
   /** The tools that the mode is about. */
   tools: Tool[]
   isSingle: boolean
@@ -28,12 +31,7 @@ export function readToolRules(request: Json, enforcesAll: boolean): ToolRules {
   if (listed != null && !Array.isArray(listed)) throw new RequestError('tools', 'expected a list of tools')
   if (parallel != null && typeof parallel !== 'boolean')
     throw new RequestError('parallel_tool_calls', 'expected true or false')
-  const byName = new Map<unknown, Tool>()
-  for (const [index, given] of (listed ?? []).entries()) {
-    const tool = readTool(given, `tools[${index}]`, enforcesAll)
-    if (byName.has(tool.name)) throw new RequestError(`tools[${index}].function.name`, 'another tool has this name')
-    byName.set(tool.name, tool)
-  }
+  const byName = toolsIn(listed ?? [], enforcesAll)
   const chosen = (named: unknown): Tool => {
     const name = isObject(named) && isObject(named.function) ? named.function.name : undefined
     if (typeof name !== 'string') throw new RequestError('tool_choice', EXPECTED_CHOICE)
@@ -45,7 +43,7 @@ export function readToolRules(request: Json, enforcesAll: boolean): ToolRules {
     if (mode !== 'auto' && mode !== 'none' && mode !== 'required')
       throw new RequestError('tool_choice', EXPECTED_CHOICE)
     if (mode === 'required' && tools.length === 0) throw new RequestError('tool_choice', '"required" needs tools')
-    return { mode, tools, isSingle: parallel === false, toolChoice: mode }
+    return { mode, listed, tools, isSingle: parallel === false, toolChoice: mode }
   }
 
   if (!isObject(choice)) return among(choice ?? 'auto', [...byName.values()])
@@ -54,7 +52,28 @@ export function readToolRules(request: Json, enforcesAll: boolean): ToolRules {
     return among(allowed.mode, [...new Set(allowed.tools.map(chosen))])
   const tool = chosen(choice)
   const toolChoice = { type: 'function', function: { name: tool.name } } as const
-  return { mode: 'named', tools: [tool], isSingle: true, toolChoice }
+  return { mode: 'named', listed, tools: [tool], isSingle: true, toolChoice }
+}
+
+/** A grammar notes in each tool what it leaves out, so it needs copies of its own. */
+export function withOwnNotes(tools: Tool[]): Tool[] {
+  return tools.map((tool) => ({ ...tool, unenforced: [...tool.unenforced] }))
+}
+
+/** What has been read of the lists that are kept. */
+const read = new WeakMap<object, { enforcesAll: boolean; byName: Map<unknown, Tool> }>()
+
+function toolsIn(listed: unknown[], enforcesAll: boolean): ReadonlyMap<unknown, Tool> {
+  const known = read.get(listed)
+  if (known?.enforcesAll === enforcesAll) return known.byName
+  const byName = new Map<unknown, Tool>()
+  for (const [index, given] of listed.entries()) {
+    const tool = readTool(given, `tools[${index}]`, enforcesAll)
+    if (byName.has(tool.name)) throw new RequestError(`tools[${index}].function.name`, 'another tool has this name')
+    byName.set(tool.name, tool)
+  }
+  if (keptJson(listed)) read.set(listed, { enforcesAll, byName })
+  return byName
 }
 
 function readTool(tool: unknown, place: string, enforcesAll: boolean): Tool {

@@ -14,6 +14,7 @@ import { buildTag, canSpellCalls, isForced } from '../grammar/index.ts'
 import { jsonCalls } from '../grammar/json-calls.ts'
 import { FIRST_XGRAMMAR } from '../grammar/settings.ts'
 import { withinLimit } from '../grammar/size-limit.ts'
+import { withOwnNotes } from '../grammar/tools.ts'
 import { hasTextGrammar } from '../schema/branches.ts'
 import { forLlguidance } from '../schema/llguidance.ts'
 import { type PreparedSchema, prepareSchema, reportUnenforced } from '../schema/prepare.ts'
@@ -239,7 +240,8 @@ function warnIfSkipped(facts: RequestFacts, field: string, warn: Warn): void {
 
 function forcedAsJson(facts: RequestFacts, reason: string, warn: Warn): Decision {
   const { engine, isChat, hasLlguidance } = facts
-  const toolRules = merged(facts.toolRules, hasLlguidance && { tools: forLlguidance(facts.toolRules.tools) })
+  const tools = withOwnNotes(facts.toolRules.tools)
+  const toolRules = merged(facts.toolRules, { tools: hasLlguidance ? forLlguidance(tools) : tools })
   warn('json-fallback', `The call is forced as plain JSON, not in the model's own markup, because ${reason}.`)
   const grammar = withinLimit('tools', (allowance) => jsonCalls(toolRules, engine, allowance))
   warnIfSkipped(facts, 'tool_choice', warn)

@@ -59,6 +59,8 @@ export interface AdjustOptions extends FormatChoice, TagOptions {
 /** Checked options, once the engine has been looked up. */
 export type RequestOptions = Omit<AdjustOptions, 'engine'> &
   Pick<EngineDetails, 'hasThinkingSwitch'> & {
+    /** What is built from the tools is kept for later requests, so nothing that comes back may be changed. */
+    keepsTools?: boolean
     /** The size in tokens of a prompt that the engine is to render itself. */
     promptLength?: number | undefined
   }

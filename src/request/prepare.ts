@@ -5,6 +5,7 @@ import { type ChatTool, isObject, type Json, merged, OptionsError, RequestError 
 import { type Warning, warnInto } from '../common/warnings.ts'
 import type { Engine } from '../engines/index.ts'
 import type { Format, RequestHook, Thinking } from '../format/index.ts'
+import { keptTools } from '../grammar/kept-tools.ts'
 import { type TagSettings, tagSettings } from '../grammar/settings.ts'
 import { readToolRules, type ToolRules } from '../grammar/tools.ts'
 import { fitShapes, gapsIn, presumedGaps } from '../history/index.ts'
@@ -69,15 +70,18 @@ export function prepareRequest(given: unknown, engine: Engine, options: RequestO
     const { chat_template_kwargs } = engine.isLikelyRaw ? switchThinking(given, known, engine, wishes, warn) : given
     return asItCame(chat_template_kwargs ? { ...given, chat_template_kwargs } : given, thinking)
   }
-  const request = runHook(engine.isStandard ? forStandard() : forFormat(), options.hook)
+  const hooked = runHook(engine.isStandard ? forStandard() : forFormat(), options.hook)
+  const request =
+    options.keepsTools && Array.isArray(hooked.tools) ? { ...hooked, tools: keptTools(hooked.tools) } : hooked
   // A hook may have switched thinking too.
   const isOn = isSwitchedOn(request, known)
   const settings = tagSettings(options)
   const toolRules = readToolRules(request, settings.schema === 'strict')
   const budget = needsEngineBudget(known, isOn) ? thinkingBudget : undefined
-  const tools = ((request.tools ?? []) as ChatTool[]).map((tool) =>
-    customTools?.has(tool.function.name) ? { ...tool, isCustom: true } : tool,
-  )
+  const listed = (request.tools ?? []) as ChatTool[]
+  const tools = customTools?.size
+    ? listed.map((tool) => (customTools.has(tool.function.name) ? { ...tool, isCustom: true } : tool))
+    : listed
   const lacks = options.templateLacks ?? presumedGaps({ format, model: name, chatTemplate })
   const worded = engine.isStandard
     ? { request: fitShapes(request, lacks, warn), format, describesTools: false }

@@ -2,10 +2,11 @@
 import type { Readable, Transform } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import type { Context } from 'hono'
-import { countValues, type Json, RequestError, readJson } from '../common/index.ts'
+import { type Json, type Outline, outlineOf, RequestError } from '../common/index.ts'
 import type { KeptTranslation, Room, Translator } from '../store/index.ts'
 import { excerpt, StreamError } from '../stream/errors.ts'
 import type { BodyBuffer, Memory } from './memory.ts'
+import { readBytes, type Sources } from './read-bytes.ts'
 import type { Env } from './sink.ts'
 
 /** Parsing more would hold up every other request for seconds. A prompt of a million token ids is well within it. */
@@ -35,41 +36,46 @@ export interface BodyLimits {
   memory: Memory
 }
 
+/** A request that has been read. */
+export interface ReadRequest {
+  translated: KeptTranslation
+  sources: Sources | undefined
+}
+
 /** Reads and translates a request. */
-export function readBody(c: Context<Env>, api: Translator, limits: BodyLimits): Promise<Admitted<KeptTranslation>> {
-  return admit(c, limits, weigh, async (bytes, room) => {
-    const translated = await api.translate(parse(bytes), room)
+export function readBody(c: Context<Env>, api: Translator, limits: BodyLimits): Promise<Admitted<ReadRequest>> {
+  return admit(c, limits, async (bytes, share) => {
+    const outline = outlineOf(bytes)
+    await share.take(bytes.length, weigh(bytes, outline, limits.memory))
+    const { value, sources } = await parse(bytes, outline)
+    const translated = await api.translate(value, share)
     checkNames(translated.request)
-    return translated
+    // Any other translation has no use for them, and they would keep the body alive.
+    return { translated, sources: translated.extensions ? undefined : sources }
   })
 }
 
 /** Reads a request that is not to be parsed. */
-export function readBytes(c: Context<Env>, limits: BodyLimits): Promise<Admitted<Buffer>> {
-  return admit(
-    c,
-    limits,
-    (bytes) => bytes.length,
-    (bytes) => bytes,
-  )
+export function readUnparsed(c: Context<Env>, limits: BodyLimits): Promise<Admitted<Buffer>> {
+  return admit(c, limits, (bytes, share) => share.take(bytes.length, bytes.length).then(() => bytes))
 }
 
 /** Hono's `bodyLimit` would need the global `Request` replaced, and would read every body through a web stream. */
 async function admit<Body>(
   c: Context<Env>,
   { maxSize, memory }: BodyLimits,
-  weightOf: (bytes: Buffer, memory: Memory) => number,
-  read: (bytes: Buffer, room: Room) => Body | Promise<Body>,
+  read: (bytes: Buffer, share: Share) => Promise<Body>,
 ): Promise<Admitted<Body>> {
   const encoding = c.req.header('content-encoding')?.toLowerCase() || 'identity'
   const decoder = encoding === 'identity' ? undefined : decoderOf(encoding)
-  const sent = memory.buffer()
+  const declared = Number(c.req.header('transfer-encoding') ? undefined : c.req.header('content-length'))
+  checkSize(declared, maxSize)
+  const sent = memory.buffer(declared)
   const decoded = decoder && memory.buffer()
   const share = new Share({ maxSize, memory }, c.req.raw.signal)
   try {
-    let bytes = await receive(c, maxSize, sent)
+    let bytes = await receive(c, declared, maxSize, sent)
     if (decoder && decoded) bytes = await decode(decoder().end(bytes), encoding, maxSize, decoded)
-    await share.take(bytes.length, weightOf(bytes, memory))
     return { body: await read(bytes, share), free: share.free }
   } catch (error) {
     share.free()
@@ -130,11 +136,14 @@ function decoderOf(encoding: string): () => Transform {
   throw new StreamError('unsupported-encoding', message, { status: 415 })
 }
 
-async function receive({ req, env }: Context<Env>, maxSize: number, into: BodyBuffer): Promise<Buffer> {
-  const declared = req.header('transfer-encoding') ? undefined : req.header('content-length')
-  checkSize(Number(declared), maxSize)
+async function receive(
+  { req, env }: Context<Env>,
+  declared: number,
+  maxSize: number,
+  into: BodyBuffer,
+): Promise<Buffer> {
   if (env?.direct) return gatherFromNode(env.direct.req, maxSize, into)
-  if (Number(declared) <= SMALL_BODY) return Buffer.from(await req.raw.arrayBuffer())
+  if (declared <= SMALL_BODY) return Buffer.from(await req.raw.arrayBuffer())
   // Cancelling the body would close the socket before the refusal is sent.
   return gather(req.raw.body?.values({ preventCancel: true }) ?? [], maxSize, into)
 }
@@ -177,8 +186,7 @@ function checkSize(size: number, maxSize: number): void {
   if (size > maxSize) throw tooLarge(`is over the limit of ${maxSize} bytes, which --max-body-size raises`)
 }
 
-function weigh(bytes: Uint8Array, memory: Memory): number {
-  const values = countValues(bytes)
+function weigh(bytes: Uint8Array, { values }: Outline, memory: Memory): number {
   const most = Math.min(MAX_VALUES, Math.floor((memory.maxWeight - bytes.length) / VALUE_WEIGHT))
   const cure = most < MAX_VALUES ? ', which --max-bytes-in-flight raises' : ''
   if (values > most) throw tooLarge(`holds ${values} JSON values, over the limit of ${most}${cure}`)
@@ -189,11 +197,11 @@ function tooLarge(fault: string): StreamError {
   return new StreamError('request-too-large', `The request body ${fault}.`, { status: 413 })
 }
 
-function parse(bytes: Uint8Array): unknown {
+async function parse(bytes: Buffer, outline: Outline) {
   if (bytes[0] === 0x1f && bytes[1] === 0x8b)
     throw new RequestError(undefined, 'It is gzip, so it needs the header Content-Encoding: gzip.')
   try {
-    return readJson(new TextDecoder().decode(bytes))
+    return await readBytes(bytes, outline)
   } catch (error) {
     throw new RequestError(undefined, `It is not valid JSON: ${(error as Error).message}`)
   }

@@ -3,11 +3,12 @@
 import { StringDecoder } from 'node:string_decoder'
 import { type Dispatcher, Pool } from 'undici'
 import type { Reply, Send } from '../client/transport.ts'
-import { countValues, merged, OptionsError } from '../common/index.ts'
+import { merged, OptionsError, outlineOf } from '../common/index.ts'
 import { StreamError } from '../stream/errors.ts'
 import { MAX_WHOLE_SIZE } from '../stream/gather.ts'
 import { BasePath } from './base-path.ts'
 import type { Memory } from './memory.ts'
+import type { Sources } from './read-bytes.ts'
 import type { Secret } from './secret.ts'
 import { writeBytes } from './write-bytes.ts'
 
@@ -22,6 +23,14 @@ export interface Safeguards {
   /** The engine's key. It is redacted here, before anything can quote, cut or copy what the engine sent. */
   secret: Secret | undefined
   maxEventSize: number
+}
+
+/** What else a client's requests may be sent with. */
+export interface Sending {
+  /** Is told how many milliseconds each took to be answered. */
+  onWait?(path: string, ms: number): void
+  /** What the client's body was read from. */
+  sources?: Sources | undefined
 }
 
 /** A pool of connections to one engine. It follows no redirect and uses no proxy, so it can reach no other. */
@@ -46,21 +55,19 @@ export class Connection {
     this.#base = new BasePath(url.pathname)
   }
 
-  /**
-   * Sends one client's requests. A body that is a `Buffer` goes as it is.
-   * `onWait` is told how many milliseconds each took to be answered.
-   */
+  /** Sends one client's requests. A body that is a `Buffer` goes as it is. */
   sender(
     given: Record<string, string>,
     hangUp = new AbortController().signal,
-    onWait?: (path: string, ms: number) => void,
+    { onWait, sources }: Sending = {},
   ): Send<EngineReply> {
     const headers = merged({ 'content-type': 'application/json' }, given)
     return async ({ path, body, signal = hangUp }) => {
-      const sent = performance.now()
+      let sent = 0
       const reply = await this.#base.reach(path, async (own) => {
-        const blocks = body && (Buffer.isBuffer(body) ? [body] : await writeBytes(body))
+        const blocks = body && (Buffer.isBuffer(body) ? [body] : await writeBytes(body, sources))
         signal.throwIfAborted()
+        sent ||= performance.now()
         const answer = new EngineReply(signal, this.#safeguards)
         this.#pool.dispatch(blocks ? posting(own, headers, blocks) : { path: own, method: 'GET', headers }, answer)
         await answer.started
@@ -236,7 +243,7 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
       return `The engine answered with a redirect (${this.status}), which is never followed. Give --upstream the address that it points to.`
     }
     const maxSize = Math.min(MAX_WHOLE_SIZE, memory.maxWeight)
-    const buffer = memory.buffer()
+    const buffer = memory.buffer(Number(this.#headers['content-length']))
     try {
       await new Promise<void>((resolve, reject) => {
         let size = 0
@@ -250,7 +257,8 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
         })
       })
       const bytes = buffer.end()
-      if (bytes.length + countValues(bytes) * VALUE_WEIGHT > memory.maxWeight) throw tooLarge(memory.maxWeight)
+      const mostValues = (memory.maxWeight - bytes.length) / VALUE_WEIGHT
+      if (bytes.length > mostValues && outlineOf(bytes).values > mostValues) throw tooLarge(memory.maxWeight)
       const text = bytes.toString().replace(/^\uFEFF/, '')
       return secret && this.status < 300 ? secret.redactAnswer(text) : this.#redact(text)
     } finally {

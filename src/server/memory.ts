@@ -3,6 +3,7 @@ import { getHeapStatistics } from 'node:v8'
 import { StreamError } from '../stream/errors.ts'
 
 const MiB = 2 ** 20
+const EMPTY = Buffer.alloc(0)
 /** A body is on the heap several times over: as text, parsed and adjusted, at up to two bytes a character. */
 const HEAP_SHARE = 1 / 5
 /** Requests up to this weight have a quarter more room, which larger ones cannot take. */
@@ -40,16 +41,16 @@ export class Memory {
     this.#maxGathered = Math.max(limit, QUEUE_LENGTH * maxBodySize)
   }
 
-  /** Starts to gather one body. Only the bytes that have come take room, whatever Content-Length says. */
-  buffer(): BodyBuffer {
+  /** Starts to gather one body. Only the bytes that have come take room, whatever size is `expected`. */
+  buffer(expected = 0): BodyBuffer {
     const since = performance.now()
-    let parts: Uint8Array[] | undefined = []
+    let bytes: Buffer | undefined = EMPTY
     let size = 0
     const buffer: BodyBuffer = {
       since,
       add: (part) => {
-        if (!parts) return
-        parts.push(part)
+        if (!bytes) return
+        bytes = appended(bytes, size, part, expected)
         size += part.length
         this.#gathered += part.length
         if (size > WORTH_DROPPING) this.#arriving.add(buffer)
@@ -57,14 +58,14 @@ export class Memory {
       },
       end: () => {
         this.#arriving.delete(buffer)
-        if (!parts) throw overloaded()
-        return Buffer.concat(parts.splice(0))
+        if (!bytes) throw overloaded()
+        return bytes.subarray(0, size)
       },
       drop: () => {
         this.#arriving.delete(buffer)
         this.#gathered -= size
         size = 0
-        parts = undefined
+        bytes = undefined
       },
     }
     return buffer
@@ -121,6 +122,18 @@ export class Memory {
     }
     growing.drop()
   }
+}
+
+/** Each part is copied as it comes, as copying them all at the end would be a stall. Unwritten bytes take no memory. */
+function appended(bytes: Buffer, size: number, part: Uint8Array, expected: number): Buffer {
+  const needed = size + part.length
+  let room = bytes
+  if (needed > bytes.length) {
+    room = Buffer.allocUnsafe(needed <= expected && expected <= 8 * needed ? expected : 2 * needed)
+    bytes.copy(room, 0, 0, size)
+  }
+  room.set(part, size)
+  return room
 }
 
 /** One body's bytes. If there is no room for them they are dropped, and so are the rest. */

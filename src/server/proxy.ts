@@ -1,14 +1,6 @@
 import type { Context } from 'hono'
 import type { StatusCode } from 'hono/utils/http-status'
-import {
-  type Api,
-  chatApi,
-  completionsApi,
-  countTokensApi,
-  responsesApi,
-  type Translation,
-  verbatimRelay,
-} from '../apis/index.ts'
+import { type Api, chatApi, completionsApi, countTokensApi, responsesApi, verbatimRelay } from '../apis/index.ts'
 import { NO_STORE } from '../apis/stateless.ts'
 import { failureOf } from '../client/failure.ts'
 import { accepted, jsonIn, refusalOf, type Send, within } from '../client/transport.ts'
@@ -19,9 +11,9 @@ import { type Keeper, openStore, type ResponseVisit, type Store, type Translator
 import { type ApiFailure, excerpt, StreamError } from '../stream/errors.ts'
 import { streamSettings } from '../stream/options.ts'
 import { Workers } from '../workers/index.ts'
-import { type BodyLimits, readBody, readBytes, Share } from './body.ts'
+import { type BodyLimits, type ReadRequest, readBody, readUnparsed, Share } from './body.ts'
 import { BrowserGuard } from './browser-guard.ts'
-import { Connection, type EngineReply } from './connection.ts'
+import { Connection, type EngineReply, type Sending } from './connection.ts'
 import { authorizer, bearing, keysOf } from './credentials.ts'
 import { type EngineStream, Forwarder, type ForwardOptions, SSE_HEADERS } from './forward.ts'
 import { guarded, standardLog } from './log.ts'
@@ -122,7 +114,8 @@ export class ProxyService {
   /** Answers a request for a turn, in its API. */
   async generate(caller: Caller, api: Api<Json>): Promise<Response> {
     const { c } = caller
-    const { body: translated, free } = await readBody(c, this.#translator(c, api), this.#limits)
+    const { body, free } = await readBody(c, this.#translator(c, api), this.#limits)
+    const { translated } = body
     const { keeper } = translated
     const isVerbatim = ({ verbatim }: Exchange<EngineReply>) => verbatim && (api === chatApi || api === completionsApi)
     const sourceOf = async (exchange: Exchange<EngineReply>): Promise<EngineStream> => {
@@ -136,7 +129,7 @@ export class ProxyService {
       return { error: new StreamError(code, message, { status, detail }), relay: translated.relay({ parse: false }) }
     }
     try {
-      const asking = this.#ask(caller, translated, api === completionsApi ? 'complete' : 'chat')
+      const asking = this.#ask(caller, body, api === completionsApi ? 'complete' : 'chat')
       const exchange = await (translated.stream ? within(this.#keepAliveMs, asking, undefined) : asking)
       if (!exchange) {
         // The status has to go out with the first keep-alive, so from here on a refusal is an error event.
@@ -163,8 +156,8 @@ export class ProxyService {
 
   async countTokens(caller: Caller): Promise<Response> {
     const { c } = caller
-    const { body: translated, free } = await readBody(c, this.#translator(c, countTokensApi), this.#limits)
-    const counting = this.#upstream.countTokens(translated, this.#sender(caller), c.req.raw.signal)
+    const { body, free } = await readBody(c, this.#translator(c, countTokensApi), this.#limits)
+    const counting = this.#upstream.countTokens(body.translated, this.#sender(caller), c.req.raw.signal)
     return c.json({ input_tokens: await counting.finally(free) })
   }
 
@@ -179,7 +172,7 @@ export class ProxyService {
 
   /** Sends a request to the same route of the engine, and gives its answer as it is. */
   async pass({ c, route, headers }: Caller): Promise<Response> {
-    const { body, free } = await readBytes(c, this.#limits)
+    const { body, free } = await readUnparsed(c, this.#limits)
     const type = c.req.header('content-type')
     // Engines refuse the types that fetch and curl give JSON by default, which the parsed routes take.
     const isUpload = type !== undefined && /^multipart\//i.test(type)
@@ -230,19 +223,24 @@ export class ProxyService {
     )
   }
 
-  async #ask(caller: Caller, translated: Translation<Json>, how: 'chat' | 'complete'): Promise<Exchange<EngineReply>> {
+  async #ask(
+    caller: Caller,
+    { translated, sources }: ReadRequest,
+    how: 'chat' | 'complete',
+  ): Promise<Exchange<EngineReply>> {
     let since = performance.now()
-    const send = this.#sender(caller, (path, ms) => {
+    const onWait = (path: string, ms: number) => {
       if (/\/(completions|generate)$/.test(path)) since += ms
-    })
+    }
+    const send = this.#sender(caller, { onWait, sources: this.#upstream.hasHooks ? undefined : sources })
     const exchange = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
     this.metrics.addedLatency.observe({ route: caller.route }, (performance.now() - since) / 1000)
     this.#logRedirect(exchange.reply)
     return exchange
   }
 
-  #sender({ c, headers }: Caller, onWait?: (path: string, ms: number) => void): Send<EngineReply> {
-    return this.#connection.sender(headers, c.req.raw.signal, onWait)
+  #sender({ c, headers }: Caller, sending?: Sending): Send<EngineReply> {
+    return this.#connection.sender(headers, c.req.raw.signal, sending)
   }
 
   #stream(c: Context<Env>, source: ForwardOptions['source'], free: () => void, keeper?: Keeper): Response {

@@ -6,7 +6,7 @@
  * nodes, wherever the run stands in each, and a turn adds little more than what is new in it.
  */
 import { createHash } from 'node:crypto'
-import { countValues, readJson, writeJson } from '../common/index.ts'
+import { outlineOf, readJson, writeJson } from '../common/index.ts'
 import type { Backend } from './backend.ts'
 
 /** One digest in this many ends its branch. */
@@ -126,7 +126,7 @@ function plant(list: readonly unknown[], add: (text: string) => string): Root {
   let height = 0
   for (; children.length > USUAL_WIDTH; height++) children = branchesOf(children).map((ids) => add(JSON.stringify(ids)))
   const bytes = Buffer.from(texts.join(''))
-  return { children, height, size: bytes.length, count: texts.length + countValues(bytes) }
+  return { children, height, size: bytes.length, count: texts.length + outlineOf(bytes).values }
 }
 
 function branchesOf(ids: readonly string[]): string[][] {

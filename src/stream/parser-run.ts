@@ -52,7 +52,9 @@ export class ParserRun {
     this.#recording = record && new Recording(options, record, prompt.model)
     this.#watcher =
       onTurn &&
-      new TurnWatcher(options, promptIds !== undefined, (report) => onTurn({ model: prompt.model, ...report }))
+      new TurnWatcher(options, promptIds !== undefined, (report) =>
+        onTurn({ model: prompt.model, hasEcho: Boolean(prompt.text), ...report }),
+      )
     const onText = (record || onTurn) && ((delta: string) => this.#noteDelta(delta))
     this.parser =
       detokenizer && this.readsIds ? detokenizer.createParser({ promptIds, ...options }, onText) : createParser(options)

@@ -46,6 +46,8 @@ export type Recorder = (turn: RecordedTurn) => void
 export interface TurnReport {
   /** The response's `model`. */
   model: string | undefined
+  /** The response had the prompt's text. */
+  hasEcho: boolean
   /** Where the output really started, if that was a guess and the turn showed it. */
   startedIn: Strand | undefined
   /** The guess was wrong, and text was relabelled. */

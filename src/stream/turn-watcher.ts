@@ -5,7 +5,7 @@ import type { Format } from '../format/index.ts'
 import { observe } from './options.ts'
 import type { TurnReport } from './plug-ins.ts'
 
-type OnEnd = (report: Omit<TurnReport, 'model'>) => void
+type OnEnd = (report: Omit<TurnReport, 'model' | 'hasEcho'>) => void
 
 /** Enough for blank lines and a marker. */
 const HEAD_LENGTH = 64

@@ -91,7 +91,7 @@ test('a template is tried out once, and only for a history that needs it', async
     await link.ask({ messages })
     counts.push(link.count('/tokenize') - before)
   }
-  expect(counts).toEqual([1, expect.toSatisfy((count) => count > 10), 1])
+  expect(counts).toEqual([1, expect.toSatisfy((count) => count > 10), 0])
 })
 
 test.each([{}, { mode: 'passthrough' }])('for an unknown model, only a translation is fitted (%o)', async (options) => {

@@ -168,9 +168,9 @@ describe('the start state', () => {
 
   test("Messages' thinking switch reaches the template, and its absence leaves the default", async () => {
     const { post, engine } = await setUp()
-    await post('/v1/messages')
     await post('/v1/messages', { thinking: { type: 'disabled' } })
-    expect(engine.sent().map((body) => body.chat_template_kwargs?.enable_thinking)).toEqual([undefined, false])
+    await post('/v1/messages')
+    expect(engine.sent().map((body) => body.chat_template_kwargs?.enable_thinking)).toEqual([false, undefined])
     expect(engine.requests.findLast(({ path }) => path === '/tokenize').body.chat_template_kwargs.enable_thinking).toBe(
       false,
     )

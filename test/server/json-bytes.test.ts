@@ -1,7 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { writeJson } from '../../src/common/index.ts'
+import { outlineOf, readJson, writeJson } from '../../src/common/index.ts'
+import { readBytes } from '../../src/server/read-bytes.ts'
 import { writeBytes } from '../../src/server/write-bytes.ts'
+import { setUp } from './helpers.ts'
 
 const RUNS = { seed: 1, numRuns: 100 }
 
@@ -30,4 +32,63 @@ test.each([
   ['written by its own toJSON', { own: { text: 'a'.repeat(20_000), toJSON: () => 1 } }],
 ])('so has one that is %s', async (_, value) => {
   expect((await written(value)) === JSON.stringify(value)).toBe(true)
+})
+
+const read = (bytes) => readBytes(bytes, outlineOf(bytes))
+const withLists = fc.dictionary(text, fc.oneof(fc.array(fc.oneof(object, scalar), { maxLength: 4 }), object), {
+  maxKeys: 3,
+})
+const item = `{"text":"${'a\\"'.repeat(1000)}"}`
+
+test('a text that is read in pieces gives what it does whole, and its sources are written as they came', async () => {
+  const inPieces = []
+  const check = async (given) => {
+    const json = writeJson(given)
+    const { value, sources } = await read(Buffer.from(json))
+    inPieces.push(Boolean(sources))
+    return writeJson(value) === json && Buffer.concat(await writeBytes(value, sources)).toString() === json
+  }
+  await fc.assert(fc.asyncProperty(withLists, check), RUNS)
+  expect(inPieces.filter(Boolean).length).toBeGreaterThan(20)
+})
+
+test.each([
+  `{"a":[${item}],"a":[1,${item}],"__proto__":[${item}]}`,
+  `\ufeff{"a":[${item}]}`,
+  `[[${item}],{"a":${item}}]`,
+  `{"a":{"b":${item}},"c":[[${item}]]}`,
+])('so does an odd one (%#)', async (json) => {
+  expect((await read(Buffer.from(json))).value).toEqual(readJson(json.trim()))
+})
+
+test.each([
+  `{"a":[${item} ${item}]}`,
+  `{"a":[${item}:1]}`,
+  `{"a":{${item}:1}}`,
+  `{"a":[${item.replace(':', '')}],"a":1}`,
+  `{"a":[${item}`,
+])('a fault is named by its place in the whole text (%#)', async (json) => {
+  const fault = await Promise.resolve(json)
+    .then(JSON.parse)
+    .catch((error) => error)
+  await expect(read(Buffer.from(json))).rejects.toThrow(fault.message)
+})
+
+test('bytes that are not UTF-8 are replaced, and not passed on', async () => {
+  const { value, sources } = await read(Buffer.from(`{"a":[{"b":"\xff${'b'.repeat(20_000)}"}]}`, 'latin1'))
+  expect(Buffer.concat(await writeBytes(value, sources)).includes(0xff)).toBe(false)
+})
+
+test('only the values outside strings are counted', () => {
+  const inside = ['[{,'.repeat(20), '\\'.repeat(41), `${'x'.repeat(15)}",`, `${'x'.repeat(30)}\\",[`]
+  expect(outlineOf(Buffer.from(JSON.stringify(inside))).values).toBe(inside.length)
+})
+
+test('a long message that a hook changes in place reaches the engine changed', async () => {
+  const hook = ({ messages }) => {
+    messages[0].content += '!'
+  }
+  const { post, engine } = await setUp({}, { models: { '*': { hook } } })
+  await post('/v1/chat/completions', { messages: [{ role: 'user', content: 'x'.repeat(50_000) }] })
+  expect(engine.sent()[0].messages[0].content.slice(-2)).toBe('x!')
 })

@@ -1,0 +1,32 @@
+/**
+ * To find where a turn starts, only the end of its prompt is needed. That depends on the template's variables, on whether
+ * there are tools, on the roles, and on what the user and the system have said, which may hold a switch. It does not
+ * depend on the bulk of a long request, which an engine takes a second or so to tokenize.
+ */
+import { isObject, type Json, merged } from '../common/index.ts'
+
+const STAND_IN = 'Text'
+const WRITTEN_FIELDS = ['content', 'reasoning', 'reasoning_content']
+
+/** A request whose prompt ends in the same way: with one tool, and none of the media, results or model's own words. */
+export function abridged(request: Json): Json {
+  const { messages, tools } = request
+  return merged(
+    request,
+    { messages: (messages as Json[]).map(abridgedMessage) },
+    Array.isArray(tools) && { tools: tools.slice(0, 1) },
+  )
+}
+
+function abridgedMessage(message: Json): Json {
+  const { role, content, tool_calls: calls } = message
+  if (role !== 'assistant' && role !== 'tool')
+    return Array.isArray(content) ? { ...message, content: content.map(asText) } : message
+  const short = { ...message }
+  for (const field of WRITTEN_FIELDS) if ((short[field] as ArrayLike<unknown>)?.length) short[field] = STAND_IN
+  if (Array.isArray(calls))
+    short.tool_calls = calls.map((call) => ({ ...call, function: { ...call.function, arguments: '{}' } }))
+  return short
+}
+
+const asText = (part: unknown) => (isObject(part) && part.type === 'text' ? part : { type: 'text', text: STAND_IN })
