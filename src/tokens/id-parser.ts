@@ -56,14 +56,7 @@ export class TokenParser implements IdParser {
   }
 
   push(ids: readonly number[]): readonly ParseEvent[] {
-    if (ids.length === 1) return this.#pushOne(ids[0] as number)
-    // An unknown id throws here, before any of its neighbours' events could be lost.
-    for (const id of ids) this.#vocabulary.piece(id)
-    // The count of reasoning needs a relabel to come between the right two tokens.
-    if (this.mayRelabel) return ids.flatMap((id) => this.#pushOne(id))
-    let seen = ''
-    for (const id of ids) seen += this.#read(id)
-    return this.#receive(this.#parser.push(seen))
+    return ids.length === 1 ? this.#pushOne(ids[0] as number) : this.#pushMany(ids)
   }
 
   end(finishReason?: string): readonly ParseEvent[] {
@@ -75,6 +68,16 @@ export class TokenParser implements IdParser {
   #pushOne(id: number): readonly ParseEvent[] {
     const seen = this.#read(id)
     return lengthOf(seen) === 0 ? NO_EVENTS : this.#receive(this.#parser.push(seen))
+  }
+
+  #pushMany(ids: readonly number[]): readonly ParseEvent[] {
+    // An unknown id throws here, before any of its neighbours' events could be lost.
+    for (const id of ids) this.#vocabulary.piece(id)
+    // The count of reasoning needs a relabel to come between the right two tokens.
+    if (this.mayRelabel) return ids.flatMap((id) => this.#pushOne(id))
+    let seen = ''
+    for (const id of ids) seen += this.#read(id)
+    return this.#receive(this.#parser.push(seen))
   }
 
   /** What the parser is to see of a token. */

@@ -14,8 +14,8 @@ export interface Stretch {
   pieces: string[]
 }
 
-/** Enough for 60 conversations of half a million tokens each. */
-const CACHE_BYTES = 160 * 2 ** 20
+/** Enough for 50 conversations of a million tokens each. */
+const CACHE_BYTES = 256 * 2 ** 20
 const BYTES_AN_ENTRY = 400
 const SHORT_KEY = 100
 /** A longer text is cut at the next word, if the vocabulary allows that. */

@@ -53,14 +53,14 @@ export class Vocabulary {
     return stretchesIn(text, this.controls, () => (this.#mayCut ??= this.#lexicon.keepsWordsApart?.() ?? false))
   }
 
-  /** The ids of all the stretches. Those that are not `known` are encoded, and kept. */
-  idsOf(stretches: readonly Stretch[], known = ({ key }: Stretch) => this.cache.get(key)): number[] {
-    const kept = (stretch: Stretch) => {
-      const ids = this.encodeAnew(stretch)
-      this.cache.set(stretch.key, ids)
-      return ids
-    }
-    return joinIds(stretches.map((stretch) => known(stretch) ?? kept(stretch)))
+  idsOf(stretches: readonly Stretch[]): number[] {
+    return joinIds(stretches.map((stretch) => this.cache.get(stretch.key) ?? this.#encodeAndKeep(stretch)))
+  }
+
+  #encodeAndKeep(stretch: Stretch): Uint32Array {
+    const ids = this.encodeAnew(stretch)
+    this.cache.set(stretch.key, ids)
+    return ids
   }
 
   encodeAnew({ before, pieces, after }: Stretch): Uint32Array {

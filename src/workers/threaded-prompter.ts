@@ -3,7 +3,7 @@ import type { ClientSignal } from '../client/monitor.ts'
 import type { Portable } from '../tokens/portable.ts'
 import type { Prompter } from '../tokens/prompter.ts'
 import type { PromptRequest } from '../tokens/request.ts'
-import type { Stretch } from '../tokens/stretches.ts'
+import { joinIds, type Stretch } from '../tokens/stretches.ts'
 import { LONG, type Pool } from './pool.ts'
 import { type Input, type Output, perform, type Step } from './tasks.ts'
 
@@ -38,24 +38,33 @@ export class ThreadedPrompter {
   }
 
   async encodePrompt(request: PromptRequest, signal?: ClientSignal): Promise<number[]> {
-    const { vocabulary } = this.#prompter
     const stretches = await this.#run('stretchesFor', request, sizeOf(request), signal)
-    // These are held here too, since the cache may drop them while the rest are encoded.
-    const found = new Map<string, Uint32Array | undefined>()
-    const isNew = ({ key }: Stretch) => !found.set(key, found.get(key) ?? vocabulary.cache.get(key)).get(key)
-    const missing = stretches.filter((stretch) => !found.has(stretch.key) && isNew(stretch))
-    const size = missing.reduce((sum, stretch) => sum + lengthOf(stretch), 0)
-    // Another request may encode some of them meanwhile.
-    for (const batch of batchesOf(missing, isNew)) {
-      const encoded = await this.#run('encodeEach', batch, size, signal)
-      for (const [at, { key }] of batch.entries()) {
-        found.set(key, encoded[at])
-        vocabulary.cache.set(key, encoded[at])
-      }
-    }
-    const ids = vocabulary.idsOf(stretches, ({ key }) => found.get(key))
+    const found = await this.#idsByKey(stretches, signal)
+    const ids = joinIds(stretches.map(({ key }) => found.get(key) as Uint32Array))
     // To join them and then to write the engine's request would be one long stall.
     return ids.length > MANY_IDS ? setTimeout(0, ids) : ids
+  }
+
+  /** They are gathered apart from the cache, which may drop some while the rest are encoded. */
+  async #idsByKey(stretches: Stretch[], signal: ClientSignal): Promise<Map<string, Uint32Array>> {
+    const { cache } = this.#prompter.vocabulary
+    const found = new Map<string, Uint32Array>()
+    function isMissing({ key }: Stretch): boolean {
+      const ids = cache.get(key)
+      if (ids) found.set(key, ids)
+      return !found.has(key)
+    }
+    const missing = stretches.filter(isMissing)
+    const size = missing.reduce((sum, stretch) => sum + lengthOf(stretch), 0)
+    // Each is looked up again when its turn comes, as this request or another may have encoded it by then.
+    for (const batch of batchesOf(missing, isMissing)) {
+      const encoded = await this.#run('encodeEach', batch, size, signal)
+      for (const [at, { key }] of batch.entries()) {
+        found.set(key, encoded[at] as Uint32Array)
+        cache.set(key, encoded[at])
+      }
+    }
+    return found
   }
 
   /** `size` is that of all the work that the step is a part of. */
@@ -93,8 +102,10 @@ function sizeOf(data: unknown): number {
   for (const pending = [data]; pending.length > 0 && size <= LONG; ) {
     const value = pending.pop()
     size += VALUE_SIZE + (typeof value === 'string' ? value.length : 0)
-    if (typeof value === 'object' && value !== null)
-      for (const key in value) pending.push(Array.isArray(value) ? '' : key, value[key as never])
+    if (typeof value !== 'object' || value === null) continue
+    const members = Array.isArray(value) ? value : Object.entries(value).flat()
+    // A longer list makes the data long, whatever it holds.
+    pending.push(...members.slice(0, LONG / VALUE_SIZE))
   }
   return size
 }
