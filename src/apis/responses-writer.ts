@@ -2,6 +2,7 @@ import { escapeJson, type Json, merged, type Strand, writeJson } from '../common
 import { mintId, unixTime } from '../common/wire.ts'
 import { type ApiFailure, openAiError } from '../stream/errors.ts'
 import type { StreamEvent } from '../stream/events.ts'
+import { GrowingText } from '../stream/growing-text.ts'
 import { EventWriter, fieldsOf, namedFrame } from './event-writer.ts'
 import { type CallReader, callReader } from './responses-calls.ts'
 import { type Item, messageItem, reasoningItem } from './responses-items.ts'
@@ -22,7 +23,7 @@ interface WrittenItem {
   item: Item
   index: number
   status: Status
-  text: string
+  written: GrowingText
   /** The name of its delta events, if it has any, and the fields that they all have. */
   deltaType: string
   address: string
@@ -132,7 +133,7 @@ export class ResponsesWriter extends EventWriter {
       item,
       index,
       status: 'in_progress',
-      text: '',
+      written: new GrowingText(),
       deltaType: item.events ? `response.${item.events.stem}.delta` : '',
       address,
     }
@@ -156,13 +157,14 @@ export class ResponsesWriter extends EventWriter {
 
   #append(output: WrittenItem, text: string): string {
     const { deltaType, address } = output
-    output.text += text
+    output.written.add(text)
     if (deltaType === '') return ''
     return namedFrame(deltaType, `${address},"delta":"${escapeJson(text)}","sequence_number":${this.#sequence++}`)
   }
 
   #end(output: WrittenItem, status: Status): string {
-    const { item, index, text } = output
+    const { item, index } = output
+    const { text } = output.written
     const { stem, field = '', extras, onDone } = item.events ?? {}
     output.status = status
     const done = { item_id: item.id, output_index: index, ...extras, [field]: text, ...onDone }
@@ -212,8 +214,8 @@ export class ResponsesWriter extends EventWriter {
 }
 
 function toJson(
-  { item, status, text: written }: WrittenItem,
-  text = written,
+  { item, status, written }: WrittenItem,
+  text = written.text,
   parts = item.part && [item.part(text)],
 ): Json {
   return { id: item.id, ...item.toJson(text, parts ?? []), status }

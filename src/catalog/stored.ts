@@ -20,10 +20,12 @@ export function storedFormat(format: Format): string | FormatDeclaration {
   return declaration?.functions.length === 0 ? declaration.data : nameOf(format)
 }
 
+/** A prompt's tail, to stand in for it. An empty one would turn a certain start into a guess. */
+export const shortPrompt = (format: Format, prompt: string): string => promptTail(format, prompt) || '\n'
+
 /** Keeps only the prompt's tail, so that nothing of the conversation is stored. */
 export function storedOptions(options: ParserOptions): ParserOptions {
   const format = resolveFormat(options)
-  // An empty tail would turn a certain start into a guess.
-  const prompt = options.prompt && { prompt: promptTail(format, options.prompt) || '\n' }
+  const prompt = options.prompt && { prompt: shortPrompt(format, options.prompt) }
   return { ...options, format: storedFormat(format), ...prompt }
 }

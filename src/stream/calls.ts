@@ -3,6 +3,7 @@ import type { ParserOptions } from '../catalog/index.ts'
 import { isObject, type ParseEvent, parseJson, writeJson } from '../common/index.ts'
 import { type EngineCall, mintId } from '../common/wire.ts'
 import { brokenFrame } from './errors.ts'
+import { GrowingText } from './growing-text.ts'
 import { isCutShort } from './json-text.ts'
 
 interface CallFromEngine {
@@ -20,14 +21,12 @@ interface CallFromEngine {
 /** A call that our parser found. */
 interface CallFromText {
   name: string
-  arguments: string
+  arguments: GrowingText
   /** Its place among all the choice's calls, once it has gone out. */
   index?: number
   /** Its events, while it may turn out to repeat a call of the engine's. */
   held?: ParseEvent[]
 }
-
-type Call = { name?: string; arguments: string }
 
 /**
  * Numbers a choice's calls from 0 with no gap, as clients need, whether our parser found them or the engine's did,
@@ -67,8 +66,9 @@ export class ChoiceCalls {
     if (this.#engineCalls.length > 0) return events.flatMap((event) => this.#placed(event))
     for (let at = 0; at < events.length; at++) {
       const event = events[at] as ParseEvent
-      if (event.type === 'call-arguments') (this.#places[event.index] as CallFromText).arguments += event.text
-      else if (event.type === 'call-start') this.#places.push({ name: event.name, arguments: '', index: this.count++ })
+      if (event.type === 'call-arguments') (this.#places[event.index] as CallFromText).arguments.add(event.text)
+      else if (event.type === 'call-start')
+        this.#places.push({ name: event.name, arguments: new GrowingText(), index: this.count++ })
     }
     return events
   }
@@ -96,9 +96,9 @@ export class ChoiceCalls {
   #placed(event: ParseEvent): ParseEvent[] {
     if (event.type === 'diagnostic' && event.call !== undefined) return this.#placedDiagnostic(event, event.call)
     if (!('index' in event)) return [event]
-    if (event.type === 'call-start') this.#places.push({ name: event.name, arguments: '', held: [] })
+    if (event.type === 'call-start') this.#places.push({ name: event.name, arguments: new GrowingText(), held: [] })
     const call = this.#places[event.index] as CallFromText
-    if (event.type === 'call-arguments') call.arguments += event.text
+    if (event.type === 'call-arguments') call.arguments.add(event.text)
     const { held, index, name } = call
     if (!held) return index === undefined ? [] : [{ ...event, index }]
 
@@ -106,9 +106,9 @@ export class ChoiceCalls {
     const namesakes = this.#engineCalls.filter((theirs) => theirs.index !== undefined && theirs.name === name)
     if (namesakes.length > 0 && event.type !== 'call-end') return []
     call.held = undefined
-    if (namesakes.some((theirs) => isSame(theirs, call))) return []
+    if (namesakes.some((theirs) => isSame(call, theirs))) return []
     const reason = ruledOut(this.rules, this.count, name)
-    if (reason) return [dropped(reason, `${name}(${call.arguments})`)]
+    if (reason) return [dropped(reason, `${name}(${call.arguments.text})`)]
     call.index = this.count++
     return held.map((each) => ({ ...each, [each.type === 'diagnostic' ? 'call' : 'index']: call.index }))
   }
@@ -158,9 +158,9 @@ export class ChoiceCalls {
   }
 }
 
-function isSame(one: Call, other: Call): boolean {
-  const spelled = ({ arguments: text }: Call) => writeJson(parseJson(text || '{}') ?? text)
-  return one.name === other.name && spelled(one) === spelled(other)
+function isSame(ours: CallFromText, theirs: CallFromEngine): boolean {
+  const spelled = (text: string) => writeJson(parseJson(text || '{}') ?? text)
+  return ours.name === theirs.name && spelled(ours.arguments.text) === spelled(theirs.arguments)
 }
 
 function dropped(reason: string, call: string): ParseEvent {

@@ -6,6 +6,7 @@ import type { CallChecker } from './check/checker.ts'
 import { TurnCheck } from './check/turn-check.ts'
 import { brokenFrame, excerpt } from './errors.ts'
 import { type Finish, NO_EVENTS, type StreamEvent } from './events.ts'
+import { GrowingText } from './growing-text.ts'
 import { observe, type StreamSettings } from './options.ts'
 import { type EchoedPrompt, ParserRun } from './parser-run.ts'
 import { withPlainContent } from './parts.ts'
@@ -41,7 +42,7 @@ export class ChoiceReader {
   /** Of the reasoning, unless a parser of ids counts that. */
   readonly #count: TokenCount | undefined
   /** The reasoning that the engine took out, kept while it may end in the turn's only call. */
-  #thought = ''
+  readonly #thought = new GrowingText()
 
   constructor(index: number, settings: StreamSettings, prompt: EchoedPrompt, checker?: CallChecker) {
     this.index = index
@@ -84,7 +85,7 @@ export class ChoiceReader {
   #readDelta(reasoning: string, text: string, { delta }: EngineChoice): readonly ParseEvent[] {
     let events = text ? this.#calls.number(this.#textRun().push(text)) : NO_EVENTS
     if (reasoning) events = [{ type: 'reasoning', text: reasoning }, ...events]
-    if (reasoning && this.#settings.tools?.length) this.#thought += reasoning
+    if (reasoning && this.#settings.tools?.length) this.#thought.add(reasoning)
     this.#blank &&= text.trim() === ''
     return delta?.tool_calls ? [...events, ...this.#calls.pass(delta.tool_calls)] : events
   }
@@ -132,9 +133,10 @@ export class ChoiceReader {
   /** An engine's parser leaves a call in the reasoning if the model never closed that. Only one that ends it is real. */
   #callsInThought(): readonly ParseEvent[] {
     const { parser } = this.#settings
-    const close = parser && this.#thought && resolveFormat(parser).reasoning?.close
+    const thought = this.#thought.text
+    const close = parser && thought && resolveFormat(parser).reasoning?.close
     if (!close) return NO_EVENTS
-    const { toolCalls } = parse(this.#thought + close, { ...parser, startsIn: 'reasoning', stop: undefined })
+    const { toolCalls } = parse(thought + close, { ...parser, startsIn: 'reasoning', stop: undefined })
     return this.#calls.end(
       true,
       toolCalls.map((call) => ({ id: call.id, function: call })),

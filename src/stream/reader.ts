@@ -1,3 +1,5 @@
+import { resolveFormat } from '../catalog/index.ts'
+import { shortPrompt } from '../catalog/stored.ts'
 import { isObject } from '../common/index.ts'
 import type { EngineChoice, EngineChunk, Usage } from '../common/wire.ts'
 import { CallChecker } from './check/checker.ts'
@@ -77,10 +79,17 @@ export class ChunkReader {
   #check(chunk: EngineChunk): void {
     this.#sent = checkedChoices(chunk)
     this.#checked = chunk
-    const ids = chunk.prompt_token_ids ?? this.#sent[0]?.prompt_token_ids
     this.#prompt.model ||= chunk.model
-    if (typeof chunk.prompt_text === 'string') this.#prompt.text = chunk.prompt_text
-    if (Array.isArray(ids) && this.#settings.detokenizer) this.#prompt.ids = ids
+    this.#notePrompt(chunk)
+  }
+
+  /** An agent's prompt is megabytes, so no more of it is kept than a parser will need. */
+  #notePrompt({ prompt_text: text, prompt_token_ids }: EngineChunk): void {
+    const { parser, detokenizer } = this.#settings
+    if (!parser) return
+    const ids = prompt_token_ids ?? this.#sent[0]?.prompt_token_ids
+    if (text && typeof text === 'string') this.#prompt.text = shortPrompt(resolveFormat(parser), text)
+    if (Array.isArray(ids) && detokenizer && !parser.prompt) this.#prompt.ids = ids
   }
 
   #readChoice(sent: EngineChoice): readonly StreamEvent[] {

@@ -11,8 +11,8 @@ export class Recording {
   readonly #served: { servedModel?: string }
   readonly #record: Recorder
   readonly #chunks: string[] = []
-  readonly #ids: (readonly number[])[] = []
-  readonly #events: (readonly ParseEvent[])[] = []
+  readonly #ids: number[] = []
+  readonly #events: ParseEvent[] = []
 
   constructor(options: ParserOptions, record: Recorder, model: unknown) {
     this.#served = typeof model === 'string' && model !== '' ? { servedModel: model } : {}
@@ -22,16 +22,16 @@ export class Recording {
 
   addDelta(delta: string | readonly number[]): void {
     if (typeof delta === 'string') this.#chunks.push(delta)
-    else this.#ids.push(delta)
+    else for (const id of delta) this.#ids.push(id)
   }
 
   addEvents(events: readonly ParseEvent[]): void {
-    this.#events.push(events)
+    for (const event of events) this.#events.push(event)
   }
 
   end(finishReason: string, checks: Diagnostic[] = []): void {
-    const ids = this.#ids.length > 0 && { tokenIds: this.#ids.flat() }
-    const message = collect(this.#events.flat())
+    const ids = this.#ids.length > 0 && { tokenIds: this.#ids }
+    const message = collect(this.#events)
     const turn = { options: this.#options, ...this.#served, chunks: this.#chunks, ...ids, finishReason, message }
     observe(() => this.#record(checks.length > 0 ? { ...turn, checks } : turn))
   }

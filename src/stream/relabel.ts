@@ -1,10 +1,11 @@
 import { collect } from '../catalog/index.ts'
 import type { ParseEvent, Strand, ToolCall } from '../common/index.ts'
+import { GrowingText } from './growing-text.ts'
 
 type Relabel = Extract<ParseEvent, { type: 'relabel' }>
 
 /** The text of each strand so far. The `outline` has the calls' starts and ends, and one event for each run of text. */
-type Sent = Record<Strand, string> & { outline: ParseEvent[] }
+type Sent = Record<Strand, GrowingText> & { outline: ParseEvent[] }
 
 /** Carries out a `relabel` on a stream, which cannot unsend: what went out as one kind goes out again as the other. */
 export class Relabeller {
@@ -66,10 +67,12 @@ function collected(events: readonly ParseEvent[]): ParseEvent[] {
   ]
 }
 
-function keep(events: readonly ParseEvent[], sent: Sent = { reasoning: '', content: '', outline: [] }): Sent {
+const nothingSent = (): Sent => ({ reasoning: new GrowingText(), content: new GrowingText(), outline: [] })
+
+function keep(events: readonly ParseEvent[], sent: Sent = nothingSent()): Sent {
   for (const event of events) {
-    if (event.type === 'reasoning') sent.reasoning += event.text
-    else if (event.type === 'content') sent.content += event.text
+    if (event.type === 'reasoning') sent.reasoning.add(event.text)
+    else if (event.type === 'content') sent.content.add(event.text)
     // The outline has no arguments to tell two calls of one tool apart, so each is named by its id.
     if (event.type === 'call-start') sent.outline.push({ ...event, name: event.id })
     else if (event.type !== 'call-arguments' && event.type !== 'diagnostic' && event.type !== sent.outline.at(-1)?.type)
@@ -81,10 +84,11 @@ function keep(events: readonly ParseEvent[], sent: Sent = { reasoning: '', conte
 /** Wrongly labelled text that is still among the events `before` it has not gone out, so it goes out only once. */
 function resend(before: readonly ParseEvent[], relabel: Relabel, sent?: Sent): ParseEvent[] {
   const wrong = relabel.as === 'content' ? 'reasoning' : 'content'
-  const text = (sent?.[wrong] ?? '') + keep(before)[wrong]
+  const mislabelled = sent?.[wrong].text ?? ''
+  const text = mislabelled + keep(before)[wrong].text
   const resent = before.filter((event) => event.type !== wrong)
   if (text) resent.unshift({ type: relabel.as, text })
-  if (sent?.[wrong]) {
+  if (mislabelled) {
     const message = `Text that was sent as ${wrong} turned out to be ${relabel.as}, and was sent again as that. With prompt or startsIn, the start is not guessed.`
     resent.push({ type: 'diagnostic', code: 'resent', message })
   }

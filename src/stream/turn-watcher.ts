@@ -2,6 +2,7 @@ import { resolveFormat } from '../catalog/index.ts'
 import type { ParserOptions } from '../catalog/options.ts'
 import type { ParseEvent, Strand } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
+import { GrowingText } from './growing-text.ts'
 import { observe } from './options.ts'
 import type { TurnReport } from './plug-ins.ts'
 
@@ -25,7 +26,7 @@ export class TurnWatcher {
   #closed = false
   #hasCall = false
   /** Kept only while it may hide a call. */
-  #answer = ''
+  readonly #answer = new GrowingText()
 
   constructor(options: ParserOptions, hasPromptIds: boolean, onEnd: OnEnd) {
     const { prompt, startsIn, separateReasoning, tools = [] } = options
@@ -57,7 +58,7 @@ export class TurnWatcher {
 
   /** `isWhole` says that the model ended the turn itself. */
   end(isWhole: boolean): void {
-    const answer = this.#answer
+    const answer = this.#answer.text
     const namesTool = () => this.#tools.some((tool) => tool.function && answer.includes(tool.function.name))
     const report = {
       startedIn: this.#isGuessed ? this.#start(isWhole) : undefined,
@@ -76,7 +77,7 @@ export class TurnWatcher {
   #addAnswer(text: string): void {
     this.#begin('content')
     this.#closed ||= this.#first === 'reasoning'
-    if (this.#tools.length > 0 && !this.#hasCall) this.#answer += text
+    if (this.#tools.length > 0 && !this.#hasCall) this.#answer.add(text)
   }
 
   /** Where the turn started. That is unknown if it was cut before any marker, as a closer might have come next. */
