@@ -1,7 +1,7 @@
 import type { ModelLine } from '../../parsers/index.ts'
 import type { Message, Trace } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
-import { collect, holdingCalls, type Parser, TurnParser } from '../parser/index.ts'
+import { collect, HoldingParser, type Parser, TurnParser } from '../parser/index.ts'
 import { withJsonCalls } from './json-calls.ts'
 import type { ParserOptions } from './options.ts'
 
@@ -15,7 +15,7 @@ export function parserFor(
   if (model?.thinking === false) options.holdDrafts = false
   const usualStart = model?.startsIn ?? format.startsIn ?? 'content'
   const parser = new TurnParser(read, options, usualStart, typeof trace === 'function' ? trace : undefined)
-  return options.holdCalls ? holdingCalls(parser) : parser
+  return options.holdCalls ? new HoldingParser(parser) : parser
 }
 
 export function readWhole(parser: Parser, text: string, finishReason: string | undefined): Message {

@@ -3,6 +3,7 @@
 
 import { OTHER_NAME_KEYS, USUAL_KEYS } from '../bodies/json-exits.ts'
 import { WRAPPER_KEYS } from '../bodies/schema.ts'
+import { findOrEnd, lengthOf, sliceOf } from '../common/index.ts'
 import {
   decisive,
   END,
@@ -31,7 +32,9 @@ const NAME = hole('name', oneOrMore(/[\w.:-]/))
 const NAMED = spaced([label(anyWord([USUAL_KEYS.name, ...OTHER_NAME_KEYS])), quoted(NAME)])
 const ID = spaced([label(anyWord(['id', 'type', 'tool_call_id'])), quoted(WORD), literal(',')])
 const IN_TAG = zeroOrMore(/[^\s<>="'/]/)
-const TAG_WORD = sequence(IN_TAG, anyWord(['function', 'invoke', 'tool', 'call', 'TOOL', 'name']), IN_TAG)
+const CALL_WORD = anyWord(['function', 'invoke', 'tool', 'call', 'TOOL', 'name'])
+const TAG_WORD = sequence(IN_TAG, CALL_WORD, IN_TAG)
+const BAR = oneOf(/[|｜]/)
 
 const FLAT_OBJECT = sequence(literal('{'), zeroOrMore(/[^{}]/), literal('}'))
 
@@ -52,7 +55,7 @@ const TAG_SHAPES = [
   ),
   spaced([sequence(TAG_WORD, literal('>')), NAME, oneOf(/[<{(`]/)]),
   spaced([sequence(TAG_WORD, literal('>')), sequence(NAME, literal(' '), WORD, literal('='))]),
-  sequence(oneOf(/[|｜]/), zeroOrMore(/[^<\n]/), anyWord([' name="', ' tool="', ' to=']), NAME, oneOf(/["< ]/)),
+  sequence(BAR, zeroOrMore(/[^<\n]/), anyWord([' name="', ' tool="', ' to=']), NAME, oneOf(/["< ]/)),
 ].map((shape) => sequence(literal('<'), shape))
 
 const MARKER = either(
@@ -81,4 +84,46 @@ export function callShapes(): Markers<null> {
     [...JSON_SHAPES, ...TAG_SHAPES, AS_TAG, ADDRESSED, LOOSE_SHAPE].map((shape): Rule<null> => [decisive(shape), null]),
   )
   return known
+}
+
+/** How the JSON and tag shapes begin, or as much of that as the text has left. */
+const SURE_START = new RegExp(
+  either(
+    sequence(literal('{'), GAP, either(QUOTE_MARK, END)),
+    sequence(literal('<'), either(BAR, sequence(IN_TAG, either(CALL_WORD, END)))),
+  ).source,
+)
+const ANY_START = /[{<\n`[\]]/
+/** A RegExp searches this much at once, and `indexOf`, which is far faster, passes over text that has no sign. */
+const WINDOW = 512
+
+/** Whether a whole text is worth a search. Every shape has one of these characters. */
+export function mayHoldShape(text: string): boolean {
+  return lengthOf(text) > WINDOW || /[({<]/.test(text)
+}
+
+/** Finds the places at which to try the shapes: any in the text's `head`, and past it only those of JSON and tags. */
+export class ShapeStarts {
+  private brace = -1
+  private tag = -1
+
+  constructor(
+    private readonly text: string,
+    private readonly head: number,
+  ) {}
+
+  /** The first from `from` on, or the text's length. */
+  next(from: number): number {
+    const { text, head } = this
+    const inHead = from < head ? sliceOf(text, from, head).search(ANY_START) : -1
+    if (inHead >= 0) return from + inHead
+    for (let at = Math.max(from, head); at < lengthOf(text); at += WINDOW) {
+      if (this.brace < at) this.brace = findOrEnd(text, '{', at)
+      if (this.tag < at) this.tag = findOrEnd(text, '<', at)
+      at = Math.min(this.brace, this.tag)
+      const inWindow = sliceOf(text, at, at + WINDOW).search(SURE_START)
+      if (inWindow >= 0) return at + inWindow
+    }
+    return lengthOf(text)
+  }
 }

@@ -21,6 +21,7 @@ export class CallHolder {
   readonly #sent = new Map<number | undefined, number>()
 
   pass(events: readonly ParseEvent[]): readonly ParseEvent[] {
+    if (events.length === 1 && isProse(events[0] as ParseEvent)) return events
     const passed: ParseEvent[] = []
     for (let at = 0; at < events.length; at++) {
       const event = events[at] as ParseEvent
@@ -71,20 +72,31 @@ export class CallHolder {
   }
 }
 
+const isProse = ({ type }: ParseEvent): boolean => type === 'content' || type === 'reasoning'
+
 /** The same parser, with its calls held. */
-export function holdingCalls(parser: Parser): Parser {
-  const holder = new CallHolder()
-  return {
-    push: (delta) => holder.pass(parser.push(delta)),
-    end: (finishReason) => holder.pass(parser.end(finishReason)),
-    get stopped() {
-      return parser.stopped
-    },
-    get stopString() {
-      return parser.stopString
-    },
-    get mayRelabel() {
-      return parser.mayRelabel
-    },
+export class HoldingParser implements Parser {
+  readonly #holder = new CallHolder()
+
+  constructor(private readonly parser: Parser) {}
+
+  get stopped(): boolean {
+    return this.parser.stopped
+  }
+
+  get stopString(): string | undefined {
+    return this.parser.stopString
+  }
+
+  get mayRelabel(): boolean {
+    return this.parser.mayRelabel
+  }
+
+  push(delta: string): readonly ParseEvent[] {
+    return this.#holder.pass(this.parser.push(delta))
+  }
+
+  end(finishReason?: string | null): readonly ParseEvent[] {
+    return this.#holder.pass(this.parser.end(finishReason))
   }
 }

@@ -1,7 +1,7 @@
 export { ruledOut } from './call.ts'
 export { callKey } from './call-key.ts'
 export { collect } from './collect.ts'
-export { CallHolder, holdingCalls } from './held-calls.ts'
+export { CallHolder, HoldingParser } from './held-calls.ts'
 export { DEFAULT_LIMITS, type Limits, type ToolChoiceOption, type ToolOption, type TurnOptions } from './options.ts'
 export { type Parser, TurnParser } from './parser.ts'
 export { tailOf } from './prompt.ts'

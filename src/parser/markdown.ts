@@ -39,9 +39,9 @@ export class MarkdownCode {
   ended: 'closed' | 'abandoned' | undefined = undefined
   /** Something has been written besides the first and last lines of fences. */
   hasText = false
-  /** Unless this is set, text may be passed over if it has no backtick or tilde and ends in no space. Set `last` then. */
+  /** Unless this is set, text may be passed over if it has no backtick or tilde and ends in no space. */
   needsAllText = true
-  last = LINE_FEED
+  private last = LINE_FEED
   /** The indentation so far, while the text ends in whitespace. */
   private indent = 0
   private opener: Run | undefined = undefined

@@ -1,10 +1,12 @@
 import { lengthOf, type ParseEvent, type Place, STOP_REASONS, type Strand, type Trace } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { OpenCall } from './call.ts'
+import { CallShortcut } from './call-shortcut.ts'
 import type { TurnOptions } from './options.ts'
 import { tailOf } from './prompt.ts'
 import { Prose } from './prose.ts'
-import { CallShortcut, ProseShortcut, type Shortcut, TracedShortcut } from './shortcut.ts'
+import { ProseShortcut } from './prose-shortcut.ts'
+import type { Shortcut } from './shortcut.ts'
 import type { Start } from './strands.ts'
 import { Turn } from './turn.ts'
 
@@ -65,7 +67,6 @@ export class TurnParser implements Parser {
       this.length += lengthOf(delta)
       return this.scan(delta)
     }
-    shortcut.end = this.length
     this.shortcut = shortcut
     return shortcut.push(delta)
   }
@@ -104,13 +105,11 @@ export class TurnParser implements Parser {
     if (!scanner.isIdle || !output.isEmpty || this.ended) return undefined
     if (mode === prose) {
       const { flow } = prose
-      if (flow !== undefined) prose.strands.showWatch('', scanner.position)
-      if (output.trace !== undefined) return flow && new TracedShortcut(this, flow, prose.strands, output)
-      return flow && new ProseShortcut(this, flow, prose.strands)
+      return flow && new ProseShortcut(this, flow, this.length, prose.strands, output)
     }
-    if (!(mode instanceof OpenCall) || output.trace !== undefined) return undefined
+    if (!(mode instanceof OpenCall)) return undefined
     const { flow } = mode
-    return flow && new CallShortcut(this, flow, mode, output)
+    return flow && new CallShortcut(this, flow, this.length, mode, output)
   }
 
   private feed(delta: string): void {
@@ -120,7 +119,7 @@ export class TurnParser implements Parser {
     if (shortcut !== undefined) {
       this.length = shortcut.end
       scanner.position = shortcut.end - lengthOf(delta)
-      if (shortcut instanceof ProseShortcut) this.prose.strands.watch.skipTo(scanner.position)
+      shortcut.leave(scanner.position)
       this.shortcut = undefined
     }
     scanner.push(delta)

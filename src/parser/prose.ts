@@ -59,7 +59,7 @@ export class Prose implements ProseMode {
       )
       this.dropped = ''
     }
-    this.strands.follow(piece)
+    this.strands.follow(piece, this.turn.scanner.position)
     if (isMuted) this.turn.output.traceAs('framing', piece)
     else writer.write(piece)
     return end

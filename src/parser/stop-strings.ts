@@ -1,3 +1,4 @@
+import { find, lengthOf } from '../common/index.ts'
 import type { Scanner } from './scanner.ts'
 
 /** Ends the answer at the first of the caller's stop strings, holding back text that may grow into one. */
@@ -6,15 +7,25 @@ export class StopStrings {
   met: string | undefined = undefined
   /** The text is the prompt's, where a stop string means nothing. */
   muted = false
+  /** The characters that the strings begin with. */
+  readonly firsts: readonly string[]
   private held = ''
-  private readonly longest: number
 
   constructor(
     private readonly strings: readonly string[],
     private readonly writer: { deliver(text: string, kind?: 'framing'): void },
     private readonly scanner: Scanner,
   ) {
-    this.longest = strings.reduce((longest, string) => Math.max(longest, string.length), 0)
+    this.firsts = [...new Set(strings.map((string) => string.charAt(0)))]
+  }
+
+  get isHolding(): boolean {
+    return lengthOf(this.held) > 0
+  }
+
+  mayBeginIn(text: string): boolean {
+    for (const first of this.firsts) if (find(text, first, 0) >= 0) return true
+    return false
   }
 
   write(more: string): void {
@@ -48,10 +59,14 @@ export class StopStrings {
   }
 
   private findUndecided(text: string): number {
-    for (let at = Math.max(0, text.length - this.longest + 1); at < text.length; at++) {
-      const tail = text.slice(at)
-      if (this.strings.some((string) => string.startsWith(tail))) return at
+    const length = lengthOf(text)
+    let undecided = length
+    for (const string of this.strings) {
+      const first = string.charAt(0)
+      let at = find(text, first, length - lengthOf(string) + 1)
+      while (at >= 0 && at < undecided && !string.startsWith(text.slice(at))) at = find(text, first, at + 1)
+      if (at >= 0) undecided = Math.min(undecided, at)
     }
-    return text.length
+    return undecided
   }
 }

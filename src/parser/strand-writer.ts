@@ -58,7 +58,7 @@ export class StrandWriter {
 
   /** Text that does not end in a line break would go out just as it is. */
   get passesThrough(): boolean {
-    return !this.atEdge && this.held === '' && this.stops === undefined
+    return !this.atEdge && this.held === ''
   }
 
   /** A marker interrupts the strand. */

@@ -83,15 +83,15 @@ export class Strands {
   }
 
   /** Shows a piece of prose to those who follow it. */
-  follow(piece: string): void {
+  follow(piece: string, position: number): void {
     if (lengthOf(this.unread) > 0) this.markdown.read(this.unread)
     this.unread = piece
-    this.showWatch(piece, this.turn.scanner.position)
+    this.watch.add(piece, position, !this.isThinking)
   }
 
-  showWatch(text: string, position: number): void {
-    this.watch.goOnAt(position, !this.isThinking)
-    this.watch.add(text)
+  /** Has them read it all. Returns whether they are then at rest: text means nothing to them unless it has a sign. */
+  catchUp(): boolean {
+    return this.watch.catchUp() && !this.code.needsAllText
   }
 
   get isJoined(): boolean {

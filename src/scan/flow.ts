@@ -1,36 +1,31 @@
 import { needsEscape } from '../common/index.ts'
 import * as strings from '../common/strings.ts'
 import { type Markers, NO_MARKERS, PREFIX } from './markers.ts'
+import { escapeRegExp } from './pattern.ts'
 
 const { beforeLineBreaks, sliceOf, codeAt, find, isHalf, lengthOf } = strings
 
 /** The most that a shortcut holds. Anything longer is the scanner's to hold. */
 const LONGEST_HELD = 6
 /** Up to this length, a delta is read a character at a time. */
-const SHORT_DELTA = 16
+export const SHORT_DELTA = 16
+/** Up to this length, one RegExp is faster than a search for each character. */
+const MIDDLE_DELTA = 40
 /** A longer delta would be searched twice if it turned out to contain a marker. */
 const LONG_DELTA = 1024
 
 // What a text may contain, as flags.
 export const MARKER_START = 1
-/** A backtick or a tilde, which may open or close Markdown code. */
-export const CODE_MARK = 2
-/** A `{` or a `<`, with which most calls begin. */
-export const CALL_SIGN = 4
-/** A line break, a bracket or a backtick, which a call's name may follow. A long text is taken to have one. */
-export const LINE_SIGN = 8
+/** A mark of Markdown code, or a `{` or `<`, with which most calls begin. */
+export const SIGN = 2
 /** Every text has this flag. */
-export const ANY_TEXT = 16
+export const ANY_TEXT = 4
 
-const SIGNS: [RegExp, number][] = [
-  [/[`~]/, CODE_MARK],
-  [/[{<]/, CALL_SIGN],
-  [/[\n`[\]]/, LINE_SIGN],
-]
-/** The flags of the first 256 characters. */
-export const SIGN_FLAGS: Uint8Array = Uint8Array.from({ length: 256 }, (_, code) =>
-  SIGNS.reduce((flags, [signs, flag]) => (signs.test(String.fromCharCode(code)) ? flags | flag : flags), ANY_TEXT),
-)
+const SIGNS = '`~{<'
+const WIDE = 0x80
+
+/** A character's place in a table of flags. Those beyond ASCII share the upper half. */
+export const slotOf = (code: number): number => (code < WIDE ? code : WIDE | (code & (WIDE - 1)))
 
 const MAX_STATES = 32
 /** Stands for every character beyond ASCII too. */
@@ -53,10 +48,10 @@ export class Flow<Exit = unknown> {
   /** The text that is held in each state. State 0 holds none. */
   readonly held = ['']
   readonly heldFlags = [0]
-  /** The flags of each character, by its low byte. */
-  private readonly flags: Uint8Array
-  /** The markers' first characters and `<`, if they are few. */
-  private readonly fewFirsts: string[] | undefined
+  /** The flags of each character, by its slot. */
+  readonly flags: Uint8Array
+  /** The characters that have flags, if they are few. */
+  private readonly sought: { each: string[]; any: RegExp } | undefined
   /** What `heldIn` says of each state and character, kept so that a short delta costs one lookup a character. */
   private readonly steps = new Int8Array(MAX_STATES << COLUMN_BITS).fill(UNKNOWN)
 
@@ -64,26 +59,37 @@ export class Flow<Exit = unknown> {
     readonly markers: Markers<Exit>,
     readonly kind: FlowKind,
   ) {
-    this.fewFirsts = markers.fewFirsts && [...new Set([...markers.fewFirsts, '<'])]
-    this.flags = markers.firsts.map((first, code) => first | (SIGN_FLAGS[code] as number))
+    const { firsts, fewFirsts } = markers
+    const each = fewFirsts && [...new Set([...fewFirsts, ...SIGNS])]
+    this.sought = each && { each, any: new RegExp(`[${escapeRegExp(each.join(''))}]`) }
+    this.flags = firsts.map((first, slot) => {
+      const sign = SIGNS.includes(String.fromCharCode(slot)) ? SIGN : 0
+      return ANY_TEXT | sign | first | (firsts[slot % WIDE] as number)
+    })
   }
 
-  flagsIn(text: string): number {
-    const length = lengthOf(text)
-    if (length > SHORT_DELTA) return this.flagsInLong(text)
-    const { flags } = this
-    let found = 0
-    for (let at = 0; at < length; at++) found |= flags[codeAt(text, at) & 0xff] as number
-    return found
+  /** A copy of the flags, in which these characters have one more. */
+  flagsWith(characters: readonly string[], flag: number): Uint8Array {
+    const flags = this.flags.slice()
+    for (const character of characters) (flags[slotOf(codeAt(character, 0))] as number) |= flag
+    return flags
   }
 
-  private flagsInLong(text: string): number {
-    const { fewFirsts } = this
-    let found = ANY_TEXT | LINE_SIGN
-    if (find(text, '`', 0) >= 0 || find(text, '~', 0) >= 0) found |= CODE_MARK
-    if (fewFirsts === undefined || find(text, '{', 0) >= 0) return found | MARKER_START | CALL_SIGN
-    for (let at = 0; at < fewFirsts.length; at++)
-      if (find(text, fewFirsts[at] as string, 0) >= 0) return found | MARKER_START | CALL_SIGN
+  /** The flags of a text that is too long for a loop. It may be given more than it has. */
+  flagsInLong(text: string): number {
+    const { sought, markers } = this
+    const all = ANY_TEXT | SIGN | MARKER_START
+    if (sought === undefined) return all
+    if (lengthOf(text) <= MIDDLE_DELTA) return sought.any.test(text) ? all : ANY_TEXT
+    let found = ANY_TEXT
+    for (let index = 0; index < sought.each.length; index++) {
+      const character = sought.each[index] as string
+      const at = find(text, character, 0)
+      if (at < 0) continue
+      const flags = this.flags[slotOf(codeAt(character, 0))] as number
+      if (flags & MARKER_START && (find(text, character, at + 1) >= 0 || markers.mayBegin(text, at))) return all
+      found |= flags & SIGN
+    }
     return found
   }
 
@@ -147,7 +153,7 @@ export class Flow<Exit = unknown> {
     const known = held.indexOf(text)
     if (known >= 0) return known << 1
     if (held.length === MAX_STATES) return BLOCKED
-    this.heldFlags.push(this.flagsIn(text))
+    this.heldFlags.push([...SIGNS].some((sign) => text.includes(sign)) ? SIGN : 0)
     return (held.push(text) - 1) << 1
   }
 }

@@ -25,7 +25,7 @@ export type Ending = 'stop' | 'cut'
 export class Markers<Exit> extends Automaton {
   /** Flags the low byte of each character that can begin a marker. */
   readonly firsts = new Uint8Array(256)
-  /** The characters that the markers begin with, if they are few and rare enough to look for one by one. */
+  /** The characters that the markers begin with, if they are few enough to look for one by one. */
   readonly fewFirsts: string[] | undefined
   private readonly readers: (MatchReader<Exit> | undefined)[]
   private search: RegExp | undefined = undefined
@@ -35,10 +35,8 @@ export class Markers<Exit> extends Automaton {
     super(rules.map(([pattern]) => pattern))
     this.readers = rules.map(() => undefined)
     const firsts = this.readsAt(this.start)
-    this.fewFirsts =
-      firsts.length <= 3 && firsts.every((first) => typeof first === 'string' && first > ' ')
-        ? (firsts as string[])
-        : undefined
+    const areFew = firsts.length <= 3 && firsts.every((first) => typeof first === 'string' && first !== '')
+    this.fewFirsts = areFew ? (firsts as string[]) : undefined
     for (const reads of firsts) {
       if (reads instanceof RegExp) this.firsts.fill(1)
       else if (reads) this.firsts[reads.charCodeAt(0) & 0xff] = 1

@@ -73,7 +73,7 @@ export class QuotedMarkerLookahead extends Lookahead {
 
 /** Writes the held text as prose, as far as the closer of its code. Only the rest is read again. */
 export function keepAsText(turn: Turn, strands: Strands, start: number, held: string, end: number): void {
-  strands.showWatch(held.slice(0, end), start)
+  strands.watch.add(held.slice(0, end), start, !strands.isThinking)
   strands.writer.write(held.slice(0, end))
   strands.code.skipToCloser()
   turn.scanner.rewind(start + end, held.slice(end))

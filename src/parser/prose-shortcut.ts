@@ -1,0 +1,127 @@
+import type { ParseEvent, Strand, Trace } from '../common/index.ts'
+import * as strings from '../common/strings.ts'
+import * as flows from '../scan/flow.ts'
+import type { Flow } from '../scan/index.ts'
+import type { Output } from './output.ts'
+import { type Scanning, Shortcut } from './shortcut.ts'
+import type { StopStrings } from './stop-strings.ts'
+import type { Strands } from './strands.ts'
+
+const { ANY_TEXT, MARKER_START, SHORT_DELTA, SIGN, slotOf } = flows
+const { codeAt, isHalf, isLineBreak, lengthOf } = strings
+
+/** Flags the characters that begin a stop string. */
+const STOP_START = 2 * ANY_TEXT
+/** What the backlog may weigh: its characters, and this much for each delta. */
+const MAX_BACKLOG = 4096
+const DELTA_WEIGHT = 32
+
+/**
+ * The shortcut for prose. Markdown and the watch for calls are shown its text late and in batches. While they are at rest,
+ * a delta with no sign means nothing to them, so they are spared it.
+ */
+export class ProseShortcut extends Shortcut {
+  private readonly strand: Strand
+  private readonly trace: Trace | undefined
+  private readonly stops: StopStrings | undefined
+  private readonly flags: Uint8Array
+  /** The flags of a delta that needs more than to be sent. */
+  private cares = ANY_TEXT
+  private hasCaughtUp = false
+  private isAtRest = false
+  private backlog = ''
+  /** If they have been spared text since the backlog, its last character. */
+  private spared = 0
+  private weight = 0
+
+  constructor(
+    scanner: Scanning,
+    flow: Flow,
+    end: number,
+    private readonly strands: Strands,
+    private readonly output: Output,
+  ) {
+    super(scanner, flow, end)
+    this.strand = strands.writer.strand
+    this.stops = strands.writer.stops
+    this.trace = output.trace
+    this.flags = this.stops === undefined ? flow.flags : flow.flagsWith(this.stops.firsts, STOP_START)
+  }
+
+  push(delta: string): readonly ParseEvent[] {
+    const { flags } = this
+    const length = lengthOf(delta)
+    this.end += length
+    let found = 0
+    let last = 0
+    if (length > SHORT_DELTA) {
+      last = codeAt(delta, length - 1)
+      found = this.flow.flagsInLong(delta) | (this.stops?.mayBeginIn(delta) ? STOP_START : 0)
+    } else {
+      for (let at = 0; at < length; at++) {
+        last = codeAt(delta, at)
+        found |= flags[slotOf(last)] as number
+      }
+    }
+    // Whitespace, which is 0x20 or below, tells Markdown how the next line is indented.
+    if ((found & this.cares) !== 0 || last <= 0x20 || isHalf(last)) return this.read(delta, found, last)
+    this.spared = last
+    return this.send(delta)
+  }
+
+  override leave(position: number): void {
+    const { strands } = this
+    const backlog = this.takeBacklog()
+    const length = lengthOf(backlog)
+    this.backlog = ''
+    this.weight = 0
+    if (length === 0) return
+    if (this.hasCaughtUp) strands.watch.skipTo(position - length)
+    strands.follow(backlog, position - length)
+    strands.writer.last = codeAt(backlog, length - 1)
+  }
+
+  private read(delta: string, flags: number, last: number): readonly ParseEvent[] {
+    const { flow, state, stops } = this
+    let text = delta
+    if (state !== 0 || (flags & MARKER_START) !== 0 || isLineBreak(last) || isHalf(last)) {
+      const step = flow.follow(state, delta, 0, lengthOf(delta))
+      if (step < 0) return this.scan(delta)
+      if ((state | (step >> 1)) !== 0) text = this.hold(delta, step >> 1)
+    }
+    const found = flags | (flow.heldFlags[state] as number)
+    const length = lengthOf(text)
+    this.backlog = this.takeBacklog() + text
+    this.weight += length + DELTA_WEIGHT
+    if ((found & SIGN) !== 0) this.isAtRest = false
+    if (this.weight > MAX_BACKLOG) this.catchUp()
+    this.cares = this.isAtRest && this.state === 0 ? MARKER_START | SIGN | STOP_START : ANY_TEXT
+    if (stops !== undefined && ((found & STOP_START) !== 0 || state !== 0 || stops.isHolding))
+      return this.sendUnlessStopped(text, stops)
+    return length === 0 ? [] : this.send(text)
+  }
+
+  private takeBacklog(): string {
+    const { spared } = this
+    this.spared = 0
+    return spared === 0 ? this.backlog : String.fromCharCode(spared)
+  }
+
+  private catchUp(): void {
+    this.leave(this.end - lengthOf(this.held))
+    this.isAtRest = this.strands.catchUp()
+    this.hasCaughtUp = true
+  }
+
+  private send(text: string): readonly ParseEvent[] {
+    const { strand, trace } = this
+    if (trace !== undefined) trace(strand, text)
+    return [{ type: strand, text }]
+  }
+
+  private sendUnlessStopped(text: string, stops: StopStrings): readonly ParseEvent[] {
+    stops.write(text)
+    if (stops.isHolding) this.cares = ANY_TEXT
+    return stops.met === undefined ? this.output.drain() : this.scan('')
+  }
+}
