@@ -46,9 +46,9 @@ export class CallShortcut extends Shortcut {
 
   private pushRaw(text: string, json: string): readonly ParseEvent[] {
     const { call } = this
-    const length = lengthOf(json)
-    if (!call.admits(length)) return this.convert(text, json, lengthOf(text))
-    call.lastWritten = codeAt(json, length - 1)
+    const length = lengthOf(text)
+    if (!call.admits(lengthOf(json))) return this.convert(text, json, length)
+    call.lastWritten = codeAt(text, length - 1)
     return this.send(text, json)
   }
 

@@ -112,6 +112,7 @@ export class MarkdownCode {
       }
       this.step(codeAt(text, at))
       if (untilEnded && this.ended !== undefined) return at
+      if (isText(this.last) && this.open === 'span') at = this.skipWord(text, at)
     }
     return length
   }
@@ -120,6 +121,14 @@ export class MarkdownCode {
   interrupt(): void {
     if (this.needsAllText && !this.isOutside) this.step(MARKER)
     else this.last = MARKER
+  }
+
+  /** In a span, the rest of a word changes nothing. Returns the place of its last character. */
+  private skipWord(text: string, from: number): number {
+    let at = from
+    while (at + 1 < lengthOf(text) && isText(codeAt(text, at + 1))) at++
+    this.last = codeAt(text, at)
+    return at
   }
 
   private step(code: number): void {

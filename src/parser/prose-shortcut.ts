@@ -45,7 +45,7 @@ export class ProseShortcut extends Shortcut {
     this.strand = strands.writer.strand
     this.stops = strands.writer.stops
     this.trace = output.trace
-    this.flags = this.stops === undefined ? flow.flags : flow.flagsWith(this.stops.firsts, STOP_START)
+    this.flags = this.stops === undefined ? flow.flags : flow.flagsWith(this.stops.strings, STOP_START)
   }
 
   push(delta: string): readonly ParseEvent[] {
@@ -56,7 +56,7 @@ export class ProseShortcut extends Shortcut {
     let last = 0
     if (length > SHORT_DELTA) {
       last = codeAt(delta, length - 1)
-      found = this.flow.flagsInLong(delta) | (this.stops?.mayBeginIn(delta) ? STOP_START : 0)
+      found = this.flow.flagsInLong(delta) | (this.stops === undefined ? 0 : STOP_START)
     } else {
       for (let at = 0; at < length; at++) {
         last = codeAt(delta, at)
@@ -65,6 +65,7 @@ export class ProseShortcut extends Shortcut {
     }
     // Whitespace, which is 0x20 or below, tells Markdown how the next line is indented.
     if ((found & this.cares) !== 0 || last <= 0x20 || isHalf(last)) return this.read(delta, found, last)
+    if ((found & STOP_START) !== 0 && !this.stops?.passes(delta)) return this.read(delta, found, last)
     this.spared = last
     return this.send(delta)
   }
@@ -95,7 +96,7 @@ export class ProseShortcut extends Shortcut {
     this.weight += length + DELTA_WEIGHT
     if ((found & SIGN) !== 0) this.isAtRest = false
     if (this.weight > MAX_BACKLOG) this.catchUp()
-    this.cares = this.isAtRest && this.state === 0 ? MARKER_START | SIGN | STOP_START : ANY_TEXT
+    this.cares = this.isAtRest && this.state === 0 ? MARKER_START | SIGN : ANY_TEXT
     if (stops !== undefined && ((found & STOP_START) !== 0 || state !== 0 || stops.isHolding))
       return this.sendUnlessStopped(text, stops)
     return length === 0 ? [] : this.send(text)

@@ -68,10 +68,10 @@ export class Flow<Exit = unknown> {
     })
   }
 
-  /** A copy of the flags, in which these characters have one more. */
-  flagsWith(characters: readonly string[], flag: number): Uint8Array {
+  /** A copy of the flags, in which the characters that these texts begin with have one more. */
+  flagsWith(texts: readonly string[], flag: number): Uint8Array {
     const flags = this.flags.slice()
-    for (const character of characters) (flags[slotOf(codeAt(character, 0))] as number) |= flag
+    for (const text of texts) (flags[slotOf(codeAt(text, 0))] as number) |= flag
     return flags
   }
 

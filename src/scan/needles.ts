@@ -69,3 +69,9 @@ function rarestIn(beginning: string): Needle {
   const offset = [...RARE].map((character) => starts.indexOf(character)).find((at) => at >= 0) ?? 0
   return [beginning.slice(offset, offset + NEEDLE_LENGTH), offset]
 }
+
+/** The place of the character that prose is least likely to hold. */
+export function rarestOffset(text: string): number {
+  const unusual = text.search(/[^a-z\s.,]/)
+  return unusual >= 0 ? unusual : rarestIn(text)[1]
+}
