@@ -7,7 +7,7 @@ import { type Scanning, Shortcut } from './shortcut.ts'
 import type { StopStrings } from './stop-strings.ts'
 import type { Strands } from './strands.ts'
 
-const { ANY_TEXT, MARKER_START, SHORT_DELTA, SIGN, slotOf } = flows
+const { ANY_TEXT, hasSign, MARKER_START, SHORT_DELTA, SIGN } = flows
 const { codeAt, isHalf, isLineBreak, lengthOf } = strings
 
 /** Flags the characters that begin a stop string. */
@@ -17,7 +17,7 @@ const MAX_BACKLOG = 4096
 const DELTA_WEIGHT = 32
 
 /**
- * The shortcut for prose. Markdown and the watch for calls are shown its text late and in batches. While they are at rest,
+ * The shortcut for prose. Markdown and the watch for calls are shown its text late, in batches. While they are at rest,
  * a delta with no sign means nothing to them, so they are spared it.
  */
 export class ProseShortcut extends Shortcut {
@@ -30,9 +30,9 @@ export class ProseShortcut extends Shortcut {
   private hasCaughtUp = false
   private isAtRest = false
   private backlog = ''
+  private weight = 0
   /** If they have been spared text since the backlog, its last character. */
   private spared = 0
-  private weight = 0
 
   constructor(
     scanner: Scanning,
@@ -42,30 +42,25 @@ export class ProseShortcut extends Shortcut {
     private readonly output: Output,
   ) {
     super(scanner, flow, end)
-    this.strand = strands.writer.strand
-    this.stops = strands.writer.stops
+    const { strand, stops } = strands.writer
+    this.strand = strand
     this.trace = output.trace
-    this.flags = this.stops === undefined ? flow.flags : flow.flagsWith(this.stops.strings, STOP_START)
+    this.stops = stops
+    this.flags = stops === undefined ? flow.flags : flow.flagsWith(stops.strings, STOP_START)
   }
 
   push(delta: string): readonly ParseEvent[] {
     const { flags } = this
     const length = lengthOf(delta)
     this.end += length
+    if (length > SHORT_DELTA) return this.pushLong(delta)
     let found = 0
     let last = 0
-    if (length > SHORT_DELTA) {
-      last = codeAt(delta, length - 1)
-      found = this.flow.flagsInLong(delta) | (this.stops === undefined ? 0 : STOP_START)
-    } else {
-      for (let at = 0; at < length; at++) {
-        last = codeAt(delta, at)
-        found |= flags[slotOf(last)] as number
-      }
+    for (let at = 0; at < length; at++) {
+      last = codeAt(delta, at)
+      found |= flags[last & 0xff] as number
     }
-    // Whitespace, which is 0x20 or below, tells Markdown how the next line is indented.
-    if ((found & this.cares) !== 0 || last <= 0x20 || isHalf(last)) return this.read(delta, found, last)
-    if ((found & STOP_START) !== 0 && !this.stops?.passes(delta)) return this.read(delta, found, last)
+    if (this.needsCare(found, last)) return this.read(delta, found, last)
     this.spared = last
     return this.send(delta)
   }
@@ -82,24 +77,43 @@ export class ProseShortcut extends Shortcut {
     strands.writer.last = codeAt(backlog, length - 1)
   }
 
-  private read(delta: string, flags: number, last: number): readonly ParseEvent[] {
+  private pushLong(delta: string): readonly ParseEvent[] {
+    const last = codeAt(delta, lengthOf(delta) - 1)
+    const found = this.flow.flagsInLong(delta) | (this.stops?.passes(delta) === false ? STOP_START : 0)
+    if (this.needsCare(found, last)) return this.read(delta, found, last)
+    this.spared = last
+    return this.send(delta)
+  }
+
+  /** Whitespace, which is 0x20 or below, may be framing, and tells Markdown how the next line is indented. */
+  private needsCare(found: number, last: number): boolean {
+    return (found & this.cares) !== 0 || last <= 0x20 || isHalf(last)
+  }
+
+  private read(delta: string, found: number, last: number): readonly ParseEvent[] {
     const { flow, state, stops } = this
     let text = delta
-    if (state !== 0 || (flags & MARKER_START) !== 0 || isLineBreak(last) || isHalf(last)) {
+    if (state !== 0 || (found & MARKER_START) !== 0 || isLineBreak(last) || isHalf(last)) {
       const step = flow.follow(state, delta, 0, lengthOf(delta))
       if (step < 0) return this.scan(delta)
       if ((state | (step >> 1)) !== 0) text = this.hold(delta, step >> 1)
     }
-    const found = flags | (flow.heldFlags[state] as number)
     const length = lengthOf(text)
+    if (this.isAtRest && (found & SIGN) !== 0) this.isAtRest = !hasSign(delta)
     this.backlog = this.takeBacklog() + text
     this.weight += length + DELTA_WEIGHT
-    if ((found & SIGN) !== 0) this.isAtRest = false
     if (this.weight > MAX_BACKLOG) this.catchUp()
-    this.cares = this.isAtRest && this.state === 0 ? MARKER_START | SIGN : ANY_TEXT
-    if (stops !== undefined && ((found & STOP_START) !== 0 || state !== 0 || stops.isHolding))
-      return this.sendUnlessStopped(text, stops)
-    return length === 0 ? [] : this.send(text)
+    const mayStop = stops !== undefined && (found & STOP_START || state !== 0 || stops.isHolding) && !stops.passes(text)
+    this.cares = this.isAtRest && this.state === 0 && !mayStop ? MARKER_START | SIGN | STOP_START : ANY_TEXT
+    if (!mayStop) return length === 0 ? [] : this.send(text)
+    stops.write(text)
+    return stops.met === undefined ? this.output.drain() : this.scan('')
+  }
+
+  private send(text: string): readonly ParseEvent[] {
+    const { strand, trace } = this
+    if (trace !== undefined) trace(strand, text)
+    return [{ type: strand, text }]
   }
 
   private takeBacklog(): string {
@@ -109,20 +123,9 @@ export class ProseShortcut extends Shortcut {
   }
 
   private catchUp(): void {
-    this.leave(this.end - lengthOf(this.held))
-    this.isAtRest = this.strands.catchUp()
+    const { held } = this
+    this.leave(this.end - lengthOf(held))
+    this.isAtRest = this.strands.catchUp() && !hasSign(held)
     this.hasCaughtUp = true
-  }
-
-  private send(text: string): readonly ParseEvent[] {
-    const { strand, trace } = this
-    if (trace !== undefined) trace(strand, text)
-    return [{ type: strand, text }]
-  }
-
-  private sendUnlessStopped(text: string, stops: StopStrings): readonly ParseEvent[] {
-    stops.write(text)
-    if (stops.isHolding) this.cares = ANY_TEXT
-    return stops.met === undefined ? this.output.drain() : this.scan('')
   }
 }

@@ -1,4 +1,4 @@
-import { lengthOf, type Place, type Strand, sliceOf } from '../common/index.ts'
+import { codeAt, isSpace, type Place, type Strand, skipSpace, sliceOf } from '../common/index.ts'
 import { isReserved } from '../format/index.ts'
 import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
 import { isMarkupSign, type ProseExit, type ThinkExit } from './compiled-format.ts'
@@ -13,8 +13,6 @@ import { RunOn } from './run-on.ts'
 import { type ProseMode, type Start, Strands } from './strands.ts'
 import { closeThought, leaveThoughtUnclosed, openThought } from './thoughts.ts'
 import type { Turn } from './turn.ts'
-
-const LONG_TEXT = 1024
 
 /** Reasoning or the answer: text, up to a marker that ends it. */
 export class Prose implements ProseMode {
@@ -45,9 +43,7 @@ export class Prose implements ProseMode {
 
   read(text: string, at: number): number {
     const { writer, isMuted } = this.strands
-    // More markers are live at a strand's start, and a long text is not searched for them all.
-    const searched = writer.begun || lengthOf(text) - at < LONG_TEXT ? text : sliceOf(text, 0, at + 1)
-    const end = this.markers.skip(searched, at + 1)
+    const end = this.endOfPiece(text, at)
     const piece = sliceOf(text, at, end)
     if (!writer.begun && !this.strippingRuledOut) this.strippingRuledOut = /^\s*[[{"]/.test(piece)
     if (this.turn.isDryRun && /[^ \t\r\n]/.test(piece)) this.turn.signal?.('text')
@@ -143,6 +139,14 @@ export class Prose implements ProseMode {
     if (!strands.isThinking) strands.writer.close()
     strands.swallow(marker)
     return turn.enter(new RunOn(this))
+  }
+
+  /** More markers are live at a strand's start, which ends with its first visible character. */
+  private endOfPiece(text: string, at: number): number {
+    const { strands, turn } = this
+    if (strands.isMuted || (strands.writer.atEdge && isSpace(codeAt(text, at))))
+      return this.markers.skip(sliceOf(text, 0, Math.max(at + 1, skipSpace(text, at))), at + 1)
+    return turn.compiled.prose(strands.liveAfterText).markers.skip(text, at + 1)
   }
 
   /** Begins the lookahead for a marker that Markdown code may quote. */

@@ -100,15 +100,25 @@ export class Strands {
 
   /** The flags of the markers that mean something here. */
   get live(): number {
-    const atStart = !this.writer.begun && !this.hasCall
-    const mayOpen = this.mayOpen && (atStart || (this.guessed && !this.isThinking))
+    const { begun, atEdge } = this.writer
+    if (!atEdge) return this.liveAfterText
+    const atStart = !begun && !this.hasCall
+    return (
+      this.liveAfterText |
+      (this.mayOpen && atStart ? THINK_OPEN | THINK_CLOSE : 0) |
+      (this.hasCall && !this.isThinking ? AFTER_CALL : 0) |
+      (!begun && (!this.isThinking || this.guessed) ? CODE_START : 0) |
+      (!this.isThinking && !this.hasCall && (atStart || this.isJoined) ? ANSWER_START : 0)
+    )
+  }
+
+  /** Those of them that still do once visible text has been written. */
+  get liveAfterText(): number {
+    const mayOpen = this.mayOpen && this.guessed && !this.isThinking
     return (
       (mayOpen ? THINK_OPEN | THINK_CLOSE : this.isThinking ? THINK_CLOSE : 0) |
       (this.turn.options.tools?.length === 0 ? 0 : PLAIN_CALLS) |
-      (this.hasCall && this.writer.atEdge && !this.isThinking ? AFTER_CALL : 0) |
-      (this.hasStopped ? AFTER_STOP : 0) |
-      (!this.writer.begun && (!this.isThinking || this.guessed) ? CODE_START : 0) |
-      (!this.isThinking && !this.hasCall && (atStart || (this.isJoined && this.writer.atEdge)) ? ANSWER_START : 0)
+      (this.hasStopped ? AFTER_STOP : 0)
     )
   }
 

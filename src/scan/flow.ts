@@ -22,10 +22,9 @@ export const SIGN = 2
 export const ANY_TEXT = 4
 
 const SIGNS = '`~{<'
-const WIDE = 0x80
+const ANY_SIGN = new RegExp(`[${SIGNS}]`)
 
-/** A character's place in a table of flags. Those beyond ASCII share the upper half. */
-export const slotOf = (code: number): number => (code < WIDE ? code : WIDE | (code & (WIDE - 1)))
+export const hasSign = (text: string): boolean => ANY_SIGN.test(text)
 
 const MAX_STATES = 32
 /** Stands for every character beyond ASCII too. */
@@ -47,8 +46,7 @@ export type FlowKind = 'prose' | 'raw' | 'json'
 export class Flow<Exit = unknown> {
   /** The text that is held in each state. State 0 holds none. */
   readonly held = ['']
-  readonly heldFlags = [0]
-  /** The flags of each character, by its slot. */
+  /** The flags of each character, by its low byte. */
   readonly flags: Uint8Array
   /** The characters that have flags, if they are few. */
   private readonly sought: { each: string[]; any: RegExp } | undefined
@@ -62,20 +60,17 @@ export class Flow<Exit = unknown> {
     const { firsts, fewFirsts } = markers
     const each = fewFirsts && [...new Set([...fewFirsts, ...SIGNS])]
     this.sought = each && { each, any: new RegExp(`[${escapeRegExp(each.join(''))}]`) }
-    this.flags = firsts.map((first, slot) => {
-      const sign = SIGNS.includes(String.fromCharCode(slot)) ? SIGN : 0
-      return ANY_TEXT | sign | first | (firsts[slot % WIDE] as number)
-    })
+    this.flags = firsts.map((first, code) => ANY_TEXT | first | (hasSign(String.fromCharCode(code)) ? SIGN : 0))
   }
 
   /** A copy of the flags, in which the characters that these texts begin with have one more. */
   flagsWith(texts: readonly string[], flag: number): Uint8Array {
     const flags = this.flags.slice()
-    for (const text of texts) (flags[slotOf(codeAt(text, 0))] as number) |= flag
+    for (const text of texts) (flags[codeAt(text, 0) & 0xff] as number) |= flag
     return flags
   }
 
-  /** The flags of a text that is too long for a loop. It may be given more than it has. */
+  /** The flags of a text that is too long for a loop. They may be more than it deserves. */
   flagsInLong(text: string): number {
     const { sought, markers } = this
     const all = ANY_TEXT | SIGN | MARKER_START
@@ -86,7 +81,7 @@ export class Flow<Exit = unknown> {
       const character = sought.each[index] as string
       const at = find(text, character, 0)
       if (at < 0) continue
-      const flags = this.flags[slotOf(codeAt(character, 0))] as number
+      const flags = this.flags[codeAt(character, 0) & 0xff] as number
       if (flags & MARKER_START && (find(text, character, at + 1) >= 0 || markers.mayBegin(text, at))) return all
       found |= flags & SIGN
     }
@@ -153,7 +148,6 @@ export class Flow<Exit = unknown> {
     const known = held.indexOf(text)
     if (known >= 0) return known << 1
     if (held.length === MAX_STATES) return BLOCKED
-    this.heldFlags.push([...SIGNS].some((sign) => text.includes(sign)) ? SIGN : 0)
     return (held.push(text) - 1) << 1
   }
 }

@@ -36,7 +36,8 @@ export function consume({ options, deltas, whole, finishReason }: Delivery): num
     return messageLength(parse(deltas[0] ?? '', finishReason === 'stop' ? options : { ...options, finishReason }))
   const parser = createParser(options)
   let length = 0
-  for (const delta of deltas) length += textLength(parser.push(delta))
+  // V8's iterators would add a tenth to the time of a token.
+  for (let at = 0; at < deltas.length; at++) length += textLength(parser.push(deltas[at] as string))
   return length + textLength(parser.end(finishReason))
 }
 
@@ -60,7 +61,7 @@ function messageLength({ reasoning, content, toolCalls }: Message): number {
 /** The least that a gateway does with a delta. */
 export function baseline({ deltas }: Delivery): number {
   let length = 0
-  for (const delta of deltas) length += JSON.stringify(delta).length
+  for (let at = 0; at < deltas.length; at++) length += JSON.stringify(deltas[at]).length
   return length
 }
 
