@@ -22,7 +22,7 @@ export function createParser(options: ParserOptions, trace?: Trace): Parser {
 /** Reads a whole output: exactly one `push`, then `end`, then `collect`. */
 export function parse(text: string, options: ParseOptions): Message {
   const settings = readOptions(options, PARSE_OPTIONS)
-  return readWhole(parserFor(resolveModel(settings), settings), text, settings.finishReason)
+  return readWhole(resolveModel(settings), settings, text)
 }
 
 /** The least of a prompt that gives the same start state. It holds nothing of the conversation before the turn. */

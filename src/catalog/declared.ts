@@ -25,7 +25,7 @@ export function createParser(options: CoreOptions, trace?: Trace): Parser {
 /** Reads a whole output: exactly one `push`, then `end`, then `collect`. */
 export function parse(text: string, options: CoreOptions & { finishReason?: string | null }): Message {
   const settings = readOptions(options, PARSE_OPTIONS)
-  return readWhole(parserFor(declared(settings), settings), text, settings.finishReason)
+  return readWhole(declared(settings), settings, text)
 }
 
 function declared({ format, model }: ParserOptions): { format: Format } {

@@ -1,6 +1,6 @@
 import * as strings from '../common/strings.ts'
 
-const { codeAt, findOrEnd, isLineBreak, isSpace, lengthOf } = strings
+const { codeAt, find, findOrEnd, isLineBreak, isSpace, lengthOf } = strings
 
 const BACKTICK = 0x60
 const TILDE = 0x7e
@@ -16,6 +16,9 @@ const MID_LINE = -1
 const isWord = (code: number): boolean => /[\w+-]/.test(String.fromCharCode(code))
 const isText = (code: number): boolean => !isSpace(code) && code !== BACKTICK && code !== TILDE
 const isPunctuation = (code: number): boolean => /[.,;:!?)]/.test(String.fromCharCode(code))
+
+/** Whether code may open or close from here on. */
+export const hasMark = (text: string, from: number): boolean => find(text, '`', from) >= 0 || find(text, '~', from) >= 0
 
 /** A run of backticks or tildes. */
 interface Run {

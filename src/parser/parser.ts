@@ -32,12 +32,13 @@ export class TurnParser implements Parser {
   /** How much text had come when the last shortcut began or ended. */
   private length = 0
 
-  constructor(format: Format, options: TurnOptions, usualStart: Strand, trace?: Trace) {
+  constructor(format: Format, options: TurnOptions, usualStart: Strand, trace?: Trace, whole?: string) {
     const tail =
       options.startsIn === undefined && options.prompt !== undefined ? tailOf(format, options.prompt).text : ''
     this.turn = new Turn(format, options, trace && tail ? skipping(tail.length, trace) : trace)
     this.prose = new Prose(this.turn, startOf(format, options, usualStart))
     if (tail !== '') this.readPrompt(tail)
+    this.turn.whole = whole
   }
 
   get stopped(): boolean {

@@ -1,4 +1,4 @@
-import { codeAt, isSpace, type Place, type Strand, skipSpace, sliceOf } from '../common/index.ts'
+import { codeAt, isSpace, lengthOf, type Place, type Strand, skipSpace, sliceOf } from '../common/index.ts'
 import { isReserved } from '../format/index.ts'
 import type { Ending, Flow, Markers, Match } from '../scan/index.ts'
 import { isMarkupSign, type ProseExit, type ThinkExit } from './compiled-format.ts'
@@ -7,12 +7,15 @@ import { Header } from './header.ts'
 import { QuotedCallLookahead } from './lookahead/quoted-call.ts'
 import { QuotedMarkerLookahead } from './lookahead/quoted-marker.ts'
 import { ThoughtEndLookahead } from './lookahead/thought-end.ts'
+import { hasMark } from './markdown.ts'
 import type { Opener } from './opener-rules.ts'
 import { cutOpener, takeOpener, takeStray } from './openers.ts'
 import { RunOn } from './run-on.ts'
 import { type ProseMode, type Start, Strands } from './strands.ts'
 import { closeThought, leaveThoughtUnclosed, openThought } from './thoughts.ts'
 import type { Turn } from './turn.ts'
+
+const NEVER = Number.POSITIVE_INFINITY
 
 /** Reasoning or the answer: text, up to a marker that ends it. */
 export class Prose implements ProseMode {
@@ -46,7 +49,11 @@ export class Prose implements ProseMode {
     const end = this.endOfPiece(text, at)
     const piece = sliceOf(text, at, end)
     if (!writer.begun && !this.strippingRuledOut) this.strippingRuledOut = /^\s*[[{"]/.test(piece)
-    if (this.turn.isDryRun && /[^ \t\r\n]/.test(piece)) this.turn.signal?.('text')
+    if (this.turn.isDryRun && skipSpace(text, at) < end) {
+      this.turn.signal?.('text')
+      // How far a dry run has read must not depend on the deltas.
+      if (this.turn.scanner.halted) return skipSpace(text, at) + 1
+    }
     if (this.dropped !== '' && piece.trim() !== '') {
       this.turn.report(
         'bent-markup',
@@ -64,7 +71,8 @@ export class Prose implements ProseMode {
   take(match: Match<ProseExit>): boolean {
     const { exit, text } = match
     const { strands, turn } = this
-    if (exit.type !== 'code-open') strands.code.interrupt()
+    if (this.isPastAllCode) turn.unquotedUntil = NEVER
+    if (exit.type !== 'code-open' && turn.unquotedUntil !== NEVER) strands.code.interrupt()
     if (turn.scanner.position >= turn.unquotedUntil && this.lookPastCode(match)) return true
     if (exit.type === 'code-open') return false
     // What looks like markup counts even after the markers of reasoning, since those need not be special tokens.
@@ -147,6 +155,13 @@ export class Prose implements ProseMode {
     if (strands.isMuted || (strands.writer.atEdge && isSpace(codeAt(text, at))))
       return this.markers.skip(sliceOf(text, 0, Math.max(at + 1, skipSpace(text, at))), at + 1)
     return turn.compiled.prose(strands.liveAfterText).markers.skip(text, at + 1)
+  }
+
+  /** Code quotes a marker only if it closes. Where the rest of the output is known, that may be the shorter to search. */
+  private get isPastAllCode(): boolean {
+    const { whole, scanner, promptLength } = this.turn
+    const at = scanner.position - promptLength
+    return whole !== undefined && lengthOf(whole) - at < this.strands.unreadLength && !hasMark(whole, at)
   }
 
   /** Begins the lookahead for a marker that Markdown code may quote. */

@@ -82,6 +82,10 @@ export class Strands {
     return markdown
   }
 
+  get unreadLength(): number {
+    return lengthOf(this.unread)
+  }
+
   /** Shows a piece of prose to those who follow it. */
   follow(piece: string, position: number): void {
     if (lengthOf(this.unread) > 0) this.markdown.read(this.unread)
@@ -124,8 +128,7 @@ export class Strands {
 
   switchTo(strand: Strand): void {
     if (this.isJoined) this.stops?.flush()
-    if (this.writer.begun && this.isThinking !== (strand === 'reasoning'))
-      this.code.restart(this.answer.begun && !this.isJoined)
+    if (this.writer.begun && this.isThinking !== (strand === 'reasoning')) this.restartCode()
     this.isThinking = strand === 'reasoning'
     this.writer = this.isThinking ? this.thought : this.answer
     this.answer.stops = this.isThinking ? undefined : this.stops
@@ -171,7 +174,12 @@ export class Strands {
   endMessage(): void {
     if (this.isThinking) this.endThought()
     else this.writer.pause()
-    this.code.restart(this.answer.begun && !this.isJoined)
+    this.restartCode()
+  }
+
+  private restartCode(): void {
+    this.unread = ''
+    this.markdown.restart(this.answer.begun && !this.isJoined)
   }
 
   /** Passes over a marker that leaves no text. */

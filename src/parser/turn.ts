@@ -40,6 +40,8 @@ export class Turn {
   hasRunOn = false
   /** How much of the prompt was read before the output. Positions count it, and a diagnostic's place does not. */
   promptLength = 0
+  /** All of the output, if that is known from the start. */
+  whole: string | undefined = undefined
   /** The calls that stay text, and have had their diagnostic, in order. */
   reported: Place[] | undefined = undefined
 

@@ -13,6 +13,12 @@ describe('Kimi K2', () => {
       { reasoning: 'Hm.', ...tolerated(run()) },
       inThought,
     ],
+    [
+      'a second thought, after an opener that proved to be none',
+      '<|tool_call_begin|>1<|tool_call_argument_begin|><|tool_call_section_end|>></think><think>\n',
+      { reasoning: '<|tool_call_begin|>1<|tool_call_argument_begin|><|tool_call_section_end|>>', flagged: 'maybe' },
+      { assume: 'content' },
+    ],
     ['an id run together', section(call('functionsrun5')), mended(run())],
     ['an id with no number', section(call('functions.run')), tolerated(run())],
     ['a number for an id, whose keys fit one tool', section(call('3')), mended(run())],

@@ -2,10 +2,10 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { mainFormats } from '../../parsers/index.ts'
-import { collect, defineFormat, json } from '../../src/index.ts'
+import { collect, defineFormat, json, parse } from '../../src/index.ts'
 import { output } from './generators.mjs'
 import { cut } from './properties.mjs'
-import { check, eventsOf, inEach, spell } from './support.ts'
+import { check, eventsOf, inEach, spell, tools } from './support.ts'
 
 const fillers = ['plain words, ', '<li><a href="x">y</a></li>\n', 'max_count | k>p> func {[]}\n', '雪🦊 <']
 
@@ -52,4 +52,39 @@ it('prose flows where no marker at all is live', () => {
   })
   const content = 'a <use f> '.repeat(200)
   check(format, content, { content }, { tools: [] })
+})
+
+const snippets = [
+  ...['`', '```\n', '\n```\n', '\n    ```\n', '\n~~~\n', '`</think>`', '</think>', '\n\n', ' ', '\n   ', '雪ⱠⱾ'],
+  ...['{"name": "run", "arguments": {"text": "a"}}', '<function=run>\n<parameter=text>', '\nrun(text="a")', '{', '<'],
+  ...['<tool_call>\n{"name": "ping", "arguments": {}}\n</tool_call>', 'Observation', '\nObservation:', 'the very en'],
+]
+
+it('gives one result however little of a long text its followers are shown', () => {
+  const stretch = fc.tuple(fc.constantFrom(0, 1, 40, 700, 2100, 4200), fc.constantFrom(...snippets))
+  const settings = fc.record(
+    { startsIn: fc.constant('reasoning'), stop: fc.constant(['\nObservation:', 'the very end']) },
+    { requiredKeys: [] },
+  )
+  const plain = (message) => JSON.stringify(message, (key, value) => (key === 'id' ? undefined : value))
+  fc.assert(
+    fc.property(fc.array(stretch, { maxLength: 8 }), settings, (stretches, given) => {
+      const text = stretches.map(([length, snippet]) => ''.padEnd(length, 'words and more words.\n') + snippet).join('')
+      const options = { startsIn: 'content', ...given }
+      const whole = plain(parse(text, { format: 'qwen3', tools, ...options }))
+      for (const size of [1, 4, 30, 70, 5000])
+        expect(plain(collect(eventsOf('qwen3', cut(text, [size]), options)))).toBe(whole)
+    }),
+    { seed: 1, numRuns: 300 },
+  )
+})
+
+it('sees a call that is written as text, however deep in the answer', () => {
+  const before = 'words and more words.\n'.repeat(400)
+  for (const size of [4, 70]) {
+    const text = `${before}<function=run>\n<parameter=text>${before}`
+    expect(collect(eventsOf('qwen3', cut(text, [size]))).diagnostics).toMatchObject([
+      { code: 'call-as-text', at: { start: before.length + 10, end: before.length + 13 } },
+    ])
+  }
 })

@@ -31,8 +31,13 @@ export function anyOutput(api, format) {
     const spans = []
     const message = api.collect(read([text], settings, reason, (kind, text) => spans.push({ kind, text })))
 
-    for (const deltas of [cut(text, sizes), text.split('')]) {
-      const events = read(deltas, settings, reason)
+    const whole = api.parse(text, { ...settings, format, finishReason: reason })
+    assert.equal(comparable(whole), comparable(message), 'parse is push, end and collect')
+
+    let traced = ''
+    const pieces = cut(text, sizes)
+    for (const deltas of [pieces, text.split('')]) {
+      const events = read(deltas, settings, reason, deltas === pieces ? (_, span) => (traced += span) : undefined)
       assert.equal(comparable(api.collect(events)), comparable(message), 'any split gives one result')
       assert.equal(events.at(-1).type, 'finish')
       const count = (type) => events.filter((event) => event.type === type).length
@@ -44,6 +49,7 @@ export function anyOutput(api, format) {
         )
     }
 
+    assert.equal(traced, text, 'a trace hears of every character at any split')
     assert.equal(spans.map((span) => span.text).join(''), text, 'every character is accounted for')
     const prose = spans.filter(({ kind }) => kind === 'reasoning' || kind === 'content')
     assert.equal(
