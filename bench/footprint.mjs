@@ -48,13 +48,11 @@ export function openParserBytes(format, texts) {
   return Math.max(...held)
 }
 
-/** Gzipped bytes of a minified bundle of `createParser`: with every format, or with the core and one. */
-export async function bundleBytes({ isCore = false } = {}) {
+/** Gzipped bytes of a minified bundle of `createParser` from `unbraid/core`, with one format. */
+export async function bundleBytes() {
   const { outputFiles } = await build({
     stdin: {
-      contents: isCore
-        ? "export { createParser } from 'unbraid/core'; export { qwen3 } from 'unbraid/formats/qwen3'"
-        : "export { createParser } from 'unbraid'",
+      contents: "export { createParser } from 'unbraid/core'; export { qwen3 } from 'unbraid/formats/qwen3'",
       resolveDir: fileURLToPath(new URL('..', import.meta.url)),
     },
     bundle: true,

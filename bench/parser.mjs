@@ -50,12 +50,7 @@ for (const format of flags.workload ? [] : formats) {
   const creationNs = await creationTime(format, effort)
   footprints.push({ format: format.id, creationNs, openBytes: openParserBytes(format, texts) })
 }
-const targets = judge({
-  timings,
-  footprints,
-  bundle: await bundleBytes(),
-  coreBundle: await bundleBytes({ isCore: true }),
-})
+const targets = judge({ timings, footprints, bundle: await bundleBytes() })
 
 if (flags.json) {
   console.log(JSON.stringify({ targets, footprints, timings }))

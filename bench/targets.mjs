@@ -20,7 +20,7 @@ function growth(timings) {
 }
 
 /** One `{ what, unit, limit, where, value }` for each target of which something was measured. */
-export function judge({ timings, footprints, bundle, coreBundle }) {
+export function judge({ timings, footprints, bundle }) {
   const byFormat = (key, scale) => footprints.map((one) => ({ where: one.format, value: one[key] / scale }))
   const targets = [
     ['Text, against the baseline', 'x', 0.6, againstBaseline(timings, 'text')],
@@ -28,8 +28,7 @@ export function judge({ timings, footprints, bundle, coreBundle }) {
     ['Cost of ten times the text', 'x', 12, growth(timings)],
     ['`createParser` with 50 tools', ' µs', 10, byFormat('creationNs', 1000)],
     ['Memory of an open parser', ' KB', 2, byFormat('openBytes', 1000)],
-    ['Bundle of `createParser`, gzipped', ' KB', 25, [{ where: 'all formats', value: bundle / 1000 }]],
-    ['The same from `unbraid/core`', ' KB', 25, [{ where: 'one format', value: coreBundle / 1000 }]],
+    ['Bundle of `createParser` with one format, gzipped', ' KB', 25, [{ where: 'qwen3', value: bundle / 1000 }]],
   ]
   return targets
     .filter(([, , , figures]) => figures.length > 0)

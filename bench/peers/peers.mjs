@@ -1,10 +1,21 @@
 // Who is measured, and what each calls our formats: a tool parser, then a reasoning parser where it has both.
 // Where a peer has several ways to read a format, it is credited with the best.
 import { mainFormats } from '../../dist/parsers/index.js'
+import { mistral } from '../../dist/parsers/mistral.js'
+import { llama4 } from '../../dist/parsers/pythonic.js'
+import { defineFormat } from '../../dist/src/index.js'
 
 const rust = (name) => ['.cache/rust/release/rust-peers', name]
 const python = (environment, name) => [`.cache/${environment}/bin/python`, `bench/peers/python/${name}_driver.py`]
 const node = (name) => [process.execPath, `bench/peers/node/${name}.mjs`]
+
+/** Mistral as it was before its v11 tokenizer: no reasoning, and one array of calls. */
+const olderMistral = defineFormat({
+  ...mistral,
+  reasoning: undefined,
+  section: { open: '[TOOL_CALLS] [', close: ']' },
+  call: mistral.otherCalls[0].call,
+})
 
 export const unbraid = {
   name: 'unbraid',
@@ -38,6 +49,8 @@ export const peers = [
     name: 'smg',
     what: 'SMG, Rust: tool-parser and reasoning-parser 1.10.0',
     command: rust('smg'),
+    // Where it cannot read a turn, it is given the same in this spelling.
+    spellings: { mistral: olderMistral, pythonic: llama4 },
     parsers: {
       qwen3: [['qwen', 'qwen3']],
       'qwen3-coder': [['qwen_xml', 'qwen3']],

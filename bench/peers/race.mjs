@@ -9,12 +9,17 @@ const LONG_RUN_NS = 50e6
 const OUT_OF_REACH = 3
 
 /**
- * Each driver's CPU nanoseconds for the delivery or, where it has none,
- * 'wrong' (its message, or it threw) or 'slow' (it passed the cap).
+ * Each driver's CPU nanoseconds for a turn or, where it has none, 'wrong' (its message, or it threw) or 'slow' (it passed the cap).
+ * `deliveryIn` spells the turn in a format.
  */
-export async function race(drivers, delivery, rounds) {
+export async function race(drivers, format, deliveryIn, rounds) {
+  const delivery = deliveryIn(format)
   const runners = []
-  for (const driver of drivers) runners.push({ driver, ...(await qualify(driver, delivery)) })
+  for (const driver of drivers) {
+    const first = await qualify(driver, delivery)
+    const spelling = first.fault === 'wrong' && driver.peer.spellings?.[format.id]
+    runners.push({ driver, ...(spelling ? await qualify(driver, deliveryIn(spelling)) : first) })
+  }
   const timed = runners.filter((runner) => !runner.fault)
   for (let round = 0; round < rounds; round++) {
     const fastestPeer = Math.min(...timed.filter(({ driver }) => driver.peer.what).map(({ ns }) => ns))
@@ -52,7 +57,7 @@ async function sample(runner) {
 }
 
 /** The peers that were right in a cell, as `[name, ns]`, fastest first. */
-export function ranking({ times }) {
+function ranking({ times }) {
   return Object.entries(times)
     .filter(([name, ns]) => name !== 'unbraid' && typeof ns === 'number')
     .sort((a, b) => a[1] - b[1])
