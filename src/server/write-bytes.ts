@@ -12,7 +12,7 @@ import type { Sources } from './read-bytes.ts'
 const PIECE = 2 ** 14
 const NUMBER_SIZE = 6
 /** Blocks of bytes double in size up to the largest, after each of which there is a pause. */
-const [FIRST_BLOCK, LARGEST_BLOCK] = [2 ** 16, 2 ** 20]
+const [FIRST_BLOCK, LARGEST_BLOCK] = [2 ** 16, 2 ** 18]
 /** A value is measured once for each that holds it, so below this depth all are cut up unmeasured. */
 const MAX_MEASURED_DEPTH = 16
 

@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import type { ClientSignal } from '../client/monitor.ts'
+import { sizeOf } from '../grammar/size-limit.ts'
 import type { Portable } from '../tokens/portable.ts'
 import type { Prompter } from '../tokens/prompter.ts'
 import type { PromptRequest } from '../tokens/request.ts'
@@ -12,8 +13,8 @@ const SLIGHT = 4096
 /** The text that one task encodes. Between two tasks, other requests have their turn. */
 const BATCH = 32_768
 const MANY_IDS = 65_536
-/** What any value counts for, beside its text. */
-const VALUE_SIZE = 16
+/** What a stretch counts for, beside its text. */
+const STRETCH_SIZE = 16
 
 /** Makes one model's prompts in a pool. The cache of ids stays on this thread, so that all the workers serve one. */
 export class ThreadedPrompter {
@@ -34,11 +35,11 @@ export class ThreadedPrompter {
   }
 
   renderPrompt(request: PromptRequest, signal?: ClientSignal): Promise<string> {
-    return this.#run('render', request, sizeOf(request), signal)
+    return this.#run('render', request, sizeOf(request, LONG), signal)
   }
 
   async encodePrompt(request: PromptRequest, signal?: ClientSignal): Promise<number[]> {
-    const stretches = await this.#run('stretchesFor', request, sizeOf(request), signal)
+    const stretches = await this.#run('stretchesFor', request, sizeOf(request, LONG), signal)
     const found = await this.#idsByKey(stretches, signal)
     const ids = joinIds(stretches.map(({ key }) => found.get(key) as Uint32Array))
     // To join them and then to write the engine's request would be one long stall.
@@ -79,7 +80,7 @@ export class ThreadedPrompter {
   }
 }
 
-const lengthOf = ({ pieces }: Stretch) => pieces.reduce((length, piece) => length + piece.length, VALUE_SIZE)
+const lengthOf = ({ pieces }: Stretch) => pieces.reduce((length, piece) => length + piece.length, STRETCH_SIZE)
 
 function* batchesOf(stretches: Stretch[], isWanted: (stretch: Stretch) => boolean): Generator<Stretch[]> {
   let batch: Stretch[] = []
@@ -94,18 +95,4 @@ function* batchesOf(stretches: Stretch[], isWanted: (stretch: Stretch) => boolea
     size = 0
   }
   if (batch.length > 0) yield batch
-}
-
-/** About how many characters the data has. It stops counting once that is long. */
-function sizeOf(data: unknown): number {
-  let size = 0
-  for (const pending = [data]; pending.length > 0 && size <= LONG; ) {
-    const value = pending.pop()
-    size += VALUE_SIZE + (typeof value === 'string' ? value.length : 0)
-    if (typeof value !== 'object' || value === null) continue
-    const members = Array.isArray(value) ? value : Object.entries(value).flat()
-    // A longer list makes the data long, whatever it holds.
-    pending.push(...members.slice(0, LONG / VALUE_SIZE))
-  }
-  return size
 }
