@@ -34,7 +34,7 @@ export class Relay {
   readonly #writer: Writer
   readonly #settings: StreamSettings
   readonly #decoder = new TextDecoder()
-  readonly #frames = new FrameParser()
+  readonly #frames: FrameParser
   readonly #sse: { feed(text: string): void }
   #sequel: Sequel | undefined
   #output = ''
@@ -44,6 +44,7 @@ export class Relay {
 
   constructor(settings: StreamSettings, writer: Writer) {
     this.#reader = new ChunkReader(settings)
+    this.#frames = new FrameParser(Boolean(settings.detokenizer && settings.parser?.prompt && !settings.echo))
     this.#writer = writer
     this.#settings = settings
     const sse = createSseParser({

@@ -29,6 +29,16 @@ test.each(['chat', 'completions'])("on %s, ids are read in place of text, from t
   expect([choices[0].message.reasoning_content, reasoningTokens(usage)]).toEqual(['One two three', 3])
 })
 
+test.each(['chat', 'completions'])('on %s, a known prompt leaves its echoed ids to whoever asks', async (route) => {
+  const quote = ',"prompt_token_ids":[1]'
+  const frames = engineFrames({ text: quote, tokenIds: detokenizer.encode(quote) }, { ...wire, route })
+  const known = { format: 'qwen3', detokenizer, prompt: '<|im_start|>assistant\n' }
+  const [plain, echoed] = [await wrapped(frames, known), await wrapped(frames, { ...known, echo: true })]
+  expect(joined(plain)).toMatchObject({ reasoning: '', content: quote })
+  expect(JSON.stringify(plain)).not.toContain(String(promptIds))
+  expect(JSON.stringify(echoed)).toContain(String(promptIds))
+})
+
 test('a parser of ids holds its calls too', () => {
   const parser = detokenizer.createParser({ format: 'qwen3', startsIn: 'content', holdCalls: true })
   const ids = detokenizer.encode(`${qwenCall}\n${qwenCall}`).slice(0, -4)

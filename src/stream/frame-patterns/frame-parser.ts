@@ -9,6 +9,9 @@ const FREE_PATTERNS = 4
 /** These say what kind of frame it is, so they are never slots. */
 const FIXED_FIELDS = ['choices', 'delta', 'object', 'error', 'prompt_text', 'prompt_token_ids']
 
+/** No string can hold this, as its quotes would be escaped there. */
+const PROMPT_IDS = /([{,]"prompt_token_ids":)\[[\d,]*\]/
+
 /**
  * `parseJson` for a stream's frames, nearly all of which differ from the one before only in a few values: the text,
  * and perhaps the time, token ids, logprobs or running usage. It learns which, and then reads only those.
@@ -21,12 +24,16 @@ export class FrameParser {
   #unmatched: unknown
   #credit = FREE_PATTERNS * FRAMES_PER_PATTERN
 
-  parse(data: string): unknown {
+  /** vLLM echoes a prompt's ids with the first of its own, and to parse an agent's would stall every stream. */
+  constructor(private readonly skipsPromptIds = false) {}
+
+  parse(sent: string): unknown {
     this.#credit++
-    if (this.#pattern?.fill(data)) {
+    if (this.#pattern?.fill(sent)) {
       this.fitted = this.#pattern
       return this.fitted.chunk
     }
+    const data = this.skipsPromptIds ? sent.replace(PROMPT_IDS, '$1null') : sent
     const previous = this.fitted?.chunk ?? this.#unmatched
     const chunk = parseJson(data) as EngineChunk | undefined
     this.#unmatched = chunk
