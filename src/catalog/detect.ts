@@ -68,9 +68,8 @@ export function knownGaps(format: Format | undefined, model = ''): readonly Temp
 
 /** The models that are known to write a format, or its variants. A copy of a built-in format has its models. */
 export function modelsOf({ id, variant }: Format): ModelLine[] {
-  return catalog.flatMap(({ format, models }) =>
-    format.id === id && (!variant || variant === format.variant) ? models : [],
-  )
+  const entries = catalog.filter(({ format }) => format.id === id && (!variant || variant === format.variant))
+  return entries.flatMap(({ models }) => models)
 }
 
 /** A template may borrow a format's calls and have turns of its own, whose stop token the format would let through. */

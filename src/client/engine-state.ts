@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache'
 import { type Json, merged, type TemplateGap } from '../common/index.ts'
 import type { Ask, Conduct, Engine } from '../engines/index.ts'
-import type { Finding } from '../tokens/learn/index.ts'
 import { Findings } from './findings.ts'
+import type { Learned } from './learning.ts'
 import { identityOf, type Profile, readModel, readProfile } from './profile.ts'
 import { Refusals } from './refusals.ts'
 import { OptionalRoutes } from './routes.ts'
@@ -32,7 +32,6 @@ interface Round {
   failed: boolean
 }
 
-/** Clients choose the models' names, so there must be a limit. */
 /** Declared, so that the cache's own types, which need Node's, stay out of ours. */
 interface NameSet {
   has(name: string): boolean
@@ -41,6 +40,7 @@ interface NameSet {
   delete(name: string): unknown
 }
 
+/** Clients choose the models' names, so there must be a limit. */
 const nameSet = (): NameSet => new LRUCache<string, true>({ max: 1000 })
 
 /** `engineParses` and `echoes` hold the models whose reasoning the engine has been seen to take out, or prompts to repeat. */
@@ -48,7 +48,7 @@ const nothingLearned = () => ({
   starts: new StartHistory(),
   engineParses: nameSet(),
   echoes: nameSet(),
-  formats: new Findings<Finding>(),
+  formats: new Findings<Learned>(),
   conduct: new Findings<Conduct>(),
   templates: new Findings<TemplateGap[]>(),
   shapes: new Findings<{ gaps?: readonly TemplateGap[] }>(),

@@ -17,10 +17,16 @@ export class Findings<Found> {
     ttl: LIFETIME_MS,
   })
 
-  async of(model: string, find: () => Promise<Found | undefined>): Promise<Found | undefined> {
-    const shared = this.#byModel.get(model)
+  async of(
+    model: string,
+    find: () => Promise<Found | undefined>,
+    isStale?: (found: Found) => boolean,
+  ): Promise<Found | undefined> {
+    const search = this.#byModel.get(model)
+    const shared = search && (await search)
     // Another client's search may have failed for its credentials.
-    const found = (shared && (await shared)) ?? (await this.#search(model, find))
+    const isOfUse = shared === LATE || (shared !== undefined && !isStale?.(shared))
+    const found = isOfUse ? shared : await this.#search(model, find)
     return found === LATE ? undefined : found
   }
 

@@ -2,18 +2,27 @@
 import { type Json, merged } from '../common/index.ts'
 import type { Ask } from '../engines/index.ts'
 import type { Finding } from '../tokens/learn/index.ts'
-import type { Findings } from './findings.ts'
+import type { EngineState } from './engine-state.ts'
 import type { Profile } from './profile.ts'
 import { type AskRoute, forAllClients } from './routes.ts'
 import { nameIn } from './start-history.ts'
 import type { Target } from './target.ts'
+
+/** What came of learning. If that was only that the engine lacks a route, it holds until the route is next asked. */
+export type Learned = Partial<Finding> & { missingRoute?: string }
+
+class MissingRoute extends Error {
+  constructor(readonly path: string) {
+    super(`The engine lacks ${path}.`)
+  }
+}
 
 /** The target with the format that its template proves, which outranks one that its name or some clues suggest. */
 export async function withLearnedFormat(
   target: Target,
   model: unknown,
   profile: Profile,
-  findings: Findings<Finding>,
+  { learned, routes }: EngineState,
   ask: AskRoute,
 ): Promise<Target> {
   const { engine, chatTemplate, tokenizer, format: suggested } = target
@@ -21,26 +30,29 @@ export async function withLearnedFormat(
   if (target.isFormatNamed || target.mode === 'passthrough' || isByTokenizer) return target
   if (!chatTemplate && !engine.renderChat) return target
   const key = chatTemplate ?? (engine.ignoresModelName ? '' : nameIn(model))
-  const format = (await findings.of(key, () => learn(target, model, profile, ask)))?.format
+  const mayHaveRoute = ({ missingRoute }: Learned) => missingRoute !== undefined && !routes.isPaused(missingRoute)
+  const format = (await learned.formats.of(key, () => learn(target, model, profile, ask), mayHaveRoute))?.format
   // A template that writes no calls is no evidence against a format that has them, and plain chat needs no format.
   const isTelling = format?.call ?? (!suggested && format?.reasoning)
   return isTelling ? merged(target, { format, isFormatLearned: true }) : target
 }
 
-async function learn(target: Target, model: unknown, { bosToken, eosToken }: Profile, ask: AskRoute): Promise<Finding> {
+async function learn(target: Target, model: unknown, { bosToken, eosToken }: Profile, ask: AskRoute): Promise<Learned> {
   // The learner brings a Jinja interpreter, which a program that names its format need never load.
   const { explainTemplate, learnByRendering } = await import('../tokens/learn/index.ts')
   const hints = { model: target.model, bos_token: bosToken, eos_token: eosToken }
   if (target.chatTemplate) return explainTemplate(target.chatTemplate, hints)
   const post = poster(ask)
-  return learnByRendering(async (chat) => target.engine.renderChat?.(post, { model, ...chat } as Json), hints)
+  return learnByRendering(async (chat) => target.engine.renderChat?.(post, { model, ...chat } as Json), hints).catch(
+    (error) => (error instanceof MissingRoute ? { missingRoute: error.path } : Promise.reject(error)),
+  )
 }
 
-/** A chat that the template refuses gives nothing. A route that is missing throws, so that this is not kept. */
+/** A chat that the template refuses gives nothing. A route that is missing throws, so that it is not taken for a refusal. */
 export function poster(ask: AskRoute): Ask {
   return async (path, body) => {
     const { json, error } = await forAllClients(ask)({ path, body })
-    if (!json && !error) throw new Error(`The engine lacks ${path}.`)
+    if (!json && !error) throw new MissingRoute(path)
     return json
   }
 }

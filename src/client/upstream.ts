@@ -118,7 +118,7 @@ export class Upstream {
 
   /** Sends a completions request as it is. */
   async complete<Received extends Reply>(asked: ClientRequest, send: Send<Received>, signal?: ClientSignal) {
-    const { request, target, monitor } = await this.#jobFor(asked, send, signal)
+    const { request, suggested: target, monitor } = await this.#lookUp(asked, send, signal)
     const reply = await monitor.sender(send)({ path: '/v1/completions', body: request })
     const ignoresResponseFormat = lacksGrammars(target) || target.engine.completionsIgnoreFormat
     if (accepted(reply) && ignoresResponseFormat && hasResponseFormat(request))
@@ -173,22 +173,32 @@ export class Upstream {
     this.#state = new EngineState(this.#shared.engine)
   }
 
-  async #jobFor(given: ClientRequest, send: Send, signal: ClientSignal): Promise<Job> {
+  /** What the settings and the engine's profile say of a request's model. No template is studied for this. */
+  async #lookUp(given: ClientRequest, send: Send, signal: ClientSignal) {
     const { name, settings = this.#shared } = servedAs(this.#models, given.request.model)
     const asked = name ? merged(given, { request: { ...given.request, model: name } }) : given
     const state = this.#state
     const { thinking, thinkingBudget } = asked
     const model = nameIn(asked.request.model)
     const profile = await state.profile(model, send, settings.engine)
-    const { starts, engineParses, echoes, conduct, templates, shapes, refusals } = state.learned
     const own = { thinking: thinking ?? settings.thinking, thinkingBudget: thinkingBudget ?? settings.thinkingBudget }
-    const latestProfile = merged(profile, engineParses.get(model) && { engineParsesReasoning: true })
+    const latestProfile = merged(profile, state.learned.engineParses.get(model) && { engineParsesReasoning: true })
     const suggested = targetOf(model || undefined, merged(settings, own), latestProfile)
     const { request, warnings = [] } = suggested.engine.isStandard ? inStandardTerms(asked) : asked
-    const askRoute: AskRoute = (call) => state.routes.ask(send, call)
-    const target = await withLearnedFormat(suggested, request.model, profile, state.learned.formats, askRoute)
-    const render = renderer(target, profile, askRoute, signal)
     const monitor = new RequestMonitor(state, model, signal, this.#warn, this.#forget)
+    return { request, warnings, model, settings, state, profile, suggested, monitor }
+  }
+
+  async #jobFor(asked: ClientRequest, send: Send, signal: ClientSignal): Promise<Job> {
+    const { request, warnings, model, settings, state, profile, suggested, monitor } = await this.#lookUp(
+      asked,
+      send,
+      signal,
+    )
+    const { starts, engineParses, echoes, conduct, templates, shapes, refusals } = state.learned
+    const askRoute: AskRoute = (call) => state.routes.ask(send, call)
+    const target = await withLearnedFormat(suggested, request.model, profile, state, askRoute)
+    const render = renderer(target, profile, askRoute, signal)
     const isEngineGuessed = !settings.engine && !profile.engine
     const job = {
       request,

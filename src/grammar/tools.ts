@@ -84,8 +84,11 @@ function readTool(tool: unknown, place: string, enforcesAll: boolean): Tool {
   const field = `${place}.function.parameters`
   const isStrict = strict === true
   const isRelaxed = parameters == null || (strict === false && !enforcesAll)
-  const prepared = prepareSchema(isRelaxed ? ANY_OBJECT : parameters, field, { isStrict, isTool: true })
-  return { name, isStrict, ...prepared, schema: asArguments(prepared.schema, prepared.unenforced) }
+  const { schema, given, isStronger, unenforced } = prepareSchema(isRelaxed ? ANY_OBJECT : parameters, field, {
+    isStrict,
+    isTool: true,
+  })
+  return { name, isStrict, schema: asArguments(schema, unenforced), given, isStronger, field, unenforced }
 }
 
 /** Arguments are an object, whether or not the schema says so. */

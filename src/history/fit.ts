@@ -14,7 +14,7 @@ export interface Wording {
   warn?: Warn
 }
 
-interface Fitting extends Wording {
+interface Fitting extends Omit<Wording, 'warn'> {
   lacks(gap: TemplateGap): boolean
   /** Gives the words for a place that must not be empty, and notes that they were added. */
   filler(kind: keyof typeof FILLERS): string
@@ -39,7 +39,8 @@ const ORPHAN = "A result does not follow its call, so it is put into a user's me
 export function fitHistory(messages: Json[], gaps: readonly TemplateGap[], wording: Wording = {}): Json[] {
   const notes = new Set<string>()
   const fitting: Fitting = {
-    ...wording,
+    preface: wording.preface,
+    spellCalls: wording.spellCalls,
     lacks: (gap) => gaps.includes(gap),
     note: (message) => notes.add(message),
     filler(kind) {
@@ -62,17 +63,19 @@ export function fitShapes(request: Json, gaps: readonly TemplateGap[], warn: War
 
 function placeResults(messages: Json[], fitting: Fitting): Json[] {
   const names = new Map<unknown, string>()
-  return exchangesIn(messages).flatMap((exchange) => {
-    for (const call of exchange.said.flatMap(callsOf)) names.set(call.id, call.function.name)
+  const placed: Json[] = []
+  for (const exchange of exchangesIn(messages)) {
+    for (const message of exchange.said) for (const call of callsOf(message)) names.set(call.id, call.function.name)
+    for (const message of writeTurn(exchange, fitting)) placed.push(message)
     // Beside other results, it would be taken for the answer to one of their calls.
     const keepsOrphans = !fitting.lacks('orphaned-result') && !fitting.lacks('results') && exchange.results.length === 0
-    const told = exchange.told.map((message) => {
-      if (message.role !== 'tool' || keepsOrphans) return message
-      if (!fitting.lacks('results')) fitting.note(ORPHAN)
-      return resultAsText(message, names.get(message.tool_call_id) ?? message.name)
-    })
-    return [...writeTurn(exchange, fitting), ...told]
-  })
+    for (const message of exchange.told) {
+      const isKept = message.role !== 'tool' || keepsOrphans
+      if (!isKept && !fitting.lacks('results')) fitting.note(ORPHAN)
+      placed.push(isKept ? message : resultAsText(message, names.get(message.tool_call_id) ?? message.name))
+    }
+  }
+  return placed
 }
 
 /** The model's messages and the results of their calls. */
@@ -132,6 +135,7 @@ function openWithUser(messages: Json[], { lacks, filler }: Fitting): Json[] {
 }
 
 function alternate(messages: Json[], { lacks, filler }: Fitting): Json[] {
+  if (!lacks('empty-answer') && !lacks('repeated-role') && !lacks('user-after-result')) return messages
   const isEmptyAnswer = (message: Json, at: number) =>
     message.role === 'assistant' && at < messages.length - 1 && !isCalling(message) && isBlank(message)
   const kept = lacks('empty-answer') ? messages.filter((message, at) => !isEmptyAnswer(message, at)) : messages

@@ -21,7 +21,8 @@ export function exchangesIn(messages: Json[]): Exchange[] {
     if (firstCall < 0 || told.length === 0) return { said, results: [], told }
     // Some clients send each call as a message, and the text after one as another.
     const calling = joined(said.slice(firstCall))
-    return { said: [...said.slice(0, firstCall), calling], ...paired(callsOf(calling), told) }
+    const { results, told: others } = paired(callsOf(calling), told)
+    return { said: [...said.slice(0, firstCall), calling], results, told: others }
   })
 }
 
@@ -48,6 +49,8 @@ function turnsIn(messages: Json[]): Json[][] {
 const nameKey = (name: unknown) => `of ${name}`
 
 function paired(calls: EarlierCall[], told: Json[]): Omit<Exchange, 'said'> {
+  if (calls.every(({ id }, n) => id && told[n]?.role === 'tool' && told[n].tool_call_id === id))
+    return { results: told.slice(0, calls.length), told: told.slice(calls.length) }
   const given = told.flatMap(({ role }, at) => (role === 'tool' ? at : []))
   const names = new Set<unknown>(calls.map((call) => call.function.name))
   // A result with no id may still name its tool.

@@ -29,6 +29,7 @@ const parameters = { type: 'object', properties: { key: { type: 'string', descri
 const TOOLS = [{ type: 'function', function: { name: 'look_up', description: 'Looks a key up', parameters } }]
 
 const ROLES: Record<string, string> = { s: 'system', d: 'developer', u: 'user', r: 'tool' }
+const LETTERS = new Map<unknown, string>(Object.entries(ROLES).map(([letter, role]) => [role, letter]))
 const CALL_COUNTS: Record<string, number> = { c: 1, t: 1, p: 2 }
 
 /** What is known of the template already. */
@@ -122,7 +123,7 @@ function isWellFormed(message: unknown): message is Json {
 }
 
 function letterOf(message: Json): string {
-  if (message.role !== 'assistant') return Object.keys(ROLES).find((letter) => ROLES[letter] === message.role) ?? '?'
+  if (message.role !== 'assistant') return LETTERS.get(message.role) ?? '?'
   const count = callsOf(message).length
   return count > 1 ? 'p' : count === 1 ? (isBlank(message) ? 'c' : 't') : isBlank(message) ? 'e' : 'a'
 }

@@ -71,8 +71,8 @@ export function guessedStart(known: KnownModel, isOn: boolean | undefined, reque
   const opens = isOn && switchOpens !== undefined ? switchOpens : switchOpens !== false && (byTemplate ?? usually)
   if (opens) return guess('reasoning', 'unknown')
   const isKnown = model !== undefined || chatTemplate !== undefined || switchOpens === false
-  const someOpen = modelsOf(format).some(({ startsIn }) => startsIn === 'reasoning') || switchOpens
-  return guess('content', isKnown || !someOpen ? 'fresh' : 'unknown')
+  const mayOpen = !isKnown && (switchOpens || modelsOf(format).some(({ startsIn }) => startsIn === 'reasoning'))
+  return guess('content', mayOpen ? 'unknown' : 'fresh')
 }
 
 /** Whether the template's generation prompt can leave reasoning open. Undefined if it does not spell the opener. */
