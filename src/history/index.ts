@@ -1,5 +1,5 @@
 export { fitHistory, fitShapes } from './fit.ts'
-export { callsOf, isSystem, textOf } from './message.ts'
+export { callsOf, isCalling, isSystem, textOf } from './message.ts'
 export { presumedGaps } from './presumed.ts'
 export { isShape, isUnusual, SampleChats } from './samples.ts'
 export { gapsIn, namesDeveloper } from './source.ts'

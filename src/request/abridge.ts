@@ -4,6 +4,7 @@
  * depend on the bulk of a long request, which an engine takes a second or so to tokenize.
  */
 import { isObject, type Json, merged } from '../common/index.ts'
+import { isCalling } from '../history/index.ts'
 
 const STAND_IN = 'Text'
 const WRITTEN_FIELDS = ['content', 'reasoning', 'reasoning_content']
@@ -13,9 +14,24 @@ export function abridged(request: Json): Json {
   const { messages, tools } = request
   return merged(
     request,
-    { messages: (messages as Json[]).map(abridgedMessage) },
+    { messages: lastRounds(messages as Json[]).map(abridgedMessage) },
     Array.isArray(tools) && { tools: tools.slice(0, 1) },
   )
+}
+
+/** Of several rounds of calls and results in a row, the last stands for all. */
+function lastRounds(messages: Json[]): Json[] {
+  const kept: Json[] = []
+  /** Where the round began that has gone on until now. */
+  let round: number | undefined
+  for (const message of messages) {
+    if (isCalling(message)) {
+      round ??= kept.length
+      kept.length = round
+    } else if (message.role !== 'tool') round = undefined
+    kept.push(message)
+  }
+  return kept
 }
 
 function abridgedMessage(message: Json): Json {

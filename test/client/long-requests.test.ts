@@ -6,8 +6,10 @@ const BULK = 'A line of a file.\n'.repeat(4000)
 const call = { id: 'a', type: 'function', function: { name: 'weather', arguments: '{"city":"Zürich"}' } }
 const history = (said) => [
   { role: 'user', content: said },
-  { role: 'assistant', content: null, tool_calls: [call] },
-  { role: 'tool', tool_call_id: 'a', content: BULK },
+  ...Array.from({ length: 100 }).flatMap(() => [
+    { role: 'assistant', content: null, tool_calls: [call] },
+    { role: 'tool', tool_call_id: 'a', content: BULK.slice(0, 3000) },
+  ]),
 ]
 /** A template whose switch is in the text of any user's message. */
 const switched = {
