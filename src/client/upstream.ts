@@ -62,8 +62,6 @@ interface Job extends ChatJob {
 
 /** One engine, and what has been learnt of it. The server, `createFetch` and the middleware all ask through this. */
 export class Upstream {
-  /** Some of the user's code sees requests, and may change them at any depth. */
-  readonly hasHooks: boolean
   readonly #shared: Configured
   readonly #models: Record<string, Configured | string>
   readonly #streamOptions: StreamOptions
@@ -81,9 +79,6 @@ export class Upstream {
         name,
         typeof own === 'string' ? own : configured({ ...shared, ...own }, engine),
       ]),
-    )
-    this.hasHooks = [this.#shared, ...Object.values(this.#models)].some(
-      (each) => typeof each === 'object' && (each.hook ?? (each.format ?? each.tokenizer?.format)?.request?.hook),
     )
     this.#streamOptions = { reasoningField, onDiagnostic, record, maxEventSize }
     this.#warn = warner(onWarning)

@@ -1,11 +1,11 @@
 /** Looks over the bytes of a JSON text, before the cost of parsing it is taken on. */
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = /* @__PURE__ */ Array.from(
-  '"\\,[]{}',
-  (mark) => mark.charCodeAt(0),
-)
-/** A smaller item is not worth handling by itself. */
-const LARGE_ITEM = 2048
+const [QUOTE, BACKSLASH, COMMA, COLON, BRACKET, BRACE, SPACE] = /* @__PURE__ */ Array.from('"\\,:[{ ', (mark) =>
+  mark.charCodeAt(0),
+) as [number, number, number, number, number, number, number]
+
+/** A shorter text is not worth handling by itself. */
+export const LONG_TEXT = 1024
 /** A search is slower than a loop over this many bytes. */
 const NEAR = 16
 
@@ -13,30 +13,29 @@ const NEAR = 16
 export interface Outline {
   /** About how many values. Parsed, each takes far more room than the few bytes that spell it. */
   values: number
-  /** Where the large objects are that stand in the lists of the outermost object, such as a request's messages. */
-  items: [start: number, end: number][]
+  /** Where the long strings are that are not keys, with their quotes. */
+  texts: [start: number, end: number][]
 }
 
 export function outlineOf(bytes: Uint8Array): Outline {
-  const items: Outline['items'] = []
-  /** Where the three outermost values that are open began. */
-  const starts = [0, 0, 0]
-  const isItem = () => starts.every((start, depth) => bytes[start] === (depth === 1 ? OPEN_LIST : OPEN_OBJECT))
+  const texts: Outline['texts'] = []
   let values = 0
-  for (let at = 0, depth = 0; at < bytes.length; at++) {
+  for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at]
-    if (byte === QUOTE) at = closingQuote(bytes, at + 1)
-    else if (byte === COMMA) values++
-    else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
-      values++
-      if (depth < starts.length) starts[depth] = at
-      depth++
-    } else if ((byte === CLOSE_LIST || byte === CLOSE_OBJECT) && depth > 0 && --depth === 2) {
-      const start = starts[depth] as number
-      if (at - start >= LARGE_ITEM && isItem()) items.push([start, at + 1])
+    if (byte === COMMA || byte === BRACKET || byte === BRACE) values++
+    else if (byte === QUOTE) {
+      const start = at
+      at = closingQuote(bytes, start + 1)
+      if (at - start > LONG_TEXT && !isBeforeColon(bytes, at + 1)) texts.push([start, at + 1])
     }
   }
-  return { values, items }
+  return { values, texts }
+}
+
+function isBeforeColon(bytes: Uint8Array, start: number): boolean {
+  let at = start
+  while ((bytes[at] as number) <= SPACE) at++
+  return bytes[at] === COLON
 }
 
 function closingQuote(bytes: Uint8Array, start: number): number {
@@ -45,7 +44,7 @@ function closingQuote(bytes: Uint8Array, start: number): number {
       if (bytes[at] === QUOTE) return at
       if (bytes[at] === BACKSLASH) at++
     }
-    const quote = bytes.indexOf(QUOTE as number, at)
+    const quote = bytes.indexOf(QUOTE, at)
     if (quote < 0) break
     let escapes = 0
     while (bytes[quote - escapes - 1] === BACKSLASH) escapes++

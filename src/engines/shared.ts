@@ -23,11 +23,9 @@ export const textIn = (value: unknown) => (typeof value === 'string' && value) |
 /** A field's value, if it is a size. */
 export const sizeIn = (value: unknown) => (typeof value === 'number' && value > 0 ? value : undefined)
 
+/** A field's value, if it is a list of ids. They only go back to the engine, so the first may speak for a million. */
 export function idsIn(tokens: unknown): number[] | undefined {
-  if (!Array.isArray(tokens) || tokens.length === 0) return undefined
-  // There may be a million, and `every` takes five times as long.
-  for (let at = 0; at < tokens.length; at++) if (!Number.isInteger(tokens[at])) return undefined
-  return tokens
+  return Array.isArray(tokens) && Number.isInteger(tokens[0]) ? tokens : undefined
 }
 
 /** The end of a prompt. A message that is to be continued is part of the turn, however long it is. */

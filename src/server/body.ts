@@ -50,8 +50,7 @@ export function readBody(c: Context<Env>, api: Translator, limits: BodyLimits): 
     const { value, sources } = await parse(bytes, outline)
     const translated = await api.translate(value, share)
     checkNames(translated.request)
-    // Any other translation has no use for them, and they would keep the body alive.
-    return { translated, sources: translated.extensions ? undefined : sources }
+    return { translated, sources }
   })
 }
 

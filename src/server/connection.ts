@@ -1,6 +1,7 @@
 /** The server's connections to its engine. */
 
 import { StringDecoder } from 'node:string_decoder'
+import { setImmediate as letOthersRun } from 'node:timers/promises'
 import { type Dispatcher, Pool } from 'undici'
 import type { Reply, Send } from '../client/transport.ts'
 import { merged, OptionsError, outlineOf } from '../common/index.ts'
@@ -15,6 +16,7 @@ import { writeBytes } from './write-bytes.ts'
 const DROPPED = ['UND_ERR_SOCKET', 'ECONNRESET']
 /** What each of a whole response's JSON values counts for, in bytes. It is parsed, but not checked or kept. */
 const VALUE_WEIGHT = 24
+const LONG_ANSWER = 2 ** 20
 const KEPT_BODY = 2 ** 14
 
 /** The limits on an engine's replies, and what to keep out of them. */
@@ -260,6 +262,8 @@ export class EngineReply implements Reply, Dispatcher.DispatchHandler {
       const mostValues = (memory.maxWeight - bytes.length) / VALUE_WEIGHT
       if (bytes.length > mostValues && outlineOf(bytes).values > mostValues) throw tooLarge(memory.maxWeight)
       const text = bytes.toString().replace(/^\uFEFF/, '')
+      // It is about to be parsed, which is enough for one stall.
+      if (text.length > LONG_ANSWER) await letOthersRun()
       return secret && this.status < 300 ? secret.redactAnswer(text) : this.#redact(text)
     } finally {
       buffer.drop()

@@ -232,7 +232,7 @@ export class ProxyService {
     const onWait = (path: string, ms: number) => {
       if (/\/(completions|generate)$/.test(path)) since += ms
     }
-    const send = this.#sender(caller, { onWait, sources: this.#upstream.hasHooks ? undefined : sources })
+    const send = this.#sender(caller, { onWait, sources })
     const exchange = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
     this.metrics.addedLatency.observe({ route: caller.route }, (performance.now() - since) / 1000)
     this.#logRedirect(exchange.reply)

@@ -5,21 +5,37 @@
 import { isUtf8 } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
 import { setImmediate as letOthersRun } from 'node:timers/promises'
-import { isObject, type Outline, readJson } from '../common/index.ts'
+import { type Json, type Outline, readJson } from '../common/index.ts'
 
+/** A body up to this size is faster read whole. */
+const SMALL = 2 ** 14
 /** The bytes that are read between pauses. */
 const BLOCK = 2 ** 20
 
-/** The bytes that objects were read from. While those are unchanged, they need not be written again. */
-export type Sources = ReadonlyMap<unknown, Buffer>
+/** The JSON that long texts were read from, so that they need not be written again. */
+export class Sources {
+  readonly #bySample = new Map<string, { text: string; json: Buffer }>()
+
+  add(text: string, json: Buffer): void {
+    this.#bySample.set(sampleOf(text), { text, json })
+  }
+
+  get(text: string): Buffer | undefined {
+    const source = this.#bySample.get(sampleOf(text))
+    return source?.text === text ? source.json : undefined
+  }
+}
+
+/** To hash a whole text would take as long as to write it. */
+const sampleOf = (text: string): string => text.length + text.slice(text.length >> 1, (text.length >> 1) + 64)
 
 const decoder = new TextDecoder()
 
-/** What `readJson` gives for the text of these bytes. The outline's items are read apart, and put into the rest. */
-export async function readBytes(bytes: Buffer, { items }: Outline): Promise<{ value: unknown; sources?: Sources }> {
-  if (items.length > 0 && isUtf8(bytes)) {
+/** What `readJson` gives for the text of these bytes. The long texts are read apart, and put into the rest. */
+export async function readBytes(bytes: Buffer, { texts }: Outline): Promise<{ value: unknown; sources?: Sources }> {
+  if (bytes.length > SMALL && texts.length > 0 && isUtf8(bytes)) {
     try {
-      return await readInPieces(bytes, items)
+      return await readInPieces(bytes, texts)
     } catch (error) {
       // Only a reading of the whole can say where its fault is.
       if (!(error instanceof SyntaxError)) throw error
@@ -28,25 +44,35 @@ export async function readBytes(bytes: Buffer, { items }: Outline): Promise<{ va
   return { value: readJson(decoder.decode(bytes)) }
 }
 
-async function readInPieces(bytes: Buffer, items: Outline['items']) {
+async function readInPieces(bytes: Buffer, places: Outline['texts']) {
   const mark = randomUUID()
-  const sources = new Map<unknown, Buffer>()
+  const sources = new Sources()
+  const texts: string[] = []
   let rest = ''
   let read = 0
   let pausedAt = 0
-  for (const [start, end] of items) {
-    rest += `${bytes.toString('utf8', read, start)}"${mark}${sources.size}"`
-    sources.set(readJson(bytes.toString('utf8', start, end)), bytes.subarray(start, end))
+  for (const [start, end] of places) {
+    const json = bytes.subarray(start, end)
+    const text: string = JSON.parse(json.toString())
+    sources.add(text, json)
+    rest += `${bytes.toString('utf8', read, start)}"${mark}${texts.push(text) - 1}"`
     read = end
     if (read - pausedAt < BLOCK) continue
     pausedAt = read
     await letOthersRun()
   }
-  const value = readJson(rest + bytes.toString('utf8', read))
-  const pieces = [...sources.keys()]
-  for (const list of isObject(value) ? Object.values(value).filter(Array.isArray) : []) {
-    for (const [at, item] of list.entries())
-      if (typeof item === 'string' && item.startsWith(mark)) list[at] = pieces[Number(item.slice(mark.length))]
+  const root = { value: readJson(rest + bytes.toString('utf8', read)) }
+  putBack(root, mark, texts)
+  return { value: root.value, sources }
+}
+
+function putBack(root: Json, mark: string, texts: string[]): void {
+  const pending = [root]
+  for (let holder = pending.pop(); holder; holder = pending.pop()) {
+    for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
+      const item = holder[key]
+      if (typeof item === 'object' && item) pending.push(item as Json)
+      else if (typeof item === 'string' && item.startsWith(mark)) holder[key] = texts[Number(item.slice(mark.length))]
+    }
   }
-  return { value, sources }
 }

@@ -3,15 +3,15 @@
  * more, at two bytes a character if any one needs that.
  */
 import { setImmediate as letOthersRun } from 'node:timers/promises'
-import { writeJson } from '../common/index.ts'
+import { type Json, LONG_TEXT, writeJson } from '../common/index.ts'
 import { keptJson } from '../grammar/kept-tools.ts'
-import { sizeOf } from '../grammar/size-limit.ts'
 import type { Sources } from './read-bytes.ts'
 
 /** About the most characters that are written at once. */
 const PIECE = 2 ** 14
-const NUMBER_SIZE = 6
-/** Blocks of bytes double in size up to the largest, after each of which there is a pause. */
+/** About what a number takes, or a pair of brackets. */
+const VALUE_SIZE = 8
+/** Blocks of bytes double in size up to the largest, which is also how much is written between pauses. */
 const [FIRST_BLOCK, LARGEST_BLOCK] = [2 ** 16, 2 ** 18]
 /** A value is measured once for each that holds it, so below this depth all are cut up unmeasured. */
 const MAX_MEASURED_DEPTH = 16
@@ -19,51 +19,100 @@ const MAX_MEASURED_DEPTH = 16
 /** JSON as it is already known, or what writes it when its turn comes. */
 type Piece = string | Buffer | (() => string)
 
-/** The JSON of a value, in blocks. The objects in `sources` must not have changed since they were read. */
+/** The JSON of a value, in blocks. */
 export async function writeBytes(value: object, sources?: Sources): Promise<Buffer[]> {
-  if (isSmall(value)) return [Buffer.from(writeJson(value))]
-  const blocks: Buffer[] = []
-  let block = Buffer.allocUnsafe(FIRST_BLOCK)
-  let used = 0
+  if (roomAfter(value, PIECE, PIECE) >= 0) return [Buffer.from(writeJson(value))]
+  const blocks = new Blocks()
   for (const piece of new Cutter(value, sources).pieces) {
-    const json = typeof piece === 'function' ? piece() : piece
-    const isText = typeof json === 'string'
-    const most = isText ? 3 * json.length : json.length
-    if (used + most > block.length) {
-      blocks.push(block.subarray(0, used))
-      block = block.subarray(used)
-      used = 0
-      if (!isText && most > FIRST_BLOCK) {
-        blocks.push(json)
-        continue
-      }
-      if (block.buffer.byteLength >= LARGEST_BLOCK) await letOthersRun()
-      block = Buffer.allocUnsafe(Math.max(Math.min(2 * block.buffer.byteLength, LARGEST_BLOCK), most))
-    }
-    used += isText ? block.write(json, used) : json.copy(block, used)
+    blocks.add(typeof piece === 'function' ? piece() : piece)
+    if (blocks.isPauseDue()) await letOthersRun()
   }
-  return [...blocks, block.subarray(0, used)]
+  return blocks.end()
 }
 
-const isSmall = (value: unknown): boolean => sizeOf(value, PIECE) <= PIECE
+/** Gathers pieces into few buffers, since each is a call to the system. */
+class Blocks {
+  readonly #full: Buffer[] = []
+  /** What is left of the latest block, and how much of that is written. */
+  #block = Buffer.allocUnsafe(FIRST_BLOCK)
+  #used = 0
+  /** Short texts wait here, to be encoded together. */
+  #text = ''
+  #sincePause = 0
+
+  add(json: string | Buffer): void {
+    if (typeof json === 'string' && json.length < LONG_TEXT && this.#text.length < LONG_TEXT) {
+      this.#text += json
+      return
+    }
+    this.#write(this.#text)
+    this.#text = ''
+    if (typeof json === 'string' || json.length < FIRST_BLOCK) this.#write(json)
+    else this.#full.push(this.#written(), json)
+  }
+
+  isPauseDue(): boolean {
+    const isDue = this.#sincePause >= LARGEST_BLOCK
+    if (isDue) this.#sincePause = 0
+    return isDue
+  }
+
+  end(): Buffer[] {
+    this.#write(this.#text)
+    return [...this.#full, this.#written()]
+  }
+
+  #write(json: string | Buffer): void {
+    const isText = typeof json === 'string'
+    const most = isText ? 3 * json.length : json.length
+    if (this.#used + most > this.#block.length) {
+      this.#full.push(this.#written())
+      this.#block = Buffer.allocUnsafe(Math.max(Math.min(2 * this.#block.buffer.byteLength, LARGEST_BLOCK), most))
+    }
+    this.#used += isText ? this.#block.write(json, this.#used) : json.copy(this.#block, this.#used)
+    if (isText) this.#sincePause += json.length
+  }
+
+  #written(): Buffer {
+    const written = this.#block.subarray(0, this.#used)
+    this.#block = this.#block.subarray(this.#used)
+    this.#used = 0
+    return written
+  }
+}
+
+/** What a value leaves of `room`, in characters. Less than nothing also if it holds a text of over `longest`. */
+function roomAfter(value: unknown, room: number, longest: number): number {
+  if (typeof value === 'string') return value.length > longest ? -1 : room - value.length - VALUE_SIZE
+  let left = room - VALUE_SIZE
+  if (Array.isArray(value))
+    for (let at = 0; at < value.length && left >= 0; at++) left = roomAfter(value[at], left, longest)
+  else if (typeof value === 'object')
+    for (const key in value) if (left >= 0) left = roomAfter((value as Json)[key], left - key.length, longest)
+  return left
+}
 
 /** Cuts a value into pieces, and writes none of them. */
 class Cutter {
   readonly pieces: Piece[] = []
+  /** A longer text is a piece of its own. */
+  readonly #longest: number
 
   constructor(
     value: unknown,
     private readonly sources: Sources | undefined,
   ) {
+    this.#longest = sources ? LONG_TEXT : PIECE
     this.#cut(value, 0)
   }
 
   #cut(value: unknown, depth: number): void {
     const isHolder = typeof value === 'object' && value !== null && !('toJSON' in value)
-    const known = isHolder && (this.sources?.get(value) ?? keptJson(value))
+    const isLongText = typeof value === 'string' && value.length > this.#longest
+    const known = isLongText ? this.sources?.get(value) : keptJson(value)
     if (known) this.pieces.push(known)
-    else if (typeof value === 'string' && value.length > PIECE) this.#cutText(value)
-    else if (!isHolder || (depth < MAX_MEASURED_DEPTH && isSmall(value)))
+    else if (isLongText) this.#cutText(value)
+    else if (!isHolder || (depth < MAX_MEASURED_DEPTH && roomAfter(value, PIECE, this.#longest) >= 0))
       this.pieces.push(() => writeJson(value) ?? 'null')
     else if (Array.isArray(value)) this.#cutList(value, depth + 1)
     else this.#cutObject(value, depth + 1)
@@ -97,24 +146,23 @@ class Cutter {
 
   #endOfRun(list: unknown[], start: number): number {
     let end = start
-    for (let size = 0; end < list.length; end++) {
-      const item = list[end]
-      if (typeof item === 'number') size += NUMBER_SIZE
-      else size += this.sources?.has(item) ? Number.POSITIVE_INFINITY : sizeOf(item, PIECE)
-      if (size > PIECE) break
+    for (let room = PIECE; end < list.length; end++) {
+      room = roomAfter(list[end], room, this.#longest)
+      if (room < 0) break
     }
     return Math.max(end, start + 1)
   }
 
   #cutObject(object: object, depth: number): void {
-    const members = Object.entries(object).filter(([, value]) => value !== undefined)
-    this.pieces.push('{')
-    for (const [at, [key, value]] of members.entries()) {
-      if (at > 0) this.pieces.push(',')
+    let before = '{'
+    for (const [key, value] of Object.entries(object)) {
+      if (value === undefined) continue
+      this.pieces.push(before)
       this.#cut(key, depth)
       this.pieces.push(':')
       this.#cut(value, depth)
+      before = ','
     }
-    this.pieces.push('}')
+    this.pieces.push(before === '{' ? '{}' : '}')
   }
 }

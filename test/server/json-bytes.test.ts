@@ -3,7 +3,6 @@ import { expect, test } from 'vitest'
 import { outlineOf, readJson, writeJson } from '../../src/common/index.ts'
 import { readBytes } from '../../src/server/read-bytes.ts'
 import { writeBytes } from '../../src/server/write-bytes.ts'
-import { setUp } from './helpers.ts'
 
 const RUNS = { seed: 1, numRuns: 100 }
 
@@ -38,7 +37,7 @@ const read = (bytes) => readBytes(bytes, outlineOf(bytes))
 const withLists = fc.dictionary(text, fc.oneof(fc.array(fc.oneof(object, scalar), { maxLength: 4 }), object), {
   maxKeys: 3,
 })
-const item = `{"text":"${'a\\"'.repeat(1000)}"}`
+const item = `{"text":"${'a\\"'.repeat(10_000)}"}`
 
 test('a text that is read in pieces gives what it does whole, and its sources are written as they came', async () => {
   const inPieces = []
@@ -55,8 +54,8 @@ test('a text that is read in pieces gives what it does whole, and its sources ar
 test.each([
   `{"a":[${item}],"a":[1,${item}],"__proto__":[${item}]}`,
   `\ufeff{"a":[${item}]}`,
-  `[[${item}],{"a":${item}}]`,
-  `{"a":{"b":${item}},"c":[[${item}]]}`,
+  item.slice('{"text":'.length, -1),
+  `{"${'k'.repeat(2000)}"\n :${item},"__proto__":"${'p'.repeat(2000)}"}`,
 ])('so does an odd one (%#)', async (json) => {
   expect((await read(Buffer.from(json))).value).toEqual(readJson(json.trim()))
 })
@@ -84,11 +83,8 @@ test('only the values outside strings are counted', () => {
   expect(outlineOf(Buffer.from(JSON.stringify(inside))).values).toBe(inside.length)
 })
 
-test('a long message that a hook changes in place reaches the engine changed', async () => {
-  const hook = ({ messages }) => {
-    messages[0].content += '!'
-  }
-  const { post, engine } = await setUp({}, { models: { '*': { hook } } })
-  await post('/v1/chat/completions', { messages: [{ role: 'user', content: 'x'.repeat(50_000) }] })
-  expect(engine.sent()[0].messages[0].content.slice(-2)).toBe('x!')
+test('a long text is sent as it came, and one that only looks like it is not', async () => {
+  const { value, sources } = await read(Buffer.from(`["\\u0061${'b'.repeat(20_000)}"]`))
+  const sent = Buffer.concat(await writeBytes([value[0], value[0].replace('a', 'c')], sources)).toString()
+  expect(sent.replace(/b+/g, 'b')).toBe('["\\u0061b","cb"]')
 })
