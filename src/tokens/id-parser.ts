@@ -72,12 +72,16 @@ export class TokenParser implements IdParser {
 
   #pushMany(ids: readonly number[]): readonly ParseEvent[] {
     // An unknown id throws here, before any of its neighbours' events could be lost.
-    for (const id of ids) this.#vocabulary.piece(id)
+    for (let at = 0; at < ids.length; at++) this.#vocabulary.piece(ids[at] as number)
+    const events: ParseEvent[] = []
+    let at = 0
     // The count of reasoning needs a relabel to come between the right two tokens.
-    if (this.mayRelabel) return ids.flatMap((id) => this.#pushOne(id))
+    for (; at < ids.length && this.mayRelabel; at++)
+      for (const event of this.#pushOne(ids[at] as number)) events.push(event)
     let seen = ''
-    for (const id of ids) seen += this.#read(id)
-    return this.#receive(this.#parser.push(seen))
+    for (; at < ids.length; at++) seen += this.#read(ids[at] as number)
+    const rest = this.#receive(this.#parser.push(seen))
+    return events.length === 0 ? rest : events.concat(rest)
   }
 
   /** What the parser is to see of a token. */
