@@ -57,13 +57,13 @@ const vllm = () => [
     --enable-auto-tool-choice --tool-call-parser qwen3_coder --reasoning-parser qwen3`),
 ]
 
-const SGLANG_STREAMS = 300
+/** With pages of one token, the scheduler would spend 40 ms on its list of free ones after each request. */
 const sglang = () => [
   join(LAB, 'sglang/bin/python'),
   join(import.meta.dirname, 'engine/sglang_paced.py'),
   MODEL_FOLDER,
-  ...words(`--served-model-name ${MODEL} --max-running-requests ${SGLANG_STREAMS} --max-total-tokens ${16 * CONTEXT}
-    --chunked-prefill-size -1 --max-prefill-tokens ${8 * CONTEXT} --mem-fraction-static 0.5
+  ...words(`--served-model-name ${MODEL} --max-running-requests 1024 --max-total-tokens ${16 * CONTEXT}
+    --chunked-prefill-size -1 --max-prefill-tokens ${8 * CONTEXT} --mem-fraction-static 0.5 --page-size 256
     --sleep-on-idle --log-level warning --tool-call-parser qwen3_coder --reasoning-parser qwen3`),
 ]
 
@@ -114,6 +114,5 @@ export const gateways = {
     does: 'parses',
     command: sglang,
     engine: /sglang::scheduler/,
-    mostStreams: SGLANG_STREAMS,
   },
 }

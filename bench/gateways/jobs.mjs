@@ -12,11 +12,11 @@ const lines = (from, count) => times(count, (at) => from[at % from.length]).join
 /** Each is the message that a parser must give. */
 export const answers = {
   short,
-  long: { reasoning: lines(english, 9), content: short.content },
+  long: { reasoning: lines(english, 7), content: short.content },
   call: { reasoning: short.reasoning, call: { name: 'tool_7', arguments: { path: 'src/index.ts' } } },
   file: {
     reasoning: english[0],
-    call: { name: 'tool_7', arguments: { path: 'a.js', text: lines(source, 16).trim() } },
+    call: { name: 'tool_7', arguments: { path: 'a.js', text: lines(source, 12).trim() } },
   },
 }
 

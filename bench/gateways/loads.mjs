@@ -31,7 +31,7 @@ async function memory(gateway, open, requestMs, most) {
   const wave = Math.min(most / WAVES, Math.ceil(1000 / requestMs))
   const turns = []
   setPace(HELD)
-  const sizes = await repeat({ seconds: 7, least: 4, most: WAVES }, async () => {
+  const sizes = await repeat({ seconds: 5, least: 4, most: WAVES }, async () => {
     turns.push(...times(wave, open))
     await all(turns, 'begun')
     return gateway.residentKb()
@@ -95,7 +95,7 @@ export const jobs = {
     const asked = await requests(gateway, short, { seconds: 2 })
     if (gateway.isBuffered) return asked
     const streamed = await streams(gateway, STREAMS, long)
-    return { ...asked, ...streamed, memory: await memory(gateway, short, asked.request, gateway.mostStreams ?? 1000) }
+    return { ...asked, ...streamed, memory: await memory(gateway, short, asked.request, 1000) }
   },
 
   async agent(gateway) {
