@@ -5,9 +5,12 @@
 import { LRUCache } from 'lru-cache'
 import { TEXT_GRAMMAR, type TextGrammar, textGrammarOf } from '../common/custom-tools.ts'
 import { type ChatTool, isObject, type Json, outlineOf, readJson, writeJson } from '../common/index.ts'
+import { sizeOf } from './size-limit.ts'
 
 const MAX_BYTES = 32 * 2 ** 20
 const MAX_ENTRY_BYTES = MAX_BYTES / 8
+/** In characters of JSON. */
+const MAX_LIST_SIZE = MAX_ENTRY_BYTES / 4
 /** About what a parsed value takes, with its share of what is prepared from it. */
 const VALUE_BYTES = 64
 
@@ -22,7 +25,7 @@ export const keptJson = (value: unknown): string | undefined => texts.get(value 
 /** The one copy of a list of tools that all requests share. What cannot be kept is given back. */
 export function keptTools(tools: unknown[]): unknown[] {
   const json = jsonOf(tools)
-  if (json === undefined || 4 * json.length > MAX_ENTRY_BYTES) return tools
+  if (json === undefined) return tools
   const grammars = grammarsIn(tools)
   const key = grammars.length > 0 ? json + writeJson(grammars) : json
   const known = cache.get(key)
@@ -51,8 +54,9 @@ export function builtOnce<Built extends { grammar: object }>(
   return built
 }
 
-/** Nothing for a list that holds itself or nests too deeply, whose fault is named later. */
+/** Nothing for a list that is too large to keep, or nests too deeply to be written. */
 function jsonOf(tools: unknown[]): string | undefined {
+  if (sizeOf(tools, MAX_LIST_SIZE) > MAX_LIST_SIZE) return undefined
   try {
     return writeJson(tools)
   } catch {

@@ -234,6 +234,8 @@ export class ProxyService {
     }
     const send = this.#sender(caller, { onWait, sources })
     const exchange = await this.#upstream[how](translated, send, caller.c.req.raw.signal)
+    // Retries keep the sender for as long as the stream is open.
+    sources?.clear()
     this.metrics.addedLatency.observe({ route: caller.route }, (performance.now() - since) / 1000)
     this.#logRedirect(exchange.reply)
     return exchange

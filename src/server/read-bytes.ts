@@ -20,6 +20,10 @@ export class Sources {
     this.#bySample.set(sampleOf(text), { text, json })
   }
 
+  clear(): void {
+    this.#bySample.clear()
+  }
+
   get(text: string): Buffer | undefined {
     const source = this.#bySample.get(sampleOf(text))
     return source?.text === text ? source.json : undefined

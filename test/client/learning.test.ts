@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { createRenderer } from '../../src/tokens/index.ts'
 import { connect, ways } from './ways.ts'
 
@@ -51,4 +51,22 @@ test('nothing is kept from renderings that an outage cut short', async () => {
 test('a format that the user names is kept', async () => {
   const link = await madeUp('createFetch', 'llama.cpp', { format: 'qwen3' })
   expect((await turnOf(link)).calls).toEqual([])
+})
+
+test('a completions request does not wait for a format to be learned', async () => {
+  const link = await madeUp('chat', 'vllm')
+  await link.openai.completions.create({ model: 'acme/Zorblat-9B', prompt: 'Hi', max_tokens: 100 })
+  expect([link.count('/v1/completions'), link.count('/tokenize')]).toEqual([1, 0])
+})
+
+test('a format is learned once a route that was missing answers', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] })
+  onTestFinished(() => void vi.useRealTimers())
+  const link = await madeUp('createFetch', 'vllm')
+  link.intercept = (path) => (path === '/tokenize' ? new Response('Not Found', { status: 404 }) : undefined)
+  for (let turn = 0; turn < 6; turn++) await link.ask({})
+  link.intercept = undefined
+  expect((await link.ask({})).reasoning).toBe('')
+  vi.setSystemTime(Date.now() + 2500)
+  expect(await turnOf(link)).toEqual(turn)
 })
