@@ -47,6 +47,13 @@ for (const variant of [{}, { text: '€' }, { text: '€', extra: '"seed":922337
   assert.ok(statuses.filter((status) => status === 200).length >= 3, `Too few were served: ${statuses}`)
 }
 
+// These are valid, so they are also written for the engine.
+const many = (spell) => Array.from({ length: 500_000 }, (_, at) => spell(at))
+for (const value of [`{${many((at) => `"k${at}":0`)}}`, `${'['.repeat(100)}${many(() => '"x"')}${']'.repeat(100)}`]) {
+  const path = '/v1/chat/completions'
+  assert.equal(await statusOf(path, bodyOf(path, 7 * 2 ** 20, { extra: `"metadata":${value},` })), 200)
+}
+
 for (const path of Object.keys(routes)) {
   for (const item of ['{}', '1']) {
     for (const count of [100_000, 300_000, 650_000, 9_000_000]) {

@@ -2,15 +2,12 @@
 
 import { merged, RequestError } from '../common/index.ts'
 import { givesRawChat, type RenderedPrompt } from '../engines/index.ts'
-import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
-import { sizeOf } from '../grammar/size-limit.ts'
-import { abridged } from '../request/abridge.ts'
 import { forTemplate } from '../request/adjust.ts'
 import { losesFormatOnChat, needsOf } from '../request/needs.ts'
 import { type PreparedRequest, prepareRequest } from '../request/prepare.ts'
-import { limitOf } from '../request/room.ts'
 import { guess } from '../request/start.ts'
 import { StreamError } from '../stream/errors.ts'
+import { chatPromptOf } from './chat-prompt.ts'
 import { type ChatJob, effortIn, hasResponseFormat, type Plan, type PlannedRequest, type PreparedJob } from './job.ts'
 import { contextFull } from './overflow.ts'
 import { parsePlan } from './parsed.ts'
@@ -18,9 +15,6 @@ import { passThrough } from './pass-through.ts'
 import { mediaIn } from './prompt.ts'
 import { blame, EFFORT, has, type Part, withoutEffort } from './refusals.ts'
 import { turnKindOf } from './start-history.ts'
-
-/** In characters of JSON. */
-const LONG_REQUEST = 2 ** 15
 
 /** Gives the function that writes a request without some parts. It renders anew only if they change prompt or route. */
 export function planner(job: ChatJob): (omitted: readonly Part[]) => Promise<PlannedRequest> {
@@ -131,24 +125,19 @@ async function closesPrefill({ request, prepared, render }: PreparedJob): Promis
 }
 
 async function onChat(job: PreparedJob): Promise<Plan> {
-  const { request, model, prepared, target, render, starts } = job
-  const { startsIn } = target
+  const { request, model, prepared, target, starts } = job
   const templateRequest = forTemplate(prepared)
-  const size = sizeOf([templateRequest.messages, templateRequest.tools], LONG_REQUEST)
-  const isLong = size > LONG_REQUEST
-  const echoWouldDo = !isLong && needsNoPromptYet(job, size)
-  const isTold = (target.prompt ?? startsIn) !== undefined || (echoWouldDo && job.isPromptEchoed)
-  const isAbridged = isLong && !isTold && prepared.prefill === undefined && !target.engine.truncates
-  const rendered = isTold ? {} : await render(isAbridged ? abridged(templateRequest) : templateRequest, false, prepared)
+  const { rendered, countPrompt, triesEcho } = await chatPromptOf(job, templateRequest)
   const prompt = target.prompt ?? rendered.text
-  const contextLength = target.contextLength ?? rendered.contextLength
-  if (prompt !== undefined || startsIn || target.engineParsesReasoning) {
-    const countPrompt = async () => (await render(templateRequest, false, prepared)).ids?.length
-    const measure = isAbridged ? rendered.ids && { countPrompt } : { promptLength: rendered.ids?.length }
-    // An echo is still asked for where it would do, to learn whether the engine gives one.
-    const needsNoEcho = (prompt ?? startsIn) !== undefined && (isTold || !echoWouldDo)
-    return parsePlan(unlessTruncated(rendered, job), merged({ prompt, contextLength, needsNoEcho }, measure))
-  }
+  const sizes = { promptLength: rendered.ids?.length, contextLength: target.contextLength ?? rendered.contextLength }
+  const isKnown = (prompt ?? target.startsIn) !== undefined
+  if (isKnown || target.engineParsesReasoning)
+    return parsePlan(unlessTruncated(rendered, job), {
+      prompt,
+      countPrompt,
+      needsNoEcho: isKnown && !triesEcho,
+      ...sizes,
+    })
   // With no prompt, the start is guessed from what such turns have done before.
   const switched = merged(request, { chat_template_kwargs: templateRequest.chat_template_kwargs })
   const turnKind = turnKindOf(model, switched, prepared.format)
@@ -157,15 +146,6 @@ async function onChat(job: PreparedJob): Promise<Plan> {
   const expected = target.engine.isStandard && !usual?.isFirm ? undefined : usual
   const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
   return parsePlan(job, { assume }, turnKind, expected)
-}
-
-/** Whether only the parser depends on the start, so that it is soon enough if the engine's reply shows the prompt. */
-function needsNoPromptYet({ prepared, target }: PreparedJob, size: number): boolean {
-  const { request, engine, toolRules, prefill } = prepared
-  if (!engine.chatFields?.return_prompt_text || target.engineParsesReasoning || mediaIn(request)) return false
-  const hasGrammar = toolRules.tools.length > 0 || CONSTRAINT_FIELDS.some((field) => request[field] != null)
-  const mayNotFit = (limitOf(request) ?? 0) + size > (target.contextLength ?? Number.POSITIVE_INFINITY)
-  return !hasGrammar && !mayNotFit && prefill === undefined
 }
 
 /** An engine that drops the oldest messages would keep its client from ever shortening the history itself. */

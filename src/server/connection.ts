@@ -17,6 +17,7 @@ const DROPPED = ['UND_ERR_SOCKET', 'ECONNRESET']
 /** What each of a whole response's JSON values counts for, in bytes. It is parsed, but not checked or kept. */
 const VALUE_WEIGHT = 24
 const LONG_ANSWER = 2 ** 20
+/** A body of up to this many bytes is not worth letting go of early. */
 const KEPT_BODY = 2 ** 14
 
 /** The limits on an engine's replies, and what to keep out of them. */

@@ -61,6 +61,9 @@ describe.each(ways)('by %s, a short request with no grammar', (way) => {
   test('is not rendered, once vLLM has been seen to echo a prompt', async () => {
     const link = await connect(way, opened, told)
     expect([await renderingsFor(link), await renderingsFor(link)]).toEqual([1, 0])
+    const stop = { createFetch: 'stop', chat: 'stop', messages: 'stop_sequences' }[way]
+    for (const asked of [{}, stop ? { [stop]: ['END'] } : {}])
+      expect(await renderingsFor(link, { ...asked, stream: false })).toBe(0)
     await renderingsFor(link, { withTools: true })
     expect(await renderingsFor(link, { withTools: true })).toBe(1)
   })

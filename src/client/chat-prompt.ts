@@ -1,0 +1,42 @@
+/** On the chat route the engine renders the prompt itself. We ask for no more of it than the turn's start depends on. */
+import type { Json } from '../common/index.ts'
+import { CONSTRAINT_FIELDS } from '../grammar/constraints.ts'
+import { sizeOf } from '../grammar/size-limit.ts'
+import { abridged } from '../request/abridge.ts'
+import { limitOf } from '../request/room.ts'
+import type { PlannedRequest, PreparedJob } from './job.ts'
+import { mediaIn, type Rendered } from './prompt.ts'
+
+/** In characters of JSON. */
+const LONG_REQUEST = 2 ** 15
+
+/** It has no `ids` if those would not be the whole prompt's. */
+interface ChatPrompt extends Pick<PlannedRequest, 'countPrompt'> {
+  rendered: Rendered
+  /** The engine is to repeat the prompt in its reply even if it is known, to show whether it does that. */
+  triesEcho?: boolean
+}
+
+/** `request` is the job's, as its template must see it. */
+export async function chatPromptOf(job: PreparedJob, request: Json): Promise<ChatPrompt> {
+  const { prepared, target, render } = job
+  if ((target.prompt ?? target.startsIn) !== undefined) return { rendered: {} }
+  const whole = () => render(request, false, prepared)
+  const size = sizeOf([request.messages, request.tools], LONG_REQUEST)
+  if (size <= LONG_REQUEST) {
+    const triesEcho = wouldEchoDo(job, size)
+    return { rendered: triesEcho && job.isPromptEchoed ? {} : await whole(), triesEcho }
+  }
+  if (prepared.prefill !== undefined || target.engine.truncates) return { rendered: await whole() }
+  const { ids, ...rendered } = await render(abridged(request), false, prepared)
+  return { rendered, countPrompt: ids && (async () => (await whole()).ids?.length) }
+}
+
+/** Whether only the parser depends on the prompt, so that it is soon enough if the engine's reply shows it. */
+function wouldEchoDo({ prepared, target }: PreparedJob, size: number): boolean {
+  const { request, engine, toolRules, prefill } = prepared
+  if (!engine.chatFields?.return_prompt_text || target.engineParsesReasoning || mediaIn(request)) return false
+  const hasGrammar = toolRules.tools.length > 0 || CONSTRAINT_FIELDS.some((field) => request[field] != null)
+  const mayNotFit = (limitOf(request) ?? 0) + size > (target.contextLength ?? Number.POSITIVE_INFINITY)
+  return !hasGrammar && !mayNotFit && prefill === undefined
+}
