@@ -3,7 +3,7 @@
 const inChoice = (frame, field, value) =>
   frame
     .replace(`,"${field}":null`, '')
-    .replace(/"delta":\{.*?\}(?=,"|\}\])/, (delta) => `${delta},"${field}":${JSON.stringify(value)}`)
+    .replace(/"delta":\{("(\\.|[^"\\])*"|[^"}])*\}/, (delta) => `${delta},"${field}":${JSON.stringify(value)}`)
 const inChunk = (frame, field, value) =>
   frame.replace(`,"${field}":null`, '').replace(/\}\s*$/, (end) => `,"${field}":${JSON.stringify(value)}${end}`)
 
