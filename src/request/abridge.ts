@@ -14,21 +14,19 @@ export function abridged(request: Json): Json {
   const { messages, tools } = request
   return merged(
     request,
-    { messages: lastRounds(messages as Json[]).map(abridgedMessage) },
+    { messages: withoutSpentRounds(messages as Json[]).map(abridgedMessage) },
     Array.isArray(tools) && { tools: tools.slice(0, 1) },
   )
 }
 
-/** Of several rounds of calls and results in a row, the last stands for all. */
-function lastRounds(messages: Json[]): Json[] {
+/** A round of calls and results is left out if the model went on from it, so the order of the roles stays a usual one. */
+function withoutSpentRounds(messages: Json[]): Json[] {
   const kept: Json[] = []
   /** Where the round began that has gone on until now. */
   let round: number | undefined
   for (const message of messages) {
-    if (isCalling(message)) {
-      round ??= kept.length
-      kept.length = round
-    } else if (message.role !== 'tool') round = undefined
+    if (message.role === 'assistant') kept.length = round ?? kept.length
+    if (message.role !== 'tool') round = isCalling(message) ? kept.length : undefined
     kept.push(message)
   }
   return kept
