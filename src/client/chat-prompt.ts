@@ -27,7 +27,9 @@ export async function chatPromptOf(job: PreparedJob, request: Json): Promise<Cha
     const triesEcho = wouldEchoDo(job, size)
     return { rendered: triesEcho && job.isPromptEchoed ? {} : await whole(), triesEcho }
   }
-  if (prepared.prefill !== undefined || target.engine.truncates) return { rendered: await whole() }
+  // The messages for a standard server have not been checked.
+  const { truncates, isStandard } = target.engine
+  if (prepared.prefill !== undefined || truncates || isStandard) return { rendered: await whole() }
   const { ids, ...rendered } = await render(abridged(request), false, prepared)
   return { rendered, countPrompt: ids && (async () => (await whole()).ids?.length) }
 }
