@@ -9,6 +9,7 @@ import { now } from './setting.mjs'
 const HELD = 50
 const STREAMS = 32
 const WAVES = 10
+const SLICE_MS = 300
 
 const times = (length, make) => Array.from({ length }, make)
 const all = (turns, moment) => Promise.all(turns.map((turn) => turn[moment]))
@@ -46,9 +47,9 @@ async function memory(gateway, open, requestMs, most) {
 
 /** One request at a time, each answered at once. The time that the engine takes to begin is not the gateway's. */
 async function requests(gateway, open, limits) {
-  const before = gateway.cpuMs()
+  const before = await gateway.cpuMs()
   const turns = await repeat(limits, () => open().ended)
-  const request = (gateway.cpuMs() - before) / turns.length
+  const request = ((await gateway.cpuMs()) - before) / turns.length
   const added = turns.map(({ sent, log, pieces }) => log.begun - sent + (pieces[0]?.at - log.written[0]))
   return gateway.isBuffered ? { request } : { request, firstToken: percentile(added, 0.5) }
 }
@@ -58,19 +59,28 @@ async function streams(gateway, count, open, meanwhile) {
   setPace(HELD)
   const turns = times(count, open)
   await all(turns, 'begun')
-  const [before, start] = [gateway.cpuMs(), now()]
+  const start = now()
   setPace(1)
-  await Promise.all([all(turns, 'ended'), meanwhile?.(turns)])
-  const tokens = turns.flatMap(({ log }) => log.written).filter((at) => at > start).length
-  const token = (1000 * (gateway.cpuMs() - before)) / tokens
+  const [readings] = await Promise.all([watchCpu(gateway, turns), all(turns, 'ended'), meanwhile?.(turns)])
   setPace(0)
-  return {
-    token,
-    delay: percentile(
-      turns.flatMap((turn) => delaysOf(turn, gateway.script, start)),
-      0.99,
-    ),
-  }
+  const delays = turns.flatMap((turn) => delaysOf(turn, gateway.script, start))
+  return { token: cpuForAToken(readings, turns), delay: percentile(delays, 0.99) }
+}
+
+async function watchCpu(gateway, [turn]) {
+  const readings = []
+  for (; turn.isOpen; await sleep(SLICE_MS)) readings.push({ cpuMs: await gateway.cpuMs(), at: now() })
+  return readings
+}
+
+/** The median over slices of time, since one collection of an earlier load's garbage can outweigh all the tokens. */
+function cpuForAToken(readings, turns) {
+  const written = turns.flatMap(({ log }) => log.written)
+  const costs = readings.slice(1).map((to, at) => {
+    const from = readings[at]
+    return (1000 * (to.cpuMs - from.cpuMs)) / written.filter((time) => time > from.at && time <= to.at).length
+  })
+  return percentile(costs, 0.5)
 }
 
 /** How long each token of the thought took from the engine to the client. A parser may hold whitespace back. */

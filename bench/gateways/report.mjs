@@ -10,8 +10,13 @@ const MEASURES = {
 }
 
 const line = (cells) => `| ${cells.join(' | ')} |`
-const figure = (value) => value?.toLocaleString('en', { maximumSignificantDigits: value < 100 ? 2 : 3 }) ?? 'n/a'
 const cells = (textOf) => Object.keys(MEASURES).map(textOf)
+
+/** Memory can shrink while streams open, if a heap gives back more than they take. */
+function figure(value) {
+  if (value === undefined) return 'n/a'
+  return value > 0 ? value.toLocaleString('en', { maximumSignificantDigits: value < 100 ? 2 : 3 }) : 'lost in noise'
+}
 
 function rowsOf(gateways, job, input) {
   const rows = gateways.map(({ title, does, figures }) =>
@@ -22,8 +27,8 @@ function rowsOf(gateways, job, input) {
   const rivals = gateways.filter((gateway) => !isOurs(gateway)).flatMap(({ figures }) => figures[job] ?? [])
   if (!ours || rivals.length === 0) return rows
   const shares = cells((measure) => {
-    const best = Math.min(...rivals.flatMap((rival) => rival[measure] ?? []))
-    return best > 0 && best < Infinity ? `**${figure(ours[measure] / best)}x**` : 'n/a'
+    const best = Math.min(...rivals.map((rival) => rival[measure]).filter((value) => value > 0))
+    return ours[measure] > 0 && best < Infinity ? `**${figure(ours[measure] / best)}x**` : 'n/a'
   })
   return [...rows, line([`**${INPUTS[input]}: unbraid's cost against the best rival's**`, '', ...shares])]
 }
