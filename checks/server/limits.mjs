@@ -47,6 +47,13 @@ for (const variant of [{}, { text: '€' }, { text: '€', extra: '"seed":922337
   assert.ok(statuses.filter((status) => status === 200).length >= 3, `Too few were served: ${statuses}`)
 }
 
+// The bulk of this is in texts that are too short to be read apart.
+const texts = `"seed":9223372036854775807,"metadata":[${Array(66_000).fill(`"€${'x'.repeat(900)}"`)}],`
+assert.equal(
+  await statusOf('/v1/chat/completions', bodyOf('/v1/chat/completions', 61 * 2 ** 20, { extra: texts })),
+  200,
+)
+
 // These are valid, so they are also written for the engine.
 const many = (spell) => Array.from({ length: 500_000 }, (_, at) => spell(at))
 for (const value of [`{${many((at) => `"k${at}":0`)}}`, `${'['.repeat(100)}${many(() => '"x"')}${']'.repeat(100)}`]) {

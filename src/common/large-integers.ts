@@ -5,7 +5,8 @@
 
 /** Python, and so most engines, read no longer integer. The cost of reading one grows faster than its length. */
 const MAX_DIGITS = 4300
-const LONG_TEXT = 1024
+/** A text of up to this length takes about as much room as any other value, so a second copy of it does no harm. */
+export const SHORT_TEXT = 128
 const COLON = /\s*:/y
 
 type Holder = Record<string, unknown>
@@ -35,7 +36,8 @@ export function writeJson(value: unknown): string {
 const isLarge = (value: unknown): boolean => typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
 const isHolder = (value: unknown): value is Holder => typeof value === 'object' && value !== null
 
-function holdsLargeNumber(root: Holder): boolean {
+/** Such a number may have been rounded, and would be read back from its JSON as a bigint. */
+export function holdsLargeNumber(root: object): boolean {
   const pending = [root]
   for (let holder = pending.pop(); holder; holder = pending.pop()) {
     for (const item of Array.isArray(holder) ? holder : Object.values(holder)) {
@@ -57,7 +59,7 @@ function quoteLargeIntegers(json: string): string {
       const end = endOfString(json, next.lastIndex)
       next.lastIndex = end
       COLON.lastIndex = end
-      if (end - found.index < LONG_TEXT || COLON.test(json)) continue
+      if (end - found.index <= SHORT_TEXT || COLON.test(json)) continue
       quoted += `${json.slice(copied, found.index)}""`
       copied = end
     } else if (text.length > MAX_DIGITS) throw new SyntaxError(`An integer has more than ${MAX_DIGITS} digits`)

@@ -4,9 +4,9 @@ const [QUOTE, BACKSLASH, COMMA, COLON, BRACKET, BRACE, SPACE] = /* @__PURE__ */ 
   mark.charCodeAt(0),
 ) as [number, number, number, number, number, number, number]
 
-/** A shorter text is not worth handling by itself. */
-export const LONG_TEXT = 1024
-/** A search is slower than a loop over this many bytes. */
+/** A shorter text is not worth reading apart. */
+const LONG_TEXT = 1024
+/** A search costs more than a loop over this many bytes, so without one a body full of quotes would be a stall. */
 const NEAR = 16
 
 /** What a JSON text holds, if it is valid. */

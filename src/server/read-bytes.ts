@@ -1,6 +1,6 @@
 /**
- * Reads JSON from bytes, a piece at a time. Read whole, a large body would stall every stream, and one character beyond
- * ASCII would make all of it several times as slow to decode.
+ * Reads JSON from bytes. Read whole, a large body would stall every stream, and one character beyond ASCII would make all
+ * of it several times as slow to decode. So its long texts are read apart, and put into the value of the rest.
  */
 import { isUtf8 } from 'node:buffer'
 import { randomUUID } from 'node:crypto'
@@ -35,11 +35,11 @@ const sampleOf = (text: string): string => text.length + text.slice(text.length 
 
 const decoder = new TextDecoder()
 
-/** What `readJson` gives for the text of these bytes. The long texts are read apart, and put into the rest. */
+/** What `readJson` gives for the text of these bytes. Bytes that are not UTF-8 are replaced, so they are no source. */
 export async function readBytes(bytes: Buffer, { texts }: Outline): Promise<{ value: unknown; sources?: Sources }> {
   if (bytes.length > SMALL && texts.length > 0 && isUtf8(bytes)) {
     try {
-      return await readInPieces(bytes, texts)
+      return await readApart(bytes, texts)
     } catch (error) {
       // Only a reading of the whole can say where its fault is.
       if (!(error instanceof SyntaxError)) throw error
@@ -48,7 +48,7 @@ export async function readBytes(bytes: Buffer, { texts }: Outline): Promise<{ va
   return { value: readJson(decoder.decode(bytes)) }
 }
 
-async function readInPieces(bytes: Buffer, places: Outline['texts']) {
+async function readApart(bytes: Buffer, places: Outline['texts']) {
   const mark = randomUUID()
   const sources = new Sources()
   const texts: string[] = []

@@ -1,73 +1,65 @@
 /**
- * Writes JSON as bytes, a piece at a time. Written whole, a large body would stall every stream, and be on the heap twice
- * more, at two bytes a character if any one needs that.
+ * Writes JSON as bytes. Written whole, a large body would stall every stream, and be on the heap twice more, at two bytes
+ * a character if any one needs that. So its texts and ids are written apart, and put into the JSON of the rest.
  */
+import { randomUUID } from 'node:crypto'
 import { setImmediate as letOthersRun } from 'node:timers/promises'
-import { LONG_TEXT, writeJson } from '../common/index.ts'
-import { isOnePiece, piecesOf } from './json-pieces.ts'
+import { type Json, SHORT_TEXT, writeJson } from '../common/index.ts'
+import { keptJson } from '../grammar/kept-tools.ts'
 import type { Sources } from './read-bytes.ts'
 
-/** Blocks of bytes double in size up to the largest, which is also how much is written between pauses. */
-const [FIRST_BLOCK, LARGEST_BLOCK] = [2 ** 16, 2 ** 18]
+/** The bytes that are written between pauses. */
+const BLOCK = 2 ** 18
+/** The characters or ids that are written at once. */
+const SLICE = 2 ** 14
 
-/** The JSON of a value, in blocks. */
+/** The JSON of a value, in few buffers, since each is a call to the system. */
 export async function writeBytes(value: object, sources?: Sources): Promise<Buffer[]> {
-  if (isOnePiece(value)) return [Buffer.from(writeJson(value))]
-  const blocks = new Blocks()
+  const blocks: Buffer[] = []
+  const pending: Buffer[] = []
+  let size = 0
   for (const piece of piecesOf(value, sources)) {
-    blocks.add(typeof piece === 'function' ? piece() : piece)
-    if (blocks.isPauseDue()) await letOthersRun()
+    const bytes = typeof piece === 'string' ? Buffer.from(piece) : piece
+    size += bytes.length
+    if (size < BLOCK) pending.push(bytes)
+    else {
+      // This piece may be an image, so it is not copied.
+      blocks.push(Buffer.concat(pending.splice(0)), bytes)
+      size = 0
+      await letOthersRun()
+    }
   }
-  return blocks.end()
+  return [...blocks, Buffer.concat(pending)]
 }
 
-/** Gathers pieces into few buffers, since each is a call to the system. */
-class Blocks {
-  readonly #full: Buffer[] = []
-  /** What is left of the latest block, and how much of that is written. */
-  #block = Buffer.allocUnsafe(FIRST_BLOCK)
-  #used = 0
-  /** Short texts wait here, to be encoded together. */
-  #text = ''
-  #sincePause = 0
-
-  add(json: string | Buffer): void {
-    if (typeof json === 'string' && json.length < LONG_TEXT && this.#text.length < LONG_TEXT) {
-      this.#text += json
-      return
-    }
-    this.#write(this.#text)
-    this.#text = ''
-    if (typeof json === 'string' || json.length < FIRST_BLOCK) this.#write(json)
-    else this.#full.push(this.#written(), json)
+function* piecesOf(value: object, sources: Sources | undefined): Generator<string | Buffer> {
+  const mark = randomUUID()
+  const apart: Iterable<string | Buffer>[] = []
+  const rest = JSON.stringify(value, function (this: Json, key, item) {
+    const pieces = piecesApart(this[key], sources)
+    if (pieces) apart.push(pieces)
+    return pieces ? mark : item
+  })
+  for (const [at, between] of rest.split(`"${mark}"`).entries()) {
+    yield between
+    yield* apart[at] ?? []
   }
+}
 
-  isPauseDue(): boolean {
-    const isDue = this.#sincePause >= LARGEST_BLOCK
-    if (isDue) this.#sincePause = 0
-    return isDue
-  }
+/** The JSON of a value that is long, or whose JSON is known, or that `JSON.stringify` cannot write. */
+function piecesApart(value: unknown, sources: Sources | undefined): Iterable<string | Buffer> | undefined {
+  if (typeof value === 'bigint') return [String(value)]
+  const isText = typeof value === 'string' && value.length > SHORT_TEXT
+  const known = isText ? sources?.get(value) : keptJson(value)
+  if (known) return [known]
+  const isIds = Array.isArray(value) && value.length > SLICE && typeof value[0] === 'number'
+  return isText || isIds ? inSlices(value) : undefined
+}
 
-  end(): Buffer[] {
-    this.#write(this.#text)
-    return [...this.#full, this.#written()]
-  }
-
-  #write(json: string | Buffer): void {
-    const isText = typeof json === 'string'
-    const most = isText ? 3 * json.length : json.length
-    if (this.#used + most > this.#block.length) {
-      this.#full.push(this.#written())
-      this.#block = Buffer.allocUnsafe(Math.max(Math.min(2 * this.#block.buffer.byteLength, LARGEST_BLOCK), most))
-    }
-    this.#used += isText ? this.#block.write(json, this.#used) : json.copy(this.#block, this.#used)
-    if (isText) this.#sincePause += json.length
-  }
-
-  #written(): Buffer {
-    const written = this.#block.subarray(0, this.#used)
-    this.#block = this.#block.subarray(this.#used)
-    this.#used = 0
-    return written
-  }
+/** A surrogate pair that is cut in two is written as two escapes, which mean the same. */
+function* inSlices(long: string | unknown[]): Generator<string> {
+  const [open, separator, close] = typeof long === 'string' ? (['"', '', '"'] as const) : (['[', ',', ']'] as const)
+  for (let at = 0; at < long.length; at += SLICE)
+    yield (at === 0 ? open : separator) + writeJson(long.slice(at, at + SLICE)).slice(1, -1)
+  yield close
 }
