@@ -21,6 +21,7 @@ export interface Target extends Configured, Conduct {
   hasThinkingSwitch?: boolean | undefined
   /** The template's own turns have proved the format. */
   isFormatLearned?: boolean
+  /** Off for a model in this process, whose `generate` gets the request's own objects and may change them. */
   keepsTools: boolean
   /** What the engine has told of itself and of this model. */
   details: EngineDetails

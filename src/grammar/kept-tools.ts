@@ -4,7 +4,15 @@
  */
 import { LRUCache } from 'lru-cache'
 import { TEXT_GRAMMAR, type TextGrammar, textGrammarOf } from '../common/custom-tools.ts'
-import { type ChatTool, isObject, type Json, outlineOf, readJson, writeJson } from '../common/index.ts'
+import {
+  type ChatTool,
+  holdsLargeNumber,
+  isObject,
+  type Json,
+  outlineOf,
+  readJson,
+  writeJson,
+} from '../common/index.ts'
 import { sizeOf } from './size-limit.ts'
 
 const MAX_BYTES = 32 * 2 ** 20
@@ -15,12 +23,13 @@ const MAX_LIST_SIZE = MAX_ENTRY_BYTES / 4
 const VALUE_BYTES = 64
 
 const cache = new LRUCache<string, object>({ maxSize: MAX_BYTES, maxEntrySize: MAX_ENTRY_BYTES })
-const texts = new WeakMap<object, string>()
+const jsons = new WeakMap<object, string>()
+/** A number for each list and format, so that a key can name them. */
 const ids = new WeakMap<object, number>()
 let lastId = 0
 
 /** The JSON of something that is kept, and so never changes. */
-export const keptJson = (value: unknown): string | undefined => texts.get(value as object)
+export const keptJson = (value: unknown): string | undefined => jsons.get(value as object)
 
 /** The one copy of a list of tools that all requests share. What cannot be kept is given back. */
 export function keptTools(tools: unknown[]): unknown[] {
@@ -33,7 +42,7 @@ export function keptTools(tools: unknown[]): unknown[] {
   const copy = readJson(json) as unknown[]
   for (const [at, name, grammar] of grammars)
     Object.assign(argumentsOf(copy[at])?.[name] as Json, { [TEXT_GRAMMAR]: grammar })
-  texts.set(frozen(copy), json)
+  jsons.set(frozen(copy), json)
   cache.set(key, copy, { size: bytesOf(key, json) })
   return copy
 }
@@ -49,14 +58,14 @@ export function builtOnce<Built extends { grammar: object }>(
   if (known) return known as Built
   const built = build()
   const json = writeJson(built.grammar)
-  texts.set(built.grammar, json)
+  jsons.set(built.grammar, json)
   cache.set(key, built, { size: bytesOf(key, json) })
   return built
 }
 
-/** Nothing for a list that is too large to keep, or nests too deeply to be written. */
+/** Nothing for a list that is too large to keep, would be read back as another, or nests too deeply to be written. */
 function jsonOf(tools: unknown[]): string | undefined {
-  if (sizeOf(tools, MAX_LIST_SIZE) > MAX_LIST_SIZE) return undefined
+  if (sizeOf(tools, MAX_LIST_SIZE) > MAX_LIST_SIZE || holdsLargeNumber(tools)) return undefined
   try {
     return writeJson(tools)
   } catch {
@@ -85,7 +94,7 @@ function idOf(value: object): number | undefined {
   return ids.get(value)
 }
 
-/** The text is there as it is and parsed, at up to two bytes a character. */
+/** About the room that an entry takes: its text, at up to two bytes a character, and the values in it. */
 function bytesOf(key: string, json: string): number {
   return 2 * (key.length + json.length) + VALUE_BYTES * outlineOf(new TextEncoder().encode(json)).values
 }

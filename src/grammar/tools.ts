@@ -61,10 +61,10 @@ export function withOwnNotes(tools: Tool[]): Tool[] {
 }
 
 /** What has been read of the lists that are kept. */
-const read = new WeakMap<object, { enforcesAll: boolean; byName: Map<unknown, Tool> }>()
+const readLists = new WeakMap<object, { enforcesAll: boolean; byName: Map<unknown, Tool> }>()
 
 function toolsIn(listed: unknown[], enforcesAll: boolean): ReadonlyMap<unknown, Tool> {
-  const known = read.get(listed)
+  const known = readLists.get(listed)
   if (known?.enforcesAll === enforcesAll) return known.byName
   const byName = new Map<unknown, Tool>()
   for (const [index, given] of listed.entries()) {
@@ -72,7 +72,7 @@ function toolsIn(listed: unknown[], enforcesAll: boolean): ReadonlyMap<unknown, 
     if (byName.has(tool.name)) throw new RequestError(`tools[${index}].function.name`, 'another tool has this name')
     byName.set(tool.name, tool)
   }
-  if (keptJson(listed)) read.set(listed, { enforcesAll, byName })
+  if (keptJson(listed)) readLists.set(listed, { enforcesAll, byName })
   return byName
 }
 

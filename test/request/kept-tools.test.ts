@@ -68,6 +68,12 @@ test("a text's grammar is kept, and is not given to a tool that only has the sam
   }
 })
 
+test.each([1e17, 1e20, 10n ** 20n, Number.POSITIVE_INFINITY])('keeping a list does not change its %s', (large) => {
+  const properties = { a: { type: 'number', const: large }, b: { type: 'integer', maximum: large } }
+  const adjust = (keepsTools) => adjusted({ tools: [tool('a', { properties })] }, { format: 'qwen3', keepsTools })
+  expect(adjust(true)).toEqual(adjust(false))
+})
+
 test('the oldest lists give way, and a huge one is not kept', () => {
   const listOf = (name, size) => [tool(name, { description: 'x'.repeat(size) })]
   const first = keptTools(listOf('first', 10))
