@@ -43,10 +43,11 @@ interface NameSet {
 /** Clients choose the models' names, so there must be a limit. */
 const nameSet = (): NameSet => new LRUCache<string, true>({ max: 1000 })
 
-/** `engineParses` and `echoes` hold the models whose reasoning the engine has been seen to take out, or prompts to repeat. */
 const nothingLearned = () => ({
   starts: new StartHistory(),
+  /** The models whose reasoning the engine has been seen to take out itself. */
   engineParses: nameSet(),
+  /** The models whose prompts it has been seen to echo. */
   echoes: nameSet(),
   formats: new Findings<Learned>(),
   conduct: new Findings<Conduct>(),

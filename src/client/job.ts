@@ -43,7 +43,7 @@ export interface ChatJob {
   isTranslated: boolean
   /** Its messages have reasoning in a field that we wrote, by a translation or from a store. */
   hasOurThoughts: boolean
-  /** The engine has been seen to repeat this model's prompt in its reply. */
+  /** The engine has been seen to echo this model's prompt in its reply. */
   isPromptEchoed: boolean
   target: Target
   render: Render

@@ -23,7 +23,7 @@ const ESSENTIAL = [...'model messages prompt tools tool_choice max_tokens stream
 
 /** What has been found out of the prompt and the route. */
 interface Found extends RequestOptions, Pick<PlannedRequest, 'countPrompt'> {
-  /** The engine need not repeat the prompt in its reply. */
+  /** The engine need not echo the prompt. */
   needsNoEcho?: boolean
 }
 
@@ -42,10 +42,8 @@ export function parsePlan(job: PreparedJob, found: Found, turnKind?: TurnKind, e
   const leaksUnderBan = prepared.toolRules.mode === 'none' && !constraint && isBanLate(prepared.format)
   const includeReasoning = prepared.request.include_reasoning !== false
   // We leave the reasoning out ourselves, and need to see it to find where it ends.
-  const unsent = [
-    'include_reasoning',
-    ...(found.needsNoEcho && !request.return_prompt_text ? ['return_prompt_text'] : []),
-  ]
+  const unsent = ['include_reasoning']
+  if (found.needsNoEcho && !request.return_prompt_text) unsent.push('return_prompt_text')
   const mayStream = !request.stream && !WHOLE_ONLY.some((field) => request[field])
   const isIgnored = ({ code }: Diagnostic) => code === 'format-not-enforced' && constraint?.field === 'response_format'
   return (omitted) => {

@@ -145,7 +145,7 @@ async function onChat(job: PreparedJob): Promise<Plan> {
   // Most hosts parse, so one turn that seems to have begun in reasoning more likely quoted its end.
   const expected = target.engine.isStandard && !usual?.isFirm ? undefined : usual
   const assume = expected ? (expected.mayReason ? 'reasoning' : 'content') : target.assume
-  return parsePlan(job, { assume }, turnKind, expected)
+  return parsePlan(job, { assume, countPrompt }, turnKind, expected)
 }
 
 /** An engine that drops the oldest messages would keep its client from ever shortening the history itself. */

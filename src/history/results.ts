@@ -49,6 +49,7 @@ function turnsIn(messages: Json[]): Json[][] {
 const nameKey = (name: unknown) => `of ${name}`
 
 function paired(calls: EarlierCall[], told: Json[]): Omit<Exchange, 'said'> {
+  // Nearly every turn is like this, and a long history has hundreds.
   if (calls.every(({ id }, n) => id && told[n]?.role === 'tool' && told[n].tool_call_id === id))
     return { results: told.slice(0, calls.length), told: told.slice(calls.length) }
   const given = told.flatMap(({ role }, at) => (role === 'tool' ? at : []))

@@ -36,6 +36,25 @@ describe.each(chatWays)('by %s, a long request', (way) => {
     expect(await ask(`${BULK}<|quiet|>${BULK}`)).toMatchObject({ reasoning: '', content: 'Hm' })
   })
 
+  const opening = { role: 'assistant', content: '<think>\nSo' }
+  test.each([
+    ["the model's last message", [opening], {}],
+    ['a result that is continued', [], { continue_final_message: true }],
+    ['a result that no turn follows', [], { add_generation_prompt: false }],
+  ])('is rendered with %s as it is', async (_, added, fields) => {
+    const link = await connect(way, switched, { templateLacks: [] })
+    const messages = [...history('Hi'), ...added]
+    await link.ask({ withTools: true, messages, ...fields })
+    expect(lastTo(link, '/tokenize').messages.at(-1)).toEqual(messages.at(-1))
+  })
+
+  test("is rendered with no words beside the last calls if they had none, which can close the model's turn", async () => {
+    const link = await connect(way, switched, { templateLacks: [] })
+    const messages = history('Hi').with(-2, { role: 'assistant', content: '\n', tool_calls: [call] })
+    await link.ask({ withTools: true, messages })
+    expect(lastTo(link, '/tokenize').messages.at(-2).content).toBe('\n')
+  })
+
   test('is counted if the engine has no room, and does not say how much there is', async () => {
     const size = switched.prompt({ messages: history('Hi') }).length
     const limit = size + 500
@@ -77,6 +96,17 @@ describe.each(ways)('by %s, a short request with no grammar', (way) => {
     await link.ask({ stream: true })
     expect([await renderingsFor(link), await renderingsFor(link)]).toEqual([1, 1])
   })
+})
+
+test('a short request that was not rendered is counted if the engine has no room', async () => {
+  const link = await connect('chat', { prompt: header.padStart(3500), turns: [answering] }, { format: 'qwen3' })
+  await link.ask()
+  const message = `This model's maximum context length is 4000 tokens. However, you requested 1000 output tokens and your prompt contains at least 3001 input tokens.`
+  link.intercept = (_, body) =>
+    body.max_tokens > 500 ? Response.json({ error: { message } }, { status: 400 }) : undefined
+  await link.ask({ max_tokens: 1000 })
+  expect(link.asked.slice(-4)).toEqual(['/v1/chat/completions', '/tokenize', '/detokenize', '/v1/chat/completions'])
+  expect(link.engine.sent().at(-1).max_tokens).toBe(500 - 64)
 })
 
 test('a client that asks for the echo itself still gets it', async () => {
