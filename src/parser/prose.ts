@@ -71,7 +71,7 @@ export class Prose implements ProseMode {
   take(match: Match<ProseExit>): boolean {
     const { exit, text } = match
     const { strands, turn } = this
-    if (this.isPastAllCode) turn.unquotedUntil = NEVER
+    if (turn.unquotedUntil !== NEVER && this.isPastAllCode) turn.unquotedUntil = NEVER
     if (exit.type !== 'code-open' && turn.unquotedUntil !== NEVER) strands.code.interrupt()
     if (turn.scanner.position >= turn.unquotedUntil && this.lookPastCode(match)) return true
     if (exit.type === 'code-open') return false

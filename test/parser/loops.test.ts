@@ -12,6 +12,15 @@ it.each(mainFormats)('a model that loops costs linear work ($id)', (format) => {
   expect(results.filter(({ work }) => work > MAX_WORK)).toEqual([])
 })
 
+it.each(mainFormats)('so does a whole text in which the loop follows long prose ($id)', (format) => {
+  for (const marker of format.markers) {
+    const text = 'word '.repeat(400 * marker.length) + marker.repeat(1000)
+    const read = () => api.parse(text, { format, startsIn: 'content' })
+    read()
+    expect(workOf(read) / text.length, marker).toBeLessThan(MAX_WORK)
+  }
+})
+
 it('the count sees the parser read, and would catch the search of a growing buffer', () => {
   const length = 1200
   const parser = api.createParser({ format: 'qwen3' })
