@@ -329,12 +329,12 @@ describe('a client', () => {
     expect(signals[0].aborted).toBe(true)
   })
 
-  test('that times out stops a model that never lets the thread go', async () => {
+  test.each([' on', ''])('that times out stops a model that yields %j and keeps the thread', async (piece) => {
     const signal = AbortSignal.timeout(1)
     function* generate() {
       for (let count = 0; count < 1000; count++) {
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2)
-        yield ' on'
+        yield piece
       }
     }
     const body = JSON.stringify({ messages: [question] })

@@ -83,10 +83,11 @@ export class Generation {
         if (done || signal.aborted) break
         pacer.tick()
         const piece = deltaOf(value)
-        if (piece.length === 0) continue
-        turn ??= this.#begin(piece)
-        const pause = listener.onDelta(turn.field, turn.read(piece))
-        if (pause !== undefined) await pause
+        if (piece.length > 0) {
+          turn ??= this.#begin(piece)
+          const pause = listener.onDelta(turn.field, turn.read(piece))
+          if (pause !== undefined) await pause
+        }
         if (pacer.isBreakDue) await pacer.takeBreak()
       }
     } catch (error) {
