@@ -1,6 +1,10 @@
 import { createParser, type ParserOptions } from '../catalog/index.ts'
 import { OptionsError, type ParseEvent } from '../common/index.ts'
 
+const NOT_TEXT =
+  "parseStream takes text. For an engine's SSE use wrapStream, and for an SDK's chunks wrapChunks. " +
+  "If bytes are the model's own text, pipe them through a TextDecoderStream."
+
 /** A source of pieces, being read. */
 export interface Pieces {
   next(): Promise<IteratorResult<unknown, unknown>> | IteratorResult<unknown, unknown>
@@ -38,7 +42,8 @@ export function parseStream(
       while (!parser.stopped) {
         const { done, value } = await pieces.next()
         if (done) return yield* parser.end(value === 'length' ? value : 'stop')
-        for (const event of parser.push(value as string)) yield event
+        if (typeof value !== 'string') throw new TypeError(NOT_TEXT)
+        for (const event of parser.push(value)) yield event
       }
       pieces.close()
       yield* parser.end()

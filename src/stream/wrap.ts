@@ -101,6 +101,8 @@ async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineC
   const builder = new ChatBuilder(settings)
   try {
     for await (const chunk of chunks) {
+      if (ArrayBuffer.isView(chunk))
+        throw new OptionsError("wrapChunks takes an SDK's chunks. For a Response's body, use wrapStream.")
       for (const built of builder.chunks(reader.read(chunk))) yield built
       if (reader.stoppedEarly) break
     }
@@ -117,7 +119,19 @@ async function* chatChunks(chunks: AsyncIterable<EngineChunk> | Iterable<EngineC
 
 /** Does what `wrapStream` does, for a whole chat or completions response. An engine's error is thrown. */
 export function wrapResponse(response: EngineChunk, options: StreamOptions): ChatCompletion {
+  if (isUnread(response)) {
+    throw new OptionsError(
+      'wrapResponse needs parsed JSON, such as `await response.json()`. For a stream, use wrapStream or wrapChunks.',
+    )
+  }
   return chatCompletion(response, options)
+}
+
+/** Whether this is text or bytes, or a promise, a `Response` or a stream that has yet to give them. */
+function isUnread(response: unknown): boolean {
+  const has = (method: string | symbol) => typeof Object(response)[method] === 'function'
+  const isRaw = typeof response === 'string' || ArrayBuffer.isView(response)
+  return isRaw || ['then', 'json', 'getReader', Symbol.asyncIterator].some(has)
 }
 
 /** `wrapResponse`, for a response that may have been `read` already. */

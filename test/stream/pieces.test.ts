@@ -46,5 +46,6 @@ test('a source that fails gives the text so far, and no finish', async () => {
 test('a mistake throws at once, and bytes are refused', async () => {
   expect(() => parseStream(null, options)).toThrow('parseStream needs')
   expect(() => parseStream([], { format: 'qwen-33' })).toThrow('qwen3')
-  await expect(eventsOf(new Blob(['a']).stream())).rejects.toThrow('takes text')
+  await expect(eventsOf(new Blob(['a']).stream())).rejects.toThrow(/wrapStream.*TextDecoderStream/)
+  await expect(eventsOf([{ choices: [] }])).rejects.toThrow('wrapChunks')
 })

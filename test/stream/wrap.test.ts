@@ -369,8 +369,11 @@ describe('flow', () => {
     expect(() => wrapResponse({}, options)).toThrow(message)
   })
 
-  test('so does the wrong kind of source', () => {
+  test('so does the wrong kind of source', async () => {
     expect(() => wrapStream(new Response(''), qwen)).toThrow(/body/)
+    for (const source of [new Response(), Promise.resolve({}), '{}', new Uint8Array(1), sourceOf([])])
+      expect(() => wrapResponse(source, qwen)).toThrow('await response.json()')
+    await expect(wrapChunks(new Response('data: {}').body, qwen).next()).rejects.toThrow('wrapStream')
     expect(() => wrapChunks(Promise.resolve([]), qwen)).toThrow(/await/)
   })
 })
