@@ -11,7 +11,7 @@ import { ModelError } from './errors.ts'
 import { ID_PARSER_OPTIONS, type IdParserOptions, TokenParser } from './id-parser.ts'
 import type { Lexicon } from './lexicon.ts'
 import { decodeDisguised, undisguise } from './look-alikes.ts'
-import { PORTABLE } from './portable.ts'
+import { markPortable } from './portable.ts'
 import { Prompter, templateOf } from './prompter.ts'
 import type { PromptRequest } from './request.ts'
 import { lexiconOfJson } from './tokenizer-json.ts'
@@ -107,7 +107,7 @@ export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (marku
   }
   if (prompter && lexicon.json) {
     const blueprint = { tokenizer: lexicon.json, tokenizerConfig, chatTemplate, name, markup, reasoningMarkers }
-    PORTABLE.set(model, { prompter, blueprint })
+    markPortable(model, { prompter, blueprint })
   }
   return model
 }

@@ -1,6 +1,6 @@
 /** Takes rendering and encoding off the server's main thread, where a long prompt would stall every stream. */
 import type { ClientOptions, ModelSettings, Tokenizer } from '../client/options.ts'
-import { PORTABLE } from '../tokens/portable.ts'
+import { portableOf } from '../tokens/portable.ts'
 import { Pool } from './pool.ts'
 import { ThreadedPrompter } from './threaded-prompter.ts'
 
@@ -25,7 +25,7 @@ export class Workers {
   }
 
   #thread(tokenizer: Tokenizer): Tokenizer {
-    const portable = PORTABLE.get(tokenizer)
+    const portable = portableOf(tokenizer)
     if (!portable) return tokenizer
     this.#pool ??= new Pool()
     const prompter = new ThreadedPrompter(this.#pool, this.#threaded.size, portable)

@@ -2,7 +2,8 @@ import { createRequire } from 'node:module'
 import { availableParallelism } from 'node:os'
 import { Piscina } from 'piscina'
 import type { ClientSignal } from '../client/monitor.ts'
-import { type Output, resultOf, type Step, type Task } from './tasks.ts'
+import { PromptError } from '../tokens/errors.ts'
+import { type Outcome, type Output, resultOf, type Step, type Task } from './tasks.ts'
 
 /** In characters. Longer work has threads of its own, so that other work never waits behind it. */
 export const LONG = 131_072
@@ -10,39 +11,65 @@ export const LONG = 131_072
 /** Each holds a copy of the vocabulary, so there are few, and all but one end when they are idle. */
 const MOST_LONG_THREADS = 3
 const IDLE_MS = 300_000
-/** To stop a task ends its thread, and a new one is slow to start. So a task whose client has left has this long to end. */
+/** To stop a task ends its thread, and a new one is slow to start. So a long task whose client has left has this long to end. */
 const GRACE_MS = 250
+
+const TOO_LONG = 'The prompt is too long to render and encode in the memory of one thread. Send less text.'
 
 /** One thread for ordinary requests and, from the first long one on, some more for those. */
 export class Pool {
   readonly #filename = createRequire(import.meta.url).resolve('#worker')
   readonly #ordinary = threads(1)
+  #ordinaryIsFree = Promise.resolve()
   #long: Piscina | undefined
+  #isClosed = false
 
   async run<Name extends Step>(task: Task<Name>, size: number, signal: ClientSignal): Promise<Output<Name>> {
-    signal?.throwIfAborted()
+    return resultOf(await (size > LONG ? this.#runLong(task, signal) : this.#runOrdinary(task, signal)))
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    await Promise.all([this.#ordinary.destroy(), this.#long?.destroy()])
+  }
+
+  /**
+   * A task whose client has left is dropped while it waits, but never stopped: all other requests would then wait for a
+   * new thread. Piscina has one signal for both, so the tasks wait here.
+   */
+  #runOrdinary<Name extends Step>(task: Task<Name>, signal: ClientSignal): Promise<Outcome<Output<Name>>> {
+    const outcome = this.#ordinaryIsFree.then(() => {
+      this.#throwIfUnwanted(signal)
+      return this.#ordinary.run(task, { filename: this.#filename })
+    })
+    this.#ordinaryIsFree = outcome.then(ignore, ignore)
+    return outcome
+  }
+
+  async #runLong<Name extends Step>(task: Task<Name>, signal: ClientSignal): Promise<Outcome<Output<Name>>> {
+    this.#throwIfUnwanted(signal)
+    this.#long ??= threads(Math.max(1, Math.min(availableParallelism() - 1, MOST_LONG_THREADS)))
     const stop = new AbortController()
     const stopSoon = () => setTimeout(() => stop.abort(), GRACE_MS).unref()
     signal?.addEventListener('abort', stopSoon)
     try {
-      return resultOf(await this.#threadsFor(size).run(task, { filename: this.#filename, signal: stop.signal }))
+      return await this.#long.run(task, { filename: this.#filename, signal: stop.signal })
     } catch (error) {
-      throw signal?.aborted ? signal.reason : error
+      signal?.throwIfAborted()
+      // As our own failure it would be retried, and end another thread each time.
+      throw Object(error).code === 'ERR_WORKER_OUT_OF_MEMORY' ? new PromptError(TOO_LONG, { cause: error }) : error
     } finally {
       signal?.removeEventListener('abort', stopSoon)
     }
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.#ordinary.destroy(), this.#long?.destroy()])
-  }
-
-  #threadsFor(size: number): Piscina {
-    if (size <= LONG) return this.#ordinary
-    this.#long ??= threads(Math.max(1, Math.min(availableParallelism() - 1, MOST_LONG_THREADS)))
-    return this.#long
+  #throwIfUnwanted(signal: ClientSignal): void {
+    signal?.throwIfAborted()
+    if (this.#isClosed) throw new Error('The proxy has closed.')
   }
 }
+
+const ignore = (): void => {}
 
 function threads(maxThreads: number): Piscina {
   const pool = new Piscina({
@@ -60,5 +87,5 @@ function threads(maxThreads: number): Piscina {
     recordTiming: false,
   })
   // This tells only of a thread that died with no task to fail.
-  return pool.on('error', () => {})
+  return pool.on('error', ignore)
 }

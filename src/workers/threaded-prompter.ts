@@ -76,7 +76,13 @@ export class ThreadedPrompter {
     signal: ClientSignal,
   ): Promise<Output<Name>> {
     if (size <= SLIGHT) return perform(this.#prompter, step, input)
-    return this.pool.run({ model: this.model, blueprint: this.#blueprint, step, input }, size, signal)
+    try {
+      return await this.pool.run({ model: this.model, blueprint: this.#blueprint, step, input }, size, signal)
+    } catch (error) {
+      // A program's hook may have put into the request what cannot be copied to a thread, such as a function.
+      if (Object(error).name === 'DataCloneError') return perform(this.#prompter, step, input)
+      throw error
+    }
   }
 }
 

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { promisify } from 'node:util'
 import fc from 'fast-check'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { createModel, ModelError, PromptError } from '../../src/tokens/index.ts'
 import { Workers } from '../../src/workers/index.ts'
 import { sentencePiece } from '../tokens/models.ts'
@@ -92,6 +92,49 @@ test('a thread that dies fails only its request, and closing the server ends the
 test("a program's own change to a model is not bypassed", () => {
   const changed = { ...modelOf(), encodePrompt: () => [1] }
   expect(threaded(changed).encodePrompt(saying(LONG))).toEqual([1])
+  const changedInPlace = Object.assign(modelOf(), { renderPrompt: () => 'own' })
+  expect(threaded(changedInPlace).renderPrompt(saying(LONG))).toBe('own')
+})
+
+test('a request that cannot be copied to a thread, as after a hook, is rendered all the same', async () => {
+  const { renderPrompt } = threaded()
+  for (const more of [{ log() {} }, { chat_template_kwargs: new Proxy({}, {}) }])
+    expect(await renderPrompt({ ...saying(ORDINARY), ...more })).toBe(`[INST]${ORDINARY}[/INST]`)
+})
+
+test('the thread that all ordinary requests share outlives a client that leaves', async () => {
+  const threads = watchThreads()
+  const { renderPrompt } = threaded()
+  await renderPrompt(saying(ORDINARY))
+  vi.useFakeTimers({ toFake: ['setTimeout'] })
+  const client = new AbortController()
+  const [running, waiting] = [1, 2].map(() => renderPrompt(saying(`slow ${ORDINARY}`), client.signal).catch(String))
+  await new Promise(process.nextTick)
+  client.abort('gone')
+  vi.runAllTimers().useRealTimers()
+  expect(await running).toContain('slow')
+  expect(await waiting).toBe('gone')
+  await renderPrompt(saying(ORDINARY))
+  expect(threads).toHaveLength(1)
+})
+
+test('a prompt that takes all the memory of its thread is refused as too long', async () => {
+  const program = `
+    import { createModel } from 'unbraid/tokens'
+    import { Workers } from './dist/src/workers/index.js'
+    const tokenizer = createModel(${JSON.stringify({ tokenizer: sentencePiece(), chatTemplate, format: 'mistral' })})
+    const { encodePrompt } = new Workers().serving({ tokenizer }).tokenizer
+    await encodePrompt({ messages: [{ role: 'user', content: 'hi'.repeat(3e6) }] }).catch((error) => console.log(String(error)))`
+  const flags = ['--max-old-space-size=128', '--input-type=module']
+  const { stdout } = await promisify(execFile)(process.execPath, [...flags, '-e', program])
+  expect(stdout).toMatch(/^PromptError: .*too long/)
+})
+
+test('no thread starts once the workers are closed', async () => {
+  const workers = new Workers()
+  const { renderPrompt } = workers.serving({ tokenizer: modelOf() }).tokenizer
+  await workers.close()
+  for (const text of [ORDINARY, LONG]) await expect(renderPrompt(saying(text))).rejects.toThrow('closed')
 })
 
 test('the threads of an app, which is never closed, let its process end', async () => {
