@@ -10,7 +10,7 @@ interface Found {
   model?: ModelLine
 }
 
-/** Starts a turn once its format is found and its options are checked. */
+/** Starts a turn once its format is found and its options are checked. `whole` is all of the output, if that is known. */
 export function parserFor({ format, model }: Found, options: ParserOptions, trace?: Trace, whole?: string): Parser {
   const read = options.jsonCalls ? withJsonCalls(format, typeof options.toolChoice === 'object') : format
   if (model?.thinking === false) options.holdDrafts = false

@@ -29,9 +29,10 @@ export class ProseShortcut extends Shortcut {
   private cares = ANY_TEXT
   private hasCaughtUp = false
   private isAtRest = false
+  /** The text that has been sent, and that they have yet to be shown. */
   private backlog = ''
   private weight = 0
-  /** If they have been spared text since the backlog, its last character. */
+  /** The last character of a delta that they have been spared since the backlog, or 0. */
   private spared = 0
 
   constructor(
@@ -116,6 +117,7 @@ export class ProseShortcut extends Shortcut {
     return [{ type: strand, text }]
   }
 
+  /** A delta is spared only if the backlog has no sign either, so its last character stands for both. */
   private takeBacklog(): string {
     const { spared } = this
     this.spared = 0

@@ -86,7 +86,7 @@ export class Strands {
     return lengthOf(this.unread)
   }
 
-  /** Shows a piece of prose to those who follow it. */
+  /** Shows a piece of prose to Markdown and to the watch for calls. */
   follow(piece: string, position: number): void {
     if (lengthOf(this.unread) > 0) this.markdown.read(this.unread)
     this.unread = piece

@@ -70,7 +70,7 @@ export class Flow<Exit = unknown> {
     return flags
   }
 
-  /** The flags of a text that is too long for a loop. They may be more than it deserves. */
+  /** The flags of a text that is too long for a loop. It may be given some that it lacks. */
   flagsInLong(text: string): number {
     const { sought, markers } = this
     const all = ANY_TEXT | SIGN | MARKER_START

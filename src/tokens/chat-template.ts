@@ -24,7 +24,7 @@ export type SpecialTokens = Readonly<Record<string, string>>
 /** Compiles a chat template. To render text needs no tokenizer. */
 export function createRenderer(chatTemplate: string, specialTokens: SpecialTokens = {}): Renderer {
   const template = new ChatTemplate(chatTemplate, specialTokens, 'The chat template')
-  return { renderPrompt: (request) => template.render(template.variablesFor(request)), ...template.abilities }
+  return { renderPrompt: (request) => template.renderPrompt(request), ...template.abilities }
 }
 
 /** All that a request tells a template. */
@@ -61,6 +61,10 @@ export class ChatTemplate {
 
   get abilities(): Omit<Renderer, 'renderPrompt'> {
     return { showsTools: !this.#lacks.includes('tools'), templateLacks: this.#lacks }
+  }
+
+  renderPrompt(request: PromptRequest): string {
+    return this.render(this.variablesFor(request))
   }
 
   variablesFor(input: PromptRequest): Variables {

@@ -70,13 +70,10 @@ export function createModel(given: ModelParts): Model {
 export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (markup: string) => Lexicon): Model {
   const { tokenizerConfig = {}, name } = parts
   const chatTemplate = parts.chatTemplate ?? templateIn(tokenizerConfig)
-  const template = chatTemplate && templateOf(chatTemplate, tokenizerConfig, name)
-  const renderer = template
-    ? { renderPrompt: (chat: PromptRequest) => template.render(template.variablesFor(chat)) }
-    : undefined
+  const template = chatTemplate ? templateOf(chatTemplate, tokenizerConfig, name) : undefined
   const format = parts.format
     ? resolveFormat({ format: parts.format })
-    : findFormat({ model: name, chatTemplate, config: tokenizerConfig, renderer }).format
+    : findFormat({ model: name, chatTemplate, config: tokenizerConfig, renderer: template }).format
   const markup = [chatTemplate, ...[format, ...formats].flatMap((each) => each?.markers)].join('\n')
   const lexicon = lexiconFor(markup)
   const vocabulary = new Vocabulary(lexicon)
@@ -105,7 +102,7 @@ export function modelOf(parts: Omit<ModelParts, 'tokenizer'>, lexiconFor: (marku
     decodeSafely: (ids) => undisguise(decodeDisguised(vocabulary, ids, false), '\u200B'),
     countTokens: (text) => lexicon.count(text),
   }
-  if (prompter && lexicon.json) {
+  if (chatTemplate && prompter && lexicon.json) {
     const blueprint = { tokenizer: lexicon.json, tokenizerConfig, chatTemplate, name, markup, reasoningMarkers }
     markPortable(model, { prompter, blueprint })
   }

@@ -1,4 +1,4 @@
-/** The server asks this of a tokenizer without loading the rest of `unbraid/tokens`. */
+/** The proxy asks this of a tokenizer, without loading the rest of `unbraid/tokens`. */
 import type { Blueprint, Prompter } from './prompter.ts'
 
 /** What lets other threads make a model's prompts. */

@@ -30,7 +30,7 @@ export class Prompter {
   }
 
   render(request: PromptRequest): string {
-    return this.template.render(this.template.variablesFor(request))
+    return this.template.renderPrompt(request)
   }
 
   /** The prompt, in which only the template's own markup is control tokens. */

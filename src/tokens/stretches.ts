@@ -5,7 +5,7 @@ import type { ControlTokens } from './control-tokens.ts'
 
 /** Text that has the same ids wherever it stands. */
 export interface Stretch {
-  /** Of all but a short text a digest, so that the cache is small and no text can be made to pass for another. */
+  /** A digest, unless the text is short. That keeps the cache small, and no text can be made to pass for another. */
   key: string
   /** The control tokens round it, if any, which decide how its ends are spaced. Its ids include that of `after`. */
   before: string

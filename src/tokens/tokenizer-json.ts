@@ -53,7 +53,7 @@ export function lexiconOfJson(json: object, config: object, markup: string, name
     dropsFirstSpace: !isByteLevel && tokenizer.decoder?.decode(['▁a']) === 'a',
     tokenOf: (id) => tokenizer.id_to_token(id),
     encode: (before, pieces, after) => encode(real(before) + pieces.join('') + real(after)),
-    // Merges cannot join what no token spans. The trial shows what is done to a text's ends, such as a space put before it.
+    // Merges cannot join what no token spans. `SOME_WORDS` shows what is done to a text's ends, such as a space put first.
     keepsWordsApart: () =>
       tokenizer.model !== null &&
       'merges' in tokenizer.model &&

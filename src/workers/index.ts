@@ -1,10 +1,10 @@
-/** Takes rendering and encoding off the server's main thread, where a long prompt would stall every stream. */
+/** Takes rendering and encoding off the proxy's main thread, where a long prompt would stall every stream. */
 import type { ClientOptions, ModelSettings, Tokenizer } from '../client/options.ts'
 import { portableOf } from '../tokens/portable.ts'
 import { Pool } from './pool.ts'
 import { ThreadedPrompter } from './threaded-prompter.ts'
 
-/** The threads of one server. It starts none unless there is a tokenizer. */
+/** The threads of one proxy. It starts none unless there is a tokenizer. */
 export class Workers {
   readonly #threaded = new Map<Tokenizer, Tokenizer>()
   #pool: Pool | undefined

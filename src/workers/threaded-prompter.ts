@@ -12,11 +12,12 @@ import { type Input, type Output, perform, type Step } from './tasks.ts'
 const SLIGHT = 4096
 /** The text that one task encodes. Between two tasks, other requests have their turn. */
 const BATCH = 32_768
+/** To join this many ids and then write the engine's request would be one long stall. */
 const MANY_IDS = 65_536
 /** What a stretch counts for, beside its text. */
 const STRETCH_SIZE = 16
 
-/** Makes one model's prompts in a pool. The cache of ids stays on this thread, so that all the workers serve one. */
+/** Makes one model's prompts in a pool. The cache of ids stays on this thread, so that all the workers share it. */
 export class ThreadedPrompter {
   readonly #prompter: Prompter
   readonly #blueprint: SharedArrayBuffer
@@ -42,7 +43,6 @@ export class ThreadedPrompter {
     const stretches = await this.#run('stretchesFor', request, sizeOf(request, LONG), signal)
     const found = await this.#idsByKey(stretches, signal)
     const ids = joinIds(stretches.map(({ key }) => found.get(key) as Uint32Array))
-    // To join them and then to write the engine's request would be one long stall.
     return ids.length > MANY_IDS ? setTimeout(0, ids) : ids
   }
 
@@ -56,7 +56,7 @@ export class ThreadedPrompter {
       return !found.has(key)
     }
     const missing = stretches.filter(isMissing)
-    const size = missing.reduce((sum, stretch) => sum + lengthOf(stretch), 0)
+    const size = missing.reduce((sum, stretch) => sum + workIn(stretch), 0)
     // Each is looked up again when its turn comes, as this request or another may have encoded it by then.
     for (const batch of batchesOf(missing, isMissing)) {
       const encoded = await this.#run('encodeEach', batch, size, signal)
@@ -86,7 +86,7 @@ export class ThreadedPrompter {
   }
 }
 
-const lengthOf = ({ pieces }: Stretch) => pieces.reduce((length, piece) => length + piece.length, STRETCH_SIZE)
+const workIn = ({ pieces }: Stretch) => pieces.reduce((length, piece) => length + piece.length, STRETCH_SIZE)
 
 function* batchesOf(stretches: Stretch[], isWanted: (stretch: Stretch) => boolean): Generator<Stretch[]> {
   let batch: Stretch[] = []
@@ -94,7 +94,7 @@ function* batchesOf(stretches: Stretch[], isWanted: (stretch: Stretch) => boolea
   for (const stretch of stretches) {
     if (!isWanted(stretch)) continue
     batch.push(stretch)
-    size += lengthOf(stretch)
+    size += workIn(stretch)
     if (size < BATCH) continue
     yield batch
     batch = []

@@ -1,7 +1,7 @@
 /** A model that computes on this thread would otherwise keep timers, and so timeouts and aborts, from ever firing. */
 const LONGEST_TASK_MS = 50
 
-/** Reads the clock once for each piece, and tells when the event loop is due a turn. */
+/** Reads the clock once for each piece, and tells when the event loop is due to run. */
 export class Pacer {
   /** When the latest piece came. */
   now = Date.now()
