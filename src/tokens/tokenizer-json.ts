@@ -44,6 +44,9 @@ export function lexiconOfJson(json: object, config: object, markup: string, name
     throw new ModelError(`${origin} decodes with ${steps.join(', ')}; only byte-level and SentencePiece are read`)
   }
   const encode = (text: string) => tokenizer.encode(text, { add_special_tokens: false }).ids
+  // After a normalized token in a text's first part, the library puts SentencePiece's first space again.
+  const changesSpaceAfter = ({ rstrip, normalized }: Record<string, unknown>) =>
+    rstrip || (normalized !== false && !isByteLevel)
   return {
     json,
     size: tokenizer.model?.vocab.length ?? 0,
@@ -58,7 +61,7 @@ export function lexiconOfJson(json: object, config: object, markup: string, name
       tokenizer.model !== null &&
       'merges' in tokenizer.model &&
       !tokenizer.model.vocab.some((token) => SPANS_WORDS.test(token)) &&
-      !added.some((token) => token.rstrip && !controls.has(token)) &&
+      !added.some((token) => !controls.has(token) && changesSpaceAfter(token)) &&
       SOME_WORDS.flatMap(encode).join() === encode(SOME_WORDS.join('')).join(),
     count: (text) => tokenizer.tokenize(text).length,
   }

@@ -72,3 +72,11 @@ test.each(Object.keys(TOKENIZERS))("%s: a conversation's turn encodes what is ne
   encode.mockRestore()
   expect(encoded).toBeLessThan(isCut ? 10_000 : 51_000)
 })
+
+test('a long text gains no space after an added token, where the tokenizer puts one only first', () => {
+  const tokenizer = { ...sentencePiece(), normalizer: { type: 'NFKC' } }
+  tokenizer.added_tokens.push({ id: 266, content: 'ih', special: false, normalized: true })
+  const model = createModel({ tokenizer, format: 'mistral' })
+  const text = `[INST]${' hi ihi'.repeat(2000)}`
+  expect(model.decode(model.encode(text))).toBe(text)
+})
