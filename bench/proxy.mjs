@@ -106,7 +106,6 @@ async function crowd() {
   console.table(rows)
 }
 
-/** The peak of resident memory, in a process that has served only one short request before. */
 /** The most resident memory, in MB, that a stalled reader adds after the proxy has served this many frames. */
 async function stallAfter(proxy, path, frames) {
   await finished((await post(proxy.url, path, { name: 'first', frames })).body.resume())

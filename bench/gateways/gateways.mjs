@@ -69,6 +69,13 @@ const sglang = () => [
 
 export const gateways = {
   unbraid: { title: 'unbraid', from: 'text', does: 'parses', command: () => unbraid() },
+  pipe: {
+    title: 'A pipe in Node',
+    from: 'text',
+    does: 'relays',
+    isBaseline: true,
+    command: () => [process.execPath, join(import.meta.dirname, '../proxy-pipe.mjs'), '--upstream', ENGINE],
+  },
   'smg-http': { title: 'SMG, HTTP', from: 'text', does: 'relays', command: () => smg(ENGINE), route: '/readiness' },
   litellm: { title: 'LiteLLM', from: 'text', does: 'relays', command: litellm, route: '/health/liveliness' },
   forge: {

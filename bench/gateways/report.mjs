@@ -24,7 +24,9 @@ function rowsOf(gateways, job, input) {
   )
   const isOurs = ({ name }) => name.startsWith('unbraid')
   const ours = gateways.find(isOurs)?.figures[job]
-  const rivals = gateways.filter((gateway) => !isOurs(gateway)).flatMap(({ figures }) => figures[job] ?? [])
+  const rivals = gateways
+    .filter((each) => !isOurs(each) && !each.isBaseline)
+    .flatMap(({ figures }) => figures[job] ?? [])
   if (!ours || rivals.length === 0) return rows
   const shares = cells((measure) => {
     const best = Math.min(...rivals.map((rival) => rival[measure]).filter((value) => value > 0))
