@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
 import { race, verdict } from '../../bench/peers/race.mjs'
 
-const delivery = { options: { format: { id: 'made-up' } }, expect: { content: 'yes' } }
+const format = { id: 'made-up' }
+const deliveryIn = (spelling) => ({ options: { format: spelling }, expect: { content: 'yes' } })
 const said = (content, ns) => ({ outcome: { reasoning: '', content, toolCalls: [] }, size: 3, ns })
 
 /** A driver whose ways of reading the format give these answers. */
@@ -25,7 +26,7 @@ test('a peer is credited with its fastest right parser, and only a right one is 
     driver('throws', { error: 'oops' }),
     driver('quadratic', { overCap: true }),
   ]
-  expect(await race(drivers, delivery, 2)).toEqual({
+  expect(await race(drivers, format, deliveryIn, 2)).toEqual({
     unbraid: 100,
     several: 300,
     mistaken: 'wrong',
@@ -34,9 +35,17 @@ test('a peer is credited with its fastest right parser, and only a right one is 
   })
 })
 
+test('a peer that cannot read a turn is given it in the spelling that it knows', async () => {
+  const older = { id: 'made-up', isOlder: true }
+  const picky = driver('picky', said('yes', 200))
+  const check = (delivery, way) => (delivery.options.format.isOlder ? picky.check(delivery, way) : said('no', 1))
+  const peer = { ...picky.peer, spellings: { 'made-up': older } }
+  expect(await race([{ ...picky, peer, check }], format, deliveryIn, 1)).toEqual({ picky: 200 })
+})
+
 test('a parser may not do less when timed than when checked', async () => {
   const shirker = { ...driver('shirker', said('yes', 100)), time: () => ({ ns: 1, size: 0 }) }
-  await expect(race([shirker], delivery, 1)).rejects.toThrow('shirker gave other output')
+  await expect(race([shirker], format, deliveryIn, 1)).rejects.toThrow('shirker gave other output')
 })
 
 test.each([
