@@ -44,6 +44,8 @@ export function lexiconOfJson(json: object, config: object, markup: string, name
     throw new ModelError(`${origin} decodes with ${steps.join(', ')}; only byte-level and SentencePiece are read`)
   }
   const encode = (text: string) => tokenizer.encode(text, { add_special_tokens: false }).ids
+  // A text is parted at its control tokens before it is cut, so DeepSeek's `▁` in those does no harm.
+  const spansWords = (token: string) => SPANS_WORDS.test(token) && !token.startsWith(prefix)
   // After a normalized token in a text's first part, the library puts SentencePiece's first space again.
   const changesSpaceAfter = ({ rstrip, normalized }: Record<string, unknown>) =>
     rstrip || (normalized !== false && !isByteLevel)
@@ -60,7 +62,7 @@ export function lexiconOfJson(json: object, config: object, markup: string, name
     keepsWordsApart: () =>
       tokenizer.model !== null &&
       'merges' in tokenizer.model &&
-      !tokenizer.model.vocab.some((token) => SPANS_WORDS.test(token)) &&
+      !tokenizer.model.vocab.some(spansWords) &&
       !added.some((token) => !controls.has(token) && changesSpaceAfter(token)) &&
       SOME_WORDS.flatMap(encode).join() === encode(SOME_WORDS.join('')).join(),
     count: (text) => tokenizer.tokenize(text).length,

@@ -28,6 +28,11 @@ const withMerge = (tokenizer, left, right) => {
   return tokenizer
 }
 
+const withControl = (tokenizer, content) => ({
+  ...tokenizer,
+  added_tokens: tokenizer.added_tokens.with(1, { ...tokenizer.added_tokens[1], content }),
+})
+
 const SPACE_FIRST = [
   { type: 'Prepend', prepend: '▁' },
   { type: 'Replace', pattern: { String: ' ' }, content: '▁' },
@@ -39,6 +44,7 @@ const TOKENIZERS = {
   gptoss: [() => readPart('gptoss', 'tokenizer'), true],
   SentencePiece: [sentencePiece, true],
   'a token that spans words': [() => withMerge(sentencePiece(), '▁hi', '▁h'), false],
+  'a control token that spans words': [() => withControl(readPart('qwen3', 'tokenizer'), '<｜end▁of▁text｜>'), true],
   'a space before every text': [
     () => ({ ...sentencePiece(), pre_tokenizer: null, normalizer: { type: 'Sequence', normalizers: SPACE_FIRST } }),
     false,
