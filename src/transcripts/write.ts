@@ -1,5 +1,5 @@
 /** How a turn and its message are written into a transcript. */
-import type { Message, ToolCall } from '../common/index.ts'
+import { type Message, type ToolCall, writeJson } from '../common/index.ts'
 import type { RecordedTurn } from '../stream/plug-ins.ts'
 import { type Expectation, isModelsId } from './case.ts'
 
@@ -24,5 +24,5 @@ export function recordingLine(id: string, turn: RecordedTurn): string {
   const { options, servedModel, chunks, tokenIds, finishReason, message, checks } = turn
   const expect = expectationOf(message, chunks.join(''))
   const line = { version: 1, id, servedModel, ...options, chunks, tokenIds, finishReason, expect, checks }
-  return `${JSON.stringify(line)}\n`
+  return `${writeJson(line)}\n`
 }

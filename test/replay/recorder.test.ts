@@ -34,6 +34,16 @@ test('recorded turns replay to the same message, and fail once altered', async (
   expect(await replay(folder)).toMatchObject({ passed: 5, failed: 1 })
 })
 
+test("a turn is recorded though a tool's schema holds a large integer", async () => {
+  const folder = scratch()
+  const record = createRecorder(folder)
+  const parameters = { properties: { n: { type: 'integer', maximum: 2n ** 63n - 1n } } }
+  await stream({ text: call }, { record, tools: [{ type: 'function', function: { name: 'f', parameters } }] })
+  await record.flush()
+  expect(readFileSync(fileIn(folder), 'utf8')).toContain('"maximum":9223372036854775807')
+  expect(await replay(folder)).toMatchObject({ passed: 1, failed: 0 })
+})
+
 test('a recording holds the exact deltas, and none of the conversation', async () => {
   const folder = scratch()
   const record = createRecorder(folder)
