@@ -1,3 +1,4 @@
+import { writeJson } from '../common/index.ts'
 import { ControlTokens } from './control-tokens.ts'
 import { ModelError } from './errors.ts'
 import type { Lexicon } from './lexicon.ts'
@@ -78,9 +79,8 @@ export class Vocabulary {
     const token = Number.isInteger(id) ? this.#lexicon.tokenOf(id) : undefined
     if (token === undefined) {
       const range = `0 to ${this.#pieces.length - 1}`
-      throw new ModelError(
-        `Token id ${JSON.stringify(id)} is not in the vocabulary (${range}). Is this the right model?`,
-      )
+      const advice = typeof id === 'number' ? 'Is this the right model?' : `It must be a number, not ${typeof id}.`
+      throw new ModelError(`Token id ${writeJson(id)} is not in the vocabulary (${range}). ${advice}`)
     }
     const { spelling } = this.#lexicon
     const verbatim = this.isControl(id) || spelling === 'byte-level' ? this.#added.get(id) : undefined

@@ -41,6 +41,10 @@ describe.each([
   test.each([-1, 1.5, 9_999_999, '7'])('the id %j is refused by name', (id) => {
     expect(() => model.decode([id])).toThrow(`Token id ${JSON.stringify(id)} is not in the vocabulary`)
   })
+
+  test("a tensor's bigint is refused with the cure", () => {
+    expect(() => model.decode([7n])).toThrow(/^Token id 7 .* It must be a number, not bigint/)
+  })
 })
 
 test('a text that goes on from a prompt keeps its first space', () => {
