@@ -1,7 +1,7 @@
 import type { ParserOptions } from '../catalog/index.ts'
 import { withAnyThought } from '../catalog/plain.ts'
 import { formatNamed } from '../catalog/resolve.ts'
-import { type Json, merged, RequestError, without } from '../common/index.ts'
+import { type ChatTool, type Json, merged, RequestError, without } from '../common/index.ts'
 import { type Warn, type Warning, warnInto } from '../common/warnings.ts'
 import { type Engine, engineNamed, givesRawChat } from '../engines/index.ts'
 import { nameOf } from '../format/index.ts'
@@ -63,7 +63,7 @@ export function writeRequest(facts: RequestFacts, options: RequestOptions): Adju
   const read = withAnyThought(format)
   const parserOptions: ParserOptions = {
     format: typeof options.format !== 'object' && formatNamed(nameOf(read)) === read ? nameOf(read) : read,
-    tools: facts.tools,
+    tools: facts.tools.every(hasSchemaOrNone) ? facts.tools : facts.tools.map(withoutFalseSchema),
     toolChoice: toolRules.toolChoice,
     ...(toolRules.isSingle && { maxCalls: 1 }),
     ...(stop.length > 0 && { stop }),
@@ -150,6 +150,13 @@ function budgetFields({ request, engine, isChat, budget }: RequestFacts, options
   const fields = engine.budget?.(budget, { isChat, parsesReasoning: options.engineParsesReasoning === true }, request)
   if (!fields) warn('thinking-budget-ignored', `The thinking budget is ignored: ${engine.name} cannot keep one here.`)
   return fields
+}
+
+const hasSchemaOrNone = ({ function: { parameters } }: ChatTool) => typeof (parameters ?? {}) === 'object'
+
+/** It is for the engine to judge `parameters` that are no object, such as JSON in a string. The parser does without them. */
+function withoutFalseSchema(tool: ChatTool): ChatTool {
+  return hasSchemaOrNone(tool) ? tool : { ...tool, function: { ...tool.function, parameters: undefined } }
 }
 
 function readStop(stop: unknown): string[] {

@@ -24,6 +24,14 @@ describe('createFetch', () => {
     expect(engine.requests.every(({ headers }) => headers.get('authorization') === 'Bearer key')).toBe(true)
   })
 
+  test.each([JSON.stringify(parameters), true])('leaves it to the engine to judge the parameters %j', async (given) => {
+    const { client, engine } = setUp({ turns: [{ text: call }] }, { checkCalls: true })
+    const odd = [{ type: 'function', function: { name: 'weather', parameters: given } }]
+    const { choices } = await client.chat.completions.create({ ...request, tools: odd })
+    expect(choices[0].message.tool_calls).toHaveLength(1)
+    expect(engine.requests.at(-1).body.tools).toEqual(odd)
+  })
+
   test('keeps the digits of large integers, in probes too', async () => {
     const engine = fakeEngine()
     const sent = []
