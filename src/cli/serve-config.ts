@@ -101,14 +101,17 @@ function anchored<Settings extends ModelConfig>(settings: Settings, folder: stri
 
 /** Loads what the settings of all models name, and those of each. */
 export async function loadModels<Settings extends Config>({ models = {}, ...shared }: Settings) {
+  const { tokenizer, format } = shared
+  // A tokenizer renders the template that it was loaded with, so a model with its own template needs its own copy.
+  const load = (own: ModelConfig) => loadSettings(own.chatTemplate ? { tokenizer, format, ...own } : own)
   const loaded = await Promise.all(
-    Object.entries(models).map(async ([name, own]) => [name, typeof own === 'string' ? own : await loadSettings(own)]),
+    Object.entries(models).map(async ([name, own]) => [name, typeof own === 'string' ? own : await load(own)]),
   )
   return { ...(await loadSettings(shared)), models: Object.fromEntries(loaded) as ServeOptions['models'] }
 }
 
 /** Loads what a model's settings name. Only the operator's names come here, so no client can cause a download. */
-export async function loadSettings<Settings extends ModelConfig>(settings: Settings) {
+async function loadSettings<Settings extends ModelConfig>(settings: Settings) {
   const { format: formatName, chatTemplate: templatePath, tokenizer: source, ...rest } = settings
   const format = await loadFormat(formatName)
   const chatTemplate = templatePath && (await readText(templatePath)).replaceAll('\r\n', '\n')

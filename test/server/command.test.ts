@@ -2,8 +2,9 @@ import { once } from 'node:events'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { readConfig } from '../../src/cli/serve-config.ts'
+import { loadModels, readConfig } from '../../src/cli/serve-config.ts'
 import { saved, scratch, start, unbraid } from '../cli/run.ts'
+import { sentencePiece } from '../tokens/models.ts'
 import { answering, bodies, call, calling, fakeEngine, host, tools } from './helpers.ts'
 
 const CHAT = '/v1/chat/completions'
@@ -75,6 +76,19 @@ test.each([
   const turns = (body) => ({ text: `<think></think>${body.chat_template_kwargs?.enable_thinking}` })
   const { post } = await running({ turns }, flags)
   expect((await (await post(fields)).json()).choices[0].message.content).toBe(expected)
+})
+
+test("a model's own template is rendered by the tokenizer that all share", async () => {
+  const folder = scratch({
+    'tokenizer.json': JSON.stringify(sentencePiece()),
+    'chat_template.jinja': 'shared {{ messages[0].content }}',
+    'own.jinja': 'own {{ messages[0].content }}',
+    'config.json': JSON.stringify({ tokenizer: './', models: { own: { chatTemplate: 'own.jinja' } } }),
+  })
+  const shared = await loadModels(await readConfig(join(folder, 'config.json')))
+  const request = { messages: [{ role: 'user', content: 'hi' }] }
+  const prompts = [shared, shared.models.own].map(({ tokenizer }) => tokenizer.renderPrompt(request))
+  expect(prompts).toEqual(['shared hi', 'own hi'])
 })
 
 describe('--record', () => {
