@@ -204,6 +204,12 @@ describe('generate is given', () => {
     for await (const chunk of await create({ n: 2, seed: 7, stream: true })) chunks.push(chunk)
     expect((await joinChunks(chunks, 1)).content).toBe('Seed 8')
   })
+
+  test('numbers for a seed and a limit of 64 bits', async () => {
+    const { create } = modelOf(({ request }) => [`${typeof request.max_tokens} ${request.seed}`])
+    const { choices } = await create({ n: 2, seed: 2 ** 53 + 6, max_tokens: 2 ** 62 })
+    expect(choices.map(({ message }) => message.content)).toEqual(['number 6', 'number 7'])
+  })
 })
 
 describe('generate may give', () => {

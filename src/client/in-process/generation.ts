@@ -36,7 +36,10 @@ export class Generation {
   constructor(generate: Generate, body: Json, options: StreamOptions) {
     const rules = rulesFor(body, options)
     const limit = Number.isFinite(rules.maxTokens) && { max_tokens: rules.maxTokens }
-    const request = merged(without(body, OUR_FIELDS), limit, { stop_token_ids: [...rules.stopIds] }) as GenerateRequest
+    // Libraries take only a number for a seed.
+    const seed = typeof body.seed === 'bigint' && { seed: Number(BigInt.asUintN(32, body.seed)) }
+    const own = { ...limit, ...seed, stop_token_ids: [...rules.stopIds] }
+    const request = merged(without(body, OUR_FIELDS), own) as GenerateRequest
     const format = readResponseFormat(body.response_format)
     const wanted = merged(
       format?.kind === 'json' && { schema: format.given ?? format.schema },

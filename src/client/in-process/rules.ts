@@ -9,7 +9,8 @@ import type { TurnRules } from './turns.ts'
 export function rulesFor(body: Json, options: StreamOptions): TurnRules {
   for (const field of ['max_tokens', 'n']) {
     const value = body[field] ?? 1
-    if (!Number.isInteger(value) || Number(value) < 1) throw new RequestError(field, 'expected a whole number above 0')
+    const isWhole = Number.isInteger(value) || (field === 'max_tokens' && typeof value === 'bigint')
+    if (!isWhole || Number(value) < 1) throw new RequestError(field, 'expected a whole number above 0')
   }
   const tokenizer = options.detokenizer as Tokenizer
   const promptIds = body.prompt as number[]
