@@ -1,11 +1,13 @@
-import { escapeJson, type JsonSchema } from '../common/index.ts'
+import { escapeJson, parseJson } from '../common/index.ts'
 import * as strings from '../common/strings.ts'
 import { type Markers, NO_MARKERS } from '../scan/index.ts'
-import type { Copier } from './body.ts'
+import type { CallSink, Copier } from './body.ts'
 import { QuotedString, type StringOwner } from './quoted-string.ts'
 import { literalScalar } from './scalars.ts'
-import { Shape } from './schema.ts'
+import { Shape, WRAPPER_KEYS } from './schema.ts'
+import { JSON_STRUCTURES } from './value.ts'
 import type { JsonSink, ValueScanner } from './value-scanner.ts'
+import { unwrapped } from './wrapper.ts'
 
 const { sliceOf, codeAt, isSpace, lengthOf, trim } = strings
 
@@ -58,7 +60,9 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   private key: string | undefined = undefined
   /** A bare word, or a key in quotes, so far. */
   private word = ''
+  /** The word is in quotes: a key or, after one, a string that may be part of an envelope. */
   private wordIsKey = false
+  private hasUnwrapped = false
   /** A bare value up to its last comma, which ends it only if a key follows. */
   private phrase = ''
   /** Brackets that the word has opened, as in `len(x)`. */
@@ -73,8 +77,8 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     private readonly markers: Markers<unknown> = NO_MARKERS,
     /** And before these, inside them. */
     private readonly stringMarkers: Markers<unknown> = NO_MARKERS,
-    /** The schema, where the value is a call's arguments. */
-    private readonly parameters?: JsonSchema,
+    /** The call, where the value is its arguments. */
+    private readonly call?: CallSink,
   ) {}
 
   get inString(): boolean {
@@ -150,7 +154,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
       }
       this.endWord()
     }
-    this.wordIsKey = this.awaitsKey
+    this.wordIsKey = this.awaitsKey || this.mayBeEnvelope
     if (!this.wordIsKey) this.writeValue('"')
     return true
   }
@@ -164,13 +168,14 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     const part = partOf(code)
     return part === CLOSER
       ? code === this.top?.closer || this.closesParent(code)
-      : part === COMMA || (part === ASSIGNMENT && this.wordIsKey)
+      : part === COMMA || (part === ASSIGNMENT && this.awaitsKey)
   }
 
   endString(): void {
     if (this.string?.done === false) this.string.end()
     this.string = undefined
     if (!this.wordIsKey) this.sink.write('"')
+    else if (this.key !== undefined) this.endHeldString(this.key)
   }
 
   closeUp(): void {
@@ -188,7 +193,7 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   }
 
   private get shape(): Shape {
-    return Shape.ofArguments(this.parameters)
+    return Shape.ofArguments(this.call?.parameters)
   }
 
   private get awaitsKey(): boolean {
@@ -324,11 +329,35 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
     return this.depth === 1 && this.isFresh && top?.isEmpty === true && this.shape.wraps(key as string)
   }
 
-  private spread(): void {
-    const parent = this.top as Container
+  /** A string that begins here may be the tool's name again, or the arguments as JSON text. */
+  private get mayBeEnvelope(): boolean {
+    const { key, top } = this
+    if (this.depth !== 1 || key === undefined || top === undefined || this.call === undefined) return false
+    if (key === 'name') return (top.isEmpty || this.hasUnwrapped) && this.shape.mayName(key)
+    return top.isEmpty && WRAPPER_KEYS.includes(key) && this.shape.wraps(key)
+  }
+
+  private endHeldString(key: string): void {
+    const json = `"${this.word}"`
+    const inner = unwrapped(this.call as CallSink, key, String(parseJson(json)), JSON_STRUCTURES)
+    this.wordIsKey = false
+    if (inner === undefined) this.writeValue(json)
+    else {
+      this.dropWrapper()
+      if (inner.keys.length > 0) this.writeValue(inner.members)
+    }
+  }
+
+  private dropWrapper(): void {
     this.repair('the arguments wrapped in an object')
+    this.hasUnwrapped = true
     this.key = undefined
     this.word = ''
+  }
+
+  private spread(): void {
+    const parent = this.top as Container
+    this.dropWrapper()
     this.top = { closer: OPEN_BRACE + 2, isObject: true, isEmpty: parent.isEmpty, isSpread: true, parent }
   }
 

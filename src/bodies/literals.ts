@@ -123,7 +123,7 @@ class LiteralReader implements BodyReader<Exit> {
     private readonly rawFlow: Flow,
     private readonly quotesAll: boolean,
   ) {
-    this.scanner = new LiteralScanner(call, 0, exits.outsideStrings, exits.inQuotes, call.parameters)
+    this.scanner = new LiteralScanner(call, 0, exits.outsideStrings, exits.inQuotes, call)
   }
 
   get markers(): Markers<Exit> {

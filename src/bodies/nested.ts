@@ -70,6 +70,8 @@ class NestedReader implements BodyReader<Exit> {
   /** A closer of this key closes nothing: it has just come, or its opener only wrapped the arguments. */
   private lastClosed: string | undefined = undefined
   private wrapper: string | undefined = undefined
+  /** Where the text begins of an element that may name the tool again. It is held until that is known. */
+  private nameStart = -1
   private hasTriedOthers = false
 
   constructor(
@@ -91,6 +93,7 @@ class NestedReader implements BodyReader<Exit> {
   }
 
   take({ exit, text, holes: { key = '' } }: Match<Exit>): boolean {
+    if (this.nameStart >= 0 && this.endName(exit === 'close' && key === 'name')) return true
     if (exit === 'run-on' && this.parents.length > 0) return false
     if (exit === 'stop' || exit === 'run-on') this.call.expectStop()
     else if (exit === 'end') this.finish()
@@ -103,7 +106,8 @@ class NestedReader implements BodyReader<Exit> {
 
   read(text: string, at: number): number {
     const { element, call } = this
-    const isBeforeArguments = !this.hasTriedOthers && element.children === 0 && this.parents.length === 0
+    const isBeforeArguments =
+      !this.hasTriedOthers && element.children === 0 && this.parents.length === 0 && this.nameStart < 0
     if (isBeforeArguments && skipSpace(text, at) === at) {
       this.hasTriedOthers = true
       call.tryOtherBodies(() => call.enter(this))
@@ -119,7 +123,7 @@ class NestedReader implements BodyReader<Exit> {
   }
 
   end(stopped: boolean): boolean {
-    const isWhole = stopped && this.parents.length === 0 && this.held.trim() === ''
+    const isWhole = stopped && this.parents.length === 0 && this.nameStart < 0 && this.held.trim() === ''
     if (isWhole) this.closeAll()
     else this.call.skipped(this.element.leaf?.unwritten ?? this.held)
     return isWhole
@@ -137,10 +141,31 @@ class NestedReader implements BodyReader<Exit> {
     if (parents.length === 0 && element.children === 0 && element.shape.wraps(key)) {
       call.mended(`Unwrapped the arguments from "${key}".`)
       this.wrapper = key
-      return true
+    } else if (parents.length === 0 && (element.children === 0 || this.wrapper) && element.shape.mayName(key))
+      this.nameStart = call.position + opener.length
+    else this.openChild(key, opener, call.position + opener.length)
+    return true
+  }
+
+  /** Drops the held element if it is the tool's name, and otherwise opens it as an argument. */
+  private endName(isClosed: boolean): boolean {
+    const { call, held, nameStart: start } = this
+    const isName = isClosed && call.isNamed(held.trim())
+    this.nameStart = -1
+    if (isName) {
+      call.mended('Unwrapped the arguments from "name".', { start, end: call.position })
+      this.held = ''
+    } else {
+      this.openChild('name', '', start)
+      if (held.trim() !== '') this.beginLeaf()
     }
+    return isName
+  }
+
+  private openChild(key: string, opener: string, start: number): void {
+    const { call, element, parents } = this
     element.kind ??= this.holdsArray(key) ? 'array' : 'object'
-    if (!call.nest(parents.length + 1)) return true
+    if (!call.nest(parents.length + 1)) return
     const isArray = element.kind === 'array'
     const before = element.children > 0 ? ',' : isArray ? '[' : '{'
     call.write(isArray ? before : `${before}"${escapeJson(key)}":`)
@@ -150,9 +175,8 @@ class NestedReader implements BodyReader<Exit> {
     }
     parents.push(element)
     const shape = isArray ? element.shape.item(element.children) : element.shape.property(key)
-    this.element = newElement(key, call.position + opener.length, shape)
+    this.element = newElement(key, start, shape)
     element.children++
-    return true
   }
 
   private holdsArray(firstKey: string): boolean {

@@ -90,6 +90,11 @@ export class Shape {
     return WRAPPER_KEYS.includes(key) && this.isListed && !this.declares(key)
   }
 
+  /** Whether a first key may be one under which the model has named the tool again. */
+  mayName(key: string): boolean {
+    return key === 'name' && this.isListed && !this.declares(key)
+  }
+
   declares(key: string): boolean {
     return this.branches.some((branch) => declared(branch, key) !== undefined)
   }

@@ -1,10 +1,10 @@
-import { escapeJson, isObject, longestPrefix, parseJson, skipSpace, sliceOf } from '../common/index.ts'
+import { escapeJson, longestPrefix, skipSpace, sliceOf } from '../common/index.ts'
 import { type Flow, type Holes, type Markers, type Match, unescapeAttribute } from '../scan/index.ts'
 import type { BodyReader, CallSink, Copier } from './body.ts'
 import { ANY_SHAPE, Shape, STRING } from './schema.ts'
 import { noteKey } from './text.ts'
 import { NOT_STRING, RawValue, type Structures } from './value.ts'
-import { HeldJson } from './value-scanner.ts'
+import { unwrapped } from './wrapper.ts'
 
 /** A `bent` opener is one that the format declares, and a `near` one is any near miss of the right one. */
 type Opening = 'argument' | 'bent-argument' | 'near-argument' | 'unclosed-argument'
@@ -184,17 +184,13 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     this.closeValue()
     const key = this.keyOf(holes)
     const start = this.call.position + opener.length
-    if (this.keys.size === 0 && (this.shape.wraps(key) || this.mayNameTool(key))) this.wrapper = { holes, start }
+    if (this.keys.size === 0 && (this.shape.wraps(key) || this.shape.mayName(key))) this.wrapper = { holes, start }
     else this.value = this.beginValue(key, holes.type, start, opener)
     this.key = key
     this.innerElements = 0
     const isVerbatim = verbatim !== undefined && opener.endsWith(verbatim.open)
     this.inValue = isVerbatim ? verbatim.inValue() : isNear ? grammar.inNearValue() : grammar.inValue()
     this.markers = this.inValue.markers
-  }
-
-  private mayNameTool(key: string): boolean {
-    return key === 'name' && this.shape.isListed && !this.shape.declares(key)
   }
 
   private beginValue(key: string, type: string | undefined, start: number, opener: string): RawValue {
@@ -217,29 +213,18 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     this.held = ''
   }
 
-  /** Writes the declared arguments that a wrapper holds. If it holds anything else, it is an argument like any other. */
   private unwrap(holes: Holes, start: number): void {
     const { call, held } = this
     const key = this.keyOf(holes)
-    const json = key === 'name' ? (call.isNamed(held.trim()) ? '{}' : '') : this.jsonOf(held.trim())
-    const value = parseJson(json)
-    const keys = isObject(value) ? Object.keys(value) : undefined
-    if (keys?.every((each) => this.shape.declares(each))) {
+    const inner = unwrapped(call, key, held, this.grammar.structures)
+    if (inner !== undefined) {
       call.mended(`Unwrapped the arguments from "${key}".`, { start, end: call.position })
-      for (const each of keys) this.keys.add(each)
-      if (keys.length > 0) call.write(json.slice(0, -1))
+      if (inner.keys.length > 0) call.write(`{${inner.members}`)
+      for (const each of inner.keys) this.keys.add(each)
     } else {
       this.value = this.beginValue(key, holes.type, start, '')
       this.value.write(held, start)
     }
-  }
-
-  private jsonOf(text: string): string {
-    const json = new HeldJson(this.call)
-    const scanner = this.grammar.structures(json, 1)
-    let at = 0
-    while (text.startsWith('{') && at < text.length && !scanner.done) at = scanner.read(text, at, 0)
-    return at === text.length ? json.text : ''
   }
 
   private closeArguments(): void {

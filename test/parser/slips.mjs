@@ -120,7 +120,9 @@ export const SLIPS = {
     const { kind, name = 'name', arguments: key = 'arguments' } = format.call.body
     const wrapped = (values) => spell([{ ...first, arguments: values }, ...rest])
     for (const wrapper of ['arguments', 'parameters']) yield wrapped({ [wrapper]: first.arguments })
-    if (kind === 'json' || kind === 'envelope') yield wrapped({ [name]: first.name, [key]: first.arguments })
+    const isJson = kind === 'json' || kind === 'envelope'
+    yield wrapped({ [name]: first.name, [key]: first.arguments })
+    if (!isJson && kind !== 'nested') yield wrapped({ name: first.name, arguments: JSON.stringify(first.arguments) })
     const clean = wrapped(first.arguments)
     const hasOpener = (format.section ?? format.call).open.length > 1
     if (kind === 'envelope' && hasOpener) yield clean.replace(new RegExp(`"${key}": ?\\{(.*?"oak"\\}\\})\\}`), '$1')
