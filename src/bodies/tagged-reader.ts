@@ -10,7 +10,7 @@ import { unwrapped } from './wrapper.ts'
 type Opening = 'argument' | 'bent-argument' | 'near-argument' | 'unclosed-argument'
 /** `surplus` is a value's closer with more closers after it. The `inner` ones are data, and only counted. */
 export type TaggedExit =
-  Opening | 'close' | 'unclosed-close' | 'surplus' | 'inner-open' | 'inner-close' | 'stray' | 'stop'
+  Opening | 'close' | 'unclosed-close' | 'surplus' | 'inner-open' | 'inner-close' | 'inner-tag' | 'stray' | 'stop'
 
 /** What ends a value, and how its text flows until then. */
 export interface ValueGrammar {
@@ -22,6 +22,8 @@ export interface ValueGrammar {
 export interface TaggedGrammar {
   betweenValues: Markers<TaggedExit>
   inStrayText: Markers<TaggedExit>
+  /** For a value that has had no tag so far. Only this looks at every closing tag, which would slow HTML. */
+  inPlainValue(): ValueGrammar
   inValue(): ValueGrammar
   /** For a value whose opener is misspelled, and whose closer may well be too. */
   inNearValue(): ValueGrammar
@@ -52,7 +54,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     private readonly grammar: TaggedGrammar,
   ) {
     this.markers = grammar.betweenValues
-    this.inValue = grammar.inValue()
+    this.inValue = grammar.inPlainValue()
     this.shape = Shape.ofArguments(call.parameters)
   }
 
@@ -109,7 +111,9 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   /** Whether a marker that is not quite right counts. In a value, it takes more to show that it is not data. */
   private takeSlip(match: Match<TaggedExit>): boolean {
     const { exit, holes } = match
-    if (exit === 'inner-open') this.innerElements++
+    if (exit === 'inner-tag' || exit === 'inner-open') this.noteTag(exit)
+    else if (holes.id !== undefined && exit.startsWith('unclosed'))
+      return holes.id === this.key && (exit === 'unclosed-close' || !this.keys.has(this.keyOf(holes)))
     else if (exit === 'inner-close') this.innerElements = Math.max(0, this.innerElements - 1)
     else if (exit === 'surplus') return this.innerElements === 0 && !this.mayMention
     else if (exit === 'unclosed-argument') return this.awaits(this.keyOf(holes))
@@ -120,6 +124,14 @@ export class TaggedReader implements BodyReader<TaggedExit> {
       return !isInValue || (this.innerElements === 0 && !this.keys.has(this.keyOf(holes)))
     }
     return false
+  }
+
+  private noteTag(exit: TaggedExit): void {
+    const { grammar } = this
+    if (exit === 'inner-open') this.innerElements++
+    if (this.inValue !== grammar.inPlainValue()) return
+    this.inValue = grammar.inValue()
+    this.markers = this.inValue.markers
   }
 
   /** A closer that is all of a string, or a word of it, is talked about. */
@@ -189,7 +201,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     this.key = key
     this.innerElements = 0
     const isVerbatim = verbatim !== undefined && opener.endsWith(verbatim.open)
-    this.inValue = isVerbatim ? verbatim.inValue() : isNear ? grammar.inNearValue() : grammar.inValue()
+    this.inValue = isVerbatim ? verbatim.inValue() : isNear ? grammar.inNearValue() : grammar.inPlainValue()
     this.markers = this.inValue.markers
   }
 

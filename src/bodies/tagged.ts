@@ -12,6 +12,7 @@ import {
   fill,
   GAP,
   isMarkup,
+  KEY_CLOSER,
   literal,
   lookAlikes,
   Markers,
@@ -135,6 +136,7 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
   return {
     betweenValues: new Markers([strayCloser, ...anyOpener, ...ends]),
     inStrayText: new Markers([...openers(isMarkup), ...ends]),
+    inPlainValue: endedBy(options, [...unclosed, ...endsByKey(options, around)]),
     inValue: endedBy(options, unclosed),
     inNearValue: endedBy({ ...options, also: { close: alike } }, unclosed),
     verbatim: verbatim && {
@@ -191,5 +193,19 @@ function unclosedEnds(options: TaggedOptions, around: Surroundings): Rule<Tagged
   return [
     [sequence(either(mangled, NEWLINE), opener(options.open, options)), 'unclosed-argument'],
     [sequence(either(mangled, beforeClose), ahead(around.fullClose)), 'unclosed-close'],
+  ]
+}
+
+/** A value may be closed by its own key, as an element would be, unless it has tags of its own. */
+function endsByKey(options: TaggedOptions, around: Surroundings): Rule<TaggedExit>[] {
+  if (!options.close.trim().startsWith('</')) return []
+  const closer = sequence(framingBefore(options), KEY_CLOSER, GAP)
+  return [
+    [sequence(closer, opener(options.open, options)), 'unclosed-argument'],
+    [
+      sequence(closer, ahead(around.endsAtStop ? either(around.close, around.end) : around.fullClose)),
+      'unclosed-close',
+    ],
+    [sequence(literal('<'), character(/[A-Za-z]/)), 'inner-tag'],
   ]
 }

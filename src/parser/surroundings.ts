@@ -32,7 +32,8 @@ export function surroundingsOf(format: Format, syntax: CallSyntax): Surroundings
           (next) => isMarkup(next) && /^\W/.test(next),
         ),
   )
-  const lastClosers = [...allSpellings(section, 'close'), ...(content?.calls === 'inside' ? [content.close] : [])]
+  const outerClosers = messages?.close ?? (content?.calls === 'inside' ? [content.close] : [])
+  const lastClosers = [...allSpellings(section, 'close'), ...outerClosers]
   const next = either(anyOf(triggersOf(syntax)), anyOf(lastClosers.filter(isMarkup)), stop, END)
   const closer = anyOf(withLookAlikes([...closersOf(syntax), ...(messages?.close ?? [])]))
   const close = either(closer, nextCall)

@@ -25,6 +25,9 @@ const KEY = oneOrMore(/[\w.$-]/)
 /** A closing tag of any name. */
 export const ANY_CLOSER: Pattern = sequence(literal('</'), oneOrMore(/[^\s<>]/), literal('>'))
 
+/** A closing tag that may be named after a key, which `id` then holds. */
+export const KEY_CLOSER: Pattern = sequence(literal('</'), hole('id', KEY), literal('>'))
+
 /** The spelling with its unusual bars and low lines replaced by characters that look like them. */
 export function lookAlikes(spelling: string): string[] {
   if (!/[｜▁]/.test(spelling)) return []

@@ -161,6 +161,9 @@ export const SLIPS = {
       const framing = closer === call.body.close?.trim() && call.body.close.startsWith('\n') ? '\n' : ''
       yield* changed(clean, exactly(closer), `$&${framing}$&`, '$&\n$&')
     }
+    if (call.body.kind === 'tagged' && call.body.close.trim().startsWith('</'))
+      for (const key of ['boat', 'nights', 'crew', 'extras'])
+        yield clean.replace(new RegExp(`(${key}[^]*?)${exactly(call.body.close.trim()).source}`), `$1</${key}>`)
     if (call.body.kind === 'nested')
       yield* changed(
         clean,

@@ -226,6 +226,13 @@ describe('what only resembles a slip', () => {
       'elements in another style in a value',
       ...value('<parameter name="k">1</parameter>\n<parameter name="count">2</parameter>'),
     ],
+    ['an element that is named as its key', ...value('<text>a</text>')],
+    ["a key's closer before the value's own", ...value('a</text>')],
+    [
+      "a key's closer that closes an element, where the value's own is missing",
+      xml('<parameter=text>\n<text>a</text>\n<parameter=path>\nb</text>'),
+      mended(run({ text: '<text>a</text>', path: 'b</text>' })),
+    ],
     ['an opener that lacks its end in a value', ...value('see\n<parameter=count\n1')],
     prose('another syntax for an undeclared tool', json('{"name": "wipe", "arguments": {}}')),
     prose('an answer that begins with the tag of a thought', '<think> is a tag.', {
