@@ -22,6 +22,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
   lastWritten = 0
   /** Where in the output the call begins. */
   private readonly start: number
+  private bodyEnd = 0
   /** The marker that is being taken, which is the cause of most diagnostics. */
   private marker: string
   private hasTriedOthers = false
@@ -89,7 +90,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     this.marker = ''
     if (!isTaken) return false
     this.noteText(match.text)
-    this.moveOn()
+    this.moveOn(lengthOf(match.text))
     return true
   }
 
@@ -98,7 +99,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     const readsOne = this.size === 0 && this.state === 'live' && this.turn.isDryRun
     const end = this.body.read(readsOne ? sliceOf(text, 0, at + 1) : text, at)
     if (this.state !== 'live' || this.turn.output.trace !== undefined) this.noteText(sliceOf(text, at, end))
-    if (this.expected !== undefined) this.moveOn()
+    if (this.expected !== undefined) this.moveOn(end - at)
     return end
   }
 
@@ -242,7 +243,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     if (this.state === 'live') {
       if (this.size === 0) turn.output.arguments(this.index, '{}')
       turn.output.emit({ type: 'call-end', index: this.index, complete: true })
-      turn.finishedCalls++
+      turn.finishedCalls.push(turn.inOutput(this.start, this.bodyEnd))
     } else this.reportDropped()
     turn.signal?.(closed ? 'closed' : 'unclosed')
     turn.enter(this.after)
@@ -268,8 +269,10 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
     if (index === turn.limits.calls) this.exceed(`${index} calls in a turn (limits.calls)`)
   }
 
-  private moveOn(): void {
+  /** `length` is that of the text which has just been read. */
+  private moveOn(length: number): void {
     if (this.expected === undefined) return
+    this.bodyEnd = this.position + length
     if (this.expected === 'stop') this.endHere('stop')
     else if (this.rules.closerLines.length === 0) this.endWhole(true)
     else this.turn.enter(new Closing(this.turn, this.rules, this))
@@ -277,6 +280,7 @@ export class OpenCall implements TurnMode, CallSink, ClosingCall {
 
   /** The turn ends inside the body. */
   endHere(ending: Ending): void {
+    this.bodyEnd ||= this.position
     const isWhole = this.body.end(ending === 'stop') || (this.rules.closesUnseen && this.size === 0)
     if (this.expected === 'closer' && this.rules.closerLines.length === 0) this.endWhole(true)
     else if (isWhole) this.endUnclosed(ending, false)

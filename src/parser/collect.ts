@@ -1,5 +1,16 @@
-import type { Message, ParseEvent, ToolCall } from '../common/index.ts'
+import type { Message, ParseEvent, Place, Strand, ToolCall } from '../common/index.ts'
 import { callKey } from './call-key.ts'
+
+/** Where the calls before a `relabel` stand. It is kept beside the event, whose shape is public. */
+const placesBefore = new WeakMap<ParseEvent, readonly Place[]>()
+
+export function relabelling(as: Strand, callPlaces: readonly Place[]): ParseEvent {
+  const event: ParseEvent = { type: 'relabel', as }
+  if (callPlaces.length > 0) placesBefore.set(event, callPlaces)
+  return event
+}
+
+type Places = ReadonlyMap<ToolCall, Place | undefined> | undefined
 
 /** Joins a turn's events into its message. */
 export function collect(events: Iterable<ParseEvent>): Message {
@@ -9,9 +20,10 @@ export function collect(events: Iterable<ParseEvent>): Message {
   let passed = 0
   /** How many calls a wrong guess let out of reasoning. They are real only if the model stops straight after them. */
   let inReasoning = 0
+  let places: Places
   let hasDropped = false
   const drop = (count: number): void => {
-    for (const call of message.toolCalls.splice(0, count)) dropDraft(message, call)
+    for (const call of message.toolCalls.splice(0, count)) dropDraft(message, call, places)
     hasDropped ||= count > 0
     inReasoning -= count
   }
@@ -43,6 +55,8 @@ export function collect(events: Iterable<ParseEvent>): Message {
         message[event.as] = text
         if (event.as === 'content') break
         inReasoning = message.toolCalls.length
+        if (inReasoning > 0)
+          places = new Map(message.toolCalls.map((call, at) => [call, placesBefore.get(event)?.[at]]))
         drop(passed)
         break
       }
@@ -53,7 +67,7 @@ export function collect(events: Iterable<ParseEvent>): Message {
       }
       case 'finish':
         if (event.reason !== 'tool_calls') drop(inReasoning)
-        else if (inReasoning > 1) dropRepeats(message)
+        else if (inReasoning > 1) dropRepeats(message, places)
         message.finishReason =
           hasDropped && event.reason === 'tool_calls' && message.toolCalls.length === 0 ? 'stop' : event.reason
     }
@@ -62,14 +76,16 @@ export function collect(events: Iterable<ParseEvent>): Message {
   return message
 }
 
-function dropRepeats(message: Message): void {
+function dropRepeats(message: Message, places: Places): void {
   const keys = new Set<string>()
   for (const call of message.toolCalls.splice(0)) {
     if (keys.size < keys.add(callKey(call)).size) message.toolCalls.push(call)
-    else dropDraft(message, call)
+    else dropDraft(message, call, places)
   }
 }
 
-function dropDraft({ diagnostics }: Message, { name, arguments: json }: ToolCall): void {
-  diagnostics.push({ code: 'dropped-call', message: `This was only a draft inside reasoning: ${name} ${json}` })
+function dropDraft({ diagnostics }: Message, call: ToolCall, places: Places): void {
+  const at = places?.get(call)
+  const message = `This was only a draft inside reasoning: ${call.name} ${call.arguments}`
+  diagnostics.push({ code: 'dropped-call', message, ...(at && { at }) })
 }

@@ -1,5 +1,5 @@
 /** `holdCalls`, for a parser's own calls and for those that an engine has parsed. */
-import type { ParseEvent, ToolCall } from '../common/index.ts'
+import type { ParseEvent, Place, ToolCall } from '../common/index.ts'
 import type { Parser } from './parser.ts'
 
 type DiagnosticEvent = Extract<ParseEvent, { type: 'diagnostic' }>
@@ -86,6 +86,10 @@ export class HoldingParser implements Parser {
 
   get stopString(): string | undefined {
     return this.parser.stopString
+  }
+
+  get callPlaces(): readonly Place[] {
+    return this.parser.callPlaces
   }
 
   get mayRelabel(): boolean {

@@ -22,6 +22,8 @@ export interface Parser {
   readonly stopString: string | undefined
   /** A `relabel` event may still come. */
   readonly mayRelabel: boolean
+  /** Where each finished call stands in the output, from its opener to the end of its arguments. */
+  readonly callPlaces: readonly Place[]
 }
 
 export class TurnParser implements Parser {
@@ -55,6 +57,10 @@ export class TurnParser implements Parser {
     return guessed || (isThinking && content !== undefined && messages === undefined)
   }
 
+  get callPlaces(): readonly Place[] {
+    return this.turn.finishedCalls
+  }
+
   push(delta: string): readonly ParseEvent[] {
     if (typeof delta !== 'string')
       throw new TypeError(`push() takes text, not ${delta === null ? 'null' : typeof delta}.`)
@@ -83,7 +89,7 @@ export class TurnParser implements Parser {
     const reason = this.stopped || turn.hasRunOn ? 'stop' : given
     if (turn.isForced && turn.calls === 0)
       turn.report('missing-call', 'The tool choice demands a call, but the model made none.', this.endPlace)
-    const hasCalls = STOP_REASONS.includes(reason) && turn.finishedCalls > 0
+    const hasCalls = STOP_REASONS.includes(reason) && turn.finishedCalls.length > 0
     turn.output.emit({ type: 'finish', reason: turn.hasCutCall ? 'length' : hasCalls ? 'tool_calls' : reason })
     return turn.output.drain()
   }
@@ -150,7 +156,7 @@ export class TurnParser implements Parser {
     const hasOpenCall =
       events.findLast(({ type }) => type === 'call-start' || type === 'call-end')?.type === 'call-start'
     if (hasOpenCall) for (const event of events) if (event.type.startsWith('call-')) output.emit(event)
-    if (!hasOpenCall) turn.calls = turn.finishedCalls = 0
+    if (!hasOpenCall) turn.calls = turn.finishedCalls.length = 0
   }
 }
 

@@ -1,5 +1,6 @@
 import { lengthOf, type Strand } from '../common/index.ts'
 import { CallWatch } from './call-watch.ts'
+import { relabelling } from './collect.ts'
 import {
   AFTER_CALL,
   AFTER_STOP,
@@ -151,7 +152,8 @@ export class Strands {
   relabel(as: Strand): void {
     const { writer } = this
     this.stops?.flush()
-    if ((writer.begun || this.hasCall) && !this.isJoined) this.turn.output.emit({ type: 'relabel', as })
+    if ((writer.begun || this.hasCall) && !this.isJoined)
+      this.turn.output.emit(relabelling(as, this.turn.finishedCalls))
     if (as === 'reasoning') this.watch.forget()
     this.settle(as)
     if (!this.isJoined) this.writer.succeed(writer)

@@ -34,7 +34,8 @@ export class Turn {
   signal: ((signal: Signal) => void) | undefined = undefined
   /** Calls that have been announced. */
   calls = 0
-  finishedCalls = 0
+  /** Where each finished call stands in the output, from its opener to the end of its arguments. */
+  finishedCalls: Place[] = []
   hasCutCall = false
   /** The model has written on past the end of its turn. */
   hasRunOn = false
@@ -88,9 +89,12 @@ export class Turn {
     return { start, end: start + text.trim().length }
   }
 
+  inOutput(start: number, end: number): Place {
+    return { start: Math.max(0, start - this.promptLength), end: Math.max(0, end - this.promptLength) }
+  }
+
   report(code: DiagnosticCode, message: string, cause: Cause = this.placeOf(''), call?: number): void {
-    const [start, end] = [cause.start, cause.end].map((position) => Math.max(0, position - this.promptLength))
-    const diagnostic: Diagnostic = { code, message, at: { start, end } as Place }
+    const diagnostic: Diagnostic = { code, message, at: this.inOutput(cause.start, cause.end) }
     if (call !== undefined) diagnostic.call = call
     if (cause.argument !== undefined) diagnostic.argument = cause.argument
     this.output.emit({ type: 'diagnostic', ...diagnostic })

@@ -20,6 +20,7 @@ interface CallFromEngine {
 
 /** A call that our parser found. */
 interface CallFromText {
+  id: string
   name: string
   arguments: GrowingText
   /** Its place among all the choice's calls, once it has gone out. */
@@ -68,9 +69,14 @@ export class ChoiceCalls {
       const event = events[at] as ParseEvent
       if (event.type === 'call-arguments') (this.#places[event.index] as CallFromText).arguments.add(event.text)
       else if (event.type === 'call-start')
-        this.#places.push({ name: event.name, arguments: new GrowingText(), index: this.count++ })
+        this.#places.push({ id: event.id, name: event.name, arguments: new GrowingText(), index: this.count++ })
     }
     return events
+  }
+
+  /** Our parser's own number for a call that has gone out, or -1 if the engine parsed it. Dropped drafts may lower its index. */
+  ownIndex({ index, id }: { index: number; id: string }): number {
+    return this.#places.findIndex((call) => call.id === id && (call.index ?? -1) >= index)
   }
 
   /** Reads a delta's `tool_calls`. The pieces of several calls may alternate, so none ends before the choice does. */
@@ -96,7 +102,8 @@ export class ChoiceCalls {
   #placed(event: ParseEvent): ParseEvent[] {
     if (event.type === 'diagnostic' && event.call !== undefined) return this.#placedDiagnostic(event, event.call)
     if (!('index' in event)) return [event]
-    if (event.type === 'call-start') this.#places.push({ name: event.name, arguments: new GrowingText(), held: [] })
+    if (event.type === 'call-start')
+      this.#places.push({ id: event.id, name: event.name, arguments: new GrowingText(), held: [] })
     const call = this.#places[event.index] as CallFromText
     if (event.type === 'call-arguments') call.arguments.add(event.text)
     const { held, index, name } = call

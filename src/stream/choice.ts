@@ -49,7 +49,8 @@ export class ChoiceReader {
     this.#settings = settings
     this.#prompt = prompt
     this.#calls = new ChoiceCalls(settings)
-    this.#check = checker && new TurnCheck(checker, settings)
+    this.#check =
+      checker && new TurnCheck(checker, settings, (call) => this.#run?.parser.callPlaces?.[this.#calls.ownIndex(call)])
     this.#count = settings.detokenizer && new TokenCount(settings.detokenizer)
   }
 

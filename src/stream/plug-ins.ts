@@ -1,5 +1,5 @@
 import type { ParserOptions } from '../catalog/options.ts'
-import type { Diagnostic, Message, ParseEvent, Strand } from '../common/index.ts'
+import type { Diagnostic, Message, ParseEvent, Place, Strand } from '../common/index.ts'
 
 /** A parser that reads token ids in place of text. */
 export interface IdParser {
@@ -11,6 +11,8 @@ export interface IdParser {
   readonly stopString?: string
   /** A `relabel` event can still come. */
   readonly mayRelabel?: boolean
+  /** Where each finished call stands in the decoded output. */
+  readonly callPlaces?: readonly Place[]
   /** How many of the ids so far were reasoning. */
   readonly reasoningTokens: number
 }

@@ -1,6 +1,6 @@
 import { createParser, type Parser, type ParserOptions, resolveFormat } from '../catalog/index.ts'
 import { PARSER_OPTIONS } from '../catalog/options.ts'
-import { lengthOf, merged, type ParseEvent } from '../common/index.ts'
+import { lengthOf, merged, type ParseEvent, type Place } from '../common/index.ts'
 import type { Format } from '../format/index.ts'
 import { type Table, TOKEN_IDS } from '../options/index.ts'
 import { NO_EVENTS } from '../stream/events.ts'
@@ -45,6 +45,10 @@ export class TokenParser implements IdParser {
 
   get stopString(): string | undefined {
     return this.#parser.stopString && undisguise(this.#parser.stopString)
+  }
+
+  get callPlaces(): readonly Place[] {
+    return this.#parser.callPlaces
   }
 
   get mayRelabel(): boolean {

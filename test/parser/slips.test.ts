@@ -315,6 +315,25 @@ describe('text that looks like a call', () => {
 })
 
 describe('a diagnostic points at its cause', () => {
+  const draft = '<tool_call>\n{"name": "ping", "arguments": {}}'
+  const wrong = '<tool_call>\n{"name": "run", "arguments": {"count": "two"}}'
+  const turn = `Hm.${draft}\n</tool_call> No.</think>${wrong}\n</tool_call>`
+  const causeOf = (code, diagnostics) =>
+    diagnostics.filter((each) => each.code === code).map(({ at }) => turn.slice(at.start, at.end))
+
+  it('if `collect` drops a draft', () => {
+    const options = { assume: 'content' }
+    const { diagnostics } = check('qwen3', turn, { reasoning: 'Hm. No.', ...mended(run({ count: 'two' })) }, options)
+    expect(causeOf('dropped-call', diagnostics)).toEqual([draft])
+  })
+
+  it.each([true, false])('if a call breaks its schema, with holdDrafts %s', (holdDrafts) => {
+    const tools = [tool('run', { count: { type: 'integer' } }), tool('ping')]
+    const options = { format: 'qwen3', tools, checkCalls: true, assume: 'content', holdDrafts }
+    const [choice] = api.wrapResponse({ choices: [{ message: { content: turn } }] }, options).choices
+    expect(causeOf('schema-violation', choice.diagnostics)).toEqual([wrong])
+  })
+
   const long = 'and so on, '.repeat(40)
   it.each([
     ['qwen3', withArguments(`{"count": 1, "text": "say "hi" ${long}", "path": "b"}`), '"h', 0, 'text'],

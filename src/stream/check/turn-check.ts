@@ -1,5 +1,5 @@
 import type { ParserOptions } from '../../catalog/index.ts'
-import type { Diagnostic } from '../../common/index.ts'
+import type { Diagnostic, Place } from '../../common/index.ts'
 import type { StreamEvent } from '../events.ts'
 import { type CallChecker, isForced, isVerdict } from './checker.ts'
 
@@ -18,16 +18,18 @@ export class TurnCheck {
   constructor(
     private readonly checker: CallChecker,
     private readonly rules: ParserOptions,
+    /** A call that the engine parsed has no place in the output. */
+    private readonly placeOf: (call: { index: number; id: string }) => Place | undefined,
   ) {}
 
   pass(events: readonly StreamEvent[]): readonly StreamEvent[] {
     const passed: StreamEvent[] = []
     /** The call whose events these are, and what the check has yet to say of it. */
-    let open: { index: number; name: string; found: Diagnostic[] } | undefined
+    let open: { index: number; id: string; name: string; found: Diagnostic[] } | undefined
     for (const event of events) {
       if (event.type === 'call-start') {
         this.#hasCall = true
-        open = { index: event.index, name: event.name, found: [] }
+        open = { index: event.index, id: event.id, name: event.name, found: [] }
         passed.push(event)
       } else if (event.type === 'call-arguments' && open) {
         const { text, found } = this.checker.check(open.name, event.text)
@@ -40,7 +42,10 @@ export class TurnCheck {
         if (open) open.found = open.found.filter(({ code }) => code !== event.code)
         if (isConfirmed) passed.push(this.#noted(open ? { ...diagnostic, call: open.index } : diagnostic))
       } else if (event.type === 'call-end') {
-        for (const each of open?.found ?? []) passed.push(this.#added({ ...each, call: event.index }))
+        for (const each of open?.found ?? []) {
+          const at = open && this.placeOf(open)
+          passed.push(this.#added({ ...each, ...(at && { at }), call: event.index }))
+        }
         open = undefined
         passed.push(event)
       } else if (event.type === 'finish') {
