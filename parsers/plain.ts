@@ -15,7 +15,7 @@ export const plain = defineFormat({
   ],
   stops: ['<|im_end|>', '<end_of_turn>', '<|eot_id|>', '<|end|>', '<|endoftext|>', '<|end_of_text|>', '<eos>'],
   newTurn: ['<tool_response'],
-  reasoning: { open: '<think>\n', close: '\n</think>\n\n' },
+  reasoning: { open: '<think>\n', close: '\n</think>\n\n', doubtful: true },
   call: { before: '\n', separator: '\n', open: '<tool_call>\n', close: '\n</tool_call>', body: envelope() },
 })
 

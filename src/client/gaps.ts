@@ -5,7 +5,7 @@ import { type Json, merged, type TemplateGap } from '../common/index.ts'
 import { type Warning, warnInto } from '../common/warnings.ts'
 import { fitShapes, gapsIn, isShape, isUnusual, presumedGaps } from '../history/index.ts'
 import type { EngineState } from './engine-state.ts'
-import type { ChatJob } from './job.ts'
+import { type ChatJob, usesTools } from './job.ts'
 import type { Render } from './prompt.ts'
 import type { AskRoute } from './routes.ts'
 import type { Target } from './target.ts'
@@ -51,11 +51,6 @@ export async function withGaps({ request, model, target }: ChatJob, trials: Tria
   const templateLacks = target.templateLacks ?? (await findAll())
   const format = target.format ?? (hasTools && templateLacks.includes('tools') ? plainFormat(chatTemplate) : undefined)
   return merged(target, { templateLacks, format })
-}
-
-function usesTools({ tools, messages }: Json): boolean {
-  const hasResults = Array.isArray(messages) && messages.some((message) => message?.role === 'tool')
-  return hasResults || (Array.isArray(tools) && tools.length > 0)
 }
 
 async function runTemplate(chatTemplate: string): Promise<{ gaps?: Gaps }> {

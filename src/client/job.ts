@@ -62,3 +62,8 @@ export function effortIn({ prepared }: ChatJob): Part[] {
 export function hasResponseFormat({ response_format }: Json): boolean {
   return ((response_format as Json | null | undefined)?.type || 'text') !== 'text'
 }
+
+export function usesTools({ tools, messages }: Json): boolean {
+  const hasResults = Array.isArray(messages) && messages.some((message) => message?.role === 'tool')
+  return hasResults || (Array.isArray(tools) && tools.length > 0)
+}

@@ -3,6 +3,7 @@ import { type Json, merged } from '../common/index.ts'
 import type { Ask } from '../engines/index.ts'
 import type { Finding } from '../tokens/learn/index.ts'
 import type { EngineState } from './engine-state.ts'
+import { usesTools } from './job.ts'
 import type { Profile } from './profile.ts'
 import { type AskRoute, forAllClients } from './routes.ts'
 import { nameIn } from './start-history.ts'
@@ -20,20 +21,22 @@ class MissingRoute extends Error {
 /** The target with the format that its template proves, which outranks one that its name or some clues suggest. */
 export async function withLearnedFormat(
   target: Target,
-  model: unknown,
+  request: Json,
   profile: Profile,
   { learned, routes }: EngineState,
   ask: AskRoute,
 ): Promise<Target> {
   const { engine, chatTemplate, tokenizer, format: suggested } = target
+  const { model } = request
   const isByTokenizer = tokenizer?.format && chatTemplate === tokenizer.chatTemplate
   if (target.isFormatNamed || target.mode === 'passthrough' || isByTokenizer) return target
   if (!chatTemplate && !engine.renderChat) return target
   const key = chatTemplate ?? (engine.ignoresModelName ? '' : nameIn(model))
   const mayHaveRoute = ({ missingRoute }: Learned) => missingRoute !== undefined && !routes.isPaused(missingRoute)
   const format = (await learned.formats.of(key, () => learn(target, model, profile, ask), mayHaveRoute))?.format
-  // A template that writes no calls is no evidence against a format that has them, and plain chat needs no format.
-  const isTelling = format?.call ?? (!suggested && format?.reasoning)
+  // A template that writes no calls is no evidence against a format that has them. One with no reasoning either may
+  // be a stand-in under which the model still thinks, so even plain chat is read. With tools, the plain format does that.
+  const isTelling = format?.call ?? (!suggested && format && (format.reasoning || !usesTools(request)))
   return isTelling ? merged(target, { format, isFormatLearned: true }) : target
 }
 

@@ -192,7 +192,7 @@ export class Upstream {
     )
     const { starts, engineParses, echoes, conduct, templates, shapes, refusals } = state.learned
     const askRoute: AskRoute = (call) => state.routes.ask(send, call)
-    const target = await withLearnedFormat(suggested, request.model, profile, state, askRoute)
+    const target = await withLearnedFormat(suggested, request, profile, state, askRoute)
     const render = renderer(target, profile, askRoute, signal)
     const isEngineGuessed = !settings.engine && !profile.engine
     const job = {

@@ -81,6 +81,8 @@ export interface HeaderWords {
 export interface Reasoning extends Pair {
   /** Calls may take the place of its closer, and that is no slip. */
   endsAtCall?: boolean
+  /** The model may have no reasoning, so an answer that begins by talking about the opener stays text. */
+  doubtful?: boolean
 }
 
 /** Wraps the answer. */

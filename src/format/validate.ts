@@ -108,7 +108,7 @@ const DECLARATION: Table<FormatDeclaration & { markers?: unknown; models?: unkno
   controls: TEXTS,
   reserved: TEXTS,
   startsIn: STRAND,
-  reasoning: shape<Reasoning>({ ...PAIR, endsAtCall: FLAG }),
+  reasoning: shape<Reasoning>({ ...PAIR, endsAtCall: FLAG, doubtful: FLAG }),
   content: shape<Content>({
     ...PAIR,
     close: required(STRING),

@@ -122,8 +122,11 @@ export class CompiledFormat {
     return this.turnEnds
   }
 
-  /** Searches of raw text for the closer of reasoning: alone, or as the first group beside what begins another turn or message. */
-  get thoughtEnds(): { closer: RegExp; any: RegExp } {
+  /**
+   * Searches of raw text for the closer of reasoning: alone, as the first group beside what begins another turn or message,
+   * or only where it is no mention.
+   */
+  get thoughtEnds(): { closer: RegExp; any: RegExp; meant: RegExp } {
     this.searches ??= thoughtEndsOf(this.format)
     return this.searches
   }
@@ -288,10 +291,15 @@ function thoughtEndsOf(format: Format): CompiledFormat['thoughtEnds'] {
     markers.map((marker) => escapeRegExp((literalsOf(marker)[0] as string).trim())).join('|') || '(?!)'
   const closer = anyStart(allSpellings(reasoning, 'close'))
   // A marker that a space or punctuation follows is only mentioned.
+  const meant = `[^ .,;:)"'\`]`
   const next = messages
     ? anyStart([messages.open, ...messages.terminators.filter(isMarkup)])
-    : `(?:${anyStart(newTurnsOf(format))})[^ .,;:)"'\`]`
-  return { closer: new RegExp(closer), any: new RegExp(`(${closer})|${next}`) }
+    : `(?:${anyStart(newTurnsOf(format))})${meant}`
+  return {
+    closer: new RegExp(closer),
+    any: new RegExp(`(${closer})|${next}`),
+    meant: new RegExp(`(${closer})${meant}`),
+  }
 }
 
 function leadingMarker(markers: Markers<unknown>, text: string): Match<unknown> | undefined {

@@ -1,13 +1,13 @@
 // What the markers round reasoning do in prose. Each function returns `false` for a marker that is only text.
 import type { Match } from '../scan/index.ts'
 import type { ThinkExit } from './compiled-format.ts'
-import { SecondThoughtLookahead } from './lookahead/second-thought.ts'
+import { DoubtfulThoughtLookahead } from './lookahead/doubtful-thought.ts'
 import type { ProseMode } from './strands.ts'
 
 export function openThought(prose: ProseMode, { exit, text }: Match<ThinkExit>): boolean {
   const { strands, turn } = prose
-  if (strands.hasThought && !exit.reserved && turn.scanner.position >= turn.provenUntil)
-    return turn.scanner.position >= turn.rejectedUntil && turn.enter(new SecondThoughtLookahead(turn, text))
+  if (isInDoubt(prose) && !exit.reserved && turn.scanner.position >= turn.provenUntil)
+    return turn.scanner.position >= turn.rejectedUntil && turn.enter(new DoubtfulThoughtLookahead(turn, text))
   turn.signal?.('reasoning-opened')
   // Where the answer has markers of its own, a turn has one thought, and it comes first.
   if (turn.format.content && strands.answer.begun && !strands.isJoined) return exit.reserved && strands.swallow(text)
@@ -23,6 +23,12 @@ export function openThought(prose: ProseMode, { exit, text }: Match<ThinkExit>):
   strands.settle('reasoning')
   if (staysText) strands.writer.write(text)
   return true
+}
+
+function isInDoubt({ strands, turn }: ProseMode): boolean {
+  if (strands.hasThought) return true
+  const isFirst = !strands.isThinking && !strands.writer.begun && !strands.hasCall
+  return turn.format.reasoning?.doubtful === true && isFirst && turn.scanner.position >= turn.promptLength
 }
 
 export function closeThought({ strands, turn }: ProseMode, { exit, text }: Match<ThinkExit>): boolean {

@@ -46,6 +46,19 @@ describe.each(['vllm', 'sglang', 'llama.cpp'])('on %s, with no flags,', (engine)
     expect(await link.ask({ withTools: true, stream })).toMatchObject({ content: 'No need.', calls: [] })
   })
 
+  test.each(ways)('so has one that is offered no tools, through %s', async (way) => {
+    const link = await toolless(way, engine, '<think>\nHm.\n</think>\n\nNo need.')
+    expect(await link.ask({ stream: true })).toMatchObject({ reasoning: 'Hm.', content: 'No need.' })
+  })
+
+  test.each(['<think> opens a thought.', '<think> and </think> are tags.', 'Use <think>a</think>\nfor it.', call])(
+    'a model that is offered no tools keeps the answer %j',
+    async (content) => {
+      const link = await toolless('createFetch', engine, content)
+      expect(await link.ask({ stream: true })).toMatchObject({ reasoning: '', content })
+    },
+  )
+
   test('it is shown its call and the result, even once the tools are withdrawn', async () => {
     const link = await toolless('createFetch', engine)
     for (const withTools of [true, false]) {

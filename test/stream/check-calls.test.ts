@@ -80,7 +80,7 @@ describe('a violation names its path, and nothing is guessed', () => {
     const message = `The call to "f" breaks its schema: ${argument} ${problem}.`
     expect(ofValue(schema, given)).toEqual({
       text: `{"x": ${given}}`,
-      diagnostics: [{ code: 'schema-violation', message, call: 0, argument }],
+      diagnostics: [{ code: 'schema-violation', message, at: expect.any(Object), call: 0, argument }],
     })
   })
 

@@ -4,17 +4,19 @@ import { Lookahead } from './lookahead.ts'
 import { Search } from './search.ts'
 
 /**
- * Finds out whether an opener straight after a thought begins another, or an answer that talks about the marker.
+ * Finds out whether an opener begins a thought, or an answer that talks about the marker. That is in doubt straight after
+ * another thought, and where the model may have no reasoning.
  *    </think><think> is the tag for it.
  *                   ^ only a closer can show that this is a thought, while after a line break or a word it surely is
  */
-export class SecondThoughtLookahead extends Lookahead {
+export class DoubtfulThoughtLookahead extends Lookahead {
   private readonly search: Search
   private mayBeMention: boolean | undefined = undefined
 
   constructor(turn: Turn, opener: string) {
     super(turn, opener, opener.length)
-    this.search = new Search(turn.compiled.thoughtEnds.any)
+    const { any, meant } = turn.compiled.thoughtEnds
+    this.search = new Search(turn.format.reasoning?.doubtful ? meant : any)
   }
 
   protected readAhead(text: string): void {
