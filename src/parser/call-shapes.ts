@@ -29,12 +29,17 @@ const label = (key: Pattern): Pattern => spaced([quoted(key), literal(':')])
 
 const WORD = oneOrMore(/[\w.-]/)
 const NAME = hole('name', oneOrMore(/[\w.:-]/))
-const NAMED = spaced([label(anyWord([USUAL_KEYS.name, ...OTHER_NAME_KEYS])), quoted(NAME)])
+const NAMED = spaced([label(anyWord([USUAL_KEYS.name, ...OTHER_NAME_KEYS, 'action'])), quoted(NAME)])
 const ID = spaced([label(anyWord(['id', 'type', 'tool_call_id'])), quoted(WORD), literal(',')])
 const IN_TAG = zeroOrMore(/[^\s<>="'/]/)
 const CALL_WORD = anyWord(['function', 'invoke', 'tool', 'call', 'TOOL', 'name'])
 const TAG_WORD = sequence(IN_TAG, CALL_WORD, IN_TAG)
 const BAR = oneOf(/[|｜]/)
+
+/** What is left of the words before a name. */
+const BENT_OPENER = sequence(zeroOrMore(/[{"]/), CALL_WORD, oneOf(/[= ]/))
+/** One or two words and a colon, as in `Action Input:`. */
+const CAPTION = sequence(oneOrMore(/[^\s:`[\]{<]/), optional(sequence(literal(' '), WORD)), literal(':'))
 
 const FLAT_OBJECT = sequence(literal('{'), zeroOrMore(/[^{}]/), literal('}'))
 
@@ -47,28 +52,39 @@ const JSON_SHAPES = [
 const TAG_SHAPES = [
   sequence(
     TAG_WORD,
-    either(literal('='), sequence(literal(' '), WORD, literal('='))),
+    either(oneOf(/[= ]/), sequence(literal(' '), WORD, literal('='))),
     optional(QUOTE_MARK),
     NAME,
-    optional(sequence(QUOTE_MARK, zeroOrMore(/[^<>\n/]/))),
-    either(literal('/>'), spaced([oneOf(/[>\n]/), oneOf(/[<{\]]/)])),
+    optional(sequence(either(QUOTE_MARK, literal('(')), zeroOrMore(/[^<>\n/]/))),
+    either(literal('/>'), literal('{'), spaced([oneOf(/[>\n]/), oneOf(/[<{\]]/)])),
   ),
-  spaced([sequence(TAG_WORD, literal('>')), NAME, oneOf(/[<{(`]/)]),
+  spaced([sequence(TAG_WORD, literal('>')), optional(BENT_OPENER), NAME, oneOf(/[<>{(`]/)]),
   spaced([sequence(TAG_WORD, literal('>')), sequence(NAME, literal(' '), WORD, literal('='))]),
-  sequence(BAR, zeroOrMore(/[^<\n]/), anyWord([' name="', ' tool="', ' to=']), NAME, oneOf(/["< ]/)),
+  sequence(
+    optional(literal(' ')),
+    BAR,
+    zeroOrMore(/[^<\n]/),
+    anyWord([' name="', ' tool="', ' to=']),
+    NAME,
+    oneOf(/["< ]/),
+  ),
 ].map((shape) => sequence(literal('<'), shape))
 
 const MARKER = either(
   sequence(literal('<'), oneOrMore(/[^\s<>]/), literal('>')),
   sequence(literal('['), WORD, literal(']')),
 )
-const BEFORE_JSON = optional(either(MARKER, anyWord(['json', '```json', '```', 'Action Input:'])))
-const AS_TAG = spaced([sequence(literal('\n<'), hole('type', WORD), literal('>')), oneOf(/[<{]/)])
+const BEFORE_JSON = optional(either(MARKER, sequence(literal('\n'), CAPTION), anyWord(['json', '```json', '```', ']'])))
+const AS_TAG = sequence(
+  literal('\n<'),
+  hole('type', WORD),
+  either(spaced([literal('>'), oneOf(/[<{]/)]), sequence(literal(' '), WORD, literal('="'))),
+)
 const ADDRESSED = sequence(literal('\n'), optional(literal(' ')), literal('to='), NAME, literal('<'))
 const LOOSE_SHAPE = sequence(
   oneOf(/[\n`[\]]/),
   zeroOrMore(/[ \t]/),
-  optional(anyWord(['Action: ', 'to='])),
+  optional(either(sequence(CAPTION, literal(' ')), anyWord(['to=', 'print(']))),
   NAME,
   either(
     spaced([literal('('), either(spaced([WORD, literal('=')]), oneOf(/[*{]/))]),
@@ -90,7 +106,10 @@ export function callShapes(): Markers<null> {
 const SURE_START = new RegExp(
   either(
     sequence(literal('{'), GAP, either(QUOTE_MARK, END)),
-    sequence(literal('<'), either(BAR, sequence(IN_TAG, either(CALL_WORD, END)))),
+    sequence(
+      literal('<'),
+      either(sequence(optional(literal(' ')), either(BAR, END)), sequence(IN_TAG, either(CALL_WORD, END))),
+    ),
   ).source,
 )
 const ANY_START = /[{<\n`[\]]/

@@ -111,7 +111,12 @@ export class CallWatch {
     // Any HTML has tags in a row, so only the very name counts as one.
     const tool = turn.tool(type ?? turn.nameFor(name.replace(/:\d+$/, '')))
     const { parameters } = tool ?? {}
-    if (key !== undefined && !WRAPPER_KEYS.includes(key) && !Shape.ofArguments(parameters).declares(key)) return false
+    if (
+      key !== undefined &&
+      !WRAPPER_KEYS.includes(key.replace(/^(tool|action)_/, '')) &&
+      !Shape.ofArguments(parameters).declares(key)
+    )
+      return false
     // With no list of tools, only the surest shapes count.
     if (turn.options.tools === undefined ? key === undefined && !/^\[.*=$/s.test(text) : tool === undefined)
       return false
