@@ -1,5 +1,5 @@
 import { FLAG, TEXT } from '../options/index.ts'
-import { GAP, literal, oneOf, sequence } from '../scan/index.ts'
+import { either, GAP, literal, oneOf, sequence } from '../scan/index.ts'
 import type { BodyKind, BodySyntax } from './body.ts'
 import { JsonExits, OPEN_OBJECT, USUAL_KEYS } from './json-exits.ts'
 import { MembersReader } from './members.ts'
@@ -35,7 +35,7 @@ function syntax({
     spellsName: true,
     needsLead: true,
     lead: () => sequence(OPEN_OBJECT, literal(`"${name}"`), GAP, literal(':'), GAP, literal('"'), oneOf(/[^"'\n]/)),
-    doubtfulLead: sequence(OPEN_OBJECT, oneOf(/["'a-z]/)),
+    doubtfulLead: sequence(OPEN_OBJECT, either(oneOf(/["'a-z]/), literal('{"'))),
     spellings: [],
     render: (call) =>
       notate({ [name]: call.name, [argumentsKey]: call.arguments }, compact ? COMPACT_JSON : SPACED_JSON),

@@ -13,6 +13,8 @@ export interface ArgumentsOwner {
   readonly hasBegun: boolean
   /** Reads the members of the object that begins here. */
   unwrap(): void
+  /** A brace too many has opened, as in a template that meant to escape it. */
+  skipBrace(): void
   /** `keys` is given if an object has been written, all but its last brace. */
   endArguments(keys: string[] | undefined, isCallOver: boolean): void
 }
@@ -51,7 +53,8 @@ export class JsonArguments implements BodyReader<JsonExit> {
     const { call, scanner } = this
     const { exit } = match
     if (exit === 'wrapper') return this.takeWrapper(match)
-    if (exit === 'stop' && !this.isClosedByStop) call.expectStop()
+    if (exit === 'doubled') this.owner.skipBrace()
+    else if (exit === 'stop' && !this.isClosedByStop) call.expectStop()
     else if (scanner === undefined) this.owner.endArguments(undefined, true)
     else {
       if (exit !== 'next') scanner.closeUp(call.position)

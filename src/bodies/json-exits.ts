@@ -21,8 +21,8 @@ import {
 import type { Surroundings } from './body.ts'
 import { WRAPPER_KEYS } from './schema.ts'
 
-/** `close` is the call's own closer, and `next` is other markup that shows the call to be over. */
-export type JsonExit = 'close' | 'next' | 'stop' | 'wrapper'
+/** `close` is the call's own closer, and `next` is other markup that shows the call to be over. `doubled` is the first of two braces. */
+export type JsonExit = 'close' | 'next' | 'stop' | 'wrapper' | 'doubled'
 export type MemberExit = JsonExit | 'name' | 'id' | 'label' | 'arguments' | 'inner' | 'other' | 'whole'
 
 /** The keys that an envelope has of its own. */
@@ -39,6 +39,7 @@ export const USUAL_KEYS: EnvelopeKeys = { name: 'name', arguments: 'arguments', 
 
 const ANY_KEY = oneOrMore(/[\w$.-]/)
 export const OPEN_OBJECT: Pattern = sequence(literal('{'), GAP)
+const DOUBLED: Rule<JsonExit> = [sequence(literal('{'), ahead(literal('{'))), 'doubled']
 
 /** The markers of a body that is JSON. */
 export class JsonExits {
@@ -66,8 +67,8 @@ export class JsonExits {
       spaced([quoted(literal(keys.name)), literal(':'), quoted(hole('name', NAME)), literal(',')]),
       GAP,
     )
-    this.start = new Markers([...ends, [this.wrapper(optional(named)), 'wrapper']])
-    this.startWithoutName = new Markers([...ends, [this.wrapper(sequence()), 'wrapper']])
+    this.start = new Markers([...ends, DOUBLED, [this.wrapper(optional(named)), 'wrapper']])
+    this.startWithoutName = new Markers([...ends, DOUBLED, [this.wrapper(sequence()), 'wrapper']])
     this.afterArguments = new Markers([[sequence(GAP, literal(','), GAP, label(ANY_KEY), GAP), 'other']])
   }
 
@@ -81,6 +82,7 @@ export class JsonExits {
       [sequence(member(literal('function')), GAP, ahead(literal('{'))), 'inner'],
       [member(ANY_KEY), 'other'],
       [sequence(optional(sequence(oneOf(/[{,]/), GAP)), literal('}')), 'whole'],
+      DOUBLED,
       ...this.ends(sequence()),
     ])
     return this.knownMembers

@@ -62,12 +62,17 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
 
   take({ exit, holes: { key = '', name = '', ahead }, text }: Match<MemberExit>): boolean {
     const { call } = this
-    if (this.open === 0 && !this.awaits(key)) return false
+    const isLate = this.open === 0 && !this.hasArguments && key === this.exits.keys.arguments
+    if (this.open === 0 && !isLate && !this.awaits(key)) return false
     this.open ||= 1
     if (exit === 'stop') call.expectStop()
     else if (exit === 'close' || exit === 'next') this.finish(false)
-    else if (exit === 'whole') {
-      if (this.open === 1) this.finish(true)
+    else if (exit === 'doubled') this.skipBrace()
+    else if (isLate) {
+      call.mended('Read the arguments, which stand after a brace too many.')
+      call.enter(new JsonArguments(call, this.exits, this))
+    } else if (exit === 'whole') {
+      if (this.open === 1 && !this.lacksArguments) this.finish(true)
       this.open--
     } else if (exit === 'name' || exit === 'id' || exit === 'label') this.takeString(exit, key, name, text)
     else if (exit === 'inner' && this.name === undefined) this.unwrap()
@@ -87,7 +92,7 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
     }
     const end = this.open > 0 ? skipSpace(text, at) : at
     if (end > at) return end
-    if (this.hasArguments || this.keys !== undefined) this.finish(this.open === 0)
+    if (this.hasArguments || this.keys !== undefined || this.open === 0) this.finish(this.open === 0)
     else call.enter(new RawArguments(call, this.exits))
     return at
   }
@@ -97,7 +102,7 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
   }
 
   end(): boolean {
-    const isWhole = this.hasArguments && this.value === undefined
+    const isWhole = (this.hasArguments || this.open === 0) && this.value === undefined
     if (this.open === 0) this.finish(true)
     else if (isWhole) this.settle()
     else {
@@ -115,6 +120,11 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
     this.call.enter(this)
   }
 
+  skipBrace(): void {
+    this.call.mended('Read past a brace that is written twice.')
+    this.call.nest(++this.open - 1)
+  }
+
   endArguments(keys: string[] | undefined, isCallOver: boolean): void {
     this.hasArguments = true
     this.keys ??= keys
@@ -129,6 +139,11 @@ export class MembersReader implements BodyReader<MemberExit>, ArgumentsOwner {
   /** A brace too many may have closed the arguments early. */
   private get mayGoOn(): boolean {
     return this.keys !== undefined && this.call.parameters !== undefined && this.keys.length < this.shape.keys.length
+  }
+
+  /** Or the envelope, before they began. */
+  private get lacksArguments(): boolean {
+    return !this.hasArguments && this.keys === undefined && this.waiting === undefined && this.shape.hasKeys
   }
 
   private awaits(key: string): boolean {
