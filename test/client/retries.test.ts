@@ -157,7 +157,7 @@ describe.each([true, false])('stream: %s', (stream) => {
     expect(both.metrics).toContain('unbraid_diagnostics_total{code="retried"} 1')
     for (const { text } of [bad, await answer(1, call(wrong))])
       expect(text).toMatch(
-        /"diagnostics":\[\{"code":"schema-violation","message":"[^}]*","argument":"city","call":0\}\]/,
+        /"diagnostics":\[\{"code":"schema-violation","message":"[^}]*","argument":"city","at":\{[^}]*\},"call":0\}\]/,
       )
   })
 })
