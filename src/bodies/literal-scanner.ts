@@ -324,7 +324,8 @@ export class LiteralScanner implements ValueScanner, Copier, StringOwner {
   /** An object that begins here holds members of the one that is open. */
   private get spreads(): boolean {
     const { key, top } = this
-    if (top?.isSpread) return false
+    // These do not count as nesting, so they need a limit of their own.
+    if (top?.isSpread && top.parent?.isSpread) return false
     if (this.awaitsKey) return !this.wordIsKey && /^(\*\*)?$/.test(trim(this.word))
     return this.depth === 1 && this.isFresh && top?.isEmpty === true && this.shape.wraps(key as string)
   }

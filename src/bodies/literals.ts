@@ -48,7 +48,11 @@ export const keywordsKind: BodyKind<object> = {
   syntax: () => ({
     needsLead: true,
     lead: () => literal('('),
-    bareLead: sequence(literal('('), GAP, either(literal(')'), literal('**{'), sequence(NAME, GAP, literal('=')))),
+    bareLead: sequence(
+      literal('('),
+      GAP,
+      either(literal(')'), literal('**{'), literal('{"'), literal('{}'), sequence(NAME, GAP, literal('='))),
+    ),
     spellings: [],
     render(call) {
       const written = Object.entries(call.arguments).map(([key, value]) => `${key}=${notate(value, PYTHON)}`)
@@ -75,7 +79,8 @@ export const recordKind: BodyKind<RecordOptions> = {
   },
 }
 
-type Exit = 'quote' | 'unclosed-string' | 'close' | 'stop'
+/** An `inner-quote` is data, and only counted. */
+type Exit = 'quote' | 'quote-twice' | 'inner-quote' | 'unclosed-string' | 'close' | 'stop'
 
 interface Exits {
   outsideStrings: Markers<Exit>
@@ -98,6 +103,8 @@ function compile(
     ]),
     inRawString: new Markers<Exit>([
       [lastQuote, 'quote'],
+      [sequence(marker, lastQuote), 'quote-twice'],
+      [sequence(marker, ahead(GAP, oneOf(/[^\s<]/))), 'inner-quote'],
       [sequence(optional(literal('}')), ahead(fullClose)), 'unclosed-string'],
       [ahead(stop, end), 'stop'],
     ]),
@@ -114,6 +121,8 @@ class LiteralReader implements BodyReader<Exit> {
   private readonly scanner: LiteralScanner
   private start = -1
   private inRawString = false
+  /** The string has opened a quotation of its own, so a marker before its last is no repeat. */
+  private awaitsQuote = false
   /** A value in quotes that the schema says is no string. */
   private typed: RawValue | undefined = undefined
 
@@ -142,6 +151,12 @@ class LiteralReader implements BodyReader<Exit> {
 
   take({ exit, text }: Match<Exit>): boolean {
     if (this.start < 0) this.start = this.call.position
+    if (exit === 'inner-quote' || (exit === 'quote-twice' && (this.awaitsQuote || this.call.lastWritten === 0x20))) {
+      this.awaitsQuote = !this.awaitsQuote
+      return false
+    }
+    this.awaitsQuote = false
+    if (exit === 'quote-twice') this.scanner.repair('a quote twice')
     if (exit === 'stop') this.call.expectStop()
     else if (this.scanner.inString) {
       this.scanner.repair('quotes that do not match')
@@ -153,7 +168,7 @@ class LiteralReader implements BodyReader<Exit> {
       else if (this.inRawString) this.scanner.endString()
       this.typed = undefined
       this.inRawString = false
-      if (exit !== 'quote') this.finish(this.call.position)
+      if (exit !== 'quote' && exit !== 'quote-twice') this.finish(this.call.position)
     }
     return true
   }

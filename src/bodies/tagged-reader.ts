@@ -6,8 +6,8 @@ import { noteKey } from './text.ts'
 import { NOT_STRING, RawValue, type Structures } from './value.ts'
 import { unwrapped } from './wrapper.ts'
 
-/** A `bent` opener is one that the format declares, and a `near` one is any near miss of the right one. */
-type Opening = 'argument' | 'bent-argument' | 'near-argument' | 'unclosed-argument'
+/** A `bent` opener is one that the format declares, a `near` one any near miss of the right one, and an `element` is the key as a tag. */
+type Opening = 'argument' | 'element' | 'bent-argument' | 'near-argument' | 'unclosed-argument'
 /** `surplus` is a value's closer with more closers after it. The `inner` ones are data, and only counted. */
 export type TaggedExit =
   Opening | 'close' | 'unclosed-close' | 'surplus' | 'inner-open' | 'inner-close' | 'inner-tag' | 'stray' | 'stop'
@@ -47,6 +47,8 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   private key: string | undefined = undefined
   /** Elements like an argument's that the value has opened, and not closed. */
   private innerElements = 0
+  /** The value was opened by its key as a tag. */
+  private isElement = false
   private held = ''
 
   constructor(
@@ -81,7 +83,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     } else if (exit === 'surplus') {
       this.closeValue()
       this.markers = this.grammar.betweenValues
-    } else if (exit !== 'stray') this.openArgument(holes, match.text, exit === 'near-argument')
+    } else if (exit !== 'stray') this.openArgument(holes, match.text, exit)
     return true
   }
 
@@ -111,9 +113,9 @@ export class TaggedReader implements BodyReader<TaggedExit> {
   /** Whether a marker that is not quite right counts. In a value, it takes more to show that it is not data. */
   private takeSlip(match: Match<TaggedExit>): boolean {
     const { exit, holes } = match
+    if (holes.id !== undefined && !this.isClosedByKey(match)) return false
     if (exit === 'inner-tag' || exit === 'inner-open') this.noteTag(exit)
-    else if (holes.id !== undefined && exit.startsWith('unclosed'))
-      return holes.id === this.key && (exit === 'unclosed-close' || !this.keys.has(this.keyOf(holes)))
+    else if (exit === 'element') return this.innerElements === 0 && this.awaits(this.keyOf(holes))
     else if (exit === 'inner-close') this.innerElements = Math.max(0, this.innerElements - 1)
     else if (exit === 'surplus') return this.innerElements === 0 && !this.mayMention
     else if (exit === 'unclosed-argument') return this.awaits(this.keyOf(holes))
@@ -124,6 +126,12 @@ export class TaggedReader implements BodyReader<TaggedExit> {
       return !isInValue || (this.innerElements === 0 && !this.keys.has(this.keyOf(holes)))
     }
     return false
+  }
+
+  /** A piece of HTML may have a closer and then an element, so those count only after an opener in the same style. */
+  private isClosedByKey({ exit, holes }: Match<TaggedExit>): boolean {
+    if (holes.id !== this.key) return false
+    return exit === 'unclosed-close' || ((exit !== 'element' || this.isElement) && !this.keys.has(this.keyOf(holes)))
   }
 
   private noteTag(exit: TaggedExit): void {
@@ -163,7 +171,7 @@ export class TaggedReader implements BodyReader<TaggedExit> {
 
   private reportSlip({ exit, text, holes }: Match<TaggedExit>): void {
     const { call } = this
-    const opens = exit === 'bent-argument' || exit === 'near-argument'
+    const opens = exit === 'bent-argument' || exit === 'near-argument' || exit === 'element'
     if (exit === 'unclosed-argument' || exit === 'unclosed-close')
       call.mended(`The value of "${this.key}" lacks its closer.`, call.causeOf('', this.key))
     else
@@ -181,16 +189,17 @@ export class TaggedReader implements BodyReader<TaggedExit> {
 
   private keyOf({ key = '' }: Holes): string {
     const written = unescapeAttribute(key, this.grammar.escapes)
-    return /[\s"']$/.test(written) && !this.shape.declares(written)
-      ? written.trim().replace(/^(["'])(.*)\1$/, '$2')
-      : written
+    if (!/[\s"']$/.test(written) || this.shape.declares(written)) return written
+    const unquoted = written.trim().replace(/^(["'])(.*)\1$/, '$2')
+    const lessOne = unquoted.replace(/["']$/, '')
+    return !this.shape.declares(unquoted) && this.shape.declares(lessOne) ? lessOne : unquoted
   }
 
   private awaits(key: string): boolean {
     return this.shape.declares(key) && !this.keys.has(key)
   }
 
-  private openArgument(holes: Holes, opener: string, isNear: boolean): void {
+  private openArgument(holes: Holes, opener: string, exit: TaggedExit): void {
     const { grammar } = this
     const { verbatim } = grammar
     this.closeValue()
@@ -200,6 +209,8 @@ export class TaggedReader implements BodyReader<TaggedExit> {
     else this.value = this.beginValue(key, holes.type, start, opener)
     this.key = key
     this.innerElements = 0
+    this.isElement = exit === 'element'
+    const isNear = exit === 'near-argument'
     const isVerbatim = verbatim !== undefined && opener.endsWith(verbatim.open)
     this.inValue = isVerbatim ? verbatim.inValue() : isNear ? grammar.inNearValue() : grammar.inPlainValue()
     this.markers = this.inValue.markers

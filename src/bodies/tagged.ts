@@ -13,6 +13,7 @@ import {
   GAP,
   isMarkup,
   KEY_CLOSER,
+  KEY_OPENER,
   literal,
   lookAlikes,
   Markers,
@@ -98,6 +99,10 @@ function breaksLines({ separator = '', close }: TaggedOptions): boolean {
   return (separator + close).includes('\n')
 }
 
+function isElement({ close }: TaggedOptions): boolean {
+  return close.trim().startsWith('</')
+}
+
 function opener(spelling: string, options: TaggedOptions): Pattern {
   return sequence(spelled(spelling), framingAfter(spelling, options))
 }
@@ -109,12 +114,15 @@ function framingAfter(spelling: string, { verbatim }: TaggedOptions): Pattern {
 
 function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
   const { verbatim, open, close } = options
+  // An opener that begins with a whole tag would be taken for one, where the output is cut after that.
+  const mayBeElement = isElement(options) && !/^\s*<[\w.$-]+>/.test(open)
   const openers = (only: (spelling: string) => boolean): Rule<TaggedExit>[] => [
     ...rulesFor<TaggedExit>(options, 'open', (spelling, bent) => [
       only(spelling) ? opener(spelling, options) : either(),
       bent ? 'bent-argument' : 'argument',
     ]),
     ...nearMisses(open, framingAfter(open, options)).map((miss): Rule<TaggedExit> => [miss, 'near-argument']),
+    [mayBeElement ? sequence(KEY_OPENER, framingAfter(open, options)) : either(), 'element'],
   ]
   const ends: Rule<TaggedExit>[] = [
     [ahead(around.close), 'close'],
@@ -136,7 +144,7 @@ function compile(options: TaggedOptions, around: Surroundings): TaggedGrammar {
   return {
     betweenValues: new Markers([strayCloser, ...anyOpener, ...ends]),
     inStrayText: new Markers([...openers(isMarkup), ...ends]),
-    inPlainValue: endedBy(options, [...unclosed, ...endsByKey(options, around)]),
+    inPlainValue: endedBy(options, [...unclosed, ...endsByKey(options, around, anyOpener)]),
     inValue: endedBy(options, unclosed),
     inNearValue: endedBy({ ...options, also: { close: alike } }, unclosed),
     verbatim: verbatim && {
@@ -168,17 +176,14 @@ function valueEnds(
   const right = anyOf(rightSpellings(options, 'close'))
   const closer = sequence(framingBefore(options), right, GAP)
   const callEnd = either(around.close, around.end, around.runOn)
-  // Only a closer that is framed as it should be is taken for the value's own when more follow it.
+  // A closer is taken for the value's own, when more follow it, only if it is framed as it should be or the next is not.
   const framed = sequence(close.startsWith('\n') ? NEWLINE : sequence(), right, GAP)
-  const surplus = sequence(either(right, ANY_CLOSER), GAP)
+  const twice = either(sequence(framed, either(right, ANY_CLOSER)), sequence(right, right))
   const name = /^<\/(.+)>$/.exec(close.trim())?.[1]
   return [
     ...openers.map(([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit]),
     [decisive(sequence(closer, ahead(callEnd))), 'close'],
-    [
-      decisive(sequence(framed, surplus, optional(sequence(right, GAP)), ahead(either(callEnd, spelled(open))))),
-      'surplus',
-    ],
+    [decisive(sequence(twice, GAP, optional(sequence(right, GAP)), ahead(either(callEnd, spelled(open))))), 'surplus'],
     ...unclosed,
     [ahead(around.stop, around.end), 'stop'],
     [literal(name ? `<${name}` : (open.split(/[ {]/)[0] as string) || open), 'inner-open'],
@@ -197,11 +202,13 @@ function unclosedEnds(options: TaggedOptions, around: Surroundings): Rule<Tagged
 }
 
 /** A value may be closed by its own key, as an element would be, unless it has tags of its own. */
-function endsByKey(options: TaggedOptions, around: Surroundings): Rule<TaggedExit>[] {
-  if (!options.close.trim().startsWith('</')) return []
+function endsByKey(options: TaggedOptions, around: Surroundings, openers: Rule<TaggedExit>[]): Rule<TaggedExit>[] {
+  if (!isElement(options)) return []
   const closer = sequence(framingBefore(options), KEY_CLOSER, GAP)
   return [
-    [sequence(closer, opener(options.open, options)), 'unclosed-argument'],
+    ...openers.map(
+      ([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit === 'argument' ? 'bent-argument' : exit],
+    ),
     [
       sequence(closer, ahead(around.endsAtStop ? either(around.close, around.end) : around.fullClose)),
       'unclosed-close',

@@ -257,7 +257,7 @@ function driftStart({ syntax: { section, call }, format, isBare, triggers }: Cal
   const frame = frameOf(section ?? call)
   if (frame !== undefined && format.stops.includes(frame.open)) return either()
   if (frame === undefined) return sequence(literal(triggers[0]?.split(/[ =]/)[0] ?? ''), ahead(oneOf(/[ =:>]/)))
-  const next = either(oneOf(/[\w{<[\]"']/), literal('```'))
+  const next = either(oneOf(/[\w{<[\]"']/), literal('```'), sequence(literal(':'), oneOf(/\w/)))
   return sequence(anyOf(withLookAlikes([frame.open])), ahead(GAP, next))
 }
 

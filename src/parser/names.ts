@@ -15,7 +15,7 @@ function tailsOf(name: string): string[] {
  */
 export function meantName(written: string, declared: readonly string[]): string | undefined {
   if (written.length > 512) return undefined
-  const bare = written.replace(/^[\s"'`]+|[\s"'`/()]+$/g, '')
+  const bare = written.replace(/^[\s"'`]+|[\s"'`/():]+$/g, '')
   const like = (name: string): string[] => {
     const exact = declared.filter((other) => other === name)
     return exact.length > 0 ? exact : declared.filter((other) => plain(other) === plain(name))

@@ -7,7 +7,9 @@ export type OtherBody = (call: CallSink) => BodyReader
 
 /** How the siblings' arguments begin, each with its reader. */
 export function otherBodies(around: Surroundings): Markers<OtherBody> {
-  const bodies = siblings.map(({ body }) => syntaxOf(body)).filter(({ spellsName }) => !spellsName)
+  const bodies = [...new Set(siblings.map(({ body }) => body))]
+    .map((body) => syntaxOf(body))
+    .filter(({ spellsName }) => !spellsName)
   return new Markers(
     bodies.map((body): Rule<OtherBody> => {
       const [opener] = body.spellings

@@ -19,14 +19,18 @@ import { NAME, type Pair, spelled } from './spelling.ts'
 /** A tag whose first attribute is a name or a key, with or without a label. */
 const SIMPLE_TAG = /<([^<>={}"\n]+?)(?:=\{(name|key)\}| \w+="\{(name|key)\}")((?: \w+="\{\w+\}")*)>/
 const QUOTE = optional(QUOTE_MARK)
-const LABEL = either(oneOf(/[=:]/), sequence(literal(' '), oneOrMore(/[a-z]/), literal('=')))
+const LABEL = either(oneOf(/[=:]/), sequence(literal(' '), oneOrMore(/[a-z]/), either(literal('='), literal(' = '))))
 const KEY = oneOrMore(/[\w.$-]/)
+const ATTRIBUTES = zeroOrMore(sequence(literal(' '), KEY, literal('="'), zeroOrMore(/[^"\n<>]/), literal('"')))
 
 /** A closing tag of any name. */
 export const ANY_CLOSER: Pattern = sequence(literal('</'), oneOrMore(/[^\s<>]/), literal('>'))
 
 /** A closing tag that may be named after a key, which `id` then holds. */
 export const KEY_CLOSER: Pattern = sequence(literal('</'), hole('id', KEY), literal('>'))
+
+/** An element that is named after a key. */
+export const KEY_OPENER: Pattern = sequence(literal('<'), hole('key', KEY), literal('>'))
 
 /** The spelling with its unusual bars and low lines replaced by characters that look like them. */
 export function lookAlikes(spelling: string): string[] {
@@ -57,12 +61,10 @@ function withoutEnd(spelling: string): Pattern[] {
   return start ? [sequence(spelled(start), ahead(oneOf(/[^ />]/)))] : []
 }
 
-/** A key that is an element of its own, with no closer or several. */
+/** A key that is an element of its own, with no closer, another one or several. */
 function withOtherKeyClosers(spelling: string, then: Pattern): Pattern[] {
-  const [, toKey, closer = '', toValue = ''] = /^(.*\{key\})(<\/[^<>]+>)(.+)$/s.exec(spelling) ?? []
-  return toKey
-    ? [sequence(spelled(toKey), zeroOrMore(sequence(GAP, literal(closer))), GAP, spelled(toValue), then)]
-    : []
+  const [, toKey, toValue = ''] = /^(.*\{key\})<\/[^<>]+>(.+)$/s.exec(spelling) ?? []
+  return toKey ? [sequence(spelled(toKey), zeroOrMore(sequence(GAP, ANY_CLOSER)), GAP, spelled(toValue), then)] : []
 }
 
 /** A tag with other quotes or another label, or with something else in place of its `>`. */
@@ -91,16 +93,19 @@ interface TagParts {
 
 function nameTags({ word, filling, tag, rest }: TagParts): Pattern[] {
   const asText = sequence(literal(`<${word}>`), GAP, filling, GAP, literal(`</${word}>`))
-  return [sequence(either(sequence(tag, oneOf(/[>\n]/)), asText), rest)]
+  const ended = sequence(tag, optional(literal('()')), ATTRIBUTES, oneOf(/[>\n]/))
+  return [
+    sequence(either(ended, asText, sequence(literal(`<${word} `), filling, literal('>'))), rest),
+    sequence(tag, ahead(literal('{"'))),
+  ]
 }
 
 function keyTags({ word, filling, tag, rest }: TagParts): Pattern[] {
   const value = ahead(oneOf(/[^\w.$'">=:/ \n-]/))
-  const attribute = sequence(literal(' '), KEY, literal('="'), zeroOrMore(/[^"\n<>]/), literal('"'))
   return [
     sequence(tag, either(sequence(oneOf(/[>=]/), rest), literal('\n'), literal(': '), literal(':'), value)),
-    sequence(tag, zeroOrMore(attribute), literal('>'), rest),
-    sequence(literal(`<${word} `), filling, literal('>'), rest),
+    sequence(tag, ATTRIBUTES, literal('>'), rest),
+    sequence(literal(`<${word}`), oneOf(/[ >]/), filling, literal('>'), rest),
     sequence(literal(`<${word}=`), filling, literal(' ')),
     sequence(literal(`<${word}`), LABEL, literal('"'), filling, literal('"'), ahead(oneOf(/\w/))),
   ]

@@ -69,6 +69,8 @@ const SIBLINGS = [
   (call) =>
     `\n<invoke name="${call.name}">\n${xml(call, (key, value) => `<parameter name="${key}">${value}</parameter>\n`)}</invoke>\n`,
   (call) => call.name + xml(call, (key, value) => `<arg_key>${key}</arg_key><arg_value>${value}</arg_value>`),
+  (call) => `<name>${call.name}</name>\n<arguments>${JSON.stringify(call.arguments)}</arguments>`,
+  (call) => `${call.name}(${JSON.stringify(call.arguments)})`,
   (call) => `${call.name}\n${JSON.stringify(call.arguments)}`,
   (call) => `${call.name}(${keywords(call.arguments)})`,
 ]
@@ -143,6 +145,8 @@ export const SLIPS = {
         '<$1=$2>$3',
         '<$1=$2\n',
         '<$1=$2: ',
+        '<$2>$3',
+        '<$1=$2">$3',
       )
     for (const bar of ['|', '‖']) yield clean.replaceAll('｜', bar)
     yield clean.replaceAll('｜', '|').replaceAll('▁', '_')
@@ -164,6 +168,7 @@ export const SLIPS = {
     if (call.body.kind === 'tagged' && call.body.close.trim().startsWith('</'))
       for (const key of ['boat', 'nights', 'crew', 'extras'])
         yield clean.replace(new RegExp(`(${key}[^]*?)${exactly(call.body.close.trim()).source}`), `$1</${key}>`)
+    if (call.body.kind === 'record') yield clean.replace(/<[^<>]+>(?=,nights)/, '$&$&')
     if (call.body.kind === 'nested')
       yield* changed(
         clean,

@@ -123,6 +123,9 @@ describe('an envelope', () => {
       json('{"type": "function", "function": {"name": "run", "arguments": "{\\"text\\": \\"a\\"}"}}'),
       mended(run()),
     ],
+    ['with its braces twice', json('{{"name": "run", "arguments": {{"text": "a"}}}}'), mended(run())],
+    ['that closes before its arguments', json('{"name": "run"}, "arguments": {"text": "a"}}'), mended(run())],
+    ['with no arguments', json('{"name": "run"}'), right(run({}))],
     ['with another key for the name', json('{"tool": "run", "input": {"text": "a"}}'), mended(run())],
     ['twice in one block', json('{"name": "run", "arguments": {"text": "a"}}\n{"name": "ping"}'), mended(run(), ping)],
     ['that has only its closer', '{"name": "ping", "arguments": {}}\n</tool_call>', mended(ping)],
@@ -152,6 +155,8 @@ describe('markup', () => {
   cases('pythonic', [
     ['a list that the next argument ends', tokens("[run(tags=['a', count=2)]"), mended(tagged)],
     ['a list that the call ends', tokens("[run(tags=['a'), ping()]"), mended(run({ tags: ['a'] }), ping)],
+    ['a whole envelope for arguments', tokens('[run({"name": "run", "arguments": {"text": "a"}})]'), mended(run())],
+    ["a name that is not the tool's", tokens('[run(name="Ines", text="a")]'), right(run({ name: 'Ines', text: 'a' }))],
     ['a bracket too many', tokens('[ping())]'), mended(ping)],
   ])
   cases('qwen3', [
@@ -187,6 +192,8 @@ describe('a key or a wrapper among tags', () => {
   const text = '<parameter=text>\na\n</parameter>'
   const wrapper = '<parameter=arguments>\n{"text": "a"}\n</parameter>'
   cases('qwen3-coder', [
+    ['as elements', xml('<text>a</text>\n<count>1</count>'), mended(two)],
+    ['closed twice on its line', xml('<parameter=text>a</parameter></parameter>'), mended(run())],
     ['with a space for its sign', xml(`${text}\n<parameter count>\n1\n</parameter>`), mended(two)],
     [
       'with a colon, before a value that has an angle',
@@ -227,6 +234,7 @@ describe('what only resembles a slip', () => {
       ...value('<parameter name="k">1</parameter>\n<parameter name="count">2</parameter>'),
     ],
     ['an element that is named as its key', ...value('<text>a</text>')],
+    ["a key's closer and then another key's element", ...value('a\n</text>\n<path>\nb')],
     ["a key's closer before the value's own", ...value('a</text>')],
     [
       "a key's closer that closes an element, where the value's own is missing",
@@ -285,6 +293,10 @@ describe('text that looks like a call', () => {
     'to=functions.run json\n{"text": "a"}',
     'Action: run\nAction Input: {"text": "a"}',
     '[run(text="a")]',
+    '[Tool call: run]\n{"text": "a"}',
+    'print(default_api.run(text="a"))',
+    '<run text="a"/>',
+    '{"action": "run", "action_input": {"text": "a"}}',
     '> ```\n> {"name": "run", "parameters": {}}\n> ```',
   ])('is reported wherever %j stands in a long answer', (call) => {
     for (const before of [0, 400, ...(/^(\{|<[f|]|>)/.test(call) ? [2040, 4000] : [])].map((length) =>
