@@ -205,8 +205,10 @@ function unclosedEnds(options: TaggedOptions, around: Surroundings): Rule<Tagged
 function endsByKey(options: TaggedOptions, around: Surroundings, openers: Rule<TaggedExit>[]): Rule<TaggedExit>[] {
   if (!isElement(options)) return []
   const closer = sequence(framingBefore(options), KEY_CLOSER, GAP)
+  // Near misses are many, and every format's first call would pay for compiling them again.
+  const next = openers.filter(([, exit]) => exit !== 'near-argument')
   return [
-    ...openers.map(
+    ...next.map(
       ([pattern, exit]): Rule<TaggedExit> => [sequence(closer, pattern), exit === 'argument' ? 'bent-argument' : exit],
     ),
     [

@@ -38,8 +38,12 @@ const BAR = oneOf(/[|｜]/)
 
 /** What is left of the words before a name. */
 const BENT_OPENER = sequence(zeroOrMore(/[{"]/), CALL_WORD, oneOf(/[= ]/))
-/** One or two words and a colon, as in `Action Input:`. */
-const CAPTION = sequence(oneOrMore(/[^\s:`[\]{<]/), optional(sequence(literal(' '), WORD)), literal(':'))
+/** As in `Action Input:`. Any second word would have every line of prose read further. */
+const CAPTION = sequence(
+  oneOrMore(/[^\s:`[\]{<]/),
+  optional(anyWord([' call', ' Call', ' tool', ' Input'])),
+  literal(':'),
+)
 
 const FLAT_OBJECT = sequence(literal('{'), zeroOrMore(/[^{}]/), literal('}'))
 
