@@ -10,6 +10,8 @@ const HELD = 50
 const STREAMS = 32
 const WAVES = 10
 const SLICE_MS = 300
+/** Node goes on compiling for its first ten thousand requests or so, which a gateway in service has behind it. */
+const WARM_UP_SECONDS = 10
 
 const times = (length, make) => Array.from({ length }, make)
 const all = (turns, moment) => Promise.all(turns.map((turn) => turn[moment]))
@@ -101,7 +103,7 @@ function delaysOf({ answer, pieces, log }, script, start) {
 export const jobs = {
   async chat(gateway) {
     const [short, long] = ['short', 'long'].map((answer) => () => new Turn(gateway, chat, answer))
-    await Promise.all(times(8, () => repeat({ seconds: 3 }, () => short().ended)))
+    await Promise.all(times(8, () => repeat({ seconds: WARM_UP_SECONDS }, () => short().ended)))
     const asked = await requests(gateway, short, { seconds: 2 })
     if (gateway.isBuffered) return asked
     const streamed = await streams(gateway, STREAMS, long)
