@@ -43,7 +43,6 @@ const setups = {
     'template-lacks-tools template-lacks-reasoning',
     '--chat-template-file',
     local(qwen3, '--chat-template chatml'),
-    fails,
   ),
   'llama-no-parsing': blames(
     'no-tool-parser no-reasoning-parser no-grammar',
